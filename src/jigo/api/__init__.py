@@ -1,0 +1,1 @@
+"""The public fronts: models, fits, loading and comparison."""

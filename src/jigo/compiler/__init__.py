@@ -1,0 +1,1 @@
+"""From a structured IR to machine code, with differentiation; knows no statistics."""

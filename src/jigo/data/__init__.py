@@ -1,0 +1,1 @@
+"""Files, frames and mappings to named arrays."""

@@ -1,0 +1,1 @@
+"""Methods that turn a bound model into a posterior."""

@@ -1,0 +1,1 @@
+"""Stan's functions, densities and transforms."""

@@ -1,0 +1,1 @@
+"""One quantity's distribution, its modes and its intervals."""

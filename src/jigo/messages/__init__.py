@@ -1,0 +1,1 @@
+"""Errors, and wording in English and Japanese."""

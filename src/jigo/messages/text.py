@@ -1,0 +1,33 @@
+"""Wording that exists in English and in Japanese."""
+
+from __future__ import annotations
+
+from jigo.messages.errors import UsageError
+
+LANGUAGES = ("en", "ja")
+
+
+class Text(str):
+    """An English string that carries its Japanese twin."""
+
+    ja: str
+
+    def __new__(cls, en: str, ja: str) -> Text:
+        text = super().__new__(cls, en)
+        text.ja = ja
+        return text
+
+    def __reduce__(self) -> tuple[type[Text], tuple[str, str]]:
+        return Text, (str(self), self.ja)
+
+    def __call__(self, **fields: object) -> Text:
+        """Fill the `{fields}` of both languages; a field that is a Text follows the language."""
+        japanese = {key: value.ja if isinstance(value, Text) else value for key, value in fields.items()}
+        return Text(self.format(**fields), self.ja.format(**japanese))
+
+
+def translate(text: str, lang: str) -> str:
+    """The wording of `text` in `lang`. A plain string is the user's own, and stays as it is."""
+    if lang not in LANGUAGES:
+        raise UsageError(f"lang must be 'en' or 'ja', not {lang!r}.")
+    return text.ja if lang == "ja" and isinstance(text, Text) else str(text)

@@ -1,0 +1,1 @@
+"""Type checking, terms, lowering and data binding of Stan programs."""

@@ -1,0 +1,1 @@
+"""A fit's values: draws, diagnostics and storage."""

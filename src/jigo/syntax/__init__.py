@@ -1,0 +1,1 @@
+"""Stan text to syntax tree."""

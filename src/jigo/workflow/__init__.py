@@ -1,0 +1,1 @@
+"""Analyses of a fit: priors, sensitivity, evidence, prediction and calibration."""
