@@ -1,1 +1,6 @@
 """Files, frames and mappings to named arrays."""
+
+from jigo.data.declared import Data, Declared, Origin, element_name
+from jigo.data.gather import gather
+
+__all__ = ["Data", "Declared", "Origin", "element_name", "gather"]
