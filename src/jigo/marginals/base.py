@@ -1,0 +1,205 @@
+"""What every marginal distribution answers, however it is represented."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from typing import Any, ClassVar
+
+import numpy as np
+
+from jigo.marginals.intervals import Interval, Region, plain
+from jigo.messages.errors import UsageError
+
+Plain = tuple[str, dict[str, np.ndarray]]
+
+
+def numbers(values: Any, what: str) -> np.ndarray:
+    """`values` as an array of floats."""
+    try:
+        return np.asarray(values, dtype=float)
+    except (TypeError, ValueError, OverflowError):
+        raise UsageError(f"{what} must be a number or an array of numbers, not {values!r:.60}.") from None
+
+
+def check_mass(prob: Any) -> float:
+    """The probability of an interval, as a float in (0, 1]."""
+    value = numbers(prob, "The probability")
+    if value.ndim or not 0 < value <= 1:
+        raise UsageError(f"The probability must be one number above 0 and at most 1, such as 0.95, not {prob!r:.60}.")
+    return float(value)
+
+
+class Marginal(ABC):
+    """The distribution of a scalar, or of each element of an array.
+
+    A scalar quantity gives Python numbers and an array-valued one gives arrays. Arguments broadcast against `shape`.
+    A moment that diverges is infinite, and one that is undefined is NaN. Indexing is NumPy's, from 0.
+    Subclasses supply the methods with a leading underscore, on arrays and free of checks.
+    """
+
+    kind: ClassVar[str]  # "closed", "grid", "draws" or "stack"
+    shape: tuple[int, ...] = ()
+    discrete: bool = False
+
+    @abstractmethod
+    def _mean(self) -> Any: ...
+    @abstractmethod
+    def _sd(self) -> Any: ...
+    @abstractmethod
+    def _mode(self) -> Any: ...
+    @abstractmethod
+    def _support(self) -> tuple[Any, Any]: ...
+    @abstractmethod
+    def _quantile(self, p: np.ndarray) -> Any: ...
+    @abstractmethod
+    def _cdf(self, x: np.ndarray) -> Any: ...
+    @abstractmethod
+    def _logpdf(self, x: np.ndarray) -> Any: ...
+    @abstractmethod
+    def _hdi(self, prob: float) -> Any:
+        """Pairs (low, high), one for each piece."""
+
+    @abstractmethod
+    def _select(self, index: Any) -> Marginal: ...
+    @abstractmethod
+    def to_plain(self) -> Plain:
+        """A name and numeric arrays, from which `rebuild` makes an equal marginal."""
+
+    def _sf(self, x: np.ndarray) -> Any:
+        return 1 - self._cdf(x)
+
+    def _isf(self, p: np.ndarray) -> Any:
+        return self._quantile(1 - p)
+
+    def _full(self, values: Any) -> Any:
+        values = np.asarray(values, dtype=float)
+        return plain(values if values.shape == self.shape else np.broadcast_to(values, self.shape).copy())
+
+    def _argument(self, x: Any, what: str = "The value") -> np.ndarray:
+        array = numbers(x, what)
+        try:
+            return np.broadcast_to(array, np.broadcast_shapes(array.shape, self.shape))
+        except ValueError:
+            raise UsageError(
+                f"{what} has shape {array.shape}, which does not broadcast against the quantity's, {self.shape}."
+            ) from None
+
+    def _probability(self, p: Any) -> np.ndarray:
+        array = self._argument(p, "The probability")
+        if not np.all((array >= 0) & (array <= 1)):
+            raise UsageError(f"A probability must be between 0 and 1, not {p!r:.60}.")
+        return array
+
+    @np.errstate(all="ignore")
+    def mean(self) -> Any:
+        """The mean (EAP)."""
+        return self._full(self._mean())
+
+    def median(self) -> Any:
+        """The median (MED)."""
+        return self.quantile(0.5)
+
+    @np.errstate(all="ignore")
+    def mode(self) -> Any:
+        """The point of highest density (the marginal MAP). It may lie on a bound."""
+        return self._full(self._mode())
+
+    @np.errstate(all="ignore")
+    def sd(self) -> Any:
+        return self._full(self._sd())
+
+    def var(self) -> Any:
+        return plain(np.square(self.sd()))
+
+    @np.errstate(all="ignore")
+    def support(self) -> Interval:
+        return Interval(*map(self._full, self._support()))
+
+    @np.errstate(all="ignore")
+    def quantile(self, p: Any) -> Any:
+        return plain(self._quantile(self._probability(p)))
+
+    @np.errstate(all="ignore")
+    def isf(self, p: Any) -> Any:
+        """The value that is exceeded with probability `p`."""
+        return plain(self._isf(self._probability(p)))
+
+    @np.errstate(all="ignore")
+    def cdf(self, x: Any) -> Any:
+        """P(X <= x)."""
+        return plain(self._cdf(self._argument(x)))
+
+    @np.errstate(all="ignore")
+    def sf(self, x: Any) -> Any:
+        """P(X > x)."""
+        return plain(self._sf(self._argument(x)))
+
+    @np.errstate(all="ignore")
+    def logpdf(self, x: Any) -> Any:
+        return plain(self._logpdf(self._argument(x)))
+
+    def pdf(self, x: Any) -> Any:
+        """The density, or for a discrete quantity the probability, at `x`."""
+        return plain(np.exp(self.logpdf(x)))
+
+    def eti(self, prob: float = 0.95) -> Interval:
+        """The equal-tailed interval."""
+        tail = (1 - check_mass(prob)) / 2
+        return Interval(self.quantile(tail), self.isf(tail))
+
+    @np.errstate(all="ignore")
+    def hdi(self, prob: float = 0.95) -> Region:
+        """The highest-density region: one interval for each peak that is high enough."""
+        prob = check_mass(prob)
+        pieces = [self.eti(1)] if prob == 1 else self._hdi(prob)
+        return Region((self._full(low), self._full(high)) for low, high in pieces)
+
+    def one_sided(self, prob: float = 0.95, side: str = "upper") -> Interval:
+        """With "upper", from the bottom of the support to an upper limit; with "lower", from a lower limit up."""
+        prob = check_mass(prob)
+        if side not in ("upper", "lower"):
+            raise UsageError(f"side must be 'upper' or 'lower', not {side!r}.")
+        low, high = self.support()
+        return Interval(low, self.quantile(prob)) if side == "upper" else Interval(self.isf(prob), high)
+
+    # SciPy's spellings.
+
+    def std(self) -> Any:
+        return self.sd()
+
+    def ppf(self, q: Any) -> Any:
+        return self.quantile(q)
+
+    def interval(self, confidence: float) -> Interval:
+        return self.eti(confidence)
+
+    def __getitem__(self, index: Any) -> Marginal:
+        try:
+            np.broadcast_to(0, self.shape)[index]
+        except IndexError:
+            raise UsageError(
+                f"Index {index!r} does not fit a quantity of shape {self.shape}. Python indices count from 0."
+            ) from None
+        return self._select(index)
+
+    def __iter__(self) -> Iterator[Marginal]:
+        if not self.shape:
+            raise TypeError("A scalar marginal has no elements to iterate over.")
+        return (self._select(position) for position in range(self.shape[0]))
+
+    def __repr__(self) -> str:
+        if self.shape:
+            return f"<{type(self).__name__} marginal of shape {self.shape}>"
+        return f"<{type(self).__name__} marginal: mean {self.mean():.6g}, sd {self.sd():.6g}>"
+
+
+def by_element(shape: tuple[int, ...], x: np.ndarray, evaluate: Any) -> np.ndarray:
+    """Call `evaluate(position, values)` for each row-major element of `shape`, with its share of the broadcast `x`."""
+    size = int(np.prod(shape))
+    owners = np.broadcast_to(np.arange(size).reshape(shape), x.shape).ravel()
+    flat, result = x.ravel(), np.empty(x.size)
+    if x.size:
+        for position, cells in enumerate(np.argsort(owners, kind="stable").reshape(size, -1)):
+            result[cells] = evaluate(position, flat[cells])
+    return result.reshape(x.shape)

@@ -1,0 +1,257 @@
+"""A marginal known through draws."""
+
+from __future__ import annotations
+
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from jigo.marginals.base import Marginal, Plain, by_element, numbers
+from jigo.marginals.counts import runs, sampled_region
+from jigo.marginals.intervals import Region
+from jigo.marginals.spacings import FEWEST_DRAWS, Smooth, log_heights, valleys
+from jigo.messages.errors import UsageError
+
+_FEW_VALUES = 30  # up to this many distinct values are counted one by one; more are smoothed
+_MODE_GRID = np.r_[0, np.geomspace(1e-4, 0.02, 20)[:-1], np.linspace(0.02, 0.5, 241)]
+_MODE_GRID = np.r_[_MODE_GRID, 1 - _MODE_GRID[-2::-1]]
+
+
+class Draws(Marginal):
+    """Draws of shape (count, *shape), with the quantity's declared bounds and type, and optional importance weights.
+
+    All elements are summarised together, so one array of many elements is far quicker than many scalars.
+    An element with a NaN draw has NaN summaries.
+    """
+
+    kind = "draws"
+
+    def __init__(
+        self, values: Any, *, lower: Any = None, upper: Any = None, integer: bool = False, weights: Any = None
+    ) -> None:
+        self.values = numbers(values, "The draws")
+        if not self.values.ndim or not len(self.values):
+            raise UsageError("A marginal needs at least one draw, along the first axis.")
+        self.shape = self.values.shape[1:]
+        self.discrete = bool(integer) or np.asarray(values).dtype.kind in "biu"
+        self.lower = self._bound(-np.inf if lower is None else lower)
+        self.upper = self._bound(np.inf if upper is None else upper)
+        self.weights: np.ndarray | None = None
+        if weights is not None:
+            weights = numbers(weights, "The weights")
+            if weights.shape != self.values.shape[:1] or not (weights.min() >= 0 and 0 < weights.sum() < np.inf):
+                raise UsageError("There must be one finite weight for each draw, none negative and not all zero.")
+            self.values, self.weights = self.values[weights > 0], weights[weights > 0] / weights.sum()
+        self._rows = self.values.reshape(len(self.values), int(np.prod(self.shape))).T
+
+    def _bound(self, bound: Any) -> np.ndarray:
+        array = self._argument(bound, "A bound")
+        if array.shape != self.shape:
+            raise UsageError(f"A bound has shape {array.shape}, but the quantity has shape {self.shape}.")
+        return array
+
+    @cached_property
+    def _sorted(self) -> tuple[np.ndarray, np.ndarray | None]:
+        """Each element's sorted draws, and for weighted draws the weight below each rank."""
+        if self.weights is None:
+            ordered, below = np.array(self._rows, order="C"), None
+            ordered.sort(axis=1)
+        else:
+            order = np.argsort(self._rows, axis=1)
+            ordered = np.take_along_axis(self._rows, order, axis=1)
+            below = np.pad(np.cumsum(self.weights[order], axis=1), ((0, 0), (1, 0)))
+            below /= below[:, -1:]
+        ordered[np.isnan(ordered[:, -1])] = np.nan
+        return ordered, below
+
+    def _below(self, row: int) -> np.ndarray:
+        below = self._sorted[1]
+        return np.arange(len(self.values) + 1) / len(self.values) if below is None else below[row]
+
+    def _mean(self) -> Any:
+        # Centring on one draw keeps a constant exact and loses nothing to a large offset.
+        origin = np.nan_to_num(self.values[0], posinf=0, neginf=0)
+        return origin + np.average(self.values - origin, axis=0, weights=self.weights)
+
+    def _sd(self) -> Any:
+        spread = np.average((self.values - self._mean()) ** 2, axis=0, weights=self.weights)
+        return np.sqrt(spread / np.float64(1 - 1 / self._effective_count))
+
+    @cached_property
+    def _effective_count(self) -> float:
+        return len(self.values) if self.weights is None else float(1 / np.sum(self.weights**2))
+
+    def _support(self) -> tuple[Any, Any]:
+        return self.lower, self.upper
+
+    def _quantile(self, p: np.ndarray) -> Any:
+        ordered, below = self._sorted
+        if below is not None:
+            return by_element(self.shape, p, self._weighted_quantile)
+        rows, count = np.arange(len(ordered)).reshape(self.shape), ordered.shape[1]
+        if self.discrete:
+            return ordered[rows, np.ceil(p * count - 1e-9).astype(int).clip(1, count) - 1]
+        return _at_rank(ordered, rows, p * (count - 1))
+
+    def _weighted_quantile(self, row: int, p: np.ndarray) -> np.ndarray:
+        ordered, below = self._sorted[0][row], self._below(row)
+        if self.discrete or len(ordered) == 1:
+            return ordered[np.searchsorted(below[1:-1], p - 1e-12)]
+        middles = (below[:-1] + below[1:]) / 2
+        return np.interp(middles[0] + p * (middles[-1] - middles[0]), middles, ordered)
+
+    def _cdf(self, x: np.ndarray) -> Any:
+        def share(row: int, points: np.ndarray) -> np.ndarray:
+            ordered = self._sorted[0][row]
+            shares = self._below(row)[np.searchsorted(ordered, points, side="right")]
+            return np.where(np.isnan(points) | np.isnan(ordered[0]), np.nan, shares)
+
+        return by_element(self.shape, x, share)
+
+    def _masses(self, row: int) -> tuple[np.ndarray, np.ndarray]:
+        ordered = self._sorted[0][row]
+        firsts = np.flatnonzero(np.r_[True, ordered[1:] != ordered[:-1]])
+        return ordered[firsts], np.diff(np.r_[self._below(row)[firsts], 1])
+
+    @cached_property
+    def _counted(self) -> np.ndarray:
+        """The elements whose values are counted, not smoothed: constants, small integers, very few draws."""
+        ordered = self._sorted[0]
+        distinct = 1 + np.count_nonzero(ordered[:, 1:] != ordered[:, :-1], axis=1)
+        few = (distinct <= _FEW_VALUES) & (self.discrete | (2 * distinct <= ordered.shape[1]))
+        return few | np.isnan(ordered[:, 0]) | (self._effective_count < FEWEST_DRAWS)
+
+    @cached_property
+    def _even(self) -> np.ndarray:
+        """Sorted, finite and equally weighted stand-ins for the draws, with integers spread over their unit cells."""
+        ordered = self._sorted[0]
+        if self.weights is not None:
+            p = np.linspace(0, 1, max(round(self._effective_count), FEWEST_DRAWS))
+            ordered = np.reshape([self._weighted_quantile(row, p) for row in range(len(ordered))], (-1, len(p)))
+        if not np.isfinite(ordered[:, [0, -1]]).all():
+            ordered = np.nan_to_num(ordered, posinf=1e300, neginf=-1e300)
+        if self.discrete:
+            ordered = ordered.copy()
+            for row in (ordered[position] for position in np.flatnonzero(~self._counted)):
+                first, stop = np.searchsorted(row, row), np.searchsorted(row, row, side="right")
+                row += (np.arange(len(row)) - first + 0.5) / (stop - first) - 0.5
+        return ordered
+
+    @cached_property
+    def _fit(self) -> tuple[np.ndarray, Smooth | None, dict[int, np.ndarray]]:
+        """The smoothed elements, their joint fit, and the log density at each draw for those with several peaks."""
+        rows = np.flatnonzero(~self._counted)
+        if not len(rows):
+            return rows, None, {}
+        even = self._even if len(rows) == len(self._even) else self._even[rows]
+        smooth = Smooth(even)
+        return rows, smooth, {row: log_heights(self._even[row]) for row in rows[valleys(even, smooth.noise) > 0]}
+
+    def _value(self, rows: Any, p: Any) -> np.ndarray:
+        """The value at cumulative probability p. At 0 and 1 it is the declared bound, if the draws come up to it."""
+        even, last = self._even, self._even.shape[1] - 1
+        value = _at_rank(even, rows, p * last)
+        lower, upper, near = self.lower.ravel()[rows], self.upper.ravel()[rows], min(16, last // 2)
+        value = np.where((p == 0) & (even[rows, 0] - lower <= even[rows, near] - even[rows, 0]), lower, value)
+        value = np.where((p == 1) & (upper - even[rows, -1] <= even[rows, -1] - even[rows, -1 - near]), upper, value)
+        value = np.where(np.abs(value) >= 1e300, value * np.inf, value)
+        return np.round(value) + 0.0 if self.discrete else value
+
+    @cached_property
+    def _atoms(self) -> dict[int, float]:
+        """Point masses among continuous draws, such as the zeros of max(x, 0): any value drawn 5% of the time."""
+        even, rows = self._even, self._fit[0]
+        span = max(even.shape[1] // 20, 8)
+        tied = rows[(even[:, span :: span // 4] == even[:, : -span : span // 4]).any(axis=1)[rows]]
+        return {row: values[masses.argmax()] for row in tied for values, masses in [self._masses(row)]}
+
+    def _mode(self) -> Any:
+        modes = np.empty(len(self._rows))
+        rows, smooth, peaked = self._fit
+        if smooth is not None:
+            heights = smooth(_MODE_GRID)
+            top, p = heights.max(axis=1), _MODE_GRID[heights.argmax(axis=1)]
+            # A density that is level up to a bound peaks there: prefer the bound unless it is clearly lower.
+            slack = 6 * np.sqrt(smooth.noise / self._even.shape[1])
+            for end, bound in ((0, self.lower), (-1, self.upper)):
+                level = (heights[:, end] >= top - slack * np.isfinite(bound.ravel()[rows])) & (
+                    heights[:, end] >= heights[:, -1 - end]
+                )
+                p = np.where(level, _MODE_GRID[end], p)
+            modes[rows] = self._value(rows, p)
+            for row, profile in peaked.items():
+                highest = np.flatnonzero(profile == profile.max())
+                rank = highest[-1] if highest[-1] == len(profile) - 1 else highest[0]
+                modes[row] = self._value(row, rank / (len(profile) - 1))
+            modes[list(self._atoms)] = list(self._atoms.values())
+        for row in np.flatnonzero(self._counted):
+            values, masses = self._masses(row)
+            tied = values[masses >= masses.max() - 1e-12]
+            modes[row] = tied[(len(tied) - 1) // 2]
+        return modes.reshape(self.shape)
+
+    def _hdi(self, prob: float) -> Any:
+        regions: list[Any] = [[(np.nan, np.nan)]] * len(self._rows)
+        rows, smooth, peaked = self._fit
+        if smooth is not None:
+            # The interval from Q(p) to Q(p + prob) has width with slope 1/f(high) - 1/f(low): find where it is least.
+            starts = np.linspace(0, 1 - prob, 401)
+            middles = (starts[1:] + starts[:-1]) / 2
+            low, high = smooth(middles), smooth(middles + prob)
+            level = low.min(axis=1, keepdims=True)
+            widths = np.cumsum(np.exp(level - high) - np.exp(level - low), axis=1)
+            best = np.pad(widths, ((0, 0), (1, 0))).argmin(axis=1)
+            stops = np.where(best == len(middles), 1, starts[best] + prob)
+            for row, *ends in zip(rows, self._value(rows, starts[best]), self._value(rows, stops), strict=True):
+                regions[row] = [ends]
+            for row, profile in peaked.items():
+                regions[row] = self._pieces(row, profile, prob)
+        for row in np.flatnonzero(self._counted & ~np.isnan(self._sorted[0][:, 0])):
+            regions[row] = sampled_region(*self._masses(row), prob, self._effective_count)
+        return Region.stack(regions, self.shape)
+
+    def _pieces(self, row: int, profile: np.ndarray, prob: float) -> list[np.ndarray]:
+        last = len(profile) - 1
+        pieces: list[np.ndarray] = []
+        for run in runs(profile >= np.quantile(profile, 1 - prob, method="lower")):
+            ends = self._value(row, np.array(run) / last)
+            if pieces and ends[0] - pieces[-1][1] <= self.discrete:
+                ends[0] = pieces.pop()[0]
+            pieces.append(ends)
+        return pieces
+
+    def _logpdf(self, x: np.ndarray) -> Any:
+        return by_element(self.shape, x, self._row_logpdf)
+
+    def _row_logpdf(self, row: int, x: np.ndarray) -> np.ndarray:
+        unknown = np.isnan(x) | np.isnan(self._sorted[0][row, 0])
+        if self.discrete or self._counted[row]:
+            values, masses = self._masses(row)
+            nearest = np.searchsorted(values, x).clip(max=len(values) - 1)
+            return np.where(unknown, np.nan, np.log(masses[nearest] * (values[nearest] == x)))
+        profile = log_heights(self._even[row])
+        last = len(profile) - 1
+        # Knots a few dozen draws apart, and closer where the density turns, keep the curve smooth.
+        travel = np.r_[0, np.cumsum(np.abs(np.diff(profile)).clip(max=1) * 5 + 40 / last)]
+        ranks = np.r_[np.flatnonzero(np.diff(np.floor(travel), prepend=-1)[:-1]), last]
+        heights = np.interp(x, self._value(row, ranks / last), profile[ranks], left=-np.inf, right=-np.inf)
+        return np.where(unknown, np.nan, heights)
+
+    def _select(self, index: Any) -> Marginal:
+        chosen = np.arange(len(self._rows)).reshape(self.shape)[index]
+        values = np.moveaxis(self._rows[chosen], -1, 0)
+        lower, upper = self.lower[index], self.upper[index]
+        return Draws(values, lower=lower, upper=upper, integer=self.discrete, weights=self.weights)
+
+    def to_plain(self) -> Plain:
+        arrays = {"values": self.values, "lower": self.lower, "upper": self.upper}
+        arrays["integer"] = np.array(int(self.discrete))
+        return "draws", arrays if self.weights is None else {**arrays, "weights": self.weights}
+
+
+def _at_rank(ordered: np.ndarray, rows: Any, rank: Any) -> np.ndarray:
+    """Interpolate sorted rows at fractional ranks."""
+    below, above = ordered[rows, np.floor(rank).astype(int)], ordered[rows, np.ceil(rank).astype(int)]
+    between = below + (rank - np.floor(rank)) * (above - below)
+    return np.where(np.isinf(below), below, between)
