@@ -2,36 +2,163 @@
 
 from __future__ import annotations
 
-import json
 from collections.abc import Mapping, Sequence
-from pathlib import Path
+from dataclasses import replace
 from typing import Any
 
-from jigo.data.arrays import to_array
-from jigo.data.declared import Data, Declared, Origin
+import numpy as np
+
+from jigo.data.binding import Given, available_names, bind
+from jigo.data.declared import Data, Declared, Labels
+from jigo.data.groups import assign_levels, level_key, take_rows
+from jigo.data.levels import Coded, encode, find_levels, stated_levels
 from jigo.data.sizes import infer_sizes
-from jigo.messages.errors import DataError
+from jigo.data.sources import Columns, Sources, known_variable, open_sources
+from jigo.data.spelling import listing, suggestion
+from jigo.messages.errors import DataError, UsageError
+
+Levels = Mapping[str, Sequence[object]]
 
 
 def gather(
     declared: Sequence[Declared],
     sources: Any,
     *,
-    columns: Mapping[str, str | Sequence[str]] | None = None,
+    columns: Columns | None = None,
     encoding: str | None = None,
     sheet: str | int | None = None,
-    levels: Mapping[str, Sequence[str]] | None = None,
+    levels: Levels | None = None,
+    decimal: str | None = None,
 ) -> Data:
-    """The declared variables from one source or a list of them: paths, frames, mappings, NAME=VALUE words."""
-    values: dict[str, Any] = {}
-    for source in sources if isinstance(sources, list | tuple) else [sources or {}]:
-        if isinstance(source, str) and "=" in source:
-            values[source.partition("=")[0]] = json.loads(source.partition("=")[2])
-        else:
-            values |= source if isinstance(source, Mapping) else json.loads(Path(source).read_bytes())
-    origins = {one.name: Origin() for one in declared if one.name in values}
-    arrays = {one.name: to_array(values[one.name], one, Origin()) for one in declared if one.name in values}
-    infer_sizes(declared, arrays, origins, {})
-    if missing := [one.name for one in declared if one.name not in arrays]:
-        raise DataError(f"The data has no value for {', '.join(missing)}.")
-    return Data(arrays, {}, origins)
+    """The declared variables from one source or a list of them: paths, frames, mappings and NAME=VALUE words.
+
+    `columns` binds a variable to a column or a list of columns, `levels` states an index variable's labels in
+    order, and `decimal` states a table's decimal mark.
+    """
+    opened = open_sources(declared, sources, columns, encoding=encoding, sheet=sheet, decimal=decimal)
+    stated, labelled = _stated(declared, levels)
+    data = _complete(declared, bind(declared, opened, labelled), stated, opened)
+    for earlier in (one.values for one in opened.named if isinstance(one.values, Data)):
+        kept = {name for name in data if name in earlier and np.array_equal(data[name], earlier[name])}
+        labels = {name: value for name, value in earlier.labels.items() if name in kept}
+        origins = {name: value for name, value in earlier.origins.items() if name in kept}
+        data = Data(data.arrays, {**labels, **data.labels}, {**data.origins, **origins})
+    return data
+
+
+def gather_by(
+    declared: Sequence[Declared],
+    sources: Any,
+    by: str,
+    *,
+    columns: Columns | None = None,
+    encoding: str | None = None,
+    sheet: str | int | None = None,
+    levels: Levels | None = None,
+    decimal: str | None = None,
+) -> dict[str, Data]:
+    """As `gather`, once for each value of the column `by`, in natural order. Other sources serve every group."""
+    if not isinstance(by, str):
+        raise UsageError(f"by must be the name of one column, not {by!r}.")
+    opened = open_sources(declared, sources, columns, also=[by], encoding=encoding, sheet=sheet, decimal=decimal)
+    stated, labelled = _stated(declared, levels)
+    keys = {}
+    for table in opened.tables:
+        position = table.find(by, exact=True)
+        if position is not None or (position := table.find(by, exact=False)) is not None:
+            keys[table] = table.labels(position), table.origin([position])
+    if not keys:
+        known = [name for table in opened.tables for name in table.names]
+        others = f" The columns are {listing(known)}." if known else " Only a table or a data frame can be split."
+        raise DataError(f"The data has no column {by!r} to split by.{suggestion(by, known) or others}")
+    splitter, rows = Declared(by, True, (None,)), {}
+    coded, origin = next(iter(keys.values()))
+    groups = find_levels({splitter: coded[np.arange(len(coded.codes))]}, {by: origin})
+    for table, (coded, origin) in keys.items():
+        numbers = encode(splitter, coded, groups, origin)
+        ends = np.cumsum(np.bincount(numbers, minlength=len(groups) + 1))
+        rows[table] = np.split(np.argsort(numbers, kind="stable"), ends[1:-1])
+    given, parts = bind(declared, opened, labelled), {}
+    if not any(one.table in rows for one in given.values()):
+        raise DataError(f"No variable comes from the table that has the column {by!r}, so there is nothing to split.")
+    for i, group in enumerate(groups):
+        part = {name: take_rows(one, rows[one.table][i]) if one.table in rows else one for name, one in given.items()}
+        try:
+            parts[group] = _complete(declared, part, stated, opened)
+        except DataError as error:
+            raise DataError(f"Where {by} is {group!r}: {error}") from None
+    return parts
+
+
+def _stated(declared: Sequence[Declared], levels: Levels | None) -> tuple[dict[str, Labels], set[str]]:
+    """The stated levels by size, and the variables whose own levels were stated."""
+    if not isinstance(levels or {}, Mapping):
+        raise UsageError("levels must map an index variable to its labels, such as {'g': ['low', 'high']}.")
+    variables, stated = {variable.name: variable for variable in declared}, {}
+    for name, labels in (levels or {}).items():
+        variable = known_variable(name, variables)
+        if not variable.is_index and not (variable.integer and variable.rank == 0):
+            raise UsageError(f"{name} cannot have levels: it is neither an array of int<lower=1, upper=J> nor a size.")
+        stated[level_key(variable) if variable.rank else name] = stated_levels(name, labels)
+    return stated, {name for name in levels or {} if variables[name].rank}
+
+
+def _complete(
+    declared: Sequence[Declared], given: dict[str, Given], stated: Mapping[str, Labels], opened: Sources
+) -> Data:
+    for variable in declared:
+        if variable.rank == 0 and variable.name in given and given[variable.name].table is not None:
+            given[variable.name] = _single_value(variable, given[variable.name])
+    labels = assign_levels(declared, given, stated)
+    arrays = {name: one.value for name, one in given.items() if not isinstance(one.value, Coded)}
+    origins = {name: one.origin for name, one in given.items()}
+    infer_sizes(declared, arrays, origins, labels)
+    for variable in declared:
+        if variable.rank == 2 and isinstance(size := variable.sizes[1], str) and variable.name in given:
+            if names := given[variable.name].column_labels:
+                # Two matrices of one width with different columns leave that size without labels.
+                labels[size] = names if labels.get(size, names) == names else ()
+        elif variable.name not in arrays and any(_is_zero(size, arrays) for size in variable.sizes):
+            shape = [
+                max(int(arrays.get(size, 0) if isinstance(size, str) else size or 0), 0) for size in variable.sizes
+            ]
+            arrays[variable.name] = np.empty(shape, dtype=np.int64 if variable.integer else np.float64)
+    if missing := [variable for variable in declared if variable.name not in arrays]:
+        raise _missing(missing, declared, opened)
+    ordered = {variable.name: arrays[variable.name] for variable in declared}
+    return Data(ordered, {name: names for name, names in labels.items() if names}, origins)
+
+
+def _is_zero(size: int | str | None, arrays: Mapping[str, np.ndarray]) -> bool:
+    """Stan lets the data leave out an array that has no elements."""
+    return bool(arrays[size] == 0) if isinstance(size, str) and size in arrays else size == 0
+
+
+def _single_value(variable: Declared, one: Given) -> Given:
+    """A scalar from a table: a column that has the same value in every row."""
+    assert isinstance(one.value, np.ndarray)
+    if not len(one.value):
+        raise DataError(f"{one.origin.describe(variable.name)} has no value: the table has no rows.")
+    if len(other := np.flatnonzero(one.value != one.value[0])):
+        raise DataError(
+            f"{variable.name} is one number in the program, but its column varies: it is {one.value[0]} in "
+            f"{one.origin.locate([0])}, and {one.value[other[0]]} in {one.origin.locate([other[0]])}."
+        )
+    return Given(one.value[0, ...], replace(one.origin, rows=None))
+
+
+def _missing(missing: Sequence[Declared], declared: Sequence[Declared], opened: Sources) -> DataError:
+    inferable = {size for one in missing for size in (*one.sizes, one.upper if one.is_index else None)}
+    missing = [variable for variable in missing if variable.name not in inferable] or missing
+    first, used = missing[0], {variable.name for variable in declared}
+    unused = [name for name in available_names(opened) if name not in used]
+    message = f"The data has no value for {', '.join(variable.name for variable in missing)}."
+    if opened.tables and first.rank:
+        sources = " and ".join(table.source for table in opened.tables)
+        example = "COLUMN,COLUMN" if first.rank > 1 else "COLUMN"
+        message += (
+            f" In {sources} the unused columns are {listing(unused) or 'none'}; bind one as {first.name}={example}."
+        )
+    elif not first.rank:
+        message += f" Give it as {first.name}=VALUE, or in the data."
+    return DataError(message + suggestion(first.name, unused))

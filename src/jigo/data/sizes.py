@@ -24,7 +24,7 @@ def infer_sizes(
         found = _from_shapes(size.name, given, arrays, origins)
         indices = [one.name for one in given if one.is_index and one.upper == size.name and arrays[one.name].size]
         if not found and size.name in labels:
-            found = len(labels[size.name]), f"the levels of {indices[0]}"
+            found = len(labels[size.name]), f"the levels of {(indices or [size.name])[0]}"
         elif not found and indices:
             largest = max(indices, key=lambda name: arrays[name].max())
             found = int(arrays[largest].max()), f"the largest value of {largest}"

@@ -12,6 +12,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from jigo.data.declared import Labels, element_name
+from jigo.data.spelling import listing, suggestion
 from jigo.messages.errors import UsageError
 
 PARAMETERS, TRANSFORMED, GENERATED = BLOCKS = ("parameters", "transformed parameters", "generated quantities")
@@ -85,7 +86,7 @@ def _position(variable: Variable, axis: int, part: str, name: str) -> int:
         return position
     if not re.fullmatch(r"-?[0-9]{1,18}", part):
         labels = variable.axis_labels(axis)
-        choices = f", or one of {', '.join(labels[:10])}{', …' * (len(labels) > 10)}" if labels else ""
+        choices = f", or one of {listing(labels)}" if labels else ""
         raise UsageError(f"In {name}, the index {part!r} must be a whole number from 1 to {length}{choices}.")
     if not 1 <= int(part) <= length:
         last = element_name(variable.name, [extent - 1 for extent in variable.shape])
@@ -95,10 +96,5 @@ def _position(variable: Variable, axis: int, part: str, name: str) -> int:
 
 
 def _unknown(variables: Mapping[str, Variable], name: str) -> UsageError:
-    import difflib
-
-    folded = {known.lower(): known for known in variables}
-    if close := difflib.get_close_matches(name.lower(), folded, n=1):
-        return UsageError(f"The fit has no variable {name!r}. Did you mean {folded[close[0]]!r}?")
-    known = ", ".join(list(variables)[:20]) + ", …" * (len(variables) > 20)
-    return UsageError(f"The fit has no variable {name!r}. It has: {known or 'none'}.")
+    hint = suggestion(name, variables) or f" It has {listing(variables, 20) or 'none'}."
+    return UsageError(f"The fit has no variable {name!r}.{hint}")

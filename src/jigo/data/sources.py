@@ -1,0 +1,178 @@
+"""Opening what the user passed as data: words, mappings, files and frames."""
+
+from __future__ import annotations
+
+import json
+import os
+import re
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from jigo.data.declared import Declared
+from jigo.data.files import read_bytes, read_json, read_text
+from jigo.data.spelling import NARROW, PLAIN_NUMBER, listing, suggestion
+from jigo.messages.errors import DataError, UsageError
+
+if TYPE_CHECKING:
+    from jigo.data.table import DataTable
+
+WORD = re.compile(r"\s*(\w+(?:\.[0-9]+)*)\s*[=＝](.*)", re.DOTALL)
+TO_NARROW = str.maketrans(NARROW)
+WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
+R_DUMPS = (".r", ".rdump", ".dump")
+UNREADABLE = (".rds", ".rda", ".rdata", ".zip", ".gz", ".sav", ".dta", ".npy", ".npz", ".pkl", ".nc", ".stan", ".pdf")
+Columns = Mapping[str, str | Sequence[str]]
+
+
+@dataclass(frozen=True)
+class Values:
+    """Named values. Those `typed` by the user, as words or a mapping, override the ones in files."""
+
+    source: str
+    values: Mapping[str, Any]
+    typed: bool = False
+
+
+@dataclass
+class Sources:
+    """Everything that was passed, opened. `columns` holds the bindings such as y=売上."""
+
+    named: list[Values] = field(default_factory=list)
+    tables: list[DataTable] = field(default_factory=list)
+    columns: dict[str, str | Sequence[str]] = field(default_factory=dict)
+
+
+def open_sources(
+    declared: Sequence[Declared],
+    sources: Any,
+    columns: Columns | None,
+    *,
+    also: Collection[str] = (),
+    encoding: str | None = None,
+    sheet: str | int | None = None,
+    decimal: str | None = None,
+) -> Sources:
+    if decimal not in (None, ".", ","):
+        raise UsageError(f"decimal must be '.' or ',', not {decimal!r}.")
+    if not isinstance(columns or {}, Mapping):
+        raise UsageError("columns must map variables to column names, such as {'y': 'sales', 'X': ['age', 'sex']}.")
+    variables = {variable.name: variable for variable in declared}
+    opened, others, words = Sources(), [], {}
+    for name, binding in (columns or {}).items():
+        single = isinstance(binding, str) or not hasattr(binding, "__iter__")
+        opened.columns[known_variable(name, variables).name] = str(binding) if single else list(map(str, binding))
+    for source in sources if isinstance(sources, list | tuple) else [sources]:
+        if isinstance(source, str) and (word := WORD.fullmatch(source)) and not os.path.isfile(source):
+            name = known_variable(word[1].translate(TO_NARROW), variables).name
+            if words.setdefault(name, word[2].strip()) != word[2].strip():
+                raise DataError(f"{name} is given twice: as {words[name]!r} and as {word[2]!r}.")
+        elif source is not None:
+            others.append(source)
+    bindings = [*opened.columns.values(), *words.values(), *(_items(text) for text in words.values())]
+    bound = [name for binding in bindings for name in ([binding] if isinstance(binding, str) else binding)]
+    plain = {name for name in bound if not re.fullmatch(PLAIN_NUMBER, name)}
+    wanted = {*(variables.keys() - words.keys() - opened.columns.keys()), *plain, *also}
+    for source in others:
+        content = _open(source, wanted, encoding, sheet, decimal)
+        if isinstance(content, Values):
+            opened.named.append(content)
+        else:
+            opened.tables.append(content)
+    for name, text in words.items():
+        _add_word(opened, variables[name], text)
+    return opened
+
+
+def known_variable(name: str, variables: Mapping[str, Declared]) -> Declared:
+    if name not in variables:
+        others = f" Its data variables are {listing(variables)}." if variables else " It has no data variables."
+        raise DataError(f"The program has no data variable {name!r}.{suggestion(str(name), variables) or others}")
+    return variables[name]
+
+
+def _open(
+    source: Any, wanted: Collection[str], encoding: str | None, sheet: str | int | None, decimal: str | None
+) -> Values | DataTable:
+    if isinstance(source, Mapping):
+        return Values("", source, typed=True)
+    if not isinstance(source, str | os.PathLike):
+        if not (hasattr(type(source), "columns") and type(source).__name__ in ("DataFrame", "LazyFrame", "Table")):
+            raise UsageError(
+                "Data must be a mapping, a data frame, the path of a file, a NAME=VALUE word, or a list of those, "
+                f"not {type(source).__name__}."
+            )
+        from jigo.data.frames import read_frame
+
+        return read_frame(source, "the data frame", decimal)
+    path, name = Path(os.path.expanduser(source)), os.fspath(source)
+    suffix = path.suffix.lower()
+    if suffix == ".json":
+        return Values(name, read_json(path, encoding))
+    if suffix in R_DUMPS:
+        from jigo.data.rdump import read_rdump
+
+        return Values(name, read_rdump(read_text(path, encoding), name))
+    if suffix in UNREADABLE:
+        raise DataError(f"{name} is not a data file that jigo reads: CSV, TSV, xlsx, Parquet, Stan JSON or R dump.")
+    if suffix in WORKBOOKS:
+        from jigo.data.frames import read_workbook
+
+        return read_workbook(read_bytes(path), name, wanted, sheet, decimal)
+    if suffix in (".parquet", ".pq"):
+        from jigo.data.frames import read_parquet
+
+        return read_parquet(read_bytes(path), name, decimal)
+    from jigo.data.delimited import read_delimited
+
+    return read_delimited(read_text(path, encoding), name, wanted, decimal)
+
+
+def _items(text: str) -> list[str]:
+    return [item.strip() for item in re.split("[,，、]", text)]
+
+
+def _add_word(opened: Sources, variable: Declared, text: str) -> None:
+    """NAME=VALUE is a number, a list, a JSON array, a column or a list of columns."""
+
+    def is_column(name: str) -> bool:
+        in_table = any(table.find(name, exact=False) is not None for table in opened.tables)
+        return in_table or any(name in one.values for one in opened.named if one.source)
+
+    narrow, items = text.translate(TO_NARROW), _items(text)
+    literals = [_literal(item) for item in items]
+    value: Any
+    if variable.rank == 0 and re.fullmatch(r"[+-]?[1-9][0-9]{0,2}(,[0-9]{3})+(\.[0-9]*)?", narrow):
+        if not variable.integer and re.fullmatch(r"[^,.]*,[^,.]*", narrow):
+            raise DataError(f"{variable.name}={text} can be read in two ways. Write it without the comma.")
+        value = _literal(narrow.replace(",", ""))
+    elif variable.rank == 0 and len(items) == 1 and not isinstance(literals[0], str):
+        value = literals[0]
+    elif is_column(text) or (variable.rank == 2 and any(map(is_column, items))):
+        opened.columns[variable.name] = text if is_column(text) else items
+        return
+    elif narrow.startswith(("[", "{")):
+        try:
+            value = json.loads(narrow)
+        except (ValueError, RecursionError):
+            raise DataError(f"{variable.name}={text[:40]} is not a JSON array, such as [[1,2],[3,4]].") from None
+    elif (
+        opened.tables and any(isinstance(item, str) for item in literals) and (len(items) == 1 or not variable.is_index)
+    ):
+        opened.columns[variable.name] = items if len(items) > 1 else text
+        return
+    elif len(items) > 1 and any(re.fullmatch("0[0-9]{2}", item) for item in items[1:]):
+        raise DataError(f"In {variable.name}={text[:40]}, commas separate values. Leave out thousands separators.")
+    else:
+        value = (literals if text else []) if variable.rank else text or None
+    opened.named.append(Values("", {variable.name: value}, typed=True))
+
+
+def _literal(text: str) -> int | float | str | None:
+    narrow = text.translate(TO_NARROW).lower()
+    if re.fullmatch(r"[+-]?[0-9]{1,30}", narrow):
+        return int(narrow)
+    if re.fullmatch(rf"{PLAIN_NUMBER}|[+-]?(inf|infinity|nan)", narrow):
+        return float(narrow)
+    return {"true": 1, "false": 0, "": None}.get(narrow, text)

@@ -1,0 +1,99 @@
+"""A table of named columns, and its columns as numbers or labels."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+import polars as pl
+
+from jigo.data.arrays import to_array
+from jigo.data.declared import Declared, Origin
+from jigo.data.levels import Coded, label_of
+from jigo.data.numbers import Notation, read_numbers
+from jigo.data.spelling import MISSING, fold, listing, tidy
+from jigo.messages.errors import DataError
+
+
+@dataclass(frozen=True, eq=False)
+class DataTable:
+    """Columns by position, under `names` that may repeat. `rows` numbers each row as its source does."""
+
+    source: str
+    names: Sequence[str]
+    columns: Sequence[pl.Series]
+    rows: range | np.ndarray
+    notation: Notation = field(default_factory=Notation)
+
+    def find(self, name: str, *, exact: bool) -> int | None:
+        """The position of the column with this name, if need be in another letter case or width."""
+        spell = tidy if exact else fold
+        found = [i for i, heading in enumerate(self.names) if spell(heading) == spell(name)]
+        if len(found) > 1:
+            headings = listing(self.names[i] for i in found)
+            raise DataError(f"{self.source} has {len(found)} columns that could be {name} ({headings}). Rename them.")
+        return found[0] if found else None
+
+    def origin(self, positions: Sequence[int]) -> Origin:
+        return Origin(self.source, tuple(tidy(self.names[i]) for i in positions), self.rows)
+
+    def values(self, position: int, variable: Declared, *, as_labels: bool = False) -> np.ndarray | Coded:
+        """A column as numbers, or as labels where the variable is an index and most cells are not numbers."""
+        column, origin = self.columns[position], self.origin([position])
+        can_label = variable.is_index and variable.rank == 1
+
+        def describe(row: int) -> str:
+            return f"{variable.name} ({origin.locate([row])})"
+
+        if column.has_nulls():
+            raise _missing(describe(column.is_null().arg_true()[0]), column.null_count())
+        if as_labels or (can_label and column.dtype in (pl.Enum, pl.Categorical)):
+            return self.labels(position)
+        if column.dtype in (pl.String, pl.Enum, pl.Categorical):
+            text = column.cast(pl.String)
+            if can_label and _mostly_text(coded := self.labels(position)):
+                return coded
+            column = read_numbers(text, self.notation, variable.integer, describe)
+            if column.has_nulls():
+                row = column.is_null().arg_true()[0]
+                if fold(text[row]) in MISSING:
+                    raise _missing(describe(row), 1, text[row])
+                hint = " Text becomes levels only in an array of int<lower=1, upper=J>."
+                wholly_text = variable.integer and column.null_count() == len(column)
+                raise DataError(f"{describe(row)} is {text[row][:60]!r}, which is not a number.{hint * wholly_text}")
+        elif column.dtype in (pl.List, pl.Array):
+            return to_array(column.to_list(), variable, origin)
+        elif can_label and column.dtype.is_temporal():
+            return self.labels(position)
+        elif not (column.dtype.is_numeric() or column.dtype == pl.Boolean or column.is_empty()):
+            raise DataError(f"{describe(0)} holds values of type {column.dtype}, which are not numbers.")
+        if column.dtype.is_float() and (gaps := column.is_nan()).any():
+            raise _missing(describe(gaps.arg_true()[0]), int(gaps.sum()), "NaN")
+        return (column.cast(pl.Float64) if column.dtype in (pl.Decimal, pl.Int128) else column).to_numpy()
+
+    def labels(self, position: int) -> Coded:
+        """A column as labels; an empty cell is the label ''."""
+        column = self.columns[position]
+        if isinstance(column.dtype, pl.Enum) and not column.has_nulls():
+            return Coded(column.to_physical().to_numpy(), tuple(column.dtype.categories), ordered=True)
+        if column.dtype.is_nested() or column.dtype in (pl.Object, pl.Binary, pl.Duration):
+            return Coded.of(np.fromiter(map(str, column.to_list()), dtype=object))
+        text = column.cast(pl.String).fill_null("")
+        distinct = text.unique().sort()
+        codes = text.cast(pl.Enum(distinct)).to_physical().to_numpy()
+        numeric = column.dtype.is_float()
+        return Coded(codes, tuple(label_of(float(label)) if numeric and label else label for label in distinct))
+
+
+def _mostly_text(coded: Coded) -> bool:
+    """A few words among numbers are slips, not levels."""
+    distinct = pl.Series(coded.labels, dtype=pl.String)
+    is_text = read_numbers(distinct, Notation(stated="."), True, str).is_null().to_numpy()
+    return bool(is_text.any() and (is_text.all() or 2 * is_text[coded.codes].sum() > len(coded.codes)))
+
+
+def _missing(place: str, count: int, cell: str = "") -> DataError:
+    shown = f" ({cell!r})" if cell.strip() else ""
+    others = f", as are {count - 1} more cells of the column" if count > 1 else ""
+    return DataError(f"{place} is missing{shown}{others}. jigo drops no rows: fill the cell in, or remove the row.")
