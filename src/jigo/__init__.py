@@ -1,6 +1,35 @@
 """Bayesian estimation from Stan programs: exact where possible, sampled fast otherwise."""
 
+from __future__ import annotations
+
+from importlib import import_module
+
 from jigo.messages.errors import JigoError
 
+TYPE_CHECKING = False  # Importing `typing` would take longer than all the rest of `import jigo`.
+if TYPE_CHECKING:
+    from jigo.api.fit import Fit as Fit
+    from jigo.api.model import Model as Model
+    from jigo.api.saving import load as load
+
 __version__ = "0.1.0"
-__all__ = ["JigoError"]
+
+# Each public name's module, imported on first use.
+_HOMES = {
+    "Fit": "jigo.api.fit",
+    "Model": "jigo.api.model",
+    "load": "jigo.api.saving",
+}
+__all__ = ["Fit", "JigoError", "Model", "load"]
+
+
+def __getattr__(name: str) -> object:
+    if name == "families":
+        return import_module("jigo.families")
+    if name not in _HOMES:
+        raise AttributeError(f"module 'jigo' has no attribute {name!r}")
+    return getattr(import_module(_HOMES[name]), name)
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *_HOMES, "families"})

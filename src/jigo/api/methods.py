@@ -1,0 +1,75 @@
+"""The table of inference methods, and the choice among them."""
+
+from __future__ import annotations
+
+import inspect
+import numbers
+from collections.abc import Callable, Mapping
+from pkgutil import resolve_name
+from typing import TYPE_CHECKING, Any
+
+from jigo.data.spelling import listing, suggestion
+from jigo.messages.errors import NoAnswerError, UsageError
+
+if TYPE_CHECKING:
+    from jigo.model.density import Density
+    from jigo.posterior import Posterior
+
+# Each is `function(density, *, ...) -> Posterior`, imported when first used. It gets those of chains, draws, seed,
+# cores and progress that it names; its other keywords are the options that a user may pass.
+METHODS = {
+    "nuts": "jigo.inference.nuts:sample",
+}
+# `auto` takes the first of these that does not raise NoAnswerError.
+AUTOMATIC = ("nuts",)
+
+_OUR_NAMES = {
+    "iter_sampling": "draws",
+    "num_samples": "draws",
+    "num_chains": "chains",
+    "parallel_chains": "cores",
+    "random_seed": "seed",
+    "show_progress": "progress",
+    "num_warmup": "iter_warmup",
+    "tune": "iter_warmup",
+    "target_accept": "adapt_delta",
+}
+
+
+def whole_number(name: str, value: Any, least: int = 1, most: int = 2**31 - 1) -> int:
+    if isinstance(value, bool) or not isinstance(value, numbers.Integral) or not least <= int(value) <= most:
+        raise UsageError(f"{name} must be a whole number from {least} to {most:,}, not {value!r:.40}.")
+    return int(value)
+
+
+def candidates(method: str, options: Mapping[str, Any]) -> tuple[str, ...]:
+    """The methods to try, in order, once the name and the options are known to be valid."""
+    if not isinstance(method, str) or method not in ("auto", *METHODS):
+        known = ["auto", *METHODS]
+        raise UsageError(f"There is no method {method!r}.{suggestion(str(method), known)} Choose {listing(known)}.")
+    names = AUTOMATIC if method == "auto" else (method,)
+    for option in options:
+        if not any(option in _keywords(resolve_name(METHODS[name])) for name in reversed(names)):
+            known = list(dict.fromkeys(key for name in names for key in _keywords(resolve_name(METHODS[name]))))
+            hint = suggestion(_OUR_NAMES.get(option, option), known) or f" Its options are {listing(known, 30)}."
+            raise UsageError(f"The method {method} has no option {option!r}.{hint}")
+    return names
+
+
+def infer(names: tuple[str, ...], density: Density, settings: Mapping[str, Any]) -> Posterior:
+    """The answer of the first method that has one."""
+    for name in names[:-1]:
+        try:
+            return _run(name, density, settings)
+        except NoAnswerError:
+            continue
+    return _run(names[-1], density, settings)
+
+
+def _run(name: str, density: Density, settings: Mapping[str, Any]) -> Posterior:
+    function = resolve_name(METHODS[name])
+    return function(density, **{key: settings[key] for key in _keywords(function) if key in settings})
+
+
+def _keywords(function: Callable[..., Any]) -> list[str]:
+    return [one.name for one in inspect.signature(function).parameters.values() if one.kind is one.KEYWORD_ONLY]
