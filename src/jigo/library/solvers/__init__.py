@@ -1,0 +1,1 @@
+"""Differential equations, algebraic equations and integrals, staged around a user's function."""

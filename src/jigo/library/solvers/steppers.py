@@ -1,0 +1,148 @@
+"""Single steps of an ordinary differential equation, each with an estimate of its error."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+from jigo.compiler.builder import current
+from jigo.compiler.dsl import Scalar, kernel, known, loop, real, select, stop_gradient, total
+from jigo.compiler.ir import Region, walk
+from jigo.library.solvers.linearise import invert, jacobian, vector
+from jigo.library.tensor import MATRIX, VECTOR, Packed, Tensor, empty, filled
+
+Derivative = Callable[[Scalar, Tensor], Tensor]
+# From a state to its change over the step and that change's error. The flag says whether the code will be hot.
+Advance = Callable[[Tensor, bool], tuple[Tensor, Tensor]]
+
+
+class Method(NamedTuple):
+    """`prepare(derivative, time, state, step, least_scale)` serves every state near `state`."""
+
+    prepare: Callable[..., Advance]
+    error_order: int  # the error estimate shrinks as this power of the step
+    first_step: float  # as a share of the first interval
+
+
+# Cash and Karp (1990): six stages, of order 5, with an embedded formula of order 4.
+_NODES = (0.0, 1 / 5, 3 / 10, 3 / 5, 1.0, 7 / 8)
+_STAGES = (
+    (0.0, 0.0, 0.0, 0.0, 0.0),
+    (1 / 5, 0.0, 0.0, 0.0, 0.0),
+    (3 / 40, 9 / 40, 0.0, 0.0, 0.0),
+    (3 / 10, -9 / 10, 6 / 5, 0.0, 0.0),
+    (-11 / 54, 5 / 2, -70 / 27, 35 / 27, 0.0),
+    (1631 / 55296, 175 / 512, 575 / 13824, 44275 / 110592, 253 / 4096),
+)
+_FIFTH = (37 / 378, 0.0, 250 / 621, 125 / 594, 0.0, 512 / 1771)
+_FOURTH = (2825 / 27648, 0.0, 18575 / 48384, 13525 / 55296, 277 / 14336, 1 / 4)
+_MOST_UNROLLED_OPERATIONS = 300
+
+# Bader and Deuflhard (1983): these counts of substeps keep every extrapolated value stable.
+_SUBSTEPS = (2, 6, 10, 14)
+
+
+def _lookup(index: Scalar, values: Sequence[float]) -> Scalar:
+    result: Scalar = values[0]
+    for position, value in enumerate(values[1:], 1):
+        result = select(index == position, value, result)
+    return result
+
+
+def _operations(build: Callable[[], object]) -> int:
+    scratch: Region = []
+    with current().inside(scratch):
+        build()
+    return sum(1 for _ in walk(scratch))
+
+
+def _cash_karp(derivative: Derivative, time: Scalar, state: Tensor, step: Scalar, least_scale: Scalar) -> Advance:
+    size = state.shape[0]
+    small = _operations(lambda: derivative(time, state)) <= _MOST_UNROLLED_OPERATIONS
+
+    def advance(start: Tensor, hot: bool) -> tuple[Tensor, Tensor]:
+        slopes = filled(VECTOR, (len(_NODES), size))
+
+        def change(weights: Sequence[Scalar], i: Scalar) -> Scalar:
+            terms = [weight * slopes[j, i] for j, weight in enumerate(weights) if known(weight) != 0]
+            return step * sum(terms[1:], terms[0]) if terms else 0.0
+
+        def stage(k: Scalar) -> None:
+            weights = [_lookup(k, column) for column in zip(*_STAGES, strict=True)]
+            point = vector(size, lambda i: start[i] + change(weights, i))
+            slopes[k] = derivative(time + _lookup(k, _NODES) * step, point)
+
+        if hot and small:
+            for k in range(len(_NODES)):
+                stage(k)
+        else:
+            loop(len(_NODES), stage)
+        gaps = [fifth - fourth for fifth, fourth in zip(_FIFTH, _FOURTH, strict=True)]
+        return vector(size, lambda i: change(_FIFTH, i)), vector(size, lambda i: stop_gradient(change(gaps, i)))
+
+    return advance
+
+
+def _extrapolation_weights(counts: Sequence[int]) -> list[float]:
+    """The weights with which values at steps 1 / count give the value at step 0, if the error is even in the step."""
+    weights = [1.0] * len(counts)
+    for k, count in enumerate(counts):
+        for other in counts:
+            if other != count:
+                weights[k] *= count**2 / (count**2 - other**2)
+    return weights
+
+
+@kernel
+def _midpoint_rule(
+    derivative: Derivative, time: Scalar, start: Tensor, step: Scalar, count: Scalar, inverse: Tensor
+) -> Packed:
+    """The change over `count` linearly implicit midpoint substeps, the last of them smoothed."""
+    size = start.shape[0]
+    substep = step / count
+    change, last = filled(VECTOR, (size,)), filled(VECTOR, (size,))
+    for k in range(count + 1):
+        slope = derivative(time + k * substep, vector(size, lambda i: start[i] + change[i]))
+        residual = vector(size, lambda i: substep * slope[i] - last[i])
+        inner = select((k > 0) & (k < count), 1.0, 0.0)
+        for i in range(size):
+            latest = inner * last[i] + (1 + inner) * total(size, lambda j: inverse[j, i] * residual[j])
+            last[i] = latest
+            change[i] += latest
+    return change
+
+
+def _extrapolation(derivative: Derivative, time: Scalar, state: Tensor, step: Scalar, least_scale: Scalar) -> Advance:
+    """The order holds with any matrix in place of the Jacobian, so derivatives may treat it as a constant."""
+    size, columns = state.shape[0], len(_SUBSTEPS)
+    slopes = jacobian(lambda point: derivative(time, point), state, least_scale)
+    inverses = empty(MATRIX, (columns, size, size))  # transposed, so that products read them in order
+
+    def substeps(k: Scalar) -> Scalar:
+        return 2 + 4 * k
+
+    def factor(k: Scalar) -> None:
+        substep = step / substeps(k)
+        inverses[k] = invert(Tensor(MATRIX, (size, size), lambda i, j: real(i == j) - substep * slopes[j, i]))
+
+    loop(columns, factor)
+    best = _extrapolation_weights(_SUBSTEPS)
+    gaps = [a - b for a, b in zip(best, [0.0, *_extrapolation_weights(_SUBSTEPS[1:])], strict=True)]
+
+    def advance(start: Tensor, hot: bool) -> tuple[Tensor, Tensor]:
+        changes = empty(VECTOR, (columns, size))
+        loop(
+            columns,
+            lambda k: changes[k].assign(_midpoint_rule(derivative, time, start, step, substeps(k), inverses[k])),
+        )
+
+        def blend(weights: Sequence[float], i: Scalar) -> Scalar:
+            return sum(weight * changes[k, i] for k, weight in enumerate(weights))
+
+        return vector(size, lambda i: blend(best, i)), vector(size, lambda i: stop_gradient(blend(gaps, i)))
+
+    return advance
+
+
+EXPLICIT = Method(_cash_karp, error_order=5, first_step=0.1)
+STIFF = Method(_extrapolation, error_order=7, first_step=0.1)
