@@ -62,16 +62,7 @@ class Tensor:
 
     def each(self, body: Callable[..., object]) -> None:
         """Run `body(*index)` for every element, in storage order."""
-        order = storage_order(self.kind, len(self.shape))
-
-        def nest(chosen: dict[int, Scalar]) -> None:
-            if len(chosen) == len(order):
-                body(*(chosen[axis] for axis in range(len(order))))
-            else:
-                axis = order[len(chosen)]
-                loop(self.shape[axis], lambda index: nest({**chosen, axis: index}))
-
-        nest({})
+        each_index(self.kind, self.shape, body)
 
     def parts(self) -> tuple[object, tuple[Any, ...]]:
         return self.kind, (packed(self).buffer, *self.shape)
@@ -149,6 +140,20 @@ class Record:
 def storage_order(kind: str, rank: int) -> list[int]:
     """The axes from the slowest to the fastest."""
     return [*range(rank - 2), rank - 1, rank - 2] if kind == MATRIX else list(range(rank))
+
+
+def each_index(kind: str, shape: Sequence[Scalar], body: Callable[..., object]) -> None:
+    """Run `body(*index)` for every index into a container of this kind and shape, in storage order."""
+    order = storage_order(kind, len(shape))
+
+    def nest(chosen: dict[int, Scalar]) -> None:
+        if len(chosen) == len(order):
+            body(*(chosen[axis] for axis in range(len(order))))
+        else:
+            axis = order[len(chosen)]
+            loop(shape[axis], lambda index: nest({**chosen, axis: index}))
+
+    nest({})
 
 
 def empty(kind: str, shape: Sequence[Scalar], type: str = REAL) -> Packed:

@@ -1,0 +1,1 @@
+"""Stan's built-in functions and operators; importing a module registers them."""

@@ -1,0 +1,70 @@
+"""Calls to BLAS and LAPACK, which load only when a program first meets a large matrix."""
+
+from __future__ import annotations
+
+import ctypes
+import functools
+import threading
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from jigo.compiler.context import Context
+from jigo.compiler.dsl import INT, Buffer, allocate, call_host, string, type_of
+from jigo.compiler.symbols import resolve
+
+
+def fortran(symbol: str, *args: Any, writes: Collection[int]) -> None:
+    """Call `symbol`, such as "blas.dgemm", with buffers, scalars and letters, all passed by address."""
+
+    def by_address(value: Any) -> Buffer:
+        if isinstance(value, Buffer):
+            return value
+        slot = allocate(1, INT if isinstance(value, str) else type_of(value))
+        slot[0] = ord(value) if isinstance(value, str) else value
+        return slot
+
+    written = [position + 1 for position in writes]
+    call_host(call, string(symbol), *map(by_address, args), writes=written, repeatable=True)
+
+
+def call(context: Context, symbol: int, *addresses: int) -> None:
+    function = _load(ctypes.string_at(symbol).decode(), len(addresses))
+    with _THREADS.one():
+        function(*addresses)
+
+
+@functools.cache
+def _load(symbol: str, arity: int) -> Any:
+    return ctypes.CFUNCTYPE(None, *[ctypes.c_void_p] * arity)(resolve(symbol)[0])
+
+
+class _Threads:
+    """Holds BLAS to one thread while any chain is inside it, so that results do not depend on the cores."""
+
+    def __init__(self) -> None:
+        self.lock = threading.Lock()
+        self.callers = 0
+        self.limit: Any = None
+
+    @functools.cached_property
+    def libraries(self) -> Any:
+        from threadpoolctl import ThreadpoolController
+
+        return ThreadpoolController().select(user_api="blas")
+
+    @contextmanager
+    def one(self) -> Iterator[None]:
+        with self.lock:
+            self.limit = self.limit if self.callers else self.libraries.limit(limits=1)
+            self.callers += 1
+        try:
+            yield
+        finally:
+            with self.lock:
+                self.callers -= 1
+                if not self.callers:
+                    self.limit.restore_original_limits()
+
+
+_THREADS = _Threads()

@@ -1,0 +1,183 @@
+"""The Cholesky factor of a positive definite matrix, and what follows from it."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from jigo.compiler.dsl import (
+    INF,
+    INT,
+    NAN,
+    Scalar,
+    Status,
+    allocate,
+    check,
+    kernel,
+    log,
+    loop,
+    routine,
+    select,
+    sqrt,
+    total,
+)
+from jigo.library.linear_algebra.blocks import LARGE, PANEL, block, scale_column, update, update_column
+from jigo.library.linear_algebra.lapack import fortran
+from jigo.library.linear_algebra.products import accumulate, add_product, outer_gram
+from jigo.library.linear_algebra.triangular import (
+    divide_rows,
+    invert_lower,
+    solve_lower,
+    solve_lower_transposed,
+    substitute_backward,
+)
+from jigo.library.linear_algebra.views import is_tiny, lower_triangle, mirror_lower, transpose
+from jigo.library.tensor import MATRIX, Packed, Stored, Tensor, copy, empty, filled, packed
+
+
+def cholesky(a: Tensor, *name: Scalar | str, status: Status = Status.REJECTED) -> Packed:
+    """The L with L L' = A, from the lower triangle of A. `name` names A if it is not positive definite."""
+    size = a.shape[0]
+    factor = empty(MATRIX, (size, size))
+    if is_tiny(size):
+        _factorise_inline(factor, a)
+    else:
+        _factorise(factor, packed(a))
+
+    def check_pivot(j: Scalar) -> None:
+        reason = (" is not positive definite, from its row and column ", j + 1, " on.")
+        check((factor[j, j] > 0) & (factor[j, j] < INF), *(name or ["The matrix"]), *reason, status=status)
+
+    loop(size, check_pivot)
+    return factor
+
+
+def solve_cholesky(factor: Tensor, b: Tensor) -> Stored:
+    """(L L')⁻¹ B, for a vector or a matrix B."""
+    factor = packed(factor)
+    return solve_lower_transposed(factor, solve_lower(factor, b))
+
+
+def invert_cholesky(factor: Tensor) -> Stored:
+    """(L L')⁻¹."""
+    if is_tiny(factor.shape[0]):
+        return outer_gram(transpose(invert_lower(factor)))
+    inverse = empty(MATRIX, factor.shape)
+    _invert(inverse, packed(factor))
+    return inverse
+
+
+def log_diagonal(factor: Tensor) -> Scalar:
+    """Σ log L[i, i], which is half the log determinant of L L'."""
+    return total(factor.shape[0], lambda i: log(factor[i, i]))
+
+
+def _factorise_inline(factor: Packed, a: Tensor) -> None:
+    found: dict[tuple[int, int], Scalar] = {}
+    for j in range(factor.shape[0]):
+        for i in range(j, factor.shape[0]):
+            rest = a[i, j] - sum(found[i, k] * found[j, k] for k in range(j))
+            factor[i, j] = found[i, j] = sqrt(rest) if i == j else rest * (1 / found[j, j])
+            if i > j:
+                factor[j, i] = 0.0
+
+
+@routine
+def solve_symmetric(g: Packed, factor: Packed) -> None:
+    """Overwrite the lower triangle T of `g` with the whole symmetric G for which G L has the lower triangle T.
+
+    Column j of that equation involves only the columns of G from j on, so they are found from the last.
+    """
+    n, work, lower = g.shape[0], block(g), block(factor)
+    if n >= LARGE:
+        _solve_symmetric_large(g, factor)
+        return
+    for end in range(n, 0, -PANEL):
+        start = max(end - PANEL, 0)
+        width, below = end - start, n - end
+        if below > 0:
+            update(work.at(end, start), work.at(end, end), lower.at(end, start), below, width, below, -1.0)
+            substitute_backward(work.at(end, start), lower.at(start, start), below, width)
+            for j in range(start, end):
+                for i in range(end, n):
+                    g[j, i] = g[i, j]
+            update(work.at(start, start), work.at(start, end), lower.at(end, start), width, width, below, -1.0)
+        for j in range(end - 1, start - 1, -1):
+            inverse = 1 / factor[j, j]
+            for i in range(end - 1, j - 1, -1):
+                rest = g[i, j]
+                for k in range(j + 1, end):
+                    rest -= g[i, k] * factor[k, j]
+                g[i, j] = g[j, i] = rest * inverse
+
+
+def _solve_symmetric_large(g: Packed, factor: Packed) -> None:
+    """L' G L is symmetric, and shares its lower triangle with L' T."""
+    n, middle = g.shape[0], copy(lower_triangle(g))
+    fortran("blas.dtrmm", "L", "L", "T", "N", n, n, 1.0, factor.buffer, n, middle.buffer, n, writes=[9])
+    g.assign(mirror_lower(middle))
+    divide_rows(g, factor, True)
+    middle.assign(transpose(g))
+    divide_rows(middle, factor, True)
+    g.assign(mirror_lower(middle))
+
+
+def _factorise_adjoint(arguments: Any, adjoints: Any) -> None:
+    # A = L L' gives L̄ = the lower triangle of G L, where G is Ā below the diagonal and 2 Ā on it.
+    (factor, _), (g, a_bar) = arguments, adjoints
+    solve_symmetric(g, factor)
+    accumulate(a_bar, Tensor(MATRIX, g.shape, lambda i, j: select(i > j, g[i, j], select(i == j, 0.5 * g[i, j], 0.0))))
+
+
+@kernel
+def _factorise_panels(factor: Packed) -> None:
+    n, work = factor.shape[0], block(factor)
+    for start in range(0, n, PANEL):
+        width = min(PANEL, n - start)
+        if start > 0:
+            done = work.at(start, 0)
+            update(work.at(start, start), done, done.transposed(), n - start, width, start, -1.0)
+        for j in range(start, start + width):
+            if j > start:
+                update_column(work.at(j, j), work.at(j, start), work.at(j, start).transposed(), n - j, j - start, -1.0)
+            pivot = sqrt(factor[j, j])
+            factor[j, j] = pivot
+            scale_column(work.at(j + 1, j), n - j - 1, 1 / pivot)
+
+
+@routine(adjoint=_factorise_adjoint)
+def _factorise(factor: Packed, a: Packed) -> None:
+    """A failure leaves a pivot that is not positive."""
+    n = a.shape[0]
+    for index in range(a.size):
+        factor.buffer[index] = a.buffer[index]
+    if n < LARGE:
+        _factorise_panels(factor)
+    else:
+        failed = allocate(1, INT)
+        failed[0] = 0
+        fortran("lapack.dpotrf", "L", n, factor.buffer, n, failed, writes=[2, 4])
+        if failed[0] > 0:
+            factor[failed[0] - 1, failed[0] - 1] = NAN
+    for j in range(n):
+        for i in range(j):
+            factor[i, j] = 0.0
+
+
+def _invert_adjoint(arguments: Any, adjoints: Any) -> None:
+    # X = (L L')⁻¹ gives L̄ = -X (X̄ + X̄') L'⁻¹.
+    (inverse, factor), (inverse_bar, factor_bar) = arguments, adjoints
+    both = copy(Tensor(MATRIX, inverse.shape, lambda i, j: inverse_bar[i, j] + inverse_bar[j, i]))
+    divide_rows(both, factor, False)
+    product = filled(MATRIX, inverse.shape)
+    add_product(product, inverse, block(both), -1.0)
+    accumulate(factor_bar, lower_triangle(product))
+
+
+@routine(adjoint=_invert_adjoint)
+def _invert(inverse: Packed, factor: Packed) -> None:
+    # (L L')⁻¹ L = L'⁻¹, whose lower triangle is its diagonal.
+    for index in range(inverse.size):
+        inverse.buffer[index] = 0.0
+    for j in range(inverse.shape[0]):
+        inverse[j, j] = 1 / factor[j, j]
+    solve_symmetric(inverse, factor)

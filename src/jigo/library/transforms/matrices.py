@@ -1,0 +1,123 @@
+"""Cholesky factors, and covariance and correlation matrices. Each function reads its first argument and fills its second."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+
+from jigo.compiler.dsl import Scalar, exp, kernel, log, log1p, minimum, quotient, select, sqrt
+from jigo.library.linear_algebra import cholesky, outer_gram
+from jigo.library.tensor import MATRIX, Stored, Tensor, empty
+from jigo.library.transforms.scalars import Add
+
+Position = Callable[[Scalar, Scalar], Scalar]
+
+
+def triangle(n: Scalar) -> Scalar:
+    """1 + 2 + ... + n."""
+    return quotient(n * (n + 1), 2)
+
+
+def trapezium(rows: Scalar, columns: Scalar) -> Scalar:
+    """The number of cells on and below the diagonal."""
+    side = minimum(rows, columns)
+    return triangle(side) + (rows - side) * columns
+
+
+@kernel
+def _fill_factor(y: Tensor, x: Stored, add: Add, power: Callable[[Scalar], Scalar]) -> None:
+    """The rows in turn, with a logarithm on the diagonal; |J| is the product of x[i, i] ** power(i)."""
+    rows, columns = x.shape
+    for i in range(rows):
+        start = trapezium(i, columns)
+        for j in range(min(i, columns)):
+            x[i, j] = y[start + j]
+    for j in range(columns):
+        logarithm = y[triangle(j) + j]
+        add(power(j) * logarithm)
+        x[j, j] = exp(logarithm)
+        for i in range(j):
+            x[i, j] = 0.0
+
+
+def constrain_cholesky_factor(y: Tensor, x: Stored, add: Add) -> None:
+    _fill_factor(y, x, add, lambda i: 1.0)
+
+
+@kernel
+def unconstrain_cholesky_factor(x: Tensor, y: Stored) -> None:
+    rows, columns = x.shape
+    for i in range(rows):
+        for j in range(min(i + 1, columns)):
+            y[trapezium(i, columns) + j] = log(x[i, j]) if i == j else x[i, j]
+
+
+def constrain_covariance(y: Tensor, x: Stored, add: Add) -> None:
+    size, factor = x.shape[0], empty(MATRIX, x.shape)
+    _fill_factor(y, factor, add, lambda i: size - i + 1)
+    add(size * math.log(2))
+    x.assign(outer_gram(factor))
+
+
+def unconstrain_covariance(x: Tensor, y: Stored) -> None:
+    unconstrain_cholesky_factor(cholesky(x, "The covariance matrix"), y)
+
+
+def _by_row(i: Scalar, j: Scalar) -> Scalar:
+    return triangle(i - 1) + j
+
+
+def _by_column(size: Scalar) -> Position:
+    return lambda i, j: j * size - triangle(j + 1) + i
+
+
+@kernel
+def _fill_correlation_factor(y: Tensor, x: Stored, add: Add, position: Position, power: Position) -> None:
+    """Each cell takes the share tanh y of what is left of its row's length, which leaves the share sech y.
+
+    |J| is the product of (sech y) ** power(i, j). Nothing is subtracted, so the diagonal stays positive.
+    """
+    size = x.shape[0]
+    for i in range(size):
+        left = 1.0
+        for j in range(i):
+            free = y[position(i, j)]
+            exponent = select(free > 0, -free, free)
+            small = exp(exponent)
+            inverse = 1 / (1 + small * small)
+            x[i, j] = left * select(free > 0, 1.0, -1.0) * (1 - small * small) * inverse
+            x[j, i] = 0.0
+            left = left * (2 * small * inverse)
+            add(power(i, j) * (exponent + log(2 * inverse)))
+        x[i, i] = left
+
+
+@kernel
+def _read_correlation_factor(x: Tensor, y: Stored, position: Position) -> None:
+    for i in range(x.shape[0]):
+        rest = x[i, i] * x[i, i]
+        for j in range(i - 1, -1, -1):
+            # y = asinh(x / the length of the rest of the row)
+            ratio = x[i, j] / sqrt(rest)
+            sign = select(ratio < 0, -1.0, 1.0)
+            y[position(i, j)] = sign * log1p(sign * ratio + ratio * ratio / (1 + sqrt(1 + ratio * ratio)))
+            rest = rest + x[i, j] * x[i, j]
+
+
+def constrain_cholesky_correlation(y: Tensor, x: Stored, add: Add) -> None:
+    _fill_correlation_factor(y, x, add, _by_row, lambda i, j: i - j + 1)
+
+
+def unconstrain_cholesky_correlation(x: Tensor, y: Stored) -> None:
+    _read_correlation_factor(x, y, _by_row)
+
+
+def constrain_correlation(y: Tensor, x: Stored, add: Add) -> None:
+    size, factor = x.shape[0], empty(MATRIX, x.shape)
+    _fill_correlation_factor(y, factor, add, _by_column(size), lambda i, j: size - j)
+    product = outer_gram(factor)
+    x.assign(Tensor(MATRIX, x.shape, lambda i, j: select(i == j, 1.0, product[i, j])))
+
+
+def unconstrain_correlation(x: Tensor, y: Stored) -> None:
+    _read_correlation_factor(cholesky(x, "The correlation matrix"), y, _by_column(x.shape[0]))
