@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 
 from jigo.compiler.dsl import Scalar, Status, check
-from jigo.library.tensor import MATRIX, Shape, Tensor
+from jigo.library.tensor import MATRIX, Record, Shape, Tensor
 
 _CALL: ContextVar[tuple[str, Sequence[str]]] = ContextVar("call", default=("", ()))
 _JACOBIAN: ContextVar[Callable[[Scalar], object]] = ContextVar("jacobian")
@@ -62,9 +62,9 @@ def require(condition: Scalar, *message: Scalar | str, status: Status = Status.F
     check(condition, f"{function_name()}: ", *message, ".", status=status)
 
 
-def extent_text(x: Tensor, axis: int, name: str) -> str:
+def extent_text(x: Tensor | Record, axis: int, name: str) -> str:
     """What to call one of the sizes of `x`."""
-    if x.kind == MATRIX and axis >= x.array_rank:
+    if isinstance(x, Tensor) and x.kind == MATRIX and axis >= x.array_rank:
         return f"the number of {'rows' if axis == x.array_rank else 'columns'} of {name}"
     return f"the size of {name}" if len(x.shape) == 1 else f"dimension {axis + 1} of {name}"
 

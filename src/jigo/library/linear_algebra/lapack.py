@@ -10,22 +10,35 @@ from contextlib import contextmanager
 from typing import Any
 
 from jigo.compiler.context import Context
-from jigo.compiler.dsl import INT, Buffer, allocate, call_host, string, type_of
+from jigo.compiler.dsl import INT, Buffer, Scalar, allocate, branch, call_host, call_symbol, string, type_of
 from jigo.compiler.symbols import resolve
+
+# Below this size LAPACK starts no threads of its own.
+_SMALLEST_THREADED = 64
 
 
 def fortran(symbol: str, *args: Any, writes: Collection[int]) -> None:
-    """Call `symbol`, such as "blas.dgemm", with buffers, scalars and letters, all passed by address."""
-
-    def by_address(value: Any) -> Buffer:
-        if isinstance(value, Buffer):
-            return value
-        slot = allocate(1, INT if isinstance(value, str) else type_of(value))
-        slot[0] = ord(value) if isinstance(value, str) else value
-        return slot
-
+    """Call `symbol`, such as "blas.dgemm", with buffers, scalars and letters, by way of Python."""
     written = [position + 1 for position in writes]
-    call_host(call, string(symbol), *map(by_address, args), writes=written, repeatable=True)
+    call_host(call, string(symbol), *map(_by_address, args), writes=written, repeatable=True)
+
+
+def fortran_of_size(size: Scalar, symbol: str, *args: Any, writes: Collection[int]) -> None:
+    """Like `fortran`, but quick for small matrices too, at the price of loading LAPACK with the program."""
+    addresses = list(map(_by_address, args))
+    branch(
+        size < _SMALLEST_THREADED,
+        lambda: call_symbol(symbol, *addresses, writes=writes),
+        lambda: fortran(symbol, *addresses, writes=writes),
+    )
+
+
+def _by_address(value: Any) -> Buffer:
+    if isinstance(value, Buffer):
+        return value
+    slot = allocate(1, INT if isinstance(value, str) else type_of(value))
+    slot[0] = ord(value) if isinstance(value, str) else value
+    return slot
 
 
 def call(context: Context, symbol: int, *addresses: int) -> None:

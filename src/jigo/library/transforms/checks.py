@@ -73,15 +73,15 @@ def check_stochastic_columns(x: Tensor, name: Name, status: Status = REJECTED) -
     loop(x.shape[1], lambda j: check_simplex(column(x, j), _line("Column", j, name), status))
 
 
-def _check_square(x: Tensor, name: Name) -> None:
-    rows, columns = x.shape
+def check_square(x: Tensor, name: Name) -> None:
+    rows, columns = x.shape[-2:]
     _must_be("square", name, Status.FAULT)(rows == columns, "it is ", rows, " by ", columns)
 
 
 @kernel
 def check_symmetric(x: Tensor, name: Name, status: Status = REJECTED) -> None:
     """Large elements get a relative tolerance, since rounding alone parts them by more than Stan's absolute one."""
-    _check_square(x, name)
+    check_square(x, name)
     need = _must_be("symmetric", name, status)
     for j in range(x.shape[1]):
         for i in range(j + 1, x.shape[0]):
@@ -106,7 +106,7 @@ def check_cholesky_factor(x: Tensor, name: Name, status: Status = REJECTED) -> N
 
 
 def check_cholesky_correlation(x: Tensor, name: Name, status: Status = REJECTED) -> None:
-    _check_square(x, name)
+    check_square(x, name)
     check_cholesky_factor(x, name, status)
     loop(x.shape[0], lambda i: check_unit(x[i], _line("Row", i, name), status))
 
@@ -117,7 +117,7 @@ def check_covariance(x: Tensor, name: Name, status: Status = REJECTED) -> None:
 
 
 def check_correlation(x: Tensor, name: Name, status: Status = REJECTED) -> None:
-    _check_square(x, name)
+    check_square(x, name)
     need = _must_be("a correlation matrix", name, status)
     loop(x.shape[0], lambda j: need(_near(x[j, j], 1), *_cell(x, j, j), ", but must be 1"))
     check_covariance(x, name, status)

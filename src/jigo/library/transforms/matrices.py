@@ -1,4 +1,4 @@
-"""Cholesky factors, and covariance and correlation matrices. Each function reads its first argument and fills its second."""
+"""Cholesky factors, covariances and correlations. Each function reads its first argument and fills its second."""
 
 from __future__ import annotations
 

@@ -1,0 +1,120 @@
+"""Matrix division, inverses, determinants, factorisations and matrix powers."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+from jigo.compiler.dsl import Scalar, Status, is_finite
+from jigo.library import linear_algebra as algebra
+from jigo.library.arguments import argument, require, same_extent, square_size
+from jigo.library.linear_algebra import powers, spectral
+from jigo.library.linear_algebra.householder import decompose_qr
+from jigo.library.registry import function
+from jigo.library.tensor import Packed, Record, Tensor, dense, packed
+from jigo.library.transforms.checks import check_lower_triangular, check_symmetric
+
+_LEFT = "matrix, vector | matrix -> $2"
+_RIGHT = "row_vector | matrix, matrix -> $1"
+
+
+def _square(a: Tensor, position: int = 0) -> Tensor:
+    square_size(a, position)
+    return a
+
+
+def _symmetric(a: Tensor, position: int = 0) -> Tensor:
+    a = dense(_square(a, position))
+    check_symmetric(a, argument(position))
+    return a
+
+
+def _finite(a: Tensor) -> Packed:
+    def check_element(i: Scalar, j: Scalar) -> None:
+        require(is_finite(a[i, j]), *argument(0, i, j), " is ", a[i, j], ", but must be finite", status=Status.REJECTED)
+
+    a = packed(a)
+    a.each(check_element)
+    return a
+
+
+@function("cholesky_decompose", "matrix -> matrix")
+def cholesky_decompose(a: Tensor, position: int = 0) -> Packed:
+    return algebra.cholesky(_symmetric(a, position), *argument(position))
+
+
+@function("chol2inv", "matrix -> matrix")
+def chol2inv(factor: Tensor) -> Tensor:
+    factor = dense(_square(factor))
+    check_lower_triangular(factor, argument(0))
+    return algebra.invert_cholesky(factor)
+
+
+function("inverse", "matrix -> matrix")(lambda a: algebra.invert(_square(a)))
+function("inverse_spd", "matrix -> matrix")(lambda a: algebra.invert_cholesky(cholesky_decompose(a)))
+function("generalized_inverse", "matrix -> matrix")(lambda a: spectral.pseudoinverse(_finite(a)))
+function("determinant", "matrix -> real")(lambda a: algebra.determinants(_square(a))[0])
+function("log_determinant", "matrix -> real")(lambda a: algebra.determinants(_square(a))[1])
+function("log_determinant_spd", "matrix -> real")(lambda a: 2 * algebra.log_diagonal(cholesky_decompose(a)))
+
+
+def _divide_left(prepare: Callable[..., Tensor], solve: Callable[..., Tensor], a: Tensor, b: Tensor) -> Tensor:
+    same_extent(a, 1, b, 0)
+    return solve(prepare(a, 0), b)
+
+
+def _divide_right(prepare: Callable[..., Tensor], solve: Callable[..., Tensor], b: Tensor, a: Tensor) -> Tensor:
+    """B A⁻¹ = (A'⁻¹ B')', where `solve` applies A'⁻¹."""
+    same_extent(b, len(b.shape) - 1, a, 0)
+    return algebra.transpose(solve(prepare(a, 1), algebra.transpose(b)))
+
+
+_divide = partial(_divide_right, _square, lambda a, b: algebra.solve(algebra.transpose(a), b))
+function("divide", _RIGHT)(_divide)
+function("mdivide_right", _RIGHT)(_divide)
+function("mdivide_right_spd", _RIGHT)(partial(_divide_right, cholesky_decompose, algebra.solve_cholesky))
+function("mdivide_right_tri_low", _RIGHT)(partial(_divide_right, _square, algebra.solve_lower_transposed))
+function("mdivide_left", _LEFT)(partial(_divide_left, _square, algebra.solve))
+function("mdivide_left_spd", _LEFT)(partial(_divide_left, cholesky_decompose, algebra.solve_cholesky))
+function("mdivide_left_tri_low", _LEFT)(partial(_divide_left, _square, algebra.solve_lower))
+
+
+def _factorisation(whole: str, parts: dict[str, str], factorise: Callable[[Tensor], tuple[Any, ...]]) -> None:
+    """Register a function that gives a tuple, and one for each member."""
+    function(whole, f"matrix -> tuple({', '.join(parts.values())})")(lambda a: Record(factorise(a)))
+    for position, (name, result) in enumerate(parts.items()):
+        function(name, f"matrix -> {result}")(lambda a, position=position: factorise(a)[position])
+
+
+_factorisation(
+    "eigendecompose_sym",
+    {"eigenvectors_sym": "matrix", "eigenvalues_sym": "vector"},
+    lambda a: spectral.decompose_symmetric(_symmetric(_finite(a))),
+)
+_factorisation(
+    "svd",
+    {"svd_U": "matrix", "singular_values": "vector", "svd_V": "matrix"},
+    lambda a: spectral.decompose_singular(_finite(a)),
+)
+_factorisation("qr", {"qr_Q": "matrix", "qr_R": "matrix"}, partial(decompose_qr, thin=False))
+_factorisation("qr_thin", {"qr_thin_Q": "matrix", "qr_thin_R": "matrix"}, partial(decompose_qr, thin=True))
+
+function("matrix_exp", "matrix -> matrix")(lambda a: powers.exponential(_square(a)))
+
+
+@function("matrix_exp_multiply", "matrix, matrix -> matrix")
+def matrix_exp_multiply(a: Tensor, b: Tensor, position: int = 0) -> Tensor:
+    same_extent(a, 1, b, 0, (position, position + 1))
+    return algebra.multiply(powers.exponential(_square(a, position)), b)
+
+
+@function("scale_matrix_exp_multiply", "real, matrix, matrix -> matrix")
+def scale_matrix_exp_multiply(time: Scalar, a: Tensor, b: Tensor) -> Tensor:
+    return matrix_exp_multiply(a.map(lambda value: time * value), b, 1)
+
+
+@function("matrix_power", "matrix, int -> matrix")
+def matrix_power(a: Tensor, exponent: Scalar) -> Tensor:
+    require(exponent >= 0, "the exponent is ", exponent, ", but must be at least 0")
+    return powers.integer_power(_finite(_square(a)), exponent)

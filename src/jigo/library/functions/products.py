@@ -1,0 +1,142 @@
+"""Dot products, quadratic forms, traces, and products with diagonal matrices."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from jigo.compiler.dsl import Scalar, minimum, select
+from jigo.library.arguments import argument, same_extent, same_shape, same_size, square_size
+from jigo.library.functions.reductions import sum_of, sum_of_squares
+from jigo.library.functions.slices import diagonal
+from jigo.library.linear_algebra import (
+    as_matrix,
+    column,
+    dot,
+    lower_triangle,
+    mirror_lower,
+    multiply,
+    outer_gram,
+    transpose,
+)
+from jigo.library.registry import function
+from jigo.library.tensor import MATRIX, ROW_VECTOR, VECTOR, Tensor, dense
+from jigo.library.transforms.checks import check_symmetric
+
+_ALIKE = ("vector, vector", "row_vector, row_vector", "matrix, matrix")
+_FORMS = ("matrix, vector -> real", "matrix, matrix -> matrix")
+
+
+@function("dot_product", "vectors, vectors -> real", "array[] real, array[] real -> real")
+def dot_product(x: Tensor, y: Tensor) -> Scalar:
+    same_shape(x, y)
+    return dot(x, y)
+
+
+@function("rows_dot_product", *[f"{pair} -> vector" for pair in _ALIKE])
+def rows_dot_product(x: Tensor, y: Tensor) -> Tensor:
+    a, b = as_matrix(x), as_matrix(y)
+    return Tensor(VECTOR, same_shape(a, b)[:1], lambda i: dot(a[i], b[i]))
+
+
+@function("columns_dot_product", *[f"{pair} -> row_vector" for pair in _ALIKE])
+def columns_dot_product(x: Tensor, y: Tensor) -> Tensor:
+    a, b = as_matrix(x), as_matrix(y)
+    return Tensor(ROW_VECTOR, same_shape(a, b)[1:], lambda j: dot(column(a, j), column(b, j)))
+
+
+@function("rows_dot_self", "vectors | matrix -> vector")
+def rows_dot_self(x: Tensor) -> Tensor:
+    a = as_matrix(x)
+    return Tensor(VECTOR, a.shape[:1], lambda i: sum_of_squares(a[i]))
+
+
+@function("columns_dot_self", "vectors | matrix -> row_vector")
+def columns_dot_self(x: Tensor) -> Tensor:
+    a = as_matrix(x)
+    return Tensor(ROW_VECTOR, a.shape[1:], lambda j: sum_of_squares(column(a, j)))
+
+
+function("tcrossprod", "matrix -> matrix")(outer_gram)
+function("crossprod", "matrix -> matrix")(lambda a: outer_gram(transpose(a)))
+function("multiply_lower_tri_self_transpose", "matrix -> matrix")(lambda a: outer_gram(lower_triangle(a)))
+
+
+@function("symmetrize_from_lower_tri", "matrix -> matrix")
+def symmetrize_from_lower_tri(a: Tensor) -> Tensor:
+    square_size(a)
+    return mirror_lower(dense(a))
+
+
+@function("diag_pre_multiply", "vectors, matrix -> matrix")
+def diag_pre_multiply(x: Tensor, a: Tensor) -> Tensor:
+    rows, x = same_extent(x, 0, a, 0), dense(x)
+    return Tensor(MATRIX, (rows, a.shape[1]), lambda i, j: x[i] * a[i, j])
+
+
+@function("diag_post_multiply", "matrix, vectors -> matrix")
+def diag_post_multiply(a: Tensor, x: Tensor) -> Tensor:
+    columns, x = same_extent(a, 1, x, 0), dense(x)
+    return Tensor(MATRIX, (a.shape[0], columns), lambda i, j: a[i, j] * x[j])
+
+
+@function("quad_form_diag", "matrix, vectors -> matrix")
+def quad_form_diag(a: Tensor, x: Tensor) -> Tensor:
+    square_size(a)
+    size, x = same_extent(a, 0, x, 0), dense(x)
+    return Tensor(MATRIX, (size, size), lambda i, j: a[i, j] * (x[i] * x[j]))
+
+
+@function("add_diag", "matrix, real | vectors -> matrix")
+def add_diag(a: Tensor, x: Any) -> Tensor:
+    if not isinstance(x, Tensor):
+        return Tensor(MATRIX, a.shape, lambda i, j: a[i, j] + select(i == j, x, 0.0))
+    size, x = minimum(*a.shape), dense(x)
+    same_size(size, x.shape[0], f"the length of the diagonal of {argument(0)[0]}", f"the size of {argument(1)[0]}")
+    return Tensor(MATRIX, a.shape, lambda i, j: a[i, j] + select(i == j, x[minimum(j, size - 1)], 0.0))
+
+
+def _half_form(a: Tensor, b: Tensor, position: int = 0) -> tuple[Tensor, Tensor]:
+    """B and A B, for the form B' A B of the arguments at `position` and after it."""
+    square_size(a, position)
+    same_extent(a, 1, b, 0, (position, position + 1))
+    b = dense(b)
+    return b, multiply(a, b)
+
+
+def _sum_of_products(a: Tensor, b: Tensor) -> Scalar:
+    return sum_of(Tensor(a.kind, a.shape, lambda *index: a[index] * b[index]))
+
+
+@function("quad_form", *_FORMS)
+def quad_form(a: Tensor, b: Tensor) -> Any:
+    b, product = _half_form(a, b)
+    return multiply(transpose(b), product) if b.kind == MATRIX else dot(b, product)
+
+
+@function("quad_form_sym", *_FORMS)
+def quad_form_sym(a: Tensor, b: Tensor) -> Any:
+    a = dense(a)
+    check_symmetric(a, argument(0))
+    form = dense(quad_form(a, b))
+    return Tensor(MATRIX, form.shape, lambda i, j: 0.5 * (form[i, j] + form[j, i])) if b.kind == MATRIX else form
+
+
+function("trace", "matrix -> real")(lambda a: sum_of(diagonal(a)))
+function("trace_quad_form", "matrix, vector | matrix -> real")(lambda a, b: _sum_of_products(*_half_form(a, b)))
+
+
+@function("trace_dot", "matrix, matrix -> real")
+def trace_dot(a: Tensor, b: Tensor) -> Scalar:
+    """The trace of A B."""
+    same_extent(a, 1, b, 0)
+    same_extent(a, 0, b, 1)
+    return _sum_of_products(a, transpose(b))
+
+
+@function("trace_gen_quad_form", "matrix, matrix, matrix -> real")
+def trace_gen_quad_form(d: Tensor, a: Tensor, b: Tensor) -> Scalar:
+    """The trace of D B' A B."""
+    square_size(d)
+    same_extent(d, 1, b, 1, (0, 2))
+    b, product = _half_form(a, b, 1)
+    return _sum_of_products(multiply(b, transpose(d)), product)

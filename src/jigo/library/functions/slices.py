@@ -1,0 +1,134 @@
+"""The sizes of containers, their parts, and their conversions. Nearly all results are views."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from typing import Any
+
+from jigo.compiler.dsl import INT, Scalar, in_range, minimum, select
+from jigo.library.arguments import argument, extent_text, require, valid_size
+from jigo.library.linear_algebra import as_matrix, column
+from jigo.library.registry import function
+from jigo.library.tensor import MATRIX, ROW_VECTOR, SCALAR, VECTOR, Packed, Record, Shape, Tensor, empty, packed
+
+_SEQUENCE = "vectors | array[+] any"
+
+
+def _shape(x: Any) -> Shape:
+    return x.shape if isinstance(x, (Tensor, Record)) else ()
+
+
+function("rows", "vectors | matrix -> int")(lambda x: as_matrix(x).shape[0])
+function("cols", "vectors | matrix -> int")(lambda x: as_matrix(x).shape[1])
+function("num_elements", "vectors | matrix | array[+] any -> int")(lambda x: math.prod(x.shape))
+
+
+@function("size", "int | real | vectors | matrix | array[+] any -> int")
+def size(x: Any) -> Scalar:
+    """An array's first dimension; otherwise the number of scalars."""
+    return math.prod(_shape(x) if isinstance(x, Tensor) and not x.array_rank else _shape(x)[:1])
+
+
+@function("dims", "any -> array[] int")
+def dims(x: Any) -> Tensor:
+    result = empty(SCALAR, (len(_shape(x)),), INT)
+    for axis, extent in enumerate(_shape(x)):
+        result[axis] = extent
+    return result
+
+
+def _run(x: Any, axis: int, first: Scalar, count: Scalar) -> Scalar:
+    """The 0-based start of `count` places from the 1-based `first`, which must lie within an axis."""
+    extent, what = x.shape[axis], extent_text(x, axis, *argument(0))
+    require(count >= 0, "the number of elements to take is ", count, ", but must be at least 0")
+    inside = (count == 0) | ((first >= 1) & (count <= extent - (first - 1)))
+    require(inside, "the range is ", first, ":", first + count - 1, f", but {what} is ", extent)
+    return first - 1
+
+
+def _place(x: Tensor, axis: int, index: Scalar) -> Scalar:
+    what = extent_text(x, axis, *argument(0))
+    require(in_range(index - 1, x.shape[axis]), "the index is ", index, f", but {what} is ", x.shape[axis])
+    return index - 1
+
+
+def _pick(x: Any, count: Scalar, source: Callable[[Scalar], Scalar]) -> Any:
+    """The sequence whose element i is the element `source(i)` of `x`."""
+    if isinstance(x, Record):
+        return Record(tuple(_pick(field, count, source) for field in x.fields), (count, *x.shape[1:]))
+    return x.view(x.kind, (count, *x.shape[1:]), lambda i, *rest: (source(i), *rest))
+
+
+@function("segment", f"{_SEQUENCE}, int, int -> $1")
+def segment(x: Any, first: Scalar, count: Scalar) -> Any:
+    start = _run(x, 0, first, count)
+    if isinstance(x, Packed):
+        return Packed(x.kind, (count, *x.shape[1:]), x.buffer.view(x.position(start)))
+    return _pick(x, count, lambda i: start + i)
+
+
+function("head", f"{_SEQUENCE}, int -> $1")(lambda x, count: segment(x, 1, count))
+function("tail", f"{_SEQUENCE}, int -> $1")(lambda x, count: segment(x, x.shape[0] - count + 1, count))
+function("reverse", f"{_SEQUENCE} -> $1")(lambda x: _pick(x, x.shape[0], lambda i: x.shape[0] - 1 - i))
+function("row", "matrix, int -> row_vector")(lambda a, i: a[_place(a, 0, i)])
+function("col", "matrix, int -> vector")(lambda a, j: column(a, _place(a, 1, j)))
+
+
+@function("diagonal", "matrix -> vector")
+def diagonal(a: Tensor) -> Tensor:
+    return a.view(VECTOR, (minimum(*a.shape),), lambda i: (i, i))
+
+
+@function("block", "matrix, int, int, int, int -> matrix")
+def block(a: Tensor, first_row: Scalar, first_column: Scalar, rows: Scalar, columns: Scalar) -> Tensor:
+    top, left = _run(a, 0, first_row, rows), _run(a, 1, first_column, columns)
+    return a.view(MATRIX, (rows, columns), lambda i, j: (top + i, left + j))
+
+
+@function("sub_col", "matrix, int, int, int -> vector")
+def sub_col(a: Tensor, first_row: Scalar, j: Scalar, rows: Scalar) -> Tensor:
+    return column(block(a, first_row, j, rows, 1), 0)
+
+
+@function("sub_row", "matrix, int, int, int -> row_vector")
+def sub_row(a: Tensor, i: Scalar, first_column: Scalar, columns: Scalar) -> Tensor:
+    return block(a, i, first_column, 1, columns)[0]
+
+
+def _flatten(kind: str) -> Callable[[Tensor], Tensor]:
+    def convert(x: Tensor) -> Tensor:
+        if len(x.shape) == 1 and not isinstance(x, Packed):
+            return x.view(kind, x.shape, lambda i: (i,))
+        return Packed(kind, (x.size,), packed(x).buffer)
+
+    return convert
+
+
+function("to_vector", "vectors | matrix | array[] real -> vector")(_flatten(VECTOR))
+function("to_row_vector", "vectors | matrix | array[] real -> row_vector")(_flatten(ROW_VECTOR))
+function("to_array_1d", "array[+] int -> array[] int", "vectors | matrix | array[+] real -> array[] real")(
+    _flatten(SCALAR)
+)
+function("to_array_2d", "matrix -> array[,] real")(lambda a: a.view(SCALAR, a.shape, lambda i, j: (i, j)))
+function("to_matrix", "vectors | matrix -> matrix")(as_matrix)
+function("to_matrix", "array[,] real | array[] row_vector -> matrix")(
+    lambda x: x.view(MATRIX, x.shape, lambda i, j: (i, j))
+)
+
+
+@function(
+    "to_matrix",
+    "vectors | matrix | array[] real, int, int -> matrix",
+    "vectors | matrix | array[] real, int, int, int -> matrix",
+)
+def reshape(x: Tensor, rows: Scalar, columns: Scalar, by_column: Scalar = 1) -> Tensor:
+    shape, flat = (valid_size(rows, 1), valid_size(columns, 2)), _flatten(VECTOR)(x)
+    # The second product is in reals, since the first may wrap round.
+    fits = (rows * columns == x.size) & (1.0 * rows * columns < 2.0**62)
+    require(
+        fits, *argument(0), " has ", x.size, " elements, which do not fill ", rows, " rows by ", columns, " columns"
+    )
+    if isinstance(flat, Packed) and (by_column != 0) is True:
+        return Packed(MATRIX, shape, flat.buffer)
+    return flat.view(MATRIX, shape, lambda i, j: (select(by_column != 0, i + j * rows, i * columns + j),))
