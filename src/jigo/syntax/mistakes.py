@@ -29,9 +29,7 @@ def syntax_error(read: Sequence[Token], token: Token, accepts: Callable[[str], b
         elif one.kind in _CLOSERS.values():
             opened.pop()
     if not read:
-        return token.span.error(
-            "A program is made of blocks, such as data { ... }, parameters { ... } and model { ... }."
-        )
+        return token.span.error("A program is made of blocks, such as data { ... } and model { ... }.")
     span, message = _familiar(read, token, opened, accepts) or _general(read, token, opened, accepts)
     return span.error(message)
 

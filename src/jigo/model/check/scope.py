@@ -1,0 +1,118 @@
+"""What a piece of a program can see, and what it may do where it stands."""
+
+from __future__ import annotations
+
+import difflib
+from collections import ChainMap
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+
+from jigo.library.types import Type
+from jigo.messages.errors import JigoError
+from jigo.syntax import tree
+from jigo.syntax.tree import Declaration, Expression, FunctionDefinition, Span
+
+DATA_BLOCKS = ("data", "transformed data")
+_RESERVED = ("print", "reject", "fatal_error", "true", "false")
+_FOREIGN_VALUES = {
+    **dict.fromkeys(("true", "TRUE", "True"), "1"),
+    **dict.fromkeys(("false", "FALSE", "False"), "0"),
+    **dict.fromkeys(("Inf", "inf"), "positive_infinity()"),
+    "NaN": "not_a_number()",
+    "pi": "pi()",
+    "lp__": "target += ... to add to the log density, and target() to read it",
+}
+# What is allowed only in some places: the blocks, and the endings of the functions' names.
+_PLACES = {
+    "random": (("transformed data", "generated quantities"), ("_rng",)),
+    "increment": (("model",), ("_lp",)),
+    "target": (("transformed parameters", "model"), ("_lp",)),
+    "jacobian": (("transformed parameters",), ("_jacobian",)),
+    "unnormalised": (("model",), ("_lpdf", "_lpmf", "_lp")),
+}
+
+
+@dataclass
+class Scope:
+    block: str
+    variables: ChainMap[str, Declaration] = field(default_factory=ChainMap)
+    functions: dict[str, list[FunctionDefinition]] = field(default_factory=dict)
+    everywhere: dict[str, Declaration] = field(default_factory=dict)  # each block's variables, for hints
+    function: FunctionDefinition | None = None
+    in_loop: bool = False
+
+    def inner(self, *, loop: bool = False) -> Scope:
+        """A scope whose own variables end with it."""
+        return replace(self, variables=self.variables.new_child(), in_loop=self.in_loop or loop)
+
+    def declare(self, declaration: Declaration) -> None:
+        name = declaration.name
+        check_name(name, declaration.span)
+        if earlier := self.variables.get(name):
+            raise declaration.span.error(f"'{name}' is already declared, on line {earlier.span.line}. Rename one.")
+        self.variables[name] = declaration
+
+    def undeclared(self, variable: tree.Variable) -> JigoError:
+        name, elsewhere = variable.name, self.everywhere.get(variable.name)
+        if elsewhere and self.function:
+            advice = "A function sees only its arguments, so pass it as one."
+        elif elsewhere and elsewhere.origin == "local" and self.block == "generated quantities":
+            advice = "It is local to the model block. Declare it in transformed parameters."
+        elif elsewhere:
+            advice = f"It is declared later, on line {elsewhere.span.line}. Move that before its first use."
+        elif name in _FOREIGN_VALUES:
+            advice = f"Write {_FOREIGN_VALUES[name]}."
+        elif name in self.functions:
+            advice = f"It is a function: call it as {name}(...)."
+        else:
+            advice = suggestion(name, self.variables) or "Declare it before its first use."
+        return variable.span.error(f"'{name}' is not declared here. {advice}")
+
+    def require(self, ability: str, what: str, span: Span) -> None:
+        """Refuse `what` unless this is one of the places that have the ability."""
+        blocks, endings = _PLACES[ability]
+        if self.block not in blocks and not (self.function and self.function.name.endswith(endings)):
+            raise span.error(
+                f"{what} is allowed only in the {' and '.join(blocks)} block{'s' * (len(blocks) > 1)}, "
+                f"and in functions whose names end in {' or '.join(endings)}."
+            )
+
+    def is_data(self, expression: tree.Node) -> bool:
+        """Whether a checked expression needs no derivative, as an argument marked `data` must not."""
+        if self.block in (*DATA_BLOCKS, "generated quantities", "expression"):
+            return True
+        if isinstance(expression, Expression) and _holds_only_ints(expression.type):
+            return True
+        if isinstance(expression, tree.Variable):
+            return bool(expression.declaration.origin in DATA_BLOCKS or expression.declaration.data_only)
+        return not isinstance(expression, tree.TargetValue) and all(map(self.is_data, tree.children(expression)))
+
+
+def _holds_only_ints(kind: Type) -> bool:
+    return all(map(_holds_only_ints, kind.elements)) if kind.base == "tuple" else kind.base == "int"
+
+
+def check_name(name: str, span: Span) -> None:
+    if name in _RESERVED:
+        raise span.error(f"'{name}' is a reserved word, so it cannot be a name.")
+    if name.endswith("__"):
+        raise span.error(f"Names that end in '__' are kept for the sampler's own columns. Rename '{name}'.")
+    if name.endswith(("_lupdf", "_lupmf")):
+        raise span.error(f"A name cannot end in {name[-6:]}. Define {name[:-6]}_l{name[-3:]}, which gives both.")
+
+
+def suggestion(name: str, known: Iterable[str]) -> str:
+    """A sentence that offers the closest known name, or nothing."""
+    spellings = {one.lower(): one for one in known if len(one) <= 60}
+    close = difflib.get_close_matches(name.lower()[:60], spellings, 1, 0.75)
+    return f"Did you mean '{spellings[close[0]]}'?" if close else ""
+
+
+def promoted(expression: Expression, wanted: Type) -> Expression:
+    """A checked expression as one of type `wanted`, to which it is known to promote."""
+    return expression if expression.type == wanted else tree.Promote(expression.span, expression, type=wanted)
+
+
+def a(kind: Type) -> str:
+    """A type with its article."""
+    return f"{'an' if str(kind)[0] in 'ai' else 'a'} {kind}"
