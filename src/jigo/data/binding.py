@@ -53,7 +53,7 @@ class _Binder:
 
     def by_name(self) -> Given | None:
         name = self.variable.name
-        holders = [(one, value) for one in self.sources.named if (value := _lookup(one.values, name)) is not ABSENT]
+        holders = [(one, value) for one in self.sources.named if (value := slot_value(one.values, name)) is not ABSENT]
         if typed := [self.from_value(one, value) for one, value in holders if one.typed]:
             return self.only(typed)
         found = [self.from_value(one, value) for one, value in holders]
@@ -178,12 +178,12 @@ def _equal(first: np.ndarray | Coded, second: np.ndarray | Coded) -> bool:
     return not (isinstance(first, Coded) or isinstance(second, Coded)) and np.array_equal(first, second, equal_nan=True)
 
 
-def _lookup(values: Mapping[str, Any], name: str) -> Any:
+def slot_value(values: Mapping[str, Any], name: str) -> Any:
     """The value of a name; `pair.2` is also the second slot of the tuple, or of each tuple, in `pair`."""
     if name in values:
         return values[name]
     outer, _, slot = name.rpartition(".")
-    if not outer or not slot.isdigit() or (value := _lookup(values, outer)) is ABSENT:
+    if not outer or not slot.isdigit() or (value := slot_value(values, outer)) is ABSENT:
         return ABSENT
 
     def pick(item: Any) -> Any:

@@ -13,6 +13,17 @@ _CALL: ContextVar[tuple[str, Sequence[str]]] = ContextVar("call", default=("", (
 _JACOBIAN: ContextVar[Callable[[Scalar], object]] = ContextVar("jacobian")
 
 
+class Written(str):
+    """An argument's source text. For one element, as in `y[n]`, `parts` show the indices by their values."""
+
+    parts: Sequence[Scalar | str]
+
+    def __new__(cls, text: str, parts: Sequence[Scalar | str] = ()) -> Written:
+        written = super().__new__(cls, text)
+        written.parts = parts
+        return written
+
+
 @contextmanager
 def calling(function: str, arguments: Sequence[str]) -> Iterator[None]:
     """Inside, library code is building a call of `function` whose arguments have these source texts."""
@@ -47,7 +58,7 @@ def argument(position: int, *index: Scalar) -> list[Scalar | str]:
     texts = _CALL.get()[1]
     text = texts[position] if position < len(texts) else f"argument {position + 1}"
     if not index:
-        return [text]
+        return list(getattr(text, "parts", None) or [text])
     numbers = [part for i in index for part in (",", i + 1)][1:]
     return [f"{text}[", *numbers, "]"] if text.isidentifier() else ["element ", *numbers, f" of {text}"]
 

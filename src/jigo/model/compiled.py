@@ -2,25 +2,89 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from pathlib import Path
+import dataclasses
+import functools
+import hashlib
+import threading
+from collections.abc import Callable, Hashable
 from typing import Any
 
-from jigo.data import Data, Declared
+import numpy as np
+
+from jigo.compiler.pipeline import compile_cached, compile_staged
+from jigo.data import Data
+from jigo.model.batches import interruptibly
+from jigo.model.binding import Binding, Setup, blaming_data
+from jigo.model.check import check
+from jigo.model.data_checks import declared_data
 from jigo.model.density import Density
+from jigo.model.lowering.entry import Entry
+from jigo.model.lowering.table import Constants, Table
+from jigo.model.terms import find_terms, split_terms
+from jigo.syntax import tree
+from jigo.syntax.parser import IncludePaths, parse
 from jigo.syntax.tree import Program
 
 
 class CompiledModel:
-    """Built from source text or from a checked Program. Entry points compile when first used."""
+    """Built from source text, or from a checked Program, which it takes as it is.
 
-    program: Program
-    terms: Sequence[Any]
-    declared: list[Declared]
+    Entry points compile when they are first used, and are kept both here and in the disk cache.
+    """
 
-    def __init__(self, source: str | Program, name: str = "model.stan", include_paths: Sequence[Path] = ()) -> None:
-        raise NotImplementedError
+    def __init__(self, source: str | Program, name: str = "model.stan", include_paths: IncludePaths = ()) -> None:
+        self.program = split_terms(check(parse(source, name, include_paths))) if isinstance(source, str) else source
+        self.terms = find_terms(self.program)
+        self.declared = declared_data(self.program)
+        self.layout = Table(self.program)
+        self._setup = Setup(self.program)
+        self._compiled: dict[str, Any] = {}
+        self._lock = threading.RLock()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Another process compiles the source again, for its own processor."""
+        main, *included = self.program.sources
+        return CompiledModel, (main.text, main.name, {source.name: source.text for source in included})
 
     def bind(self, data: Data, seed: int | None = None) -> Density:
         """Check the data and run the transformed data block, whose random numbers come from `seed`."""
-        raise NotImplementedError
+        # The spawn key keeps these numbers apart from any that a method draws with the same seed.
+        sequence = np.random.SeedSequence(seed, spawn_key=(2**32 - 1,))
+        with blaming_data():
+            binding = Binding(self._setup, data, np.random.PCG64(sequence))
+            if self._setup.needs_code:
+                setup = self._once("setup", lambda key: compile_cached(key, self._setup.trace))
+                table = binding.data_table()
+                interruptibly(binding, lambda: setup(binding, table))
+        return Density(self, binding, sequence.entropy)
+
+    def entry(self, kind: type[Entry], constants: Constants, options: tuple[Hashable, ...]) -> Any:
+        """The staged code of an entry point, for data with these constants."""
+
+        def build(key: str) -> Any:
+            trace = functools.partial(kind.trace, self.program, self.terms, self.layout, constants, options)
+            return compile_staged(key, trace, wrt={2: 3} if kind.differentiated else None)
+
+        return self._once(f"{kind.__module__}.{kind.__qualname__} {constants} {options}", build)
+
+    def _once(self, name: str, build: Callable[[str], Any]) -> Any:
+        with self._lock:
+            if name not in self._compiled:
+                self._compiled[name] = build(f"{self._fingerprint} {name}")
+            return self._compiled[name]
+
+    @functools.cached_property
+    def _fingerprint(self) -> str:
+        """A hash of the tree, which may have been rewritten, and of the sources that its messages quote."""
+        sources, facts = {}, []
+        for node in tree.walk(self.program):
+            span, children = node.span, tree.children(node)
+            source = sources.setdefault(span.source, len(sources))
+            facts.append((type(node).__name__, source, span.start, span.end, len(children), _own_facts(node)))
+        return hashlib.sha256(repr((facts, [(one.name, one.text) for one in sources])).encode()).hexdigest()
+
+
+def _own_facts(node: tree.Node) -> list[Any]:
+    """A node's plain values, and which of its optional parts it has."""
+    values = (getattr(node, field.name) for field in dataclasses.fields(node) if field.repr)
+    return [len(one) if isinstance(one, list) else isinstance(one, tree.Node) or one for one in values]

@@ -2,13 +2,30 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Mapping, Sequence
-from typing import Any, NamedTuple
+import copy
+import ctypes
+import threading
+from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from jigo.data import Data
-from jigo.model.outputs import Generated, Output
+from jigo.compiler.context import Context
+from jigo.messages.errors import UsageError
+from jigo.model.batches import Batch, run_batch
+from jigo.model.binding import Binding, blaming_data
+from jigo.model.given import evaluate, unconstrain
+from jigo.model.lowering.entry import Entry
+from jigo.model.lowering.points import Gradient, LogDensity, Outputs
+from jigo.model.outputs import Generated, describe_outputs, split_columns
+
+if TYPE_CHECKING:
+    from jigo.model.compiled import CompiledModel
+
+TRANSFORMED, GENERATED = "transformed parameters", "generated quantities"
+# Compiling the density without its gradient pays only for about this many points.
+_WORTH_COMPILING = 256
+_ENTRY = ctypes.CFUNCTYPE(ctypes.c_int64, *[ctypes.c_void_p] * 6)
 
 
 class Native(NamedTuple):
@@ -24,47 +41,169 @@ class Native(NamedTuple):
     owner: object
 
 
+class _Scratch(threading.local):
+    """Each thread's own memory for one point, with the addresses ready to pass."""
+
+    def __init__(self, dim: int, native: Native) -> None:
+        context, q, gradient, out = Context(), np.empty(dim), np.empty(dim), np.empty(len(native.weights) + 1)
+        addresses = context.address, native.state, *(one.ctypes.data for one in (native.weights, q, gradient, out))
+        self.parts = context, q, gradient, out, _ENTRY(native.address), tuple(map(ctypes.c_void_p, addresses))
+
+
 class Density:
     """The log density on Stan's unconstrained scale, with the Jacobian and all constants. Safe to share by threads.
 
-    A batch `Q` has shape (..., dim), and its results have the same leading dimensions.
+    A batch of points has shape (..., dim), and its results have the same leading dimensions.
+    `model.bind(density.data, density.seed)` gives the same transformed data again.
     """
 
-    model: Any
-    data: Data
-    dim: int
-    outputs: tuple[Output, ...]
-    transformed_data: Mapping[str, np.ndarray]
-    weights: np.ndarray
-    native: Native
+    def __init__(self, model: CompiledModel, binding: Binding, seed: Any) -> None:
+        self.model, self.data, self.seed = model, binding.data, seed
+        self.outputs, self.order = describe_outputs(binding)
+        self.parameters = tuple(output for output in self.outputs if output.free is not None)
+        self.dim = sum(output.free_size for output in self.parameters)
+        self.values = binding.values  # data and transformed data, which the table points into
+        self.transformed_data = {slot.name: binding.values[slot.name] for slot in binding.setup.transformed}
+        table = model.layout.fill(binding.values, {size: int(binding.value(size)) for size in model.layout.sizes})
+        self._table = np.append(table, self.order.ctypes.data)
+        self._constants = model.layout.constants(table)
+        self._prepared: dict[Hashable, Any] = {}
+        self._lock = threading.RLock()
+        self._weigh(np.ones(len(model.terms) + 1), ())
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _rebuild, (self.model, self.data, self.seed, self.weights, self.skipped)
+
+    def _weigh(self, weights: np.ndarray, skipped: tuple[int, ...]) -> None:
+        self.weights, self.skipped = weights, skipped
+        self.native = self._native(Gradient)
+        self._scratch = _Scratch(self.dim, self.native)
+
+    def _native(self, kind: type[Entry]) -> Native:
+        prepared = self.prepare(kind, *self.skipped)
+        return Native(prepared.address, prepared.state, self.weights, (prepared, self._table, self.values, self.order))
+
+    @property
+    def native_without_gradient(self) -> Native:
+        """As `native`, but f leaves `gradient` alone."""
+        return self._native(LogDensity)
+
+    def weighted(self, weights: Sequence[float], jacobian: float = 1.0, skip: Collection[int] = ()) -> Density:
+        """The density with a weight for each term; the terms with the indices `skip` are not run at all.
+
+        `jacobian` weighs the constraints' Jacobian, and multiplies the weights of `jacobian +=` terms.
+        """
+        terms = self.model.terms
+        if np.shape(weights) != (len(terms),):
+            raise UsageError(f"The model has {len(terms)} terms, so it needs as many weights, not {np.size(weights)}.")
+        scaled = [weight * jacobian if term.jacobian else weight for term, weight in zip(terms, weights, strict=True)]
+        other = copy.copy(self)
+        other._weigh(np.array([*scaled, jacobian], float), tuple(sorted(map(int, skip))))
+        return other
+
+    def __copy__(self) -> Density:
+        other = object.__new__(Density)
+        vars(other).update(vars(self))
+        return other
+
+    def prepare(self, kind: type[Entry], *options: Hashable) -> Any:
+        """An entry point, compiled and with its data-only work done. It lives as long as this density."""
+        with self._lock, blaming_data():
+            if (kind, options) not in self._prepared:
+                self._prepared[kind, options] = self.model.entry(kind, self._constants, options).prepare(self._table)
+            return self._prepared[kind, options]
+
+    def run(
+        self,
+        prepared: Any,
+        points: np.ndarray,
+        width: int,
+        inputs: Any = (),
+        generator: np.random.Generator | None = None,
+        gradients: bool = False,
+    ) -> Batch:
+        """Call a prepared entry point on each row of `points`; it must write no more than `width` numbers."""
+        # An entry point that draws no random numbers never looks at the generator.
+        context = Context(generator and generator.bit_generator)
+        inputs, points = np.ascontiguousarray(inputs, float), np.ascontiguousarray(points, float)
+        return run_batch(prepared, context, inputs, points, width, gradients)
 
     def log_density(self, q: np.ndarray) -> float:
         """Raises RejectedError where the program rejects q."""
-        raise NotImplementedError
+        return self.log_density_gradient(q)[0]
 
     def log_density_gradient(self, q: np.ndarray) -> tuple[float, np.ndarray]:
-        raise NotImplementedError
+        context, point, gradient, out, function, addresses = self._scratch.parts
+        point[...] = q if type(q) is np.ndarray and q.shape == point.shape else self._rows(q, single=True)[0]
+        if status := function(*addresses):
+            raise context.failure(status)
+        return out.item(0), gradient.copy()
+
+    def _rows(self, points: Any, single: bool = False) -> np.ndarray:
+        try:
+            array = np.asarray(points, float)
+        except (TypeError, ValueError):
+            raise UsageError("A point must be an array of numbers.") from None
+        if array.shape[-1:] != (self.dim,) or (single and array.ndim > 1):
+            raise UsageError(f"A point of this model has {self.dim} coordinates, not the shape {list(array.shape)}.")
+        return array.reshape(int(np.prod(array.shape[:-1])), self.dim)
+
+    def _totals(self, points: np.ndarray, gradients: bool) -> Batch:
+        rows = self._rows(points)
+        prepared = self.prepare(Gradient if gradients or len(rows) < _WORTH_COMPILING else LogDensity, *self.skipped)
+        return self.run(prepared, rows, len(self.weights) + 1, self.weights, gradients=gradients)
 
     def log_densities(self, points: np.ndarray, gradients: bool = False) -> Any:
         """The values, or (values, gradients). A rejected point gives -inf and a NaN gradient."""
-        raise NotImplementedError
+        batch = self._totals(points, gradients)
+        values = np.where(batch.rejected, -np.inf, batch.out[:, 0]).reshape(np.shape(points)[:-1])
+        return (values, batch.gradients.reshape(np.shape(points))) if gradients else values
 
     def term_totals(self, points: np.ndarray) -> np.ndarray:
         """Each term's total with no weight, then the constraints' Jacobian. A rejected point gives NaN."""
-        raise NotImplementedError
+        return self._totals(points, False).out[:, 1:].reshape(*np.shape(points)[:-1], len(self.weights))
 
-    def constrain(self, points: np.ndarray) -> dict[str, np.ndarray]:
-        """Parameters and transformed parameters, each of shape (..., *shape)."""
-        raise NotImplementedError
+    def prepare_outputs(self, *blocks: str) -> Any:
+        """Call this with no blocks before a long run, so that data which the last block cannot use is refused early."""
+        return self.prepare(Outputs, *(block for block in blocks or (TRANSFORMED, GENERATED) if self._has(block)))
+
+    def _has(self, block: str) -> bool:
+        return block != "parameters" and bool(self.model.program.block(block))
+
+    def _outputs(self, rows: np.ndarray, *blocks: str, generator: np.random.Generator | None = None) -> Batch:
+        width = sum(output.size for output in self.outputs if output.block in blocks)
+        return self.run(self.prepare_outputs(*blocks), rows, width, generator=generator)
+
+    def constrain(self, points: np.ndarray, transformed: bool = True) -> dict[str, np.ndarray]:
+        """Parameters and, unless declined, transformed parameters, each of shape (..., *shape); NaN if rejected."""
+        blocks = ("parameters", TRANSFORMED)[: 1 + transformed]
+        out = self._outputs(self._rows(points), *blocks).out
+        outputs = [output for output in self.outputs if output.block in blocks]
+        return split_columns(out.reshape(*np.shape(points)[:-1], out.shape[1]), outputs)
 
     def generate(self, points: np.ndarray, generator: np.random.Generator) -> Generated:
         """All outputs, as float64."""
-        raise NotImplementedError
+        rows = self._rows(points)
+        out, _, rejected, error = self._outputs(rows, "parameters", TRANSFORMED, GENERATED, generator=generator)
+        if error:
+            earlier = self._outputs(rows[rejected], "parameters", TRANSFORMED).out
+            out[rejected, : earlier.shape[1]] = earlier
+        values = split_columns(out.reshape(*np.shape(points)[:-1], out.shape[1]), self.outputs)
+        return Generated(values, int(rejected.sum()), str(error) if error else None)
 
     def unconstrain(self, values: Mapping[str, Any], q: np.ndarray | None = None) -> np.ndarray:
         """The point with these parameter values; the other parameters keep their place in `q` (default 0)."""
-        raise NotImplementedError
+        return unconstrain(self, values, np.zeros(self.dim) if q is None else self._rows(q, single=True)[0])
 
-    def weighted(self, weights: Sequence[float], jacobian: float = 1.0, skip: Collection[int] = ()) -> Density:
-        """The density with a weight for each term; the terms with the indices `skip` are not run at all."""
-        raise NotImplementedError
+    def evaluate(self, text: str, draws: Callable[[str], np.ndarray], count: int = 1) -> np.ndarray:
+        """A Stan expression on each draw, where `draws(name)` has shape (n, *shape). Data is visible too.
+
+        An expression that reads no output is repeated `count` times.
+        """
+        return evaluate(self, text, draws, count)
+
+
+def _rebuild(model: CompiledModel, data: Any, seed: int, weights: np.ndarray, skipped: tuple[int, ...]) -> Density:
+    density = model.bind(data, seed)
+    density._weigh(weights, skipped)
+    return density

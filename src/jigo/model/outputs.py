@@ -2,14 +2,27 @@
 
 from __future__ import annotations
 
+import itertools
 import math
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from jigo.compiler.builder import Builder
 from jigo.data.declared import Size
+from jigo.model.binding import Binding
+from jigo.model.data_checks import as_size
+from jigo.model.lowering.entry import free_size
+from jigo.model.lowering.slots import Slot, slots
 from jigo.syntax.tree import Declaration
+
+_IMPLIED_BOUNDS: dict[str, tuple[Any, Any]] = {
+    **dict.fromkeys(("simplex", "row_stochastic_matrix", "column_stochastic_matrix"), (0.0, 1.0)),
+    **dict.fromkeys(("unit_vector", "corr_matrix", "cholesky_factor_corr"), (-1.0, 1.0)),
+    "positive_ordered": (0.0, math.inf),
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,6 +47,12 @@ class Output:
     def size(self) -> int:
         return math.prod(self.shape)
 
+    @property
+    def free_size(self) -> int:
+        if isinstance(self.free, slice):
+            return int(self.free.stop - self.free.start)
+        return 0 if self.free is None else len(self.free)
+
 
 class Generated(NamedTuple):
     """Every output's draws. In a draw that failed, the generated quantities are NaN."""
@@ -41,3 +60,49 @@ class Generated(NamedTuple):
     values: dict[str, np.ndarray]
     failures: int
     first_failure: str | None
+
+
+def describe_outputs(binding: Binding) -> tuple[tuple[Output, ...], np.ndarray]:
+    """The outputs, and for each free coordinate, taken slot by slot, its position in q."""
+    shapes = {slot: binding.shape(slot) for slot in binding.setup.outputs}
+    parameters = slots(*binding.setup.program.parameters)
+    with Builder([]).active():
+        lengths = [free_size(slot, shapes[slot]) for slot in parameters]
+    ends = itertools.accumulate(lengths)
+    free: dict[Slot, Any] = {
+        slot: slice(end - length, end) for slot, length, end in zip(parameters, lengths, ends, strict=True)
+    }
+    order = np.empty(0, np.int64)
+    if any(slot.outer for slot in parameters):
+        runs = iter([np.arange(place.start, place.stop) for place in free.values()])
+        types = [declaration.declared for declaration in binding.setup.program.parameters]
+        order = np.argsort(np.concatenate([_interleave(type, 1, runs, binding) for type in types], axis=None))
+        free = {slot: order[place] if slot.outer else place for slot, place in free.items()}
+    outputs = []
+    for slot, shape in shapes.items():
+        bounds = {role: bound if bound.ndim else float(bound) for role, bound in binding.bounds(slot).items()}
+        lower, upper = _IMPLIED_BOUNDS.get(slot.declared.name, (-math.inf, math.inf))
+        lower, upper = bounds.get("lower", lower), bounds.get("upper", upper)
+        sizes, block = tuple(map(as_size, slot.axes)), slot.declaration.origin
+        details = sizes, slot.declared.name, free.get(slot), slot.declaration
+        outputs.append(Output(slot.name, block, shape, slot.integer, lower, upper, *details))
+    return tuple(outputs), order
+
+
+def _interleave(declared: Any, copies: int, runs: Iterator[np.ndarray], binding: Binding) -> np.ndarray:
+    """The slots' coordinates in Stan's order, tuple by tuple, with a row for each enclosing tuple."""
+    if declared.name == "tuple":
+        inner = copies * math.prod(int(binding.value(size)) for size in declared.dimensions)
+        run = np.hstack([_interleave(member, inner, runs, binding) for member in declared.elements])
+    else:
+        run = next(runs)
+    return run.reshape(copies, run.size // max(copies, 1))
+
+
+def split_columns(rows: np.ndarray, outputs: Iterable[Output]) -> dict[str, np.ndarray]:
+    """Each output's part of rows that hold them side by side."""
+    values, start = {}, 0
+    for output in outputs:
+        values[output.name] = rows[..., start : start + output.size].reshape(rows.shape[:-1] + output.shape)
+        start += output.size
+    return values

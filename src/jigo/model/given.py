@@ -1,0 +1,87 @@
+"""Computing from values of the program's own variables, rather than from a point q."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from jigo.data.binding import ABSENT, slot_value
+from jigo.data.spelling import listing, suggestion
+from jigo.messages.errors import UsageError
+from jigo.model.check import check_expression
+from jigo.model.lowering.points import Evaluate, Unconstrain
+from jigo.model.lowering.table import OUTPUT_BLOCKS
+from jigo.model.lowering.usage import usage
+from jigo.model.outputs import Output
+from jigo.syntax.tree import Declaration, Expression
+
+if TYPE_CHECKING:
+    from jigo.model.density import Density
+
+
+def unconstrain(density: Density, values: Mapping[str, Any], q: np.ndarray) -> np.ndarray:
+    # Other outputs are let through, so that a whole draw can serve as a start.
+    names = {name for output in density.outputs for name in (output.name, output.declaration.name)}
+    if unknown := [name for name in values if name not in names]:
+        known = [output.name for output in density.parameters]
+        hint = suggestion(str(unknown[0]), known) or f" It has {listing(known) or 'none'}."
+        raise UsageError(f"The model has no parameter {unknown[0]!r}.{hint}")
+    inputs = [np.empty(0)]
+    for output in density.parameters:
+        given = slot_value(values, output.name)
+        inputs += [np.zeros(1 + output.size)] if given is ABSENT else [np.ones(1), _flat(given, output)]
+    order = density.order if len(density.order) else slice(None)
+    batch = density.run(density.prepare(Unconstrain), q[None, order], density.dim, np.concatenate(inputs))
+    if batch.error:
+        raise UsageError(f"The given parameter values are invalid: {batch.error}")
+    result = np.empty(density.dim)
+    result[order] = batch.out[0]
+    return result
+
+
+def _flat(value: Any, output: Output) -> np.ndarray:
+    try:
+        array = np.asarray(value, float)
+    except (TypeError, ValueError):
+        raise UsageError(f"The value of {output.name} must be made of numbers, not {value!r:.40}.") from None
+    if array.shape != output.shape and not (array.size == output.size <= 1):
+        raise UsageError(f"{output.name} has shape {list(output.shape)}, but its value has shape {list(array.shape)}.")
+    if not np.isfinite(array).all():
+        raise UsageError(f"The value of {output.name} must be finite.")
+    return array.ravel()
+
+
+@dataclass(frozen=True)
+class _Question:
+    text: str
+    expression: Expression = field(repr=False, compare=False)
+    variables: list[Declaration] = field(repr=False, compare=False)
+
+
+def evaluate(density: Density, text: str, draws: Callable[[str], np.ndarray], count: int) -> np.ndarray:
+    program = density.model.program
+    outputs = program.declarations(*OUTPUT_BLOCKS)
+    expression = check_expression(text, program.declarations("data", "transformed data") + outputs, program.functions)
+    if not expression.type.is_numeric:
+        raise UsageError(f"{text} is a tuple; ask for one of its members.")
+    reads = usage(expression).reads
+    used = [output for output in density.outputs if output.declaration in reads]
+    columns = [np.reshape(values := draws(output.name), (len(values), output.size)) for output in used]
+    rows = np.hstack(columns) if columns else np.empty((count, 0))
+    prepared = density.prepare(Evaluate, _Question(text, expression, [one for one in outputs if one in reads]))
+    rank = expression.type.ndim
+
+    def run(rows: np.ndarray, size: int) -> np.ndarray:
+        batch = density.run(prepared, rows, rank + size, [size])
+        if batch.error:
+            raise batch.error
+        return batch.out
+
+    shape = tuple(map(int, run(rows[:1], 0)[0])) if rank else ()
+    out = run(rows, int(np.prod(shape)))
+    if (out[:, :rank] != shape).any():
+        raise UsageError(f"The size of {text} differs from draw to draw.")
+    return out[:, rank:].reshape(len(rows), *shape)
