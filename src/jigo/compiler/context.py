@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ctypes
 import json
+import sys
 import weakref
 from collections.abc import Callable
 from enum import IntEnum
@@ -15,7 +16,7 @@ from jigo.compiler.values import MOST_FAILURE_VALUES
 from jigo.messages.errors import EvaluationError, LimitError
 
 MOST_SLOTS = 2**32  # 32 GiB in one allocation
-MOST_RECURSION = 5_000
+MOST_STACK = 2**19 if sys.platform == "win32" else 2**21  # bytes that recursive calls may take
 ALIGNMENT = 64
 _FIRST_CHUNK = 2**18
 _LIVE: weakref.WeakValueDictionary[int, Context] = weakref.WeakValueDictionary()
@@ -31,7 +32,7 @@ class Slot(IntEnum):
     GENERATOR = 4
     NEXT_DOUBLE = 5
     NEXT_INTEGER = 6
-    DEPTH = 7
+    STACK = 7
     MESSAGE = 8
     SITE = 9
     VALUES = 10

@@ -1,0 +1,94 @@
+"""Which loops run on all lanes at once, and how each value differs between lanes."""
+
+from __future__ import annotations
+
+from jigo.compiler.dependence import independent
+from jigo.compiler.ir import CALLS, CELLS, INT, POINTER, Op, Region, walk
+
+# Each value's step from one lane to the next: None if it has no fixed step; absent or 0 if the lanes agree.
+Steps = dict[Op, int | None]
+_OUTER_TRIPS, _INNER_TRIPS = 100, 8  # guesses where the count is not known
+_ENTRY_COST = 8
+
+
+def lane_steps(region: Region, given: Steps) -> Steps:
+    steps = dict(given)
+    for op in walk(region):
+        if op.kind in CELLS or op.kind in CALLS or op.kind == "alloc":
+            steps[op] = None
+        elif not op.regions and any(steps.get(arg, 0) != 0 for arg in op.args):
+            steps[op] = _step(op, steps)
+    return steps
+
+
+def _step(op: Op, steps: Steps) -> int | None:
+    if op.type != INT or op.kind not in ("add", "sub", "mul"):
+        return None
+    a, b = (steps.get(arg, 0) for arg in op.args)
+    if a is None or b is None:
+        return None
+    if op.kind == "mul":
+        return a * op.args[1].attr if op.args[1].kind == "const" and abs(a * op.args[1].attr) < 2**40 else None
+    return a + b if op.kind == "add" else a - b
+
+
+def in_lanes(op: Op, steps: Steps) -> bool:
+    """Whether an operation can stand in vector code. A branch always can: a side that cannot runs lane by lane."""
+    if op.kind == "for":
+        return steps.get(op.args[0], 0) == 0 and all(in_lanes(inner, steps) for inner in op.regions[0])
+    if op.kind in ("while", "alloc") or (op.kind == "cell" and op.attr == POINTER):
+        return False
+    return op.type != POINTER or steps.get(op, 0) == 0
+
+
+def choose_loops(region: Region, width: int) -> set[Op]:
+    chosen: set[Op] = set()
+    _best(region, width, _OUTER_TRIPS, chosen)
+    return chosen
+
+
+def _trips(loop: Op, guess: int) -> int:
+    return max(loop.args[0].attr, 0) if loop.args[0].kind == "const" else guess
+
+
+def _best(region: Region, width: int, guess: int, chosen: set[Op]) -> float:
+    """The estimated cost of a region, with the best choice of loops in it."""
+    cost = 0.0
+    for op in region:
+        if op.kind != "for":
+            inner_guess = guess if op.kind == "if" else _INNER_TRIPS * 2
+            cost += _scalar_cost(op) + sum(_best(inner, width, inner_guess, chosen) for inner in op.regions)
+            continue
+        within: set[Op] = set()
+        trips = _trips(op, guess)
+        best = trips * (1 + _best(op.regions[0], width, _INNER_TRIPS * 2, within))
+        steps = lane_steps(op.regions[0], {op: 1})
+        if in_lanes(op, steps) and independent(op):
+            together = _ENTRY_COST + -(-trips // width) * (2 + _vector_cost(op.regions[0], steps, width))
+            if together < best:
+                best, within = together, {op}
+        chosen |= within
+        cost += best
+    return cost
+
+
+def _scalar_cost(op: Op) -> float:
+    return 30 if op.kind == "apply" or op.kind in CALLS else 0.3 if op.type == INT else 1
+
+
+def _vector_cost(region: Region, steps: Steps, width: int) -> float:
+    cost = 0.0
+    for op in region:
+        if op.kind == "for":
+            cost += _trips(op, _INNER_TRIPS * 2) * (1 + _vector_cost(op.regions[0], steps, width))
+        elif op.kind == "if":
+            for side in op.regions:
+                supported = all(in_lanes(inner, steps) for inner in side)
+                cost += 2 + (_vector_cost(side, steps, width) if supported else width * _best(side, 1, 16, set()))
+        elif op.kind in ("load", "store", "add_at") and steps.get(op.args[1], 0) not in (0, 1, -1):
+            cost += width * (1.5 if op.kind == "load" else 2.5)
+        elif op.kind in CALLS or (op.kind == "apply" and not op.attr.vector):
+            cost += width * (_scalar_cost(op) + 2) if steps.get(op, 0) != 0 else _scalar_cost(op)
+        else:
+            cost += _scalar_cost(op) * 1.3
+    return cost

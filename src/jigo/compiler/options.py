@@ -1,0 +1,31 @@
+"""What the environment says about compiling. No choice here changes a result beyond rounding."""
+
+from __future__ import annotations
+
+import os
+from typing import NamedTuple
+
+from jigo.messages.errors import UsageError
+
+OPTIMISATIONS = ("simplify", "unroll", "fuse", "stage", "compress", "joint", "vectorise")
+CPUS = ("native", "avx2", "baseline")
+
+
+class Options(NamedTuple):
+    """`JIGO_CPU` is one of CPUS; `JIGO_DISABLE` lists OPTIMISATIONS with commas, or is `all`."""
+
+    cpu: str = "native"
+    disabled: tuple[str, ...] = ()
+
+    def allows(self, optimisation: str) -> bool:
+        return optimisation not in self.disabled
+
+    @classmethod
+    def from_environment(cls) -> Options:
+        cpu, listed = os.environ.get("JIGO_CPU") or "native", os.environ.get("JIGO_DISABLE", "")
+        disabled = OPTIMISATIONS if listed == "all" else tuple(sorted(filter(None, listed.split(","))))
+        if cpu not in CPUS:
+            raise UsageError(f"JIGO_CPU must be one of {', '.join(CPUS)}, not {cpu!r}.")
+        if not set(disabled) <= set(OPTIMISATIONS):
+            raise UsageError(f"JIGO_DISABLE must be 'all' or list some of {', '.join(OPTIMISATIONS)}, not {listed!r}.")
+        return cls(cpu, disabled)

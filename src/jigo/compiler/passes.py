@@ -1,0 +1,52 @@
+"""The order of the passes, from a traced function to LLVM's text. Each step gives a function that prints."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+
+from jigo.compiler.differentiate import differentiate
+from jigo.compiler.fuse import fuse
+from jigo.compiler.ir import Function
+from jigo.compiler.llvm.module import Module
+from jigo.compiler.options import Options
+from jigo.compiler.simplify import simplify, small_buffers
+from jigo.compiler.stage import stage
+from jigo.compiler.sums import distribute
+
+
+def improve(function: Function, options: Options) -> Function:
+    """An optimised copy."""
+    function = _simplify(function, options)
+    if not options.allows("simplify"):
+        return function
+    fused = options.allows("fuse") and fuse(function)
+    if fused or small_buffers(function):
+        function = _simplify(function, options)
+    return _simplify(function, options) if options.allows("fuse") and distribute(function) else function
+
+
+def _simplify(function: Function, options: Options) -> Function:
+    return simplify(function, unroll=options.allows("unroll"), optimise=options.allows("simplify"))
+
+
+def entry_points(function: Function, wrt: Mapping[int, int] | None, staged: bool, options: Options) -> list[Function]:
+    """The function ready to emit, after its preparation if it has one."""
+    function, preparation = improve(function, options), []
+    if staged and options.allows("stage"):
+        prepare, function = stage(function, options.allows("compress"))
+        function, preparation = _simplify(function, options), [_simplify(prepare, options)]
+    if wrt:
+        function = _simplify(differentiate(function, wrt, options.allows("joint")), options)
+    return [*preparation, function]
+
+
+def emit(entries: list[Function], width: int, options: Options) -> tuple[str, list[str]]:
+    """LLVM's text, and the outside symbols that it needs."""
+
+    def improved(routine: Function) -> Function:
+        if options not in routine.derived:
+            routine.derived[options] = improve(routine, options)
+        return routine.derived[options]
+
+    module = Module(width if options.allows("vectorise") else 0, improved)
+    return module.write(entries, cold=len(entries) - 1), sorted(module.symbols)
