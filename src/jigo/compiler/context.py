@@ -65,8 +65,8 @@ class Context:
         """Draw random bits from `generator` from now on."""
         self.generator, interface = generator, generator.ctypes
         self.slots[Slot.GENERATOR] = interface.state_address
-        self.slots[Slot.NEXT_DOUBLE] = ctypes.cast(interface.next_double, ctypes.c_void_p).value
-        self.slots[Slot.NEXT_INTEGER] = ctypes.cast(interface.next_uint64, ctypes.c_void_p).value
+        self.slots[Slot.NEXT_DOUBLE] = ctypes.cast(interface.next_double, ctypes.c_void_p).value or 0
+        self.slots[Slot.NEXT_INTEGER] = ctypes.cast(interface.next_uint64, ctypes.c_void_p).value or 0
 
     def interrupt(self) -> None:
         """Ask the running code, from any thread, to stop at its next poll."""
@@ -93,12 +93,12 @@ class Context:
 
     def failure(self, status: int) -> BaseException:
         """The exception for the last failure, which ended with `status`."""
-        if self.error is not None:
-            error, self.error = self.error, None
-            return error
+        error, self.error = self.error, None
         if status == Status.INTERRUPTED:
             self.slots[Slot.INTERRUPT] = 0
             return KeyboardInterrupt()
+        if error is not None and not self.slots[Slot.MESSAGE]:  # else a check failed after the host's error
+            return error
         types, first, *pieces = json.loads(ctypes.string_at(int(self.slots[Slot.MESSAGE])))
         values = self.slots[Slot.VALUES :]
         shown = [
@@ -119,4 +119,4 @@ def array_at(address: int, size: int, dtype: type = np.float64) -> np.ndarray:
     """A view of `size` slots of native memory."""
     if size <= 0:
         return np.empty(0, dtype)
-    return np.frombuffer((ctypes.c_int64 * size).from_address(address), dtype)
+    return np.frombuffer(memoryview((ctypes.c_int64 * size).from_address(address)), dtype)

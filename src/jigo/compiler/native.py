@@ -20,7 +20,8 @@ class Native:
     `raw` is that function itself, for callers that cannot spare a microsecond.
     """
 
-    def __init__(self, address: int, types: Sequence[str], returns: str, owner: object) -> None:
+    def __init__(self, address: int, signature: tuple[Sequence[str], str], owner: object) -> None:
+        types, returns = signature
         self.address = address
         self.result = None if returns == VOID else _C_TYPES[returns]
         self.owner = owner

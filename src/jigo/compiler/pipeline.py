@@ -54,4 +54,4 @@ def _compile(
     (symbols, signatures), code = found
     names = [f"entry{k}" for k in range(len(signatures))]
     library = jit.load(code, symbols, names)
-    return [Native(library[name], *signature, owner=library) for name, signature in zip(names, signatures, strict=True)]
+    return [Native(library[name], signature, library) for name, signature in zip(names, signatures, strict=True)]

@@ -15,7 +15,8 @@ Summand = tuple[float, Op]
 
 def summands(value: Op, opens: Callable[[Op], bool]) -> list[Summand]:
     """A real as a sum of constant multiples, looking into the operations that `opens` accepts."""
-    found, pending = [], [(1.0, value)]
+    found: list[Summand] = []
+    pending = [(1.0, value)]
     while pending:
         factor, op = pending.pop()
         parts = list(_linear_parts(op)) if len(found) + len(pending) < 256 and opens(op) else []

@@ -17,7 +17,7 @@ import re
 import sys
 from typing import Any
 
-from jigo.compiler.context import Context
+from jigo.compiler.context import Context, RejectedError, Slot
 from jigo.compiler.ir import Status
 
 _CAPSULES = {
@@ -66,8 +66,8 @@ def _callback(name: str) -> Any:
         try:
             function(context, *args)
         except BaseException as error:  # nothing may unwind through compiled frames
-            context.error = error
-            return Status.FAULT
+            context.error, context.slots[Slot.MESSAGE] = error, 0
+            return Status.REJECTED if isinstance(error, RejectedError) else Status.FAULT
         return Status.OK
 
     types = [ctypes.c_double if letter == "d" else ctypes.c_int64 for letter in letters[1:]]
