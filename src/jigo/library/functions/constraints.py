@@ -53,7 +53,7 @@ def _register(
     def unconstrain(x: Any, *rest: Any) -> Any:
         declaration, x = backward[1](x, *rest), dense(x)
         declaration.check_sizes(*argument(0))
-        declaration.check(x, *argument(0))
+        declaration.check(x, declaration.name)
         return declaration.to_free(x)
 
     function(f"{stem}_constrain", forward[0])(constrain(lambda term: None))
@@ -94,7 +94,7 @@ def _register_flattened(type_name: str, size_count: int) -> None:
     def signature(given_base: str, result_base: str, sizes: int) -> Signature:
         def match(given: tuple[types.Type, ...]) -> types.Type | None:
             fits = given and given[0].base == given_base and given[1:] == (types.INT,) * sizes
-            return types.Type(result_base, given[0].rank) if fits else None
+            return types.array_of(types.Type(result_base), given[0].rank) if fits else None
 
         match.__doc__ = f"array[*] {given_base}{', int' * sizes} -> array[*] {result_base}"
         return match

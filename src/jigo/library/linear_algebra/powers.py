@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 
-from jigo.compiler.dsl import INF, Scalar, ceil, kernel, log, power, routine, select, stop_gradient, to_int, total
+from jigo.compiler.dsl import INF, Scalar, ceil, kernel, log, power, routine, select, stop_gradient, to_int
 from jigo.library.linear_algebra.general import solve
 from jigo.library.linear_algebra.products import multiply
 from jigo.library.linear_algebra.views import identity
@@ -50,7 +50,10 @@ def _pade(a: Packed) -> Packed:
 def _one_norm(a: Packed) -> Scalar:
     largest = 0.0
     for j in range(a.shape[1]):
-        largest = max(largest, total(a.shape[0], lambda i, j=j: abs(stop_gradient(a[i, j]))))
+        length = 0.0
+        for i in range(a.shape[0]):
+            length += abs(stop_gradient(a[i, j]))
+        largest = max(largest, length)
     return largest
 
 
