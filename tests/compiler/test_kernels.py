@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from jigo.compiler import passes
-from jigo.compiler.context import Context, RejectedError
+from jigo.compiler.context import Context, RejectedError, Slot
 from jigo.compiler.dsl import (
     INT,
     INTS,
@@ -295,3 +295,16 @@ def test_the_cache_skips_tracing_and_survives_damage(tmp_path, monkeypatch):
     path.write_bytes(path.read_bytes()[:-40] + bytes(40))
     assert compile_cached("double", build)(Context(), 4.0) == 8
     assert len(traced) == 2
+
+
+@pytest.mark.parametrize("model", [logistic, recurrence], ids=lambda model: model.__name__)
+def test_shards_add_up_to_the_whole(model):
+    table, _arrays = make_data(101, np.random.default_rng(2))
+    q, whole, parts, context = np.linspace(0.2, -0.4, K), np.zeros(K), np.zeros(K), Context()
+    value = compile_staged(None, lambda: objective_of(model), {1: 2}).prepare(table)(context, q, whole)
+    prepared = compile_staged(None, lambda: objective_of(model), {1: 2}, sharded=True).prepare(table)
+    for shard in range(3):
+        context.slots[[Slot.SHARD, Slot.SHARDS]] = shard, 3
+        value -= prepared(context, q, parts)
+    assert value == pytest.approx(0, abs=1e-10)
+    assert parts == pytest.approx(whole)

@@ -35,7 +35,9 @@ class Slot(IntEnum):
     STACK = 7
     MESSAGE = 8
     SITE = 9
-    VALUES = 10
+    SHARD = 10
+    SHARDS = 11
+    VALUES = 12
 
 
 class RejectedError(EvaluationError):

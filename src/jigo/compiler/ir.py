@@ -103,6 +103,7 @@ class Function:
     repeatable: bool = True
     recursive: bool = False
     adjoint: Callable[..., None] | None = None
+    workload: list[tuple[int, int]] = field(default_factory=list)  # of a preparation's run; see shard.py
     derived: dict[object, Function] = field(default_factory=dict)
 
     def with_body(self, body: Region, result: Op | None) -> Function:

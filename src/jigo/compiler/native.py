@@ -4,14 +4,22 @@ from __future__ import annotations
 
 import ctypes
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from jigo.compiler.context import Context
+from jigo.compiler.context import Context, array_at
 from jigo.compiler.ir import BOOL, INT, POINTER, REAL, VOID
 
 _C_TYPES: dict[str, Any] = {REAL: ctypes.c_double, INT: ctypes.c_int64, POINTER: ctypes.c_void_p, BOOL: ctypes.c_bool}
+
+
+class Facts(NamedTuple):
+    """What is kept beside an entry point's object code."""
+
+    types: Sequence[str]
+    returns: str
+    workload: Sequence[tuple[int, int]]
 
 
 class Native:
@@ -20,8 +28,8 @@ class Native:
     `raw` is that function itself, for callers that cannot spare a microsecond.
     """
 
-    def __init__(self, address: int, signature: tuple[Sequence[str], str], owner: object) -> None:
-        types, returns = signature
+    def __init__(self, address: int, facts: Facts, owner: object) -> None:
+        types, returns, self.workload = facts
         self.address = address
         self.result = None if returns == VOID else _C_TYPES[returns]
         self.owner = owner
@@ -44,9 +52,13 @@ def _address(array: np.ndarray) -> int:
 
 
 class Prepared:
-    """A staged function with its first argument fixed: status = f(context, state, *other arguments)."""
+    """A staged function with its first argument fixed: status = f(context, state, *other arguments).
 
-    def __init__(self, run: Native, state: int, memory: object) -> None:
+    `divisible` is a rough count of the scalar operations that shards could share.
+    """
+
+    def __init__(self, run: Native, state: int, memory: object, divisible: int = 0) -> None:
+        self.divisible = divisible
         self.run = run
         self.address = run.address
         self.state = state
@@ -67,5 +79,8 @@ class Staged:
         The results live in `context`, which must serve nothing else.
         """
         context = context or Context()
-        state = self.preparation(context, table) if self.preparation else _address(table)
-        return Prepared(self.run, state, (context, table))
+        if self.preparation is None:
+            return Prepared(self.run, _address(table), table)
+        state = self.preparation(context, table)
+        counts = [(array_at(state + 8 * slot, 1, np.int64).item(), cost) for slot, cost in self.preparation.workload]
+        return Prepared(self.run, state, (context, table), sum(max(count, 0) * cost for count, cost in counts))

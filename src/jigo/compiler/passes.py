@@ -9,6 +9,7 @@ from jigo.compiler.fuse import fuse
 from jigo.compiler.ir import Function
 from jigo.compiler.llvm.module import Module
 from jigo.compiler.options import Options
+from jigo.compiler.shard import shard, workload
 from jigo.compiler.simplify import simplify, small_buffers
 from jigo.compiler.stage import stage
 from jigo.compiler.sums import distribute
@@ -29,12 +30,16 @@ def _simplify(function: Function, options: Options) -> Function:
     return simplify(function, unroll=options.allows("unroll"), optimise=options.allows("simplify"))
 
 
-def entry_points(function: Function, wrt: Mapping[int, int] | None, staged: bool, options: Options) -> list[Function]:
+def entry_points(
+    function: Function, wrt: Mapping[int, int] | None, staged: bool, options: Options, sharded: bool = False
+) -> list[Function]:
     """The function ready to emit, after its preparation if it has one."""
     function, preparation = improve(function, options), []
     if staged and options.allows("stage"):
         prepare, function = stage(function, options.allows("compress"))
         function, preparation = _simplify(function, options), [_simplify(prepare, options)]
+        preparation[0].workload = workload(function)
+        function = _simplify(shard(function), options) if sharded else function
     if wrt:
         function = _simplify(differentiate(function, wrt, options.allows("joint")), options)
     return [*preparation, function]

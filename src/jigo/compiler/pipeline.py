@@ -13,7 +13,7 @@ import llvmlite
 from jigo.compiler import store
 from jigo.compiler.ir import Function
 from jigo.compiler.llvm import jit
-from jigo.compiler.native import Native, Prepared, Staged
+from jigo.compiler.native import Facts, Native, Prepared, Staged
 from jigo.compiler.options import Options
 from jigo.compiler.routines import TRACING
 
@@ -28,30 +28,31 @@ def compile_cached(key: str | None, build: Callable[[], Function], wrt: Mapping[
     return _compile(key, build, wrt, staged=False)[0]
 
 
-def compile_staged(key: str | None, build: Callable[[], Function], wrt: Mapping[int, int] | None = None) -> Staged:
-    """Parameter 0 is a table of sizes and addresses of memory that never changes; see stage.py."""
-    *preparation, run = _compile(key, build, wrt, staged=True)
+def compile_staged(
+    key: str | None, build: Callable[[], Function], wrt: Mapping[int, int] | None = None, sharded: bool = False
+) -> Staged:
+    """Parameter 0 is a table of sizes and addresses of memory that never changes; see stage.py and shard.py."""
+    *preparation, run = _compile(key, build, wrt, staged=True, sharded=sharded)
     return Staged(preparation[0] if preparation else None, run)
 
 
 def _compile(
-    key: str | None, build: Callable[[], Function], wrt: Mapping[int, int] | None, staged: bool
+    key: str | None, build: Callable[[], Function], wrt: Mapping[int, int] | None, staged: bool, sharded: bool = False
 ) -> list[Native]:
     options = Options.from_environment()
     target = jit.target(options.cpu)
-    key = key and repr((key, wrt, staged, options, target, llvmlite.__version__))
+    key = key and repr((key, wrt, staged, sharded, options, target, llvmlite.__version__))
     found = store.recall(key) if key else None
     if found is None:
         from jigo.compiler import passes  # a cache hit needs none of them
 
         with TRACING:
-            entries = passes.entry_points(build(), wrt, staged, options)
+            entries = passes.entry_points(build(), wrt, staged, options, sharded)
             text, symbols = passes.emit(entries, target.width, options)
-        signatures = [([param.type for param in entry.params], entry.returns) for entry in entries]
-        found = (symbols, signatures), jit.object_code(text, target)
+        facts = [Facts([param.type for param in entry.params], entry.returns, entry.workload) for entry in entries]
+        found = (symbols, facts), jit.object_code(text, target)
         if key:
             store.keep(key, *found)
-    (symbols, signatures), code = found
-    names = [f"entry{k}" for k in range(len(signatures))]
-    library = jit.load(code, symbols, names)
-    return [Native(library[name], signature, library) for name, signature in zip(names, signatures, strict=True)]
+    (symbols, facts), code = found
+    library = jit.load(code, symbols, [f"entry{k}" for k in range(len(facts))])
+    return [Native(library[f"entry{k}"], Facts(*own), library) for k, own in enumerate(facts)]
