@@ -13,7 +13,7 @@ from jigo.library.signatures import match_signature
 from jigo.library.tensor import MATRIX, SCALAR, Packed, Record, Tensor
 
 SLOTS = 5  # for each argument and result: where it starts, then its sizes
-ROOM = 200_000
+ROOM = 250_000
 
 
 class Call(NamedTuple):

@@ -2,32 +2,46 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from dataclasses import dataclass
+from typing import Any
 
-from jigo.compiler.dsl import Buffer, Cell, Scalar, kernel, loop, routine
+from jigo.compiler.dsl import Buffer, Cell, Scalar, loop, routine, select
+from jigo.library.linear_algebra.lapack import fortran
 from jigo.library.tensor import Packed
 
 # Columns that are updated together: each load from A then feeds this many independent sums.
 PANEL = 4
-# From this size of a square problem on, LAPACK's cache blocking repays the cost of calling it.
-LARGE = 256
+# From this size of a square problem on, our loops outgrow the cache, and BLAS takes over in wide panels.
+LARGE = 480
+WIDE_PANEL = 96
 
 
-class Block(NamedTuple):
+@dataclass
+class Block:
     """The corner of a matrix in memory, with the steps to the next row and the next column."""
 
     buffer: Buffer
     down: Scalar
     across: Scalar
 
+    def __getitem__(self, index: tuple[Scalar, Scalar]) -> Scalar:
+        return self.at(*index).buffer[0]
+
+    def __setitem__(self, index: tuple[Scalar, Scalar], value: Scalar) -> None:
+        self.at(*index).buffer[0] = value
+
     def at(self, i: Scalar, j: Scalar) -> Block:
         return Block(self.buffer.view(i * self.down + j * self.across), self.down, self.across)
 
-    def get(self, i: Scalar, j: Scalar) -> Scalar:
-        return self.buffer[i * self.down + j * self.across]
-
     def transposed(self) -> Block:
         return Block(self.buffer, self.across, self.down)
+
+    def parts(self) -> tuple[object, tuple[Any, ...]]:
+        return None, (self.buffer, self.down, self.across)
+
+    @classmethod
+    def from_parts(cls, fixed: Any, parts: tuple[Any, ...]) -> Block:
+        return Block(*parts)
 
 
 def block(a: Packed) -> Block:
@@ -44,7 +58,7 @@ def _update_columns(
         for p in range(k):
             value = a[i + p * step]
             for j, cell in enumerate(sums):
-                cell.add(value * b.get(p, j))
+                cell.add(value * b[p, j])
         for target, cell in zip(columns, sums, strict=True):
             target[i] = target[i] + factor * cell.get()
 
@@ -54,7 +68,7 @@ def update_column(c: Block, a: Block, b: Block, m: Scalar, k: Scalar, factor: Sc
     _update_columns((c.buffer,), a.buffer, a.across, b, m, k, factor)
 
 
-@kernel
+@routine
 def update(c: Block, a: Block, b: Block, m: Scalar, n: Scalar, k: Scalar, factor: Scalar) -> None:
     """C += factor * A B, where A is m by k and B is k by n. The columns of C and A are contiguous."""
     whole = n // PANEL * PANEL
@@ -63,6 +77,14 @@ def update(c: Block, a: Block, b: Block, m: Scalar, n: Scalar, k: Scalar, factor
         _update_columns(columns, a.buffer, a.across, b.at(0, j), m, k, factor)
     for j in range(whole, n):
         update_column(c.at(0, j), a, b.at(0, j), m, k, factor)
+
+
+@routine
+def update_large(c: Block, a: Block, b: Block, m: Scalar, n: Scalar, k: Scalar, factor: Scalar) -> None:
+    """`update` by BLAS, for a B whose columns or rows are contiguous."""
+    letter, step = select(b.down == 1, ord("N"), ord("T")), select(b.down == 1, b.across, b.down)
+    operands = (a.buffer, a.across, b.buffer, step, 1.0, c.buffer, c.across)
+    fortran("blas.dgemm", "N", letter, m, n, k, factor, *operands, writes=[11])
 
 
 def scale_column(c: Block, m: Scalar, factor: Scalar) -> None:

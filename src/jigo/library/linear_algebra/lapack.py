@@ -5,12 +5,12 @@ from __future__ import annotations
 import ctypes
 import functools
 import threading
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
 from jigo.compiler.context import Context
-from jigo.compiler.dsl import INT, Buffer, Scalar, allocate, branch, call_host, call_symbol, string, type_of
+from jigo.compiler.dsl import INT, REAL, Buffer, Scalar, allocate, bits, branch, call_host, call_symbol, string, type_of
 from jigo.compiler.symbols import resolve
 
 # Below this size LAPACK starts no threads of its own.
@@ -20,12 +20,12 @@ _SMALLEST_THREADED = 64
 def fortran(symbol: str, *args: Any, writes: Collection[int]) -> None:
     """Call `symbol`, such as "blas.dgemm", with buffers, scalars and letters, by way of Python."""
     written = [position + 1 for position in writes]
-    call_host(call, string(symbol), *map(_by_address, args), writes=written, repeatable=True)
+    call_host(call, string(symbol), *_by_address(args), writes=written, repeatable=True)
 
 
 def fortran_of_size(size: Scalar, symbol: str, *args: Any, writes: Collection[int]) -> None:
     """Like `fortran`, but quick for small matrices too, at the price of loading LAPACK with the program."""
-    addresses = list(map(_by_address, args))
+    addresses = _by_address(args)
     branch(
         size < _SMALLEST_THREADED,
         lambda: call_symbol(symbol, *addresses, writes=writes),
@@ -33,12 +33,14 @@ def fortran_of_size(size: Scalar, symbol: str, *args: Any, writes: Collection[in
     )
 
 
-def _by_address(value: Any) -> Buffer:
-    if isinstance(value, Buffer):
-        return value
-    slot = allocate(1, INT if isinstance(value, str) else type_of(value))
-    slot[0] = ord(value) if isinstance(value, str) else value
-    return slot
+def _by_address(args: Sequence[Any]) -> list[Buffer]:
+    slots = allocate(len(args), INT)
+    for position, value in enumerate(args):
+        if isinstance(value, str):
+            slots[position] = ord(value)
+        elif not isinstance(value, Buffer):
+            slots[position] = bits(value) if type_of(value) == REAL else value
+    return [value if isinstance(value, Buffer) else slots.view(position) for position, value in enumerate(args)]
 
 
 def call(context: Context, symbol: int, *addresses: int) -> None:

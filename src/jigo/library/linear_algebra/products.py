@@ -5,8 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from jigo.compiler.dsl import Scalar, real, routine, total
-from jigo.library.linear_algebra.blocks import LARGE, Block, block, update
-from jigo.library.linear_algebra.lapack import fortran
+from jigo.library.linear_algebra.blocks import LARGE, Block, block, update, update_large
 from jigo.library.linear_algebra.views import is_tiny, mirror_lower, transpose
 from jigo.library.tensor import MATRIX, VECTOR, Packed, Stored, Tensor, copy, dense, empty, packed
 
@@ -51,11 +50,10 @@ def accumulate(target: Stored | None, source: Tensor) -> None:
 def add_product(c: Packed, a: Packed, b: Block, factor: Scalar) -> None:
     """C += factor * A B, where B is a packed matrix or the transpose of one."""
     (m, n), k = c.shape, a.shape[1]
-    if real(m) * n * k < LARGE**3 / 2 or min(m, n, k) < 16:
+    if real(m) * n * k < LARGE**3 / 4 or min(m, n, k) < 16:
         update(block(c), block(a), b, m, n, k, factor)
     else:
-        letter, step = (ord("N"), b.across) if b.down == 1 else (ord("T"), b.down)
-        fortran("blas.dgemm", "N", letter, m, n, k, factor, a.buffer, m, b.buffer, step, 1.0, c.buffer, m, writes=[11])
+        update_large(block(c), block(a), b, m, n, k, factor)
 
 
 def _product_adjoint(arguments: Any, adjoints: Any) -> None:

@@ -20,7 +20,17 @@ from jigo.compiler.dsl import (
     sqrt,
     total,
 )
-from jigo.library.linear_algebra.blocks import LARGE, PANEL, block, scale_column, update, update_column
+from jigo.library.linear_algebra.blocks import (
+    LARGE,
+    PANEL,
+    WIDE_PANEL,
+    Block,
+    block,
+    scale_column,
+    update,
+    update_column,
+    update_large,
+)
 from jigo.library.linear_algebra.lapack import fortran
 from jigo.library.linear_algebra.products import accumulate, add_product, outer_gram
 from jigo.library.linear_algebra.triangular import (
@@ -29,8 +39,9 @@ from jigo.library.linear_algebra.triangular import (
     solve_lower,
     solve_lower_transposed,
     substitute_backward,
+    substitute_large,
 )
-from jigo.library.linear_algebra.views import is_tiny, lower_triangle, mirror_lower, transpose
+from jigo.library.linear_algebra.views import is_tiny, lower_triangle, transpose
 from jigo.library.tensor import MATRIX, Packed, Stored, Tensor, copy, empty, filled, packed
 
 
@@ -83,42 +94,47 @@ def _factorise_inline(factor: Packed, a: Tensor) -> None:
 
 @routine
 def solve_symmetric(g: Packed, factor: Packed) -> None:
-    """Overwrite the lower triangle T of `g` with the whole symmetric G for which G L has the lower triangle T.
+    """Overwrite the lower triangle T of `g` with the whole symmetric G for which G L has the lower triangle T."""
+    if g.shape[0] < LARGE:
+        _solve_by_panels(block(g), block(factor), g.shape[0], False)
+    else:
+        _solve_by_panels(block(g), block(factor), g.shape[0], True)
 
-    Column j of that equation involves only the columns of G from j on, so they are found from the last.
-    """
-    n, work, lower = g.shape[0], block(g), block(factor)
-    if n >= LARGE:
-        _solve_symmetric_large(g, factor)
-        return
-    for end in range(n, 0, -PANEL):
-        start = max(end - PANEL, 0)
+
+@routine
+def _solve_by_panels(work: Block, factor: Block, n: Scalar, wide: bool) -> None:
+    # Column j of the equation involves only the columns of G from j on, so they are found from the last.
+    g, lower = Block(work.buffer, 1, work.across), Block(factor.buffer, 1, factor.across)
+    step, subtract, divide = (WIDE_PANEL, update_large, _divide_large) if wide else (PANEL, update, substitute_backward)
+    for end in range(n, 0, -step):
+        start = max(end - step, 0)
         width, below = end - start, n - end
         if below > 0:
-            update(work.at(end, start), work.at(end, end), lower.at(end, start), below, width, below, -1.0)
-            substitute_backward(work.at(end, start), lower.at(start, start), below, width)
-            for j in range(start, end):
-                for i in range(end, n):
+            subtract(g.at(end, start), g.at(end, end), lower.at(end, start), below, width, below, -1.0)
+            divide(g.at(end, start), lower.at(start, start), below, width)
+            for i in range(end, n):
+                for j in range(start, end):
                     g[j, i] = g[i, j]
-            update(work.at(start, start), work.at(start, end), lower.at(end, start), width, width, below, -1.0)
-        for j in range(end - 1, start - 1, -1):
-            inverse = 1 / factor[j, j]
-            for i in range(end - 1, j - 1, -1):
-                rest = g[i, j]
-                for k in range(j + 1, end):
-                    rest -= g[i, k] * factor[k, j]
-                g[i, j] = g[j, i] = rest * inverse
+            subtract(g.at(start, start), g.at(start, end), lower.at(end, start), width, width, below, -1.0)
+        if wide:
+            _solve_by_panels(g.at(start, start), lower.at(start, start), width, False)
+        else:
+            _solve_corner(g.at(start, start), lower.at(start, start), width)
 
 
-def _solve_symmetric_large(g: Packed, factor: Packed) -> None:
-    """L' G L is symmetric, and shares its lower triangle with L' T."""
-    n, middle = g.shape[0], copy(lower_triangle(g))
-    fortran("blas.dtrmm", "L", "L", "T", "N", n, n, 1.0, factor.buffer, n, middle.buffer, n, writes=[9])
-    g.assign(mirror_lower(middle))
-    divide_rows(g, factor, True)
-    middle.assign(transpose(g))
-    divide_rows(middle, factor, True)
-    g.assign(mirror_lower(middle))
+def _divide_large(x: Block, lower: Block, m: Scalar, n: Scalar) -> None:
+    substitute_large(x, lower, m, n, "N")
+
+
+@kernel
+def _solve_corner(g: Block, lower: Block, n: Scalar) -> None:
+    for j in range(n - 1, -1, -1):
+        inverse = 1 / lower[j, j]
+        for i in range(n - 1, j - 1, -1):
+            rest = g[i, j]
+            for k in range(j + 1, n):
+                rest = rest - g[i, k] * lower[k, j]
+            g[i, j] = g[j, i] = rest * inverse
 
 
 def _factorise_adjoint(arguments: Any, adjoints: Any) -> None:

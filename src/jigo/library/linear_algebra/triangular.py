@@ -97,7 +97,7 @@ def substitute(x: Block, upper: Block, m: Scalar, n: Scalar) -> None:
         for j in range(start, start + width):
             if j > start:
                 update_column(x.at(0, j), x.at(0, start), upper.at(start, j), m, j - start, -1.0)
-            scale_column(x.at(0, j), m, 1 / upper.get(j, j))
+            scale_column(x.at(0, j), m, 1 / upper[j, j])
 
 
 def substitute_backward(x: Block, lower: Block, m: Scalar, n: Scalar) -> None:
@@ -106,13 +106,18 @@ def substitute_backward(x: Block, lower: Block, m: Scalar, n: Scalar) -> None:
     substitute(Block(x.at(0, n - 1).buffer, 1, -x.across), last, m, n)
 
 
-@kernel
+def substitute_large(x: Block, lower: Block, m: Scalar, n: Scalar, letter: str) -> None:
+    """Overwrite X with X L⁻¹ ("N") or X L'⁻¹ ("T"), by BLAS."""
+    operands = (lower.buffer, lower.across, x.buffer, x.across)
+    fortran("blas.dtrsm", "R", "L", letter, "N", m, n, 1.0, *operands, writes=[9])
+
+
+@routine
 def divide_rows(x: Packed, factor: Packed, transposed: bool) -> None:
     """Overwrite each row of X with L⁻¹, or L'⁻¹, times it."""
     m, n = x.shape
     if n >= LARGE and m >= 16:
-        letter = "N" if transposed else "T"
-        fortran("blas.dtrsm", "R", "L", letter, "N", m, n, 1.0, factor.buffer, n, x.buffer, m, writes=[9])
+        substitute_large(block(x), block(factor), m, n, "N" if transposed else "T")
     elif transposed:
         substitute_backward(block(x), block(factor), m, n)
     else:
