@@ -1,0 +1,140 @@
+"""Each latent's degree of centring, fitted to warm-up draws; `latents.py` has the formulas and the kernels."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from jigo.inference.nuts.layout import ROWS, Block, padded
+from jigo.model.centring import Latents, Link, linked
+
+_MOST_REGRESSORS = 20
+_DRAWS_PER_REGRESSOR = 6
+
+
+class Conditional:
+    """A normal approximation to the likelihood of some latents: exp(b e - a e^2 / 2), with b linear in features."""
+
+    def __init__(self, latents: Latents, shared: np.ndarray, points: np.ndarray, gradients: np.ndarray) -> None:
+        self.latents = latents
+        extra = shared[~np.isin(shared, latents.parents[1:])]
+        self.parents = np.concatenate([latents.parents, extra])
+        self.links = np.concatenate([latents.links, np.full(len(extra), int(Link.IDENTITY))])
+        features = linked(points[:, self.parents], self.links)
+        deviation, prior, unit = self._prior(points, features)
+        likelihood_gradient = gradients[:, latents.positions] * unit + prior * deviation
+        effect = points[:, latents.positions] if latents.centred else deviation
+
+        columns = np.arange(1, len(self.parents))
+        if len(columns) * _DRAWS_PER_REGRESSOR > len(points):
+            columns = columns[:0]
+        self.precision, slopes, evidence = _regress(features[:, columns], effect, likelihood_gradient, prior.mean(0))
+        if not evidence.all():
+            columns = columns[evidence]
+            self.precision, slopes, _ = _regress(features[:, columns], effect, likelihood_gradient, prior.mean(0))
+        self.pull = np.zeros((len(self.parents), len(latents.positions)))
+        self.pull[columns] = slopes
+        self.pull[0] = (likelihood_gradient + self.precision * effect).mean(0) - features[:, columns].mean(0) @ slopes
+        self.pull[: len(latents.parents)] -= self.precision * latents.location
+        kept = np.union1d(np.arange(len(latents.parents)), columns)
+        self.parents, self.links, self.pull = self.parents[kept], self.links[kept], self.pull[kept]
+
+    def _prior(self, points: np.ndarray, features: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray | float]:
+        """The deviations e, their prior precisions, and dx/de."""
+        latents = self.latents
+        inverse = np.exp(-latents.scale.logarithm(points[:, latents.scale.position, None]))
+        x, prior = points[:, latents.positions], latents.precision * inverse**2
+        if latents.centred:
+            return x - features[:, : len(latents.parents)] @ latents.location, prior, 1.0
+        return x / inverse, prior, inverse
+
+    def standardise(self, points: np.ndarray, inner: np.ndarray, gradients: np.ndarray | None) -> None:
+        """Write these latents' w into `inner`, and change `gradients` to match. All are in Stan's order."""
+        latents, scale = self.latents, self.latents.scale
+        features = linked(points[:, self.parents], self.links)
+        deviation, prior, unit = self._prior(points, features)
+        variance = 1 / (self.precision + prior)
+        mean, spread = features @ self.pull * variance, np.sqrt(variance)
+        inner[:, latents.positions] = (deviation - mean) / spread
+        if gradients is None:
+            return
+        g = gradients[:, latents.positions] * unit
+        by_scale = (prior * variance * (1 + g * (mean + deviation))).sum(1)
+        by_feature = (g * variance) @ self.pull.T
+        if latents.centred:
+            by_feature[:, : len(latents.parents)] += g @ latents.location.T
+        else:
+            by_scale -= (1 + g * deviation).sum(1)
+        if scale.link == Link.LOGISTIC:
+            by_scale /= 1 + np.exp(points[:, scale.position])
+        slopes = np.where(self.links == Link.IDENTITY, 1.0, features * (1 - features * (self.links == Link.LOGISTIC)))
+        gradients[:, latents.positions] = g * spread
+        gradients[:, scale.position] += scale.power * by_scale
+        gradients[:, self.parents[1:]] += (by_feature * slopes)[:, 1:]
+
+    def pack(self, place: np.ndarray) -> tuple[list[int], tuple[np.ndarray, ...]]:
+        """The kernels' record, and the arrays that it points to. `place` maps Stan's order to the sampler's."""
+        latents, used = self.latents, len(self.parents)
+        features = padded(used, ROWS)
+        located = padded(len(latents.parents), ROWS) if latents.location.any() else 0
+        parents = np.zeros((2, features), np.int64)
+        parents[:, :used] = place[self.parents], self.links
+        rows = np.zeros((2 + 2 * features, len(latents.positions)))
+        rows[0], rows[1], rows[2 : 2 + used] = latents.precision, self.precision, self.pull
+        rows[2 + features : 2 + features + len(latents.parents)] = latents.location
+        numbers = np.concatenate([[latents.scale.power], rows.ravel()])
+        record = {
+            Block.START: place[latents.positions[0]],
+            Block.COUNT: len(latents.positions),
+            Block.CENTRED: latents.centred,
+            Block.SCALE: place[latents.scale.position],
+            Block.SCALE_LINK: latents.scale.link,
+            Block.FEATURES: features,
+            Block.LOCATION_FEATURES: located,
+            Block.PARENTS: parents.ctypes.data,
+            Block.NUMBERS: numbers.ctypes.data,
+        }
+        return [int(record[slot]) for slot in sorted(record)], (parents, numbers)
+
+
+def _regress(
+    features: np.ndarray, effect: np.ndarray, gradient: np.ndarray, prior: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Fit gradient = constant + features @ slopes - a * effect for each latent; say which features stand out."""
+    features, effect, gradient = (one - one.mean(0) for one in (features, effect, gradient))
+    gram = features.T @ features
+    inverse = np.linalg.inv(gram + np.diag(1e-9 * gram.diagonal() + 1e-100))
+    on_effect, on_gradient = inverse @ (features.T @ effect), inverse @ (features.T @ gradient)
+    effect, gradient = effect - features @ on_effect, gradient - features @ on_gradient
+    squares = (effect * effect).sum(0)
+    precision = np.maximum(-(effect * gradient).sum(0) / (squares + 1e-100), 0)
+    slopes, variance = on_gradient + precision * on_effect, 1 / (precision + prior)
+    noise = ((gradient + precision * effect) ** 2).mean(0) @ variance
+    signal = slopes**2 @ variance / inverse.diagonal()
+    return precision, slopes, signal > 4 * noise + 0.01 * len(effect)
+
+
+class Centring:
+    """The change of variables for all latents. The sampler's order has the other coordinates first, then each block."""
+
+    def __init__(self, found: Sequence[Latents], points: np.ndarray, gradients: np.ndarray) -> None:
+        other = np.ones(points.shape[1], bool)
+        for latents in found:
+            other[latents.positions] = False
+        self.order = np.concatenate([np.flatnonzero(other), *(latents.positions for latents in found)], dtype=np.int64)
+        other[[latents.scale.position for latents in found]] = False
+        shared = np.flatnonzero(other)
+        shared = shared if len(shared) <= _MOST_REGRESSORS else shared[:0]
+        self.blocks = [Conditional(latents, shared, points, gradients) for latents in found]
+        place = np.argsort(self.order)
+        packed = [block.pack(place) for block in self.blocks]
+        self.records = [number for record, _ in packed for number in record]
+        self._arrays = [arrays for _, arrays in packed]
+
+    def standardise(self, points: np.ndarray, gradients: np.ndarray | None = None) -> tuple[np.ndarray, np.ndarray]:
+        """Rows of Stan's coordinates, and their gradients if given, in the sampler's coordinates."""
+        inner, changed = points.copy(), None if gradients is None else gradients.copy()
+        for block in reversed(self.blocks):
+            block.standardise(points, inner, changed)
+        return inner[:, self.order], inner[:0] if changed is None else changed[:, self.order]

@@ -1,0 +1,134 @@
+"""One chain: its memory, and the calls into the compiled sampler."""
+
+from __future__ import annotations
+
+import functools
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from jigo.compiler.context import Context
+from jigo.compiler.dsl import INT, INTS, REALS, Buffer, Scalar, kernel, trace
+from jigo.compiler.pipeline import compile_cached
+from jigo.inference.nuts.centring import Centring
+from jigo.inference.nuts.climb import climb
+from jigo.inference.nuts.integrator import leapfrog
+from jigo.inference.nuts.layout import HISTORY, Header, Offsets, Statistic, Table, Workspace, padded
+from jigo.inference.nuts.metric import Metric, aligned
+from jigo.inference.nuts.tree import run
+from jigo.inference.nuts.vectors import clear, copy
+from jigo.model.density import Native
+
+LONGEST_STEP = math.sqrt(2)  # a quarter turn of a standard Gaussian's orbit
+
+
+@kernel
+def _advance(
+    memory: Buffer,
+    table: Buffer,
+    totals: Buffer,
+    points: Buffer,
+    gradients: Buffer,
+    statistics: Buffer,
+    count: Scalar,
+    thin: Scalar,
+    keep_gradients: Scalar,
+) -> None:
+    """Start at the origin, sample (or climb, if `thin` is 0), and leave the last point there in Stan's coordinates."""
+    space = Workspace(memory, table[Table.DIM])
+    clear(memory.view(space.state(1).position.start, 3 * space.width))
+    clear(space.extra)
+    leapfrog(memory, table, totals, 1, 0, 0.0, 0.0)
+    if thin == 0:
+        last = climb(space, table, totals, points, gradients, count)
+    else:
+        last = run(space, table, totals, (points, gradients, statistics), (count, thin, keep_gradients))
+    copy(space.origin, space.state(last).point)
+
+
+@functools.cache
+def compiled_sampler() -> Any:
+    return compile_cached("nuts", lambda: trace("nuts", _advance, [REALS, INTS, *[REALS] * 4, INT, INT, INT]))
+
+
+class Geometry:
+    """A target with a metric and a centring, as the table that the kernels read."""
+
+    def __init__(self, target: Native, dim: int, metric: Metric, centring: Centring | None = None) -> None:
+        self.target, self.metric, self.centring = target, metric, centring
+        entries = {
+            Table.DENSITY: target.address,
+            Table.STATE: target.state,
+            Table.WEIGHTS: target.weights.ctypes.data,
+            Table.DIM: dim,
+            Table.SCALE: metric.scale.ctypes.data,
+            Table.RANK: len(metric.inner) if metric.rank else 0,
+            Table.DENSE: metric.dense,
+            Table.INNER: metric.inner.ctypes.data,
+            Table.OUTER: metric.outer.ctypes.data,
+            Table.ORDER: centring.order.ctypes.data if centring else 0,
+            Table.BLOCKS: len(centring.blocks) if centring else 0,
+        }
+        self.table = np.array([*entries.values(), *(centring.records if centring else ())], np.int64)
+
+
+class Tuning(NamedTuple):
+    """The settings of a run, in the order of `Header`."""
+
+    step_size: float
+    step_limit: float = LONGEST_STEP
+    target: float = 0.8
+    gain: float = 0.0
+    curvature: float = 1.0
+    jitter: float = 0.2
+    usual_depth: int = 10
+    most_depth: int = 10
+    explore: float = 0.0
+    divergence_limit: float = math.inf
+
+
+class Draws(NamedTuple):
+    """What chains wrote: arrays of shape (chains, draws, ...), or one chain's part of them."""
+
+    points: np.ndarray
+    gradients: np.ndarray
+    statistics: np.ndarray
+
+    @staticmethod
+    def empty(chains: int, count: int, dim: int, gradients: bool = True) -> Draws:
+        shapes = (count, dim), (count if gradients else 0, dim), (count, int(Statistic.SIZE))
+        return Draws(*(np.empty((chains, *shape)) for shape in shapes))
+
+    def of(self, chains: Any) -> Draws:
+        return Draws(self.points[chains], self.gradients[chains], self.statistics[chains])
+
+
+class Chain:
+    """`point` is the chain's place in Stan's coordinates between runs."""
+
+    def __init__(self, context: Context, start: np.ndarray, geometry: Geometry, most_depth: int) -> None:
+        self.context, self.geometry, self.dim = context, geometry, len(start)
+        layout = Workspace(Offsets(), self.dim)
+        self.memory = aligned(layout.end + layout.stride * max(3 * most_depth + 5, HISTORY + 3))
+        self.header, self.point = self.memory[layout.header], self.memory[layout.origin][: self.dim]
+        self.point[:] = start
+        self.totals = np.zeros(padded(len(geometry.target.weights) + 1))
+
+    def climb(self, most_moves: int) -> tuple[np.ndarray, np.ndarray]:
+        """Move towards the typical set. Gives the last moves and the gradient's falls, in whitened coordinates."""
+        moves, falls = np.zeros((2, HISTORY, self.dim))
+        self._call(Draws(moves, falls, falls), most_moves, 0)
+        return moves, falls
+
+    def sample(self, tuning: Tuning, out: Draws, thin: int = 1) -> None:
+        self.header[: Header.DONE + 1] = (*tuning, 0)
+        self._call(out, len(out.points), thin)
+
+    def _call(self, out: Draws, count: int, thin: int) -> None:
+        if centring := self.geometry.centring:
+            self.point[:] = centring.standardise(self.point[None])[0]
+        arguments = self.memory, self.geometry.table, self.totals, *out, count, thin, len(out.gradients)
+        compiled_sampler()(self.context, *arguments)
+        if status := int(self.header[Header.FAILURE]):
+            raise self.context.failure(status)

@@ -1,0 +1,98 @@
+"""One leapfrog step, from whitened coordinates through the metric and the centring to the program's density."""
+
+from __future__ import annotations
+
+from jigo.compiler.dsl import (
+    INF,
+    INT,
+    REAL,
+    Buffer,
+    Scalar,
+    Status,
+    call_address,
+    context,
+    kernel,
+    poll,
+    routine,
+    select,
+)
+from jigo.inference.nuts.latents import from_standard, to_standard_gradient
+from jigo.inference.nuts.layout import Header, Table, Value, Workspace
+from jigo.inference.nuts.vectors import add_rows, clear, project
+
+
+@routine
+def _drift(
+    position: Buffer,
+    momentum: Buffer,
+    inner: Buffer,
+    start: tuple[Buffer, Buffer, Buffer],
+    origin: Buffer,
+    scale: Buffer,
+    kick: Scalar,
+    drift: Scalar,
+) -> None:
+    old_position, old_momentum, old_gradient = start
+    for i in range(position.size):
+        p = old_momentum[i] + kick * old_gradient[i]
+        y = old_position[i] + drift * p
+        momentum[i], position[i], inner[i] = p, y, origin[i] + scale[i] * y
+
+
+@routine
+def _kick(momentum: Buffer, gradient: Buffer, inner: Buffer, extra: Buffer, scale: Buffer, kick: Scalar) -> Scalar:
+    squares = 0.0
+    for i in range(momentum.size):
+        g = scale[i] * inner[i] + extra[i]
+        p = momentum[i] + kick * g
+        gradient[i], momentum[i] = g, p
+        squares += p * p
+    return squares / 2
+
+
+@kernel
+def _part(space: Workspace, condition: Scalar, a: Buffer, b: Buffer) -> Buffer:
+    """One of two parts of the chain's memory."""
+    return space.memory.view(select(condition, a.start, b.start), space.width)
+
+
+@routine
+def leapfrog(
+    memory: Buffer, table: Buffer, totals: Buffer, source: Scalar, target: Scalar, kick: Scalar, drift: Scalar
+) -> None:
+    """Write the state `target`: p += kick * g, y += drift * p, p += kick * g. An invalid point gets density zero."""
+    poll()
+    space = Workspace(memory, table[Table.DIM])
+    old, new = space.state(source), space.state(target)
+    scale, inner_rows, outer_rows = (table.follow(slot, REAL) for slot in (Table.SCALE, Table.INNER, Table.OUTER))
+    rank, dense, centring = table[Table.RANK], table[Table.DENSE] != 0, table[Table.BLOCKS] != 0
+    inner = _part(space, centring, space.inner, new.point)
+    inner_gradient = _part(space, centring, space.inner_gradient, new.raw_gradient)
+
+    # inner = origin + scale * y + OUTER' (INNER y); for a dense factor, origin + OUTER' y
+    _drift(new.position, new.momentum, inner, old[:3], space.origin, scale, kick, drift)
+    if rank != 0:
+        if not dense:
+            project(space.coefficients, inner_rows, new.position, rank)
+        add_rows(inner, outer_rows, _part(space, dense, new.position, space.coefficients), rank)
+    log_jacobian = 0.0
+    if centring:
+        log_jacobian = from_standard(space, table, new.point)
+
+    arguments = (table[Table.STATE], table[Table.WEIGHTS], new.point, new.raw_gradient, totals)
+    status = call_address(table[Table.DENSITY], context(), *arguments, returns=INT, writes=(4, 5))
+    space.header[Header.GRADIENTS] += 1
+    if status > int(Status.REJECTED):
+        space.header[Header.FAILURE] = status
+    lp = select((status == 0) & (totals[0] < INF), totals[0], -INF)
+
+    if centring:
+        to_standard_gradient(space, table, new.raw_gradient)
+    if rank != 0:
+        if not dense:
+            project(space.coefficients, outer_rows, inner_gradient, rank)
+        clear(space.extra)
+        add_rows(space.extra, inner_rows, _part(space, dense, inner_gradient, space.coefficients), rank)
+    new.values[Value.KINETIC] = _kick(new.momentum, new.gradient, inner_gradient, space.extra, scale, kick)
+    new.values[Value.LP] = lp
+    new.values[Value.LOG_DENSITY] = lp + log_jacobian

@@ -1,0 +1,134 @@
+"""The memory that the sampler's kernels share with the host."""
+
+from __future__ import annotations
+
+from enum import IntEnum
+from typing import Any, NamedTuple
+
+LANES = 8  # vectors are padded with zeros to a multiple of this, so that their loops have no remainder
+ROWS = 4  # matrices are padded with zero rows to a multiple of this, and read that many rows at a time
+MOST_DEPTH = 19  # a tree holds three states a level, and a 64-bit mask says which states are in use
+MOST_FEATURES = 72  # a constant, the parents of a location, and those of a likelihood
+HISTORY = 8  # the pairs that L-BFGS remembers
+SPARE_NORMALS = 256  # small models draw their momenta in batches, to fill the SIMD lanes
+
+
+def padded(size: Any, multiple: int = LANES) -> Any:
+    return (size + multiple - 1) & -multiple
+
+
+class Table(IntEnum):
+    """The integers that describe a target and its geometry; one record of `Block` a latent block follows them."""
+
+    DENSITY = 0
+    STATE = 1
+    WEIGHTS = 2
+    DIM = 3
+    SCALE = 4
+    RANK = 5  # the rows of INNER and OUTER
+    DENSE = 6  # whether those are a full factor and its transpose, rather than a low-rank update
+    INNER = 7
+    OUTER = 8
+    ORDER = 9
+    BLOCKS = 10
+    SIZE = 11
+
+
+class Block(IntEnum):
+    """The integers that describe a block of latents that share a scale."""
+
+    START = 0
+    COUNT = 1
+    CENTRED = 2
+    SCALE = 3
+    SCALE_LINK = 4
+    FEATURES = 5
+    LOCATION_FEATURES = 6  # the leading features, on which the prior's location depends
+    PARENTS = 7  # the address of each feature's coordinate, then of each feature's link
+    NUMBERS = 8  # the address of: the scale's power, prior precisions, likelihood precisions, and two matrices
+    SIZE = 9
+
+
+class Header(IntEnum):
+    """The numbers at the head of a chain's memory."""
+
+    STEP_SIZE = 0
+    STEP_LIMIT = 1
+    TARGET = 2  # the acceptance rate that the step size adapts to
+    GAIN = 3  # of that adaptation; 0 fixes the step size
+    CURVATURE = 4  # that of the Gaussian for which the integrator is exact
+    JITTER = 5
+    USUAL_DEPTH = 6
+    MOST_DEPTH = 7
+    EXPLORE = 8  # the share of trajectories that may go past the usual depth
+    DIVERGENCE_LIMIT = 9  # a run ends early after this many divergences
+    DONE = 10
+    GRADIENTS = 11
+    FAILURE = 12
+    NORMALS_LEFT = 13
+    SIZE = 16
+
+
+class Statistic(IntEnum):
+    """The record of one draw."""
+
+    LP = 0
+    ENERGY = 1
+    ACCEPTANCE = 2
+    STEP_SIZE = 3
+    DEPTH = 4
+    STEPS = 5
+    DIVERGENT = 6
+    SIZE = 7
+
+
+class State(NamedTuple):
+    """A point of a trajectory. The first three vectors are whitened; `values` are indexed by `Value`."""
+
+    position: Any
+    momentum: Any
+    gradient: Any
+    point: Any
+    raw_gradient: Any
+    values: Any
+
+
+class Value(IntEnum):
+    """The numbers of a state."""
+
+    LOG_DENSITY = 0  # in the sampler's coordinates
+    LP = 1  # in Stan's
+    KINETIC = 2
+
+
+class Workspace:
+    """Named parts of a chain's memory, which is a staged Buffer in kernels and `Offsets` on the host."""
+
+    def __init__(self, memory: Any, dim: Any) -> None:
+        self.memory, self.dim = memory, dim
+        self.width = width = padded(dim)
+        self.end: Any = 0
+        self.header = self._take(Header.SIZE)
+        self.level_weights = self._take(padded(MOST_DEPTH + 2))
+        self.features, self.slopes = self._take(MOST_FEATURES), self._take(MOST_FEATURES)
+        self.normals = self._take(SPARE_NORMALS + 2 * width)
+        self.origin, self.inner, self.inner_gradient = self._take(width), self._take(width), self._take(width)
+        self.extra, self.coefficients = self._take(width), self._take(width + MOST_FEATURES)
+        self.pull, self.location, self.spread, self.noise = (self._take(width) for _ in range(4))
+        self.stride = 5 * width + LANES
+
+    def _take(self, size: Any) -> Any:
+        start, self.end = self.end, self.end + size
+        return self.memory.view(start, size)
+
+    def state(self, index: Any) -> State:
+        start = self.end + index * self.stride
+        vectors = [self.memory.view(start + k * self.width, self.width) for k in range(5)]
+        return State._make([*vectors, self.memory.view(start + 5 * self.width, LANES)])
+
+
+class Offsets:
+    """Stands for memory on the host: its views are slices."""
+
+    def view(self, start: int, size: int) -> slice:
+        return slice(start, start + size)

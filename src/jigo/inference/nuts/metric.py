@@ -1,0 +1,143 @@
+"""The metric: the linear map that makes draws and their gradients look most like a standard Gaussian's.
+
+For a Gaussian, Cov(gradient) = P Cov(draw) P wherever the draws lie, so the geometric mean of Cov(draw) and
+Cov(gradient)^-1 is the exact covariance after a handful of them (Seyboldt, Carlson and Carpenter, on minimising
+the Fisher divergence). Whatever is left of draw + gradient after whitening measures the departure from a Gaussian.
+"""
+
+from __future__ import annotations
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from jigo.inference.nuts.layout import LANES, ROWS, padded
+
+_DRAWS_PER_DIRECTION = 3
+_NANOSECONDS_PER_ENTRY = 0.15  # of a matrix, used once forward and once back
+
+
+class Metric(NamedTuple):
+    """x = scale * y + outer' (inner y); or, if `dense`, x = outer' y, and `inner` is the transpose of `outer`."""
+
+    scale: np.ndarray
+    inner: np.ndarray
+    outer: np.ndarray
+    dense: bool = False
+    rank: int = 0
+    slowest: float = 1.0  # the largest sd of a whitened coordinate
+    misfit: float = math.inf  # the mean of Var(y + gradient) / 2, which is 0 for a Gaussian
+
+
+def aligned(*shape: int) -> np.ndarray:
+    """Zeros that start on a cache line."""
+    size = math.prod(shape)
+    memory = np.zeros(size + LANES)
+    start = -memory.ctypes.data // 8 % LANES
+    return memory[start : start + size].reshape(shape)
+
+
+def diagonal_metric(scale: np.ndarray, slowest: float = 1.0, misfit: float = math.inf) -> Metric:
+    padding = aligned(padded(len(scale)))
+    padding[: len(scale)] = scale
+    return Metric(padding, padding, padding, slowest=slowest, misfit=misfit)
+
+
+def fisher_scale(moves: np.ndarray, gradients: np.ndarray) -> np.ndarray:
+    """Each coordinate's (Var x / Var g)^(1/4), from centred rows. One that tells nothing gets the others' median."""
+    scale = np.sqrt(np.sqrt(_squares(moves) / _squares(gradients)))
+    sound = (scale > 1e-60) & (scale < 1e60)
+    return scale if sound.all() else np.where(sound, scale, np.median(scale[sound]) if sound.any() else 1.0)
+
+
+def _squares(rows: np.ndarray) -> np.ndarray:
+    return np.einsum("ij,ij->j", rows, rows)
+
+
+def estimate_metric(draws: np.ndarray, gradients: np.ndarray, most_rank: int, cost: float) -> Metric:
+    """The best metric for centred rows, with as many directions as repay their time beside `cost` nanoseconds."""
+    count, dim = draws.shape
+    scale = fisher_scale(draws, gradients)
+    x, g = draws / scale, gradients * scale
+    directions, stretch = np.empty((0, dim)), np.empty(0)
+    if dim > 1 and (size := min(dim, most_rank, count // _DRAWS_PER_DIRECTION)):
+        try:
+            directions, stretch = _directions(x, g, size, cost)
+        except np.linalg.LinAlgError:
+            pass
+    if rank := len(stretch):
+        x = x + (x @ directions.T * (1 / stretch - 1)) @ directions
+        g = g + (g @ directions.T * (stretch - 1)) @ directions
+    # The integrator expects a mean curvature of 1. That is the gradient's variance, or less if the draws are few.
+    variance = _squares(x) / count
+    curvature = max(float(_squares(g).mean()) / count, 1.0)
+    misfit = float(_squares(x + g).sum() / (_squares(x).sum() + _squares(g).sum()))
+    curvature = min(curvature, 1 / max(1 - misfit, 1e-6)) if math.isfinite(misfit) else 1.0
+    scale = scale / math.sqrt(curvature)
+    slowest = math.sqrt(max(variance.max(), 1.0) * curvature)
+    metric = diagonal_metric(scale, slowest, misfit)
+    if not rank:
+        return metric
+    update = (stretch - 1)[:, None] * directions * scale
+    dense = _rows(rank, dim) == padded(dim, ROWS)
+    inner, outer = aligned(2, padded(dim if dense else rank, ROWS), padded(dim))
+    if dense:
+        outer[:dim, :dim] = np.diag(scale) + directions.T @ update
+        inner[:dim, :dim] = outer[:dim, :dim].T
+        metric.scale[:] = 0
+    else:
+        inner[:rank, :dim], outer[:rank, :dim] = directions, update
+    return metric._replace(inner=inner, outer=outer, dense=dense, rank=rank)
+
+
+def _rows(rank: int, dim: int) -> int:
+    """The rows that a step reads in each direction."""
+    return min(2 * padded(rank, ROWS), padded(dim, ROWS))
+
+
+def _directions(x: np.ndarray, g: np.ndarray, size: int, cost: float) -> tuple[np.ndarray, np.ndarray]:
+    """Orthonormal rows, and the sd along each."""
+    count, dim = x.shape
+    basis = None if size == dim else _residual_basis(x + g, size)
+    if basis is not None:
+        x, g = x @ basis, g @ basis
+    # With Cov x = L L' and L' (Cov g) L = V D V', the geometric mean is L V D^(-1/2) V' L'.
+    of_x, of_g = x.T @ x, g.T @ g
+    ridge = 1e-12 * of_x.trace() * np.eye(size)
+    lower = np.linalg.cholesky(of_x + ridge)
+    values, vectors = np.linalg.eigh(lower.T @ (of_g + ridge) @ lower)
+    whitened = np.sqrt(np.maximum(values, 1e-16 * values[-1]))
+    factor = lower @ vectors / np.sqrt(whitened)
+    variances, vectors = np.linalg.eigh(factor @ factor.T)
+    logs = np.log(np.maximum(variances, 1e-14))
+    misfit = max(1 + float(np.vdot(x, g)) / whitened.sum(), 0.0)
+    order = np.argsort(-abs(logs))
+    sizes = abs(logs[order])
+    # Sampling noise alone spreads the log variances about this far.
+    most = int((sizes > 2 * math.sqrt(misfit * dim / count)).sum())
+
+    def time(rank: int) -> float:
+        """The worst direction left sets a trajectory's length, and all of them its step size."""
+        rest = sizes[rank:most]
+        steps = (
+            math.exp(rest[0] / 4) * (1 + misfit * size + rest @ rest) ** 0.25
+            if len(rest)
+            else (1 + misfit * size) ** 0.25
+        )
+        return steps * (cost + _NANOSECONDS_PER_ENTRY * padded(dim) * _rows(rank, dim))
+
+    kept = order[: min([*range(0, most, ROWS), most], key=time)]
+    rows = vectors[:, kept].T
+    return rows if basis is None else rows @ basis.T, np.exp(logs[kept] / 2)
+
+
+def _residual_basis(residuals: np.ndarray, size: int) -> np.ndarray:
+    """The leading directions of x + g, by subspace iteration.
+
+    They are the wide and the narrow directions at once, and well-scaled Gaussian coordinates add no noise to them.
+    """
+    basis = residuals[:: len(residuals) // size][:size].T
+    for _ in range(2):
+        basis = np.linalg.qr(residuals.T @ (residuals @ basis))[0]
+    return basis

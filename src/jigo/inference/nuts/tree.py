@@ -1,0 +1,186 @@
+"""The multinomial No-U-Turn transition (Hoffman and Gelman 2014; Betancourt 2017), built without recursion or copies.
+
+Each step writes a fresh state, and the tree holds only indices. It departs from Stan in three ways:
+
+- A U-turn is judged by the ends' positions, as in the original paper, and never for a tree of two states.
+- The kicks and the drift are scaled so that a step conserves the energy of a standard Gaussian exactly.
+- The step size and the depth limit are drawn afresh for each trajectory, independently of the state.
+"""
+
+from __future__ import annotations
+
+from jigo.compiler.dsl import (
+    INT,
+    Buffer,
+    Scalar,
+    allocate,
+    bits,
+    exp,
+    kernel,
+    random_bits,
+    random_uniform,
+    real,
+    routine,
+    select,
+    sqrt,
+)
+from jigo.inference.nuts.integrator import leapfrog
+from jigo.inference.nuts.layout import MOST_DEPTH, SPARE_NORMALS, Header, Statistic, Value, Workspace
+from jigo.inference.nuts.vectors import copy, draw_normals
+
+DIVERGENCE = 1000.0  # the energy error that Stan calls a divergence
+_MOST_LOG_WEIGHT = 600.0  # weights are summed as they are, so they must not overflow
+
+
+@routine
+def _has_turned(ends: tuple[tuple[Buffer, Buffer], ...], sign: Scalar) -> Scalar:
+    """Whether the join of the trees a..b and c..d turns back: on the whole, or from a to c, or from b to d."""
+    (ya, pa), (yb, pb), (yc, pc), (yd, pd) = ends
+    ad = da = ac = ca = bd = db = 0.0
+    for i in range(ya.size):
+        whole, early, late = yd[i] - ya[i], yc[i] - ya[i], yd[i] - yb[i]
+        ad += whole * pa[i]
+        da += whole * pd[i]
+        ac += early * pa[i]
+        ca += early * pc[i]
+        bd += late * pb[i]
+        db += late * pd[i]
+    least = min(min(min(sign * ad, sign * da), min(sign * ac, sign * ca)), min(sign * bd, sign * db))
+    return select(least > 0, 0, 1)
+
+
+def _turned(space: Workspace, sign: Scalar, *indices: Scalar) -> Scalar:
+    return _has_turned(tuple(space.state(index)[:2] for index in indices), sign) != 0
+
+
+@routine
+def _take_momentum(momentum: Buffer, normals: Buffer, dim: Scalar) -> Scalar:
+    squares = 0.0
+    for i in range(momentum.size):
+        p = select(i < dim, normals[i], 0.0)
+        momentum[i] = p
+        squares += p * p
+    return squares / 2
+
+
+@kernel
+def _refresh(space: Workspace, index: Scalar) -> Scalar:
+    """Draw a state's momentum, and give its energy."""
+    state, left = space.state(index), int(space.header[Header.NORMALS_LEFT])
+    if left < space.width:
+        half = SPARE_NORMALS // 2 + space.width
+        draw_normals(space.normals.view(0, half), space.normals.view(half, half))
+        left = 2 * half
+    space.header[Header.NORMALS_LEFT] = left - space.dim
+    # The padding reads ahead, into numbers that are spent or beyond the batch, and ignores them.
+    kinetic = _take_momentum(state.momentum, space.normals.view(left - space.dim), space.dim)
+    state.values[Value.KINETIC] = kinetic
+    return kinetic - state.values[Value.LOG_DENSITY]
+
+
+def _free_state(used: Scalar) -> Scalar:
+    """The position of the lowest zero bit."""
+    return (bits(real((used + 1) & (used ^ -1))) >> 52) - 1023
+
+
+@kernel
+def _transition(
+    space: Workspace, table: Buffer, totals: Buffer, levels: Buffer, current: Scalar, step: Scalar, limit: Scalar
+) -> tuple[Scalar, ...]:
+    """The next state, the mean acceptance rate, the depth, the number of steps, and whether they diverged."""
+    # A finished subtree waits for its sibling on a stack, with its ends, its draw, and all states in use below it.
+    firsts, lasts, picks, in_use = (levels.view(k * (MOST_DEPTH + 2)) for k in (0, 1, 2, 3))
+    correction = sqrt(1 - space.header[Header.CURVATURE] * step * step / 4)
+    kick, drift = step / (2 * correction), step * correction
+    energy, directions = _refresh(space, current), random_bits()
+    earliest = latest = current
+    total, accepted, depth, steps = 1.0, 0.0, 0, 0
+    divergent, going = False, True
+    while going:
+        forward = ((directions >> depth) & 1) != 0
+        sign = select(forward, 1.0, -1.0)
+        far, near = select(forward, earliest, latest), select(forward, latest, earliest)
+        in_use[0] = (1 << far) | (1 << near) | (1 << current)
+        tip, top, built = near, 0, 0
+        while going and built < (1 << depth):
+            new = _free_state(in_use[top])
+            leapfrog(space.memory, table, totals, tip, new, sign * kick, sign * drift)
+            values = space.state(new).values
+            error = values[Value.KINETIC] - values[Value.LOG_DENSITY] - energy
+            divergent = not error < DIVERGENCE
+            weight = select(divergent, 0.0, exp(min(-error, _MOST_LOG_WEIGHT)))
+            accepted += min(weight, 1.0)
+            going = not divergent
+            tip = first = pick = new
+            pending = built
+            while going and (pending & 1) != 0:
+                top -= 1
+                earlier = space.level_weights[top]
+                weight += earlier
+                pick = select(random_uniform() * weight < earlier, picks[top], pick)
+                if pending != built:
+                    going = not _turned(space, sign, firsts[top], lasts[top], first, tip)
+                first = firsts[top]
+                pending >>= 1
+            firsts[top], lasts[top], picks[top], space.level_weights[top] = first, tip, pick, weight
+            in_use[top + 1] = in_use[top] | (1 << first) | (1 << tip) | (1 << pick)
+            top += 1
+            built += 1
+        steps += built
+        if going:
+            # Favouring the new half moves the draw further (Betancourt 2017, A.3.2).
+            added = space.level_weights[0]
+            current = select(random_uniform() * total < added, picks[0], current)
+            total += added
+            earliest, latest = select(forward, earliest, tip), select(forward, tip, latest)
+            depth += 1
+            going = depth < limit
+            if going and depth > 1:
+                going = not _turned(space, sign, far, near, firsts[0], tip)
+    return current, accepted / steps, depth, steps, divergent
+
+
+@kernel
+def _adapt(header: Buffer, acceptance: Scalar, last_miss: Scalar) -> Scalar:
+    """A Robbins-Monro step on the log step size, whose gain falls when the miss changes sign (Kesten 1958)."""
+    miss, gain = acceptance - header[Header.TARGET], header[Header.GAIN]
+    header[Header.STEP_SIZE] = min(header[Header.STEP_SIZE] * exp(gain * miss), header[Header.STEP_LIMIT])
+    header[Header.GAIN] = select(miss * last_miss < 0, gain / (1 + 0.25 * gain), gain)
+    return miss
+
+
+@kernel
+def run(
+    space: Workspace, table: Buffer, totals: Buffer, records: tuple[Buffer, ...], counts: tuple[Scalar, ...]
+) -> Scalar:
+    """Make `count` draws from state 0, each after `thin` transitions, and give the index of the last state."""
+    points, gradients, statistics = records
+    count, thin, keep_gradients = counts
+    header, levels = space.header, allocate(4 * (MOST_DEPTH + 2), INT)
+    current, draw, miss, divergences = 0, 0, 0.0, 0
+    while draw < count and header[Header.FAILURE] == 0 and divergences < header[Header.DIVERGENCE_LIMIT]:
+        record, repeat, any_divergent = statistics.view(draw * int(Statistic.SIZE)), 0, False
+        while repeat < thin and header[Header.FAILURE] == 0:
+            explore = random_uniform() < header[Header.EXPLORE]
+            limit = int(select(explore, header[Header.MOST_DEPTH], header[Header.USUAL_DEPTH]))
+            record[Statistic.STEP_SIZE] = header[Header.STEP_SIZE]
+            step = header[Header.STEP_SIZE] * (1 - header[Header.JITTER] * random_uniform()) * select(explore, 0.7, 1.0)
+            current, acceptance, depth, steps, divergent = _transition(
+                space, table, totals, levels, current, step, limit
+            )
+            if header[Header.GAIN] > 0:
+                miss = _adapt(header, acceptance, miss)
+            record[Statistic.ACCEPTANCE], record[Statistic.DEPTH], record[Statistic.STEPS] = acceptance, depth, steps
+            any_divergent = any_divergent or divergent
+            repeat += 1
+        state = space.state(current)
+        record[Statistic.LP] = state.values[Value.LP]
+        record[Statistic.ENERGY] = state.values[Value.KINETIC] - state.values[Value.LOG_DENSITY]
+        record[Statistic.DIVERGENT] = any_divergent
+        divergences += select(any_divergent, 1, 0)
+        copy(points.view(draw * space.dim, space.dim), state.point)
+        if keep_gradients != 0:
+            copy(gradients.view(draw * space.dim, space.dim), state.raw_gradient)
+        draw += 1
+        header[Header.DONE] = draw
+    return current

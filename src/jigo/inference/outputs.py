@@ -1,0 +1,45 @@
+"""From unconstrained draws to a Posterior, whose variables are computed when first asked for."""
+
+from __future__ import annotations
+
+import math
+import weakref
+from typing import Any
+
+import numpy as np
+
+from jigo.inference.chains import stream
+from jigo.messages.sampler import GENERATED_FAILED
+from jigo.model.density import Density
+from jigo.posterior import GENERATED, PARAMETERS, TRANSFORMED, Posterior, Variable
+
+_GENERATED_KEY = (0, 1)  # no chain's key has two parts
+
+
+def variables(density: Density) -> list[Variable]:
+    """The program's outputs, with their bounds and the data's labels."""
+    return [
+        Variable(one.name, one.block, one.shape, one.integer, one.lower, one.upper, density.data.axis_labels(one.sizes))
+        for one in density.outputs
+    ]
+
+
+def posterior_from(density: Density, method: str, unconstrained: np.ndarray, *, seed: int, **record: Any) -> Posterior:
+    """The Posterior for draws of shape (chains, draws, dim); `record` holds its other keywords."""
+
+    def generate() -> dict[str, np.ndarray]:
+        values, failures, cause = density.generate(unconstrained, stream(seed, *_GENERATED_KEY))
+        if failures and (posterior := owner()):
+            count = math.prod(unconstrained.shape[:2])
+            posterior.method_warnings += (GENERATED_FAILED(failures=failures, draws=count, cause=cause),)
+        return values
+
+    makers = {
+        PARAMETERS: lambda: density.constrain(unconstrained, transformed=False),
+        TRANSFORMED: lambda: density.constrain(unconstrained),
+        GENERATED: generate,
+    }
+    sources = {one.name: makers[one.block] for one in density.outputs}
+    result = Posterior(method, variables(density), sources, unconstrained=unconstrained, seed=seed, **record)
+    owner = weakref.ref(result)  # a cycle would keep the draws in memory until the collector runs
+    return result
