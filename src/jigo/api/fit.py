@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+import os
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     import numpy as np
@@ -12,10 +15,14 @@ if TYPE_CHECKING:
     from jigo.marginals import Marginal
     from jigo.model.density import Density
     from jigo.posterior import Posterior
+    from jigo.present.table import Table
 
 
 class Fit:
-    """The posterior of a model for some data, by any method."""
+    """The posterior of a model for some data, by any method.
+
+    Variables are named as in Stan, from 1: "beta", "beta[2]", "L[2,1]", or by label, "a[Osaka]".
+    """
 
     def __init__(
         self, model: Model, data: Data, posterior: Posterior, *, density: Density | None = None, lang: str = "en"
@@ -24,15 +31,91 @@ class Fit:
         self._density = density
 
     @property
+    def density(self) -> Density:
+        """The model with this fit's data. A loaded fit compiles it only when a question needs it."""
+        if self._density is None:
+            self._density = self.model.compiled.bind(self.data, self.seed)
+        return self._density
+
+    @property
     def method(self) -> str:
         return self.posterior.method
 
     @property
-    def warnings(self) -> tuple[str, ...]:
-        return self.posterior.warnings
+    def seed(self) -> int | None:
+        """The seed that repeats this fit."""
+        return self.posterior.seed
 
-    def draws(self, name: str) -> np.ndarray:
-        return self.posterior.draws(name)
+    @property
+    def warnings(self) -> tuple[str, ...]:
+        """Sentences that name what is wrong and what to do about it. Empty for a sound fit."""
+        from jigo.messages.text import translate
+
+        return tuple(translate(warning, self.lang) for warning in self.posterior.warnings)
 
     def __getitem__(self, name: str) -> Marginal:
         return self.posterior.marginal(name)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.posterior.variables)
+
+    def _ipython_key_completions_(self) -> list[str]:
+        return list(self)
+
+    def draws(self, name: str) -> np.ndarray:
+        """A read-only array of shape (chains, draws, *shape)."""
+        return self.posterior.draws(name)
+
+    def summary(self, *names: str, prob: float = 0.95, lang: str | None = None) -> Table:
+        """Estimates, intervals of probability `prob`, and diagnostics, for these variables or else for all."""
+        from jigo.present.summary import Summary
+
+        return Summary(self.posterior, names, prob=prob, lang=lang or self.lang)
+
+    def prob(self, condition: str) -> float:
+        """The posterior probability of a Stan condition on the model's variables, such as "a > b && c < 0"."""
+        from jigo.posterior.probability import probability
+
+        return probability(self.posterior, self.density, condition)
+
+    def __repr__(self) -> str:
+        return self.summary().to_text()
+
+    def _repr_html_(self) -> str:
+        return self.summary().to_html()
+
+    def to_polars(self, *names: str, long: bool = False) -> Any:
+        """The draws, with a column for each element or, if `long`, with columns variable, element and value."""
+        import polars as pl
+
+        from jigo.posterior.exports import tidy_columns
+
+        columns = tidy_columns(self.posterior, names, long=long)
+        return pl.DataFrame({key: one.tolist() if one.dtype == object else one for key, one in columns.items()})
+
+    def to_pandas(self, *names: str, long: bool = False) -> Any:
+        """As `to_polars`."""
+        import pandas as pd
+
+        from jigo.posterior.exports import tidy_columns
+
+        return pd.DataFrame(tidy_columns(self.posterior, names, long=long))
+
+    def to_arviz(self, *names: str) -> Any:
+        """An InferenceData under ArviZ 0.x, and a DataTree under ArviZ 1.x."""
+        from jigo.api.saving import attributes
+        from jigo.posterior.groups import make_groups, to_arviz
+
+        return to_arviz(make_groups(self.posterior, self.data, self.posterior.whole(names)), attributes(self))
+
+    def to_cmdstan_csv(self, folder: str | os.PathLike[str], *names: str) -> list[Path]:
+        """Write one file for each chain into `folder`, which CmdStanPy then reads. Returns their paths."""
+        from jigo.posterior.exports import write_cmdstan_csv
+
+        return write_cmdstan_csv(self.posterior, folder, Path(self.model.name).stem, names)
+
+    def save(self, file: str | os.PathLike[str]) -> None:
+        """Write the fit, its program and its data as netCDF, which `jigo.load` and ArviZ both open."""
+        from jigo.api.saving import save
+
+        save(self, file)

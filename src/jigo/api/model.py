@@ -3,50 +3,80 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Sequence
-from pathlib import Path
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from jigo.api import methods
 from jigo.api.fit import Fit
 from jigo.data import Data, gather
-from jigo.data.files import read_text
+from jigo.data.files import read_json
+from jigo.data.spelling import listing
 from jigo.messages.errors import UsageError
 from jigo.model.compiled import CompiledModel
+from jigo.posterior.writing import File, as_path
 from jigo.present.progress import progress_bar
+from jigo.syntax.files import read_source
+from jigo.syntax.parser import IncludePaths
 
 if TYPE_CHECKING:
     from jigo.model.density import Density
+    from jigo.present.table import Table
 
 READING = ("columns", "levels", "encoding", "sheet", "decimal")
 LARGEST_SEED = 2**63 - 1
 
 
 class Model:
-    """A checked Stan program, from a file or from `code=`. It keeps what it has compiled."""
+    """A checked Stan program, from a file or from `code=`. It keeps what it has compiled.
+
+    `#include` reads from the file's own folder and `include_paths`, which may instead map names to their text.
+    `name` is what messages call a program that is given as code.
+    """
 
     def __init__(
         self,
-        file: str | os.PathLike[str] | None = None,
+        file: File | None = None,
         *,
         code: str | None = None,
-        include_paths: Sequence[str | os.PathLike[str]] = (),
+        name: str = "model.stan",
+        include_paths: File | Sequence[File] | Mapping[str, str] = (),
     ) -> None:
-        folders = [Path(folder) for folder in include_paths]
-        if code is not None:
-            self.compiled = CompiledModel(code, "model.stan", folders)
-        elif file is not None:
-            path = Path(file)
-            self.compiled = CompiledModel(read_text(path, None), str(path), [path.parent, *folders])
-        else:
-            raise UsageError("Give the path of a Stan file, or code=.")
+        if (file is None) == (code is None) or not isinstance(code or "", str):
+            raise UsageError("Give either the path of a Stan file, or the program's text as code=.")
+        includes: IncludePaths = [include_paths] if isinstance(include_paths, str | os.PathLike) else include_paths
+        if file is not None:
+            if isinstance(file, str) and "{" in file and not os.path.exists(file):
+                raise UsageError("That looks like a program, not a path. Write jigo.Model(code=...).")
+            path = as_path(file)
+            code, name = read_source(path), os.fspath(file)
+            includes = includes if isinstance(includes, Mapping) else [path.parent, *includes]
+        self.name, self.code = name, code or ""
+        self.compiled = CompiledModel(self.code, name, includes)
+
+    def __repr__(self) -> str:
+        return f"<jigo.Model {self.name}>"
 
     def read(self, data: Any = None, **reading: Any) -> Data:
         """The program's data variables from a mapping, a frame, a file, NAME=VALUE words, or a list of those."""
+        if unknown := [key for key in reading if key not in READING]:
+            raise UsageError(f"There is no option {unknown[0]!r} for reading data. There are {listing(READING)}.")
         return gather(self.compiled.declared, data, **reading)
+
+    def check(self, data: Any = None, *, lang: str = "en", **reading: Any) -> Table:
+        """Validate the data as `fit` would, and list what each variable got; with no data, what each needs."""
+        from jigo.messages import tables as say
+        from jigo.present.inputs import data_table
+
+        if data is None:
+            return data_table(self.compiled.declared, None, say.PROGRAM_IS_VALID(file=self.name), lang)
+        density = self.bind(data, **reading)
+        density.prepare_outputs()
+        title = say.DATA_IS_VALID(file=self.name, dim=density.dim)
+        return data_table(self.compiled.declared, density.data, title, lang)
 
     def bind(self, data: Any = None, *, seed: int | None = None, **reading: Any) -> Density:
         """The log density for this data. `seed` serves the random numbers of the transformed data block."""
+        seed = None if seed is None else methods.whole_number("seed", seed, 0, LARGEST_SEED)
         return self.compiled.bind(self.read(data, **reading), seed)
 
     def fit(
@@ -76,6 +106,8 @@ class Model:
             "cores": None if cores is None else methods.whole_number("cores", cores),
             "seed": seed,
         }
+        if isinstance(options.get("inits"), str | os.PathLike):
+            options["inits"] = read_json(as_path(options["inits"]), None)
         with progress_bar(progress, lang) as report:
             density = self.bind(data, seed=seed, **reading)
             posterior = methods.infer(names, density, options | {"progress": report})

@@ -58,7 +58,7 @@ def _named_sheet(names: list[str], sheet: str | int, source: str) -> str:
 
 
 def _full_precision(text: pl.Series, numbers: pl.Series) -> pl.Series:
-    """A number cell read as text is rounded, and a date read as a number is a day count, so both readings are needed."""
+    """A number read as text is rounded, and a date read as a number is a day count, so both readings are needed."""
     shown = text.cast(pl.Float64, strict=False)
     padded = text.str.contains(r"^0[0-9]")  # a code such as 007 is text
     is_number = shown.is_not_null() & numbers.is_not_null() & ~padded

@@ -43,8 +43,8 @@ def assign_levels(
         levels = _order_by_label(key, levels, bool(fixed), per_level, given)
         if isinstance(count := _stated_count(sharing[0], given), int) and count != len(levels):
             raise DataError(
-                f"{sharing[0].name} is declared with {count} levels, but its data has {len(levels)}: {listing(levels)}. "
-                "Correct the labels or the bound; or state the levels, to include unused ones."
+                f"{sharing[0].name} is declared with {count} levels, but its data has {len(levels)}: "
+                f"{listing(levels)}. Correct the labels or the bound; or state the levels, to include unused ones."
             )
         for variable in members:
             one = given[variable.name]
@@ -78,7 +78,9 @@ def _order_by_label(
             continue
         value = one.value.codes if isinstance(one.value, Coded) else one.value
         axis = variable.sizes.index(key)
-        if not fixed and value.size and (value != value.take([0], axis)).any() or fixed and _has_labels(one, levels):
+        if (not fixed and value.size and (value != value.take([0], axis)).any()) or (
+            fixed and _has_labels(one, levels)
+        ):
             raise DataError(
                 f"{one.origin.describe(variable.name)} has a value for each of the {key} levels ({listing(levels)}), "
                 "but nothing says which is which. Put it in a table with one row per level and a column that holds "

@@ -70,7 +70,7 @@ def open_sources(
                 raise DataError(f"{name} is given twice: as {words[name]!r} and as {word[2]!r}.")
         elif source is not None:
             others.append(source)
-    bindings = [*opened.columns.values(), *words.values(), *(_items(text) for text in words.values())]
+    bindings = [*opened.columns.values(), *words.values(), *(split_items(text) for text in words.values())]
     bound = [name for binding in bindings for name in ([binding] if isinstance(binding, str) else binding)]
     plain = {name for name in bound if not re.fullmatch(PLAIN_NUMBER, name)}
     wanted = {*(variables.keys() - words.keys() - opened.columns.keys()), *plain, *also}
@@ -129,7 +129,7 @@ def _open(
     return read_delimited(read_text(path, encoding), name, wanted, decimal)
 
 
-def _items(text: str) -> list[str]:
+def split_items(text: str) -> list[str]:
     return [item.strip() for item in re.split("[,，、]", text)]
 
 
@@ -140,7 +140,7 @@ def _add_word(opened: Sources, variable: Declared, text: str) -> None:
         in_table = any(table.find(name, exact=False) is not None for table in opened.tables)
         return in_table or any(name in one.values for one in opened.named if one.source)
 
-    narrow, items = text.translate(TO_NARROW), _items(text)
+    narrow, items = text.translate(TO_NARROW), split_items(text)
     literals = [_literal(item) for item in items]
     value: Any
     if variable.rank == 0 and re.fullmatch(r"[+-]?[1-9][0-9]{0,2}(,[0-9]{3})+(\.[0-9]*)?", narrow):

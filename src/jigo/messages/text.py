@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import unicodedata
+
 from jigo.messages.errors import UsageError
 
 LANGUAGES = ("en", "ja")
@@ -31,3 +33,10 @@ def translate(text: str, lang: str) -> str:
     if lang not in LANGUAGES:
         raise UsageError(f"lang must be 'en' or 'ja', not {lang!r}.")
     return text.ja if lang == "ja" and isinstance(text, Text) else str(text)
+
+
+def display_width(text: str) -> int:
+    """The terminal cells that the text takes: two for a wide character, none for a combining one."""
+    if text.isascii():
+        return len(text)
+    return sum(0 if unicodedata.combining(c) else 2 if unicodedata.east_asian_width(c) in "WF" else 1 for c in text)

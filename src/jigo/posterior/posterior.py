@@ -2,19 +2,26 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, fields
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from jigo.messages.errors import NoAnswerError
-from jigo.posterior.variables import Index, Variable, resolve
+import jigo.marginals as marginals
+from jigo.data.spelling import listing
+from jigo.marginals import Marginal
+from jigo.messages.errors import LimitError, NoAnswerError
+from jigo.posterior.convergence import Convergence, convergence
+from jigo.posterior.variables import GENERATED, PARAMETERS, TRANSFORMED, Index, Variable, resolve
 
 # Draws now, or a function that makes them when first asked. One function may serve several variables
 # (a whole block, say) by returning a mapping of them all: it is then called once.
 Draws = np.ndarray | Callable[[], np.ndarray | Mapping[str, np.ndarray]]
 MARKOV_METHODS = ("nuts", "gibbs", "metropolis")
+MOST_VALUES = 250_000_000  # draws that are made without being asked for by name: 2 GB
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,6 +39,10 @@ class SamplerStats:
     def recorded(self) -> dict[str, np.ndarray]:
         """The statistics that are present, by name."""
         return {one.name: np.asarray(value) for one in fields(self) if (value := getattr(self, one.name)) is not None}
+
+    def per_draw(self, shape: tuple[int, int]) -> dict[str, np.ndarray]:
+        """As `recorded`, with a value for every draw."""
+        return {name: np.broadcast_to(values.reshape(shape[0], -1), shape) for name, values in self.recorded().items()}
 
 
 class Posterior:
@@ -69,6 +80,7 @@ class Posterior:
         self.method_warnings = tuple(warnings)
         self._draws = dict(draws)
         self._unconstrained = unconstrained
+        self._convergence: dict[str, Convergence] = {}
 
     def __repr__(self) -> str:
         return f"<Posterior by {self.method}: {', '.join(self.variables)}>"
@@ -93,7 +105,7 @@ class Posterior:
             self._draws.update(made if isinstance(made, Mapping) else {variable.name: made})
         array = np.asarray(self._draws[variable.name], dtype=np.int64 if variable.integer else np.float64)
         self._draws[variable.name] = array
-        view = array[(slice(None), slice(None), *index)]
+        view = array[:, :, *index]
         view.flags.writeable = False
         return view
 
@@ -113,7 +125,66 @@ class Posterior:
             array = self.draws(next(iter(self._draws))) if self._draws else np.empty((0, 0))
         return array.shape[0], array.shape[1]
 
-    @property
+    def marginal(self, name: str) -> Marginal:
+        """The distribution of a variable or a part of it: exact where the method gave it so, else from the draws."""
+        return self._marginal(*self.resolve(name))
+
+    def _marginal(self, variable: Variable, index: Index) -> Marginal:
+        if variable.name in self.exact:
+            return self.exact[variable.name][index] if index else self.exact[variable.name]
+        if (key := variable.element_name(index)) in self.exact:
+            return self.exact[key]
+        if not self.is_exact(variable)[index].any():
+            lower, upper = variable.bounds(index)
+            values = self.draws(variable.name)[:, :, *index]
+            values = values.reshape(math.prod(values.shape[:2]), *values.shape[2:])
+            return marginals.Draws(values, lower=lower, upper=upper, integer=variable.integer)
+        shape = variable.shape[len(index) :]
+        return marginals.Stack([self._marginal(variable, index + rest) for rest in np.ndindex(shape)], shape)
+
+    def is_exact(self, variable: Variable) -> np.ndarray:
+        """For each element, whether its marginal is free of Monte Carlo error."""
+        if variable.name in self.exact or not self.exact:
+            return np.full(variable.shape, variable.name in self.exact)
+        return np.array([name in self.exact for name in variable.element_names()], dtype=bool).reshape(variable.shape)
+
+    def convergence(self, name: str) -> Convergence:
+        """R-hat, bulk and tail ESS and the mean's Monte Carlo error, for a variable or a part of it."""
+        variable, index = self.resolve(name)
+        if variable.name not in self._convergence:
+            self._convergence[variable.name] = convergence(self.draws(variable.name))
+        return Convergence(*(np.asarray(values)[index] for values in self._convergence[variable.name]))
+
+    @cached_property
+    def affordable(self) -> tuple[Variable, ...]:
+        """The parameters, and the later blocks as long as their draws, which are made together, fit in memory."""
+        variables, count = self.variables.values(), math.prod(self.shape)
+        chosen = [variable for variable in variables if variable.block == PARAMETERS]
+        for block in (TRANSFORMED, GENERATED):
+            more = chosen + [variable for variable in variables if variable.block == block]
+            if count * sum(variable.size for variable in more) > MOST_VALUES:
+                break
+            chosen = more
+        return tuple(chosen)
+
+    def select(self, names: Iterable[str] = ()) -> list[tuple[Variable, Index]]:
+        """The parts that these names stand for; with no names, every variable."""
+        flat = [one for name in names for one in (name if isinstance(name, list | tuple) else [name])]
+        if parts := [self.resolve(name) for name in flat]:
+            return list(dict.fromkeys(parts))
+        if left := [name for name, variable in self.variables.items() if variable not in self.affordable]:
+            raise LimitError(
+                f"The draws of {listing(left)} come to more than {MOST_VALUES:,} numbers. Name the variables you want."
+            )
+        return [(variable, ()) for variable in self.variables.values()]
+
+    def whole(self, names: Iterable[str] = ()) -> list[Variable]:
+        """As `select`, for formats that hold only whole variables."""
+        return list(dict.fromkeys(variable for variable, _ in self.select(names)))
+
+    @cached_property
     def warnings(self) -> tuple[str, ...]:
         """The method's own warnings, then those of the diagnostics. Empty for a sound fit."""
-        return self.method_warnings
+        from jigo.posterior.diagnosis import diagnose
+
+        return (*self.method_warnings, *diagnose(self))

@@ -43,6 +43,9 @@ class Variable:
         labels = self.labels[axis] if axis < len(self.labels) else None
         return labels if labels is not None and len(labels) == self.shape[axis] else None
 
+    def element_name(self, index: Index) -> str:
+        return element_name(self.name, index)
+
     def element_names(self, index: Index = (), *, labelled: bool = False) -> list[str]:
         """The elements under `index` in row-major order: `a[2]`, or `a[Osaka]` when labelled."""
         if not self.shape:
@@ -89,7 +92,7 @@ def _position(variable: Variable, axis: int, part: str, name: str) -> int:
         choices = f", or one of {listing(labels)}" if labels else ""
         raise UsageError(f"In {name}, the index {part!r} must be a whole number from 1 to {length}{choices}.")
     if not 1 <= int(part) <= length:
-        last = element_name(variable.name, [extent - 1 for extent in variable.shape])
+        last = variable.element_name(tuple(extent - 1 for extent in variable.shape))
         extent = f"elements count from 1, and the last is {last}" if variable.size else f"{variable.name} is empty"
         raise UsageError(f"There is no {name}: {extent}.")
     return int(part) - 1

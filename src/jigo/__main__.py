@@ -1,0 +1,5 @@
+"""`python -m jigo`."""
+
+from jigo.cli.main import main
+
+raise SystemExit(main())

@@ -1,0 +1,96 @@
+"""The groups of options that commands share, and what each group's values make."""
+
+from __future__ import annotations
+
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from typing import TYPE_CHECKING, Any
+
+from jigo.messages.text import LANGUAGES
+
+if TYPE_CHECKING:
+    from jigo.api.fit import Fit
+    from jigo.api.model import Model
+
+FORMATS = ("table", "json", "csv", "markdown")
+_FITTING = (
+    *("method", "chains", "draws", "seed", "cores", "progress"),
+    *("iter_warmup", "adapt_delta", "max_treedepth", "thin", "inits", "metric", "step_size"),
+)
+
+
+def add_input(parser: ArgumentParser) -> None:
+    parser.add_argument("model", metavar="MODEL", help="a Stan program")
+    parser.add_argument(
+        "data",
+        metavar="DATA",
+        nargs="*",
+        help="files (CSV, TSV, xlsx, Parquet, Stan JSON, R dump) and words such as N=100, y=1,0,1, y=COLUMN or X=A,B",
+    )
+    group = parser.add_argument_group("input")
+    group.add_argument("--encoding", help="of text data files, such as cp932 (default: detected)")
+    group.add_argument("--sheet", help="a workbook's sheet, by name or number (default: the one with the columns)")
+    group.add_argument("--decimal", choices=(".", ","), metavar="MARK", help="a table's decimal mark: . or ,")
+    group.add_argument(
+        "--levels", action="append", type=_levels, metavar="NAME=A,B", help="an index variable's labels, in order"
+    )
+    group.add_argument("--include-path", action="append", metavar="FOLDER", help="another folder for #include")
+
+
+def add_fitting(parser: ArgumentParser) -> None:
+    from jigo.api.methods import METHODS
+
+    group = parser.add_argument_group("fitting")
+    group.add_argument("--method", help=f"auto (default), {', '.join(METHODS)}")
+    group.add_argument("--chains", type=int, metavar="N", help="default: 4")
+    group.add_argument("--draws", type=int, metavar="N", help="kept from each chain (default: 1000)")
+    group.add_argument("--seed", type=int, metavar="N", help="default: a random one, which is printed")
+    group.add_argument("--cores", type=int, metavar="N", help="default: all")
+    group.add_argument("--no-progress", dest="progress", action="store_false", default=None, help="never show a bar")
+    group = parser.add_argument_group("sampler")
+    group.add_argument("--iter-warmup", "--warmup", type=int, metavar="N", help="warm-up iterations in each chain")
+    group.add_argument("--adapt-delta", type=float, metavar="P", help="target acceptance; raise it against divergences")
+    group.add_argument("--max-treedepth", type=int, metavar="N", help="default: 10")
+    group.add_argument("--thin", type=int, metavar="N", help="keep every N-th draw")
+    group.add_argument("--inits", type=_inits, metavar="R|FILE", help="a radius for random starts, or a JSON file")
+    group.add_argument("--metric", help="diag_e, dense_e or unit_e (default: chosen during warm-up)")
+    group.add_argument("--step-size", type=float, metavar="SIZE", help="the first step size")
+
+
+def add_output(parser: ArgumentParser) -> None:
+    group = parser.add_argument_group("output")
+    group.add_argument("--format", choices=FORMATS, default="table")
+    group.add_argument("--lang", choices=LANGUAGES, default="en")
+    group.add_argument("--all", action="store_true", help="print every row of a long table")
+
+
+def model_from(arguments: Namespace) -> Model:
+    from jigo.api.model import Model
+
+    return Model(arguments.model, include_paths=arguments.include_path or ())
+
+
+def reading_from(arguments: Namespace) -> dict[str, Any]:
+    """The keywords of `Model.read`."""
+    given = {key: getattr(arguments, key) for key in ("encoding", "sheet", "decimal")}
+    return given | {"levels": dict(arguments.levels or ())}
+
+
+def fit_from(arguments: Namespace) -> Fit:
+    """The fit that the input, fitting and output groups describe."""
+    given = {key: value for key in _FITTING if (value := getattr(arguments, key)) is not None}
+    return model_from(arguments).fit(arguments.data, lang=arguments.lang, **reading_from(arguments), **given)
+
+
+def _levels(word: str) -> tuple[str, list[str]]:
+    from jigo.data.sources import WORD, split_items
+
+    if not (match := WORD.fullmatch(word)):
+        raise ArgumentTypeError(f"write NAME=LABEL,LABEL,... and not {word!r}")
+    return match[1], split_items(match[2])
+
+
+def _inits(word: str) -> float | str:
+    try:
+        return float(word)
+    except ValueError:
+        return word

@@ -1,0 +1,69 @@
+"""`jigo summary`, and the results that it shares with `jigo fit`."""
+
+from __future__ import annotations
+
+from argparse import ArgumentParser, Namespace
+from typing import TYPE_CHECKING
+
+from jigo.cli import options
+from jigo.cli.output import show
+from jigo.messages import tables as say
+
+if TYPE_CHECKING:
+    from jigo.api.fit import Fit
+
+USAGE = "FIT"
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("fit", metavar="FIT", help="a file from `jigo fit --save` or `fit.save`")
+    add_results(parser)
+
+
+def run(arguments: Namespace) -> int:
+    from jigo.api.saving import load
+
+    return give_results(load(arguments.fit), arguments)
+
+
+def add_results(parser: ArgumentParser) -> None:
+    options.add_output(parser)
+    group = parser.add_argument_group("results")
+    group.add_argument(
+        "--variables", action="extend", type=_names, default=[], metavar="A,B[2]", help="summarise only these"
+    )
+    group.add_argument("--interval", type=float, default=0.95, metavar="P", help="of ETI and HDI (default: 0.95)")
+    group.add_argument(
+        "--prob", action="append", default=[], metavar="CONDITION", help="the probability of a condition: 'a > b'"
+    )
+    group.add_argument("--save", metavar="FILE", help="save the fit as netCDF")
+    group.add_argument("--cmdstan-csv", metavar="FOLDER", help="write the draws as CmdStan does")
+
+
+def check_destinations(arguments: Namespace) -> None:
+    """Refuse before the fit what would otherwise fail after it."""
+    from jigo.marginals.base import check_mass
+
+    check_mass(arguments.interval)
+    if arguments.save is not None:
+        from jigo.posterior.writing import destination
+
+        destination(arguments.save)
+
+
+def give_results(fit: Fit, arguments: Namespace) -> int:
+    if arguments.save is not None:
+        fit.save(arguments.save)
+    if arguments.cmdstan_csv is not None:
+        fit.to_cmdstan_csv(arguments.cmdstan_csv, *arguments.variables)
+    table = fit.summary(*arguments.variables, prob=arguments.interval, lang=arguments.lang)
+    if probabilities := {condition: fit.prob(condition) for condition in arguments.prob}:
+        table.facts["probabilities"] = probabilities
+        table.notes += tuple(say.PROBABILITY(condition=key, value=value) for key, value in probabilities.items())
+    return show(table, arguments)
+
+
+def _names(word: str) -> list[str]:
+    import re
+
+    return re.findall(r"(?:\[[^\]]*\]|[^,\s])+", word)

@@ -1,0 +1,110 @@
+"""The warnings that a fit's draws and sampler statistics call for."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from jigo.messages import diagnostics as say
+from jigo.messages.text import Text
+from jigo.posterior.convergence import FEWEST_DRAWS, energy_fraction
+from jigo.posterior.variables import PARAMETERS, Variable
+
+if TYPE_CHECKING:
+    from jigo.posterior.posterior import Posterior
+
+ESS_PER_CHAIN = 100
+LEAST_ENERGY_FRACTION = 0.3
+# A trajectory that is cut short costs efficiency, which ESS measures, and no validity: a few are no fault.
+MOST_SATURATED_PERCENT = 1
+
+
+def rhat_limit(quantities: int) -> float:
+    """1.01 for up to ten quantities, and 0.005 more for each further factor of ten.
+
+    In stationary chains R-hat² - 1 is about a scaled chi-square, so the largest of K grows as log K. A fixed 1.01
+    would flag nearly every sound fit of thousands of parameters.
+    """
+    return round(1.01 + 0.005 * math.log10(max(quantities / 10, 1)), 3)
+
+
+def diagnose(posterior: Posterior) -> list[Text]:
+    found = list(_transitions(posterior))
+    sampled = [one for one in posterior.affordable if not posterior.is_exact(one).all()]
+    if posterior.is_markov and any(one.block == PARAMETERS for one in sampled):
+        found += _mixing(posterior, sampled)
+    return found + list(_undefined(posterior, sampled))
+
+
+def _transitions(posterior: Posterior) -> Iterator[Text]:
+    stats, settings = posterior.stats, posterior.settings
+    if stats.divergent is not None and (count := int(np.count_nonzero(stats.divergent))):
+        current, total = settings.get("adapt_delta") or 0.8, stats.divergent.size
+        higher = next((value for value in (0.95, 0.99, 0.999) if value > current + (1 - current) / 3), None)
+        remedy = say.RAISE_ADAPT_DELTA(suggested=higher) if higher else say.REPARAMETERISE(current=current)
+        yield say.DIVERGENCES(count=count, total=total, share=_percent(count, total), remedy=remedy)
+    if stats.tree_depth is not None and (depth := settings.get("max_treedepth")):
+        count, total = int(np.count_nonzero(stats.tree_depth >= depth)), stats.tree_depth.size
+        if 100 * count > MOST_SATURATED_PERCENT * total:
+            share, limit = _percent(count, total), MOST_SATURATED_PERCENT
+            yield say.TREE_DEPTH(count=count, total=total, share=share, limit=limit, depth=depth, suggested=depth + 2)
+    if stats.energy is not None and stats.energy.shape[1] >= FEWEST_DRAWS:
+        fractions = energy_fraction(stats.energy)
+        if count := int(np.count_nonzero(fractions < LEAST_ENERGY_FRACTION)):
+            chain = int(np.nanargmin(fractions))
+            others = say.OTHER_CHAINS(count=count - 1) if count > 1 else ""
+            value = math.floor(100 * fractions[chain]) / 100
+            yield say.ENERGY(value=value, chain=chain + 1, limit=LEAST_ENERGY_FRACTION, others=others)
+
+
+def _percent(count: int, total: int) -> str:
+    return np.format_float_positional(100 * count / total, precision=2, fractional=False, trim="-")
+
+
+def _mixing(posterior: Posterior, variables: Sequence[Variable]) -> Iterator[Text]:
+    chains, length = posterior.shape
+    if length < FEWEST_DRAWS:
+        yield say.TOO_FEW_DRAWS(limit=FEWEST_DRAWS, count=length)
+        return
+    rhat, bulk, tail, _ = np.hstack([np.reshape(posterior.convergence(one.name), (4, -1)) for one in variables])
+    if np.isnan(rhat[np.repeat([one.block == PARAMETERS for one in variables], [one.size for one in variables])]).all():
+        if posterior.unconstrained is None or posterior.unconstrained.size:
+            yield say.STUCK(total=chains * length)
+        return
+    limit = rhat_limit(int(np.count_nonzero(~np.isnan(rhat))))
+    if (high := rhat.round(3) > limit).any():
+        worst = int(np.nanargmax(rhat))
+        yield say.RHAT(value=min(rhat[worst], 1e6), name=_name(variables, worst), limit=limit, others=_others(high))
+    limit = ESS_PER_CHAIN * chains
+    for sizes, message in ((bulk, say.BULK_ESS), (tail, say.TAIL_ESS)):
+        if (low := sizes.round() < limit).any():
+            worst = int(np.nanargmin(sizes))
+            suggested = 1000 * math.ceil(1.5 * length * limit / sizes[worst] / 1000)
+            name = _name(variables, worst)
+            yield message(value=sizes[worst], name=name, limit=limit, others=_others(low), suggested=suggested)
+
+
+def _undefined(posterior: Posterior, variables: Sequence[Variable]) -> Iterator[Text]:
+    """An element that is NaN in every draw was never assigned, which programs often intend."""
+    counts = [np.isnan(posterior.draws(one.name)).sum(axis=(0, 1)).ravel() for one in variables]
+    missing, total = np.concatenate([np.zeros(0, dtype=int), *counts]), math.prod(posterior.shape)
+    if (partly := (missing > 0) & (missing < total)).any():
+        first = int(partly.argmax())
+        yield say.NOT_A_NUMBER(name=_name(variables, first), count=missing[first], total=total, others=_others(partly))
+
+
+def _others(flagged: np.ndarray) -> str:
+    count = int(np.count_nonzero(flagged)) - 1
+    return say.OTHER_QUANTITIES(count=count) if count else ""
+
+
+def _name(variables: Sequence[Variable], position: int) -> str:
+    """The name of the element at this position among all the variables' elements."""
+    ends = np.cumsum([variable.size for variable in variables])
+    which = int(np.searchsorted(ends, position, side="right"))
+    variable = variables[which]
+    index = np.unravel_index(position - ends[which] + variable.size, variable.shape)
+    return variable.element_names(tuple(map(int, index)), labelled=True)[0]

@@ -1,0 +1,68 @@
+"""The posterior probability of a Stan condition."""
+
+from __future__ import annotations
+
+import math
+import re
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from jigo.messages.errors import NoAnswerError, UsageError
+from jigo.model.check import check_expression
+from jigo.posterior.posterior import Posterior
+from jigo.posterior.variables import BLOCKS
+from jigo.syntax import tree
+from jigo.syntax.unparse import unparse
+
+if TYPE_CHECKING:
+    from jigo.model.density import Density
+
+_ORDERS = ("<", "<=", ">", ">=")
+
+
+def probability(posterior: Posterior, density: Density, condition: str) -> float:
+    """The share of the draws in which the condition holds. Elements are named as in the summary, labels included."""
+    if not isinstance(condition, str):
+        raise UsageError(f"The condition must be a string of Stan, such as 'a > b', not {condition!r:.60}.")
+    text, program = _without_labels(posterior, condition), density.model.program
+    expression = check_expression(text, program.declarations("data", "transformed data", *BLOCKS), program.functions)
+    calls = [node for node in tree.walk(expression) if isinstance(node, tree.Call)]
+    for call in (call for call in calls if call.operator in _ORDERS):
+        left = call.arguments[0].value if isinstance(call.arguments[0], tree.Promote) else call.arguments[0]
+        if isinstance(left, tree.Call) and left.operator in _ORDERS:
+            middle, last = unparse(left.arguments[1]), unparse(call.arguments[1])
+            advice = f"{unparse(left)} && {middle} {call.operator} {last}"
+            raise call.span.error(f"Stan does not chain comparisons. Write {advice}.", UsageError)
+    not_a_condition = UsageError(f"{condition} is a value, not a condition. Compare it, as in '{condition} > 0'.")
+    if str(expression.type) != "int":
+        raise not_a_condition
+    count, undefined = math.prod(posterior.shape), []
+
+    def draws(name: str) -> np.ndarray:
+        values = posterior.draws(name)
+        undefined.append(np.isnan(values).any())
+        return values.reshape(count, *values.shape[2:])
+
+    holds = density.evaluate(text, draws, count)
+    if not np.isin(holds, (0, 1)).all():
+        raise not_a_condition
+    # A comparison with NaN is false either way round, which would pass for a probability.
+    if any(undefined) and not any(call.name == "is_nan" for call in calls):
+        for side in (side for call in calls if call.operator in (*_ORDERS, "==", "!=") for side in call.arguments):
+            if missing := np.isnan(density.evaluate(unparse(side), draws, count)).sum():
+                raise NoAnswerError(f"{unparse(side)} is NaN in {missing:,} of {count:,} draws. Test it with is_nan.")
+    return float(holds.mean())
+
+
+def _without_labels(posterior: Posterior, text: str) -> str:
+    """`a[Osaka]` as `a[2]`. Any other index is Stan's to judge."""
+
+    def numbered(match: re.Match[str]) -> str:
+        try:
+            variable, index = posterior.resolve(match[0])
+        except UsageError:
+            return match[0]
+        return variable.element_name(index)
+
+    return re.sub(r"(?<![\w.])[A-Za-z][\w.]*\s*\[[^\[\]]*\]", numbered, text)

@@ -1,0 +1,43 @@
+"""What a program asks of its data, and what it was given, as a table."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from jigo.data import Data, Declared, Origin
+from jigo.data.spelling import listing
+from jigo.messages import tables as say
+from jigo.present.columns import Column, rounded
+from jigo.present.table import Table
+
+
+def data_table(declared: Sequence[Declared], data: Data | None, title: str, lang: str) -> Table:
+    """Without data, the shapes are as declared."""
+    shapes = [one.sizes if data is None else data[one.name].shape for one in declared]
+    columns = [
+        Column.text("variable", say.VARIABLE, (one.name for one in declared)),
+        Column.text("type", say.TYPE, ("int" if one.integer else "real" for one in declared)),
+        Column.text("shape", say.SHAPE, (" x ".join("?" if n is None else str(n) for n in one) for one in shapes)),
+    ]
+    if data is not None:
+        origins = (data.origins.get(one.name, Origin()) for one in declared)
+        columns.append(Column.text("values", say.VALUES, (_values(one, data) for one in declared)))
+        columns.append(Column.text("source", say.SOURCE, map(_source, origins)))
+    return Table(columns, title=title, lang=lang)
+
+
+def _values(variable: Declared, data: Data) -> str:
+    values = data[variable.name]
+    if variable.rank and (labels := data.labels.get(variable.name)):
+        return say.LEVELS(count=len(labels), labels=listing(labels, 5))
+    if values.size <= 1:
+        return "".join(rounded(value) for value in values.ravel().tolist())
+    return say.RANGE(low=rounded(np.fmin.reduce(values, None)), high=rounded(np.fmax.reduce(values, None)))
+
+
+def _source(origin: Origin) -> str:
+    if origin.inferred:
+        return say.INFERRED
+    return ": ".join(filter(None, [origin.source, ", ".join(origin.columns)]))

@@ -1,0 +1,228 @@
+"""A posterior's estimates and diagnostics in one table, rounded to the digits that their error supports."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from jigo.data.spelling import listing
+from jigo.marginals import Draws, Marginal
+from jigo.marginals.base import check_mass
+from jigo.messages import tables as say
+from jigo.posterior import Posterior, Variable
+from jigo.posterior.convergence import Convergence
+from jigo.present.columns import Column
+from jigo.present.table import Table
+
+# A variable's name to its estimate, in the variable's shape; None where it has none.
+PointEstimate = Callable[[str], Any]
+Part = tuple[Variable, np.ndarray]  # a variable, and the row-major positions of some of its elements
+Fields = dict[str, np.ndarray]
+
+BINS = 12
+_BATCH_VALUES = 2**20  # draws that are summarised together
+_EXACT_ERROR = 1 / 500  # of the spread: exact answers show about three digits of it
+_MODE_ERROR = 5  # a mode from draws is about this many times as noisy as a mean
+
+
+class Summary(Table):
+    """One row for each element. Rows are computed on demand, so that a page of a large fit comes quickly.
+
+    `points` adds a column for each of "mle" and "map" that it holds.
+    """
+
+    def __init__(
+        self,
+        posterior: Posterior,
+        names: Iterable[str] = (),
+        *,
+        prob: float = 0.95,
+        points: Mapping[str, PointEstimate] | None = None,
+        notes: Iterable[str] = (),
+        lang: str = "en",
+    ) -> None:
+        self.posterior, self.prob, self.points = posterior, check_mass(prob), dict(points or {})
+        names, notes = list(names), list(notes)
+        selected = posterior.select(names) if names else [(variable, ()) for variable in posterior.affordable]
+        self.parts = [(one, np.arange(one.size).reshape(one.shape)[index].ravel()) for one, index in selected]
+        exact = np.concatenate([np.zeros(0, bool), *(posterior.is_exact(one).ravel()[at] for one, at in self.parts)])
+        self.sampled = not exact.all()
+        title: str = say.METHODS[posterior.method]
+        chains, length = posterior.shape if self.sampled else (0, 0)
+        if self.sampled and exact.any():
+            notes.append(say.PARTLY_SAMPLED(draws=chains * length, seed=posterior.seed))
+        elif self.sampled and posterior.is_markov:
+            title = say.FROM_CHAINS(method=title, chains=chains, draws=length, seed=posterior.seed)
+        elif self.sampled:
+            title = say.FROM_DRAWS(method=title, draws=chains * length, seed=posterior.seed)
+        if not names and (
+            left := [name for name, one in posterior.variables.items() if one not in posterior.affordable]
+        ):
+            notes.append(say.LEFT_OUT(names=listing(left)))
+        facts = {"method": posterior.method, "seed": posterior.seed, "probability": self.prob}
+        super().__init__((), title=title, notes=notes, warnings=posterior.warnings, facts=facts, lang=lang)
+
+    def __len__(self) -> int:
+        return sum(len(positions) for _, positions in self.parts)
+
+    @cached_property
+    def columns(self) -> Sequence[Column]:
+        return self._columns_for(self.parts)
+
+    def _excerpt(self, most: int) -> tuple[np.ndarray, Sequence[Column]]:
+        """The first elements of every variable: as many of each as fit, so that short variables stay whole."""
+        sizes = np.array([len(positions) for _, positions in self.parts])
+        each = max((n for n in range(1, most + 1) if np.minimum(sizes, n).sum() <= most), default=1)
+        counts = np.diff(np.minimum(sizes, each).cumsum().clip(max=most), prepend=0)
+        rows = [start + np.arange(count) for start, count in zip(sizes.cumsum() - sizes, counts, strict=True)]
+        parts = [(variable, at[:count]) for (variable, at), count in zip(self.parts, counts, strict=True)]
+        return np.concatenate(rows), self._columns_for(parts)
+
+    def _columns_for(self, parts: Sequence[Part]) -> list[Column]:
+        parts = [(variable, positions) for variable, positions in parts if len(positions)]
+        names = [_names(*part) for part in parts]
+        columns = [Column.text("variable", say.VARIABLE, (name for some in names for name in some))]
+        if not parts:
+            return columns
+        of = _joined([_estimates(marginal, self.prob) for marginal in self._marginals(parts)])
+        of |= _joined([self._diagnostics(*part) for part in parts])
+        with np.errstate(all="ignore"):
+            of["mcse"] = np.where(of["independent"], of["sd"] / np.sqrt(of["ess_bulk"]), of["mcse"])
+            columns += self._estimate_columns(of, parts)
+        if self.sampled:
+            columns.append(Column.numbers("mcse", say.MCSE, of["mcse"], _second_digit(of["mcse"])))
+        if self.sampled and self.posterior.is_markov:
+            columns.append(Column.numbers("ess_bulk", say.ESS_BULK, of["ess_bulk"], spec=".0f"))
+            columns.append(Column.numbers("ess_tail", say.ESS_TAIL, of["ess_tail"], spec=".0f"))
+            columns.append(Column.numbers("rhat", say.RHAT, of["rhat"], spec=".3f"))
+        return columns
+
+    def _estimate_columns(self, of: Fields, parts: Sequence[Part]) -> list[Column]:
+        # With heavy tails the quartiles are known far better than the mean, so each has its own error.
+        spread = np.where(of["scale"] > 0, of["scale"], of["sd"])
+        relative = np.where(of["exact"], _EXACT_ERROR, np.minimum(of["ess_bulk"] ** -0.5, 0.2))
+        moments = np.where(
+            of["exact"], np.fmin(of["sd"], 100 * spread) * _EXACT_ERROR, np.fmin(of["mcse"], of["sd"] / 5)
+        )
+
+        def error(values: np.ndarray, factor: Any = 1) -> np.ndarray:
+            continuous = np.fmax(spread, abs(values - of["median"]) / 3) * np.minimum(relative * factor, 0.2)
+            # A quantile near a bound of 0 is known to a fraction of its own size.
+            continuous = np.where(
+                of["positive"] & (factor == 1) & (values > 0), np.fmin(continuous, values / 4), continuous
+            )
+            return np.where(of["discrete"], 1, continuous)
+
+        columns = [Column.bars(say.DENSITY, of["heights"].T)]
+        for key, estimate in self.points.items():
+            values = np.concatenate([_point(estimate, *part) for part in parts])
+            columns.append(Column.numbers(key, say.POINT_ESTIMATES[key], values, np.fmin(moments, spread * relative)))
+        noise, percent = np.where(of["exact"], 1, _MODE_ERROR), 100 * self.prob
+        return [
+            *columns,
+            Column.numbers("mode", say.MODE, of["mode"], error(of["mode"], noise)),
+            Column.numbers("mean", say.MEAN, of["mean"], moments),
+            Column.numbers("median", say.MEDIAN, of["median"], error(of["median"])),
+            Column.numbers("sd", say.SD, of["sd"], moments),
+            Column.intervals("eti", say.ETI(percent=percent), list(of["eti"]), error(of["eti"])),
+            Column.intervals("hdi", say.HDI(percent=percent), list(of["hdi"]), error(of["hdi"])),
+        ]
+
+    def _marginals(self, parts: Sequence[Part]) -> Iterator[Marginal]:
+        """One-dimensional marginals that cover the parts in order. Neighbours from draws share one, for speed."""
+        posterior, batch = self.posterior, list[Part]()
+        for variable, positions in parts:
+            if posterior.is_exact(variable).any():
+                yield from _from_draws(posterior, batch)
+                batch, marginal = [], posterior.marginal(variable.name)
+                yield marginal[np.unravel_index(positions, variable.shape) if variable.shape else None]
+                continue
+            if batch and batch[0][0].integer != variable.integer:
+                yield from _from_draws(posterior, batch)
+                batch = []
+            batch.append((variable, positions))
+        yield from _from_draws(posterior, batch)
+
+    def _diagnostics(self, variable: Variable, positions: np.ndarray) -> Fields:
+        posterior = self.posterior
+        exact = posterior.is_exact(variable).ravel()[positions]
+        values = np.full((len(Convergence._fields), len(positions)), np.nan)
+        if posterior.is_markov and not exact.all():
+            values = np.reshape(posterior.convergence(variable.name), (len(values), -1))[:, positions]
+        fields = dict(zip(Convergence._fields, np.where(exact, np.nan, values), strict=True))
+        independent = ~exact & (not posterior.is_markov)
+        if independent.any():
+            fields["ess_bulk"][independent] = math.prod(posterior.shape)
+        return fields | {"exact": exact, "independent": independent}
+
+
+def _names(variable: Variable, positions: np.ndarray) -> list[str]:
+    names = variable.element_names(labelled=True)
+    return [names[position] for position in positions]
+
+
+def _point(estimate: PointEstimate, variable: Variable, positions: np.ndarray) -> np.ndarray:
+    value = estimate(variable.name)
+    return np.full(len(positions), np.nan) if value is None else np.ravel(value)[positions]
+
+
+def _from_draws(posterior: Posterior, parts: Sequence[Part]) -> Iterator[Marginal]:
+    if not parts:
+        return
+    count = math.prod(posterior.shape)
+    pieces = [posterior.draws(variable.name).reshape(count, -1)[:, at[0] : at[-1] + 1] for variable, at in parts]
+    values = pieces[0] if len(pieces) == 1 else np.hstack(pieces)
+    lower, upper = np.hstack([np.reshape(variable.bounds(), (2, -1))[:, at] for variable, at in parts])
+    step = max(_BATCH_VALUES // count, 1)
+    for some in (slice(start, start + step) for start in range(0, len(lower), step)):
+        yield Draws(values[:, some], lower=lower[some], upper=upper[some], integer=parts[0][0].integer)
+
+
+@np.errstate(all="ignore")
+def _estimates(marginal: Marginal, prob: float) -> Fields:
+    """The last axis of each field counts the elements."""
+    bottom, lower, median, upper, top = marginal.quantile(np.array([[0.005], [0.25], [0.5], [0.75], [0.995]]))
+    # A heavy tail would leave all the mass in one bar.
+    reach = np.where(upper > lower, 4 * (upper - lower), np.inf)
+    edges = np.linspace(
+        np.maximum(bottom, lower - reach) - marginal.discrete / 2,
+        np.minimum(top, upper + reach) + marginal.discrete / 2,
+        BINS + 1,
+    )
+    if marginal.discrete:
+        first = np.floor(edges[:-1] + 0.5 + 1e-9)
+        last = np.maximum(np.ceil(edges[1:] - 0.5 - 1e-9), first)
+        heights = (marginal.cdf(last) - marginal.cdf(first - 1)) / (last - first + 1)
+    else:
+        heights = np.diff(marginal.cdf(edges), axis=0)
+    sd = marginal.sd()
+    constant = sd <= 1e-13 * abs(median)
+    return {
+        "mean": marginal.mean(),
+        "median": median,
+        "mode": marginal.mode(),
+        "sd": np.where(constant & (marginal.kind == "draws"), 0, sd),
+        "scale": np.where(constant, 0, (upper - lower) / 1.349),
+        "eti": np.array([marginal.eti(prob)]),
+        "hdi": np.array(marginal.hdi(prob)),
+        "heights": np.where(constant, 0, heights),
+        "positive": marginal.support().low == 0,
+        "discrete": np.full(marginal.shape, marginal.discrete),
+    }
+
+
+def _joined(groups: Sequence[Fields]) -> Fields:
+    if "hdi" in groups[0]:
+        most = max(len(group["hdi"]) for group in groups)
+        for group in groups:
+            group["hdi"] = np.pad(group["hdi"], ((0, most - len(group["hdi"])), (0, 0), (0, 0)), constant_values=np.nan)
+    return {key: np.concatenate([group[key] for group in groups], axis=-1) for key in groups[0]}
+
+
+@np.errstate(all="ignore")
+def _second_digit(values: np.ndarray) -> np.ndarray:
+    return 10 ** (np.floor(np.log10(values)) - 1)
