@@ -76,16 +76,15 @@ def run_batch(
     return Batch(out, slopes, rejected, errors[0] if errors else None)
 
 
-def interruptibly(running: Context, work: Callable[[], object]) -> None:
+def interruptibly(running: Context, work: Callable[[], Any]) -> Any:
     """Do native work on another thread, since Python handles Ctrl-C only between its own steps on the main one."""
     if threading.current_thread() is not threading.main_thread():
-        work()
-        return
-    errors, done = [], threading.Event()
+        return work()
+    results, errors, done = [], [], threading.Event()
 
     def guarded() -> None:
         try:
-            work()
+            results.append(work())
         except BaseException as error:
             errors.append(error)
         done.set()
@@ -100,3 +99,4 @@ def interruptibly(running: Context, work: Callable[[], object]) -> None:
         raise
     if errors:
         raise errors[0]
+    return results[0]

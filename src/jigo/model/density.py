@@ -12,7 +12,7 @@ import numpy as np
 
 from jigo.compiler.context import Context
 from jigo.messages.errors import UsageError
-from jigo.model.batches import Batch, run_batch
+from jigo.model.batches import Batch, interruptibly, run_batch
 from jigo.model.binding import Binding, blaming_data
 from jigo.model.given import evaluate, unconstrain
 from jigo.model.lowering.entry import Entry
@@ -96,7 +96,7 @@ class Density:
         terms = self.model.terms
         if np.shape(weights) != (len(terms),):
             raise UsageError(f"The model has {len(terms)} terms, so it needs as many weights, not {np.size(weights)}.")
-        scaled = [weight * jacobian if term.jacobian else weight for term, weight in zip(terms, weights, strict=True)]
+        scaled = [weight * jacobian if term.is_jacobian else weight for term, weight in zip(terms, weights, strict=True)]
         other = copy.copy(self)
         other._weigh(np.array([*scaled, jacobian], float), tuple(sorted(map(int, skip))))
         return other
@@ -110,7 +110,8 @@ class Density:
         """An entry point, compiled and with its data-only work done. It lives as long as this density."""
         with self._lock, blaming_data():
             if (kind, options) not in self._prepared:
-                self._prepared[kind, options] = self.model.entry(kind, self._constants, options).prepare(self._table)
+                staged, context = self.model.entry(kind, self._constants, options), Context()
+                self._prepared[kind, options] = interruptibly(context, lambda: staged.prepare(self._table, context))
             return self._prepared[kind, options]
 
     def run(

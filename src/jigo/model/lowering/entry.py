@@ -103,7 +103,7 @@ class Entry(Blocks):
         if self.running:
             self.running.add(value)
 
-    def target(self) -> Scalar:
+    def current_target(self) -> Scalar:
         assert self.running is not None
         return self.running.get()
 

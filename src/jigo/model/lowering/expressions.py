@@ -42,7 +42,7 @@ class Expressions:
     def function_value(self, definition: tree.FunctionDefinition) -> Callable[..., Any]:
         raise NotImplementedError
 
-    def target(self) -> Scalar:
+    def target(self, node: tree.TargetValue) -> Scalar:
         raise NotImplementedError
 
     def evaluate(self, node: Expression) -> Any:
@@ -71,7 +71,7 @@ class Expressions:
             case tree.FunctionReference():
                 return self.function_value(node.resolved)
         assert isinstance(node, tree.TargetValue)
-        return self.target()
+        return self.target(node)
 
     def call(self, node: tree.Call, arguments: list[Any]) -> Any:
         """Hook: the result of any call or operator, densities and user functions included."""

@@ -10,17 +10,12 @@ from jigo.compiler.dsl import INT, POINTER, REAL, Buffer, Routine, allocate, pol
 from jigo.compiler.ir import VOID
 from jigo.library.tensor import Packed, Tensor
 from jigo.library.types import Type
-from jigo.messages.errors import UnsupportedError
 from jigo.model.lowering.slots import KINDS, assemble, flatten
 from jigo.model.lowering.storage import computed, load, promote, unassigned
-from jigo.syntax.tree import FunctionDefinition
 
 
-def as_routine(definition: FunctionDefinition, inlined: Callable[..., Any]) -> Callable[..., Any]:
-    if definition.name.endswith(("_lp", "_jacobian")):
-        advice = "Return its contribution instead, and add that to the target outside."
-        raise definition.span.error(f"A recursive function cannot change the target. {advice}", UnsupportedError)
-    type: Type = definition.type.returns
+def as_routine(name: str, type: Type, inlined: Callable[..., Any]) -> Callable[..., Any]:
+    """`inlined`, which gives a value of this type, as a function that may call itself."""
     plain = {"void": VOID, "int": INT, "real": REAL}.get(type.base) if not type.rank else None
 
     def body(*arguments: Any) -> Any:
@@ -28,7 +23,7 @@ def as_routine(definition: FunctionDefinition, inlined: Callable[..., Any]) -> C
         result = inlined(*arguments)
         return result if plain else _pack(result)
 
-    body.__name__ = definition.name
+    body.__name__ = name
     routine = Routine(body, returns=plain or POINTER)
     return routine if plain else lambda *arguments: _unpack(routine(*arguments), type)
 

@@ -7,9 +7,11 @@ from collections.abc import Callable, Collection, Sequence
 from typing import Any
 
 from jigo.compiler.context import MOST_SLOTS
-from jigo.compiler.dsl import Flow, Scalar, Status, at_site, check, in_range, poll, real
+from jigo.compiler.dsl import Cell, Flow, Scalar, Status, at_site, check, in_range, poll, real
+from jigo.library import types
 from jigo.library.arguments import jacobian_into
 from jigo.library.tensor import MATRIX, SCALAR, Packed, Record, Tensor, copy, dense, packed
+from jigo.messages.errors import UnsupportedError
 from jigo.model.lowering import storage
 from jigo.model.lowering.expressions import Expressions, Site
 from jigo.model.lowering.printing import message
@@ -33,7 +35,8 @@ class Lowering(Expressions):
         self.calls: tuple[tree.Call, ...] = ()
         self.flow = Flow()
         self.sizes: dict[Expression, Scalar] = {}  # of top-level variables, where evaluating them again will not do
-        self.functions: dict[FunctionDefinition, Callable[..., Any]] = {}
+        self.functions: dict[object, Callable[..., Any]] = {}
+        self.recursion: dict[Any, Cell] = {}  # inside a recursive function, the sums of its terms
 
     def visit_term(self, term: Any, statement: Statement) -> None:
         """Hook: build the statement of a term."""
@@ -41,6 +44,15 @@ class Lowering(Expressions):
 
     def increment(self, term: Any, value: Scalar) -> None:
         """Hook: a term adds a real to the target."""
+
+    def current_target(self) -> Scalar:
+        """Hook: the value of `target()`."""
+        raise NotImplementedError
+
+    def target(self, node: tree.TargetValue) -> Scalar:
+        if any(call.resolved.recursive for call in self.calls):
+            raise node.span.error("target() cannot be used in a recursive function.", UnsupportedError)
+        return self.current_target()
 
     def run(self, statements: Sequence[Statement], read_after: Collection[Declaration] = ()) -> None:
         """Build a list of statements. `read_after` lists variables of theirs that the caller will read."""
@@ -55,13 +67,18 @@ class Lowering(Expressions):
                 return
 
     def _visit(self, statement: Statement) -> None:
-        term = self.terms.get((self.calls, statement))
+        term = self._term_at(statement)
         if term is None:
             self.execute(statement)
             return
         outer, self.term = self.term, term
         self.visit_term(term, statement)
         self.term = outer
+
+    def _term_at(self, node: Statement | tree.Call) -> Any:
+        if self.recursion:
+            return next((term for term in self.recursion if term.statement is node), None)
+        return self.terms.get((self.calls, node))
 
     def execute(self, node: Statement) -> None:
         match node:
@@ -99,9 +116,15 @@ class Lowering(Expressions):
     def _add(self, value: Any) -> None:
         term = self.term
         if isinstance(value, Tensor):
-            value.each(lambda *index: self.increment(term, real(value.element(*index))))
+            value.each(lambda *index: self._increment(term, real(value.element(*index))))
         else:
-            self.increment(term, real(value))
+            self._increment(term, real(value))
+
+    def _increment(self, term: Any, value: Scalar) -> None:
+        if self.recursion:
+            self.recursion[term].add(value)
+        else:
+            self.increment(term, value)
 
     def _loop(self, node: tree.For | tree.ForEach, count: Scalar, item: Callable[[Scalar], Any]) -> None:
         def body(index: Scalar) -> None:
@@ -175,21 +198,43 @@ class Lowering(Expressions):
     def call(self, node: tree.Call, arguments: list[Any]) -> Any:
         if not node.name.endswith("_jacobian") or is_user_call(node):
             return super().call(node, arguments)
-        term = self.terms.get((self.calls, node), self.term)
-        with jacobian_into(lambda value: self.increment(term, real(value))):
+        term = self._term_at(node)
+        with jacobian_into(lambda value: self._increment(term, real(value))):
             return storage.computed(super().call(node, arguments))
 
     def call_function(self, call: tree.Call, arguments: list[Any]) -> Any:
         outer, self.calls = self.calls, (*self.calls, call)
-        result = self.function_value(call.resolved)(*arguments)
+        if call.resolved.recursive and call.name.endswith(("_lp", "_jacobian")):
+            result = self._call_with_terms(call.resolved, arguments)
+        else:
+            result = self.function_value(call.resolved)(*arguments)
         self.calls = outer
         return result
+
+    def _call_with_terms(self, definition: FunctionDefinition, arguments: list[Any]) -> Any:
+        """A routine cannot add to its caller's sums, so it returns the total of each of its terms."""
+        depth, returns = len(self.calls), definition.type.returns
+        terms = tuple(self.recursion or (term for term in self.terms.values() if term.calls[:depth] == self.calls))
+
+        def inlined(*arguments: Any) -> Record:
+            outer, self.recursion = self.recursion, {term: Cell(0.0) for term in terms}
+            result = self.inline(definition, *arguments)
+            totals, self.recursion = [cell.get() for cell in self.recursion.values()], outer
+            return Record((0 if result is None else result, *totals))
+
+        type = types.tuple_of(returns if definition.returns else types.INT, *[types.REAL] * len(terms))
+        routine = self.functions.setdefault((definition, terms), as_routine(definition.name, type, inlined))
+        result, *totals = routine(*arguments).fields
+        for term, total in zip(terms, totals, strict=True):
+            self._increment(term, total)
+        return result if definition.returns else None
 
     def function_value(self, definition: FunctionDefinition) -> Callable[..., Any]:
         """A user function as a Python function of staged values."""
         if definition not in self.functions:
             inlined = functools.partial(self.inline, definition)
-            self.functions[definition] = as_routine(definition, inlined) if definition.recursive else inlined
+            routine = definition.recursive and as_routine(definition.name, definition.type.returns, inlined)
+            self.functions[definition] = routine or inlined
         return self.functions[definition]
 
     def inline(self, definition: FunctionDefinition, *arguments: Any) -> Any:
