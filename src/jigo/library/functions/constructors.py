@@ -8,7 +8,7 @@ from typing import Any
 
 from jigo.compiler.dsl import INT, REAL, Scalar, branch, in_range, is_finite, maximum, quotient, real, select, type_of
 from jigo.library.arguments import argument, extent_text, require, same_extent, same_size, valid_size
-from jigo.library.linear_algebra import as_matrix, identity
+from jigo.library.linear_algebra import Diagonal, as_matrix, identity
 from jigo.library.registry import function
 from jigo.library.tensor import MATRIX, ROW_VECTOR, SCALAR, VECTOR, Record, Shape, Tensor, dense, empty
 
@@ -124,9 +124,4 @@ for _ending, (_kind, _type, _result) in _ENDINGS.items():
 
 function("identity_matrix", "int -> matrix")(lambda size: identity(valid_size(size, 0)))
 function("uniform_simplex", "int -> vector")(lambda size: _constant(VECTOR, 1 / real(valid_size(size, 0, 1)), size))
-
-
-@function("diag_matrix", "vector -> matrix")
-def diag_matrix(x: Tensor) -> Tensor:
-    x = dense(x)
-    return Tensor(MATRIX, x.shape * 2, lambda i, j: select(i == j, x[j], 0.0))
+function("diag_matrix", "vector -> matrix")(Diagonal)

@@ -9,6 +9,7 @@ from jigo.library.arguments import argument, same_extent, same_shape, same_size,
 from jigo.library.functions.reductions import sum_of, sum_of_squares
 from jigo.library.functions.slices import diagonal
 from jigo.library.linear_algebra import (
+    Diagonal,
     as_matrix,
     column,
     dot,
@@ -69,14 +70,14 @@ def symmetrize_from_lower_tri(a: Tensor) -> Tensor:
 
 @function("diag_pre_multiply", "vectors, matrix -> matrix")
 def diag_pre_multiply(x: Tensor, a: Tensor) -> Tensor:
-    rows, x = same_extent(x, 0, a, 0), dense(x)
-    return Tensor(MATRIX, (rows, a.shape[1]), lambda i, j: x[i] * a[i, j])
+    same_extent(x, 0, a, 0)
+    return multiply(Diagonal(x), a)
 
 
 @function("diag_post_multiply", "matrix, vectors -> matrix")
 def diag_post_multiply(a: Tensor, x: Tensor) -> Tensor:
-    columns, x = same_extent(a, 1, x, 0), dense(x)
-    return Tensor(MATRIX, (a.shape[0], columns), lambda i, j: a[i, j] * x[j])
+    same_extent(a, 1, x, 0)
+    return multiply(a, Diagonal(x))
 
 
 @function("quad_form_diag", "matrix, vectors -> matrix")

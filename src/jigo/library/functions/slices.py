@@ -32,8 +32,12 @@ def size(x: Any) -> Scalar:
 
 @function("dims", "any -> array[] int")
 def dims(x: Any) -> Tensor:
-    result = empty(SCALAR, (len(_shape(x)),), INT)
-    for axis, extent in enumerate(_shape(x)):
+    """As in Stan, a vector or row vector has both its rows and its columns."""
+    shape = _shape(x)
+    if isinstance(x, Tensor) and x.kind in (VECTOR, ROW_VECTOR):
+        shape = (*shape, 1) if x.kind == VECTOR else (*shape[:-1], 1, shape[-1])
+    result = empty(SCALAR, (len(shape),), INT)
+    for axis, extent in enumerate(shape):
         result[axis] = extent
     return result
 

@@ -7,9 +7,18 @@ from jigo.library.linear_algebra.general import determinants, invert, solve
 from jigo.library.linear_algebra.products import dot, multiply, outer_gram
 from jigo.library.linear_algebra.symmetric import cholesky, invert_cholesky, log_diagonal, solve_cholesky
 from jigo.library.linear_algebra.triangular import invert_lower, solve_lower, solve_lower_transposed
-from jigo.library.linear_algebra.views import as_matrix, column, identity, lower_triangle, mirror_lower, transpose
+from jigo.library.linear_algebra.views import (
+    Diagonal,
+    as_matrix,
+    column,
+    identity,
+    lower_triangle,
+    mirror_lower,
+    transpose,
+)
 
 __all__ = [
+    "Diagonal",
     "as_matrix",
     "cholesky",
     "column",

@@ -6,7 +6,7 @@ from typing import Any
 
 from jigo.compiler.dsl import Scalar, real, routine, total
 from jigo.library.linear_algebra.blocks import LARGE, Block, block, update, update_large
-from jigo.library.linear_algebra.views import is_tiny, mirror_lower, transpose
+from jigo.library.linear_algebra.views import Diagonal, is_tiny, mirror_lower, transpose
 from jigo.library.tensor import MATRIX, VECTOR, Packed, Stored, Tensor, copy, dense, empty, packed
 
 
@@ -21,6 +21,14 @@ def dot(x: Tensor, y: Tensor) -> Scalar:
 
 def multiply(a: Tensor, b: Tensor) -> Tensor:
     """A matrix times a vector or a matrix. Where each element is one cheap dot product, the result is lazy."""
+    if isinstance(a, Diagonal):
+        return Tensor(b.kind, b.shape, lambda i, *rest: a.values[i] * b.element(i, *rest))
+    if isinstance(b, Diagonal):
+        return Tensor(MATRIX, a.shape, lambda i, j: a[i, j] * b.values[j])
+    return _multiply_dense(a, b)
+
+
+def _multiply_dense(a: Tensor, b: Tensor) -> Tensor:
     inner = shared_size(a.shape[1], b.shape[0])
     if b.kind != MATRIX:
         b = dense(b)

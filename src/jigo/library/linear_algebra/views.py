@@ -5,10 +5,18 @@ from __future__ import annotations
 from typing import Any
 
 from jigo.compiler.dsl import Scalar, maximum, minimum, select
-from jigo.library.tensor import MATRIX, ROW_VECTOR, VECTOR, Packed, Tensor
+from jigo.library.tensor import MATRIX, ROW_VECTOR, VECTOR, Packed, Tensor, dense
 
 # Up to this constant size, factorisations and solves become straight-line code.
 _LARGEST_INLINED = 4
+
+
+class Diagonal(Tensor):
+    """A diagonal matrix, by which a product only scales rows or columns."""
+
+    def __init__(self, values: Tensor) -> None:
+        self.values = dense(values)
+        super().__init__(MATRIX, values.shape * 2, lambda i, j: select(i == j, self.values[j], 0.0))
 
 
 def is_tiny(size: Scalar) -> bool:
