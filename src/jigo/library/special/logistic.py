@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from typing import NamedTuple
 
 from jigo.compiler.dsl import (
     INF,
@@ -108,3 +109,34 @@ def log_mix(weight: Scalar, a: Scalar, b: Scalar) -> Scalar:
     rest = 1 - weight
     ratio = exp(select(is_finite(lead) | (lead != other), other - lead, 0.0))
     return lead + log(select(first, weight, rest) + scale(select(first, rest, weight), ratio))
+
+
+def log_inv_cloglog(x: Scalar) -> Scalar:
+    """log(1 - exp(-exp x)), which is x to rounding long before exp x underflows."""
+    return select(x < -40, x, log1m_exp(-exp(x)))
+
+
+def log_logit_trials(successes: Scalar, failures: Scalar, x: Scalar) -> Scalar:
+    """successes * log inv_logit x + failures * log inv_logit(-x), for finite x, with one exp and one log1p."""
+    return x * select(x > 0, -failures, successes) - (successes + failures) * log1p_unit(exp_of_minus_abs(x))
+
+
+class Tails(NamedTuple):
+    """The log probabilities of being at or below a point, and of being above it."""
+
+    lower: Scalar
+    upper: Scalar
+
+    def swapped(self) -> Tails:
+        return Tails(self.upper, self.lower)
+
+
+def complete(is_lower: Scalar, tail: Scalar) -> Tails:
+    """Both tails from one, which should not be close to the whole."""
+    rest = log1m_exp(tail)
+    return Tails(select(is_lower, tail, rest), select(is_lower, rest, tail))
+
+
+def from_smaller(lower: Scalar, upper: Scalar) -> Tails:
+    """Both tails from whichever of two separately computed ones is the more accurate."""
+    return complete(lower < upper, select(lower < upper, lower, upper))

@@ -23,8 +23,8 @@ from jigo.compiler.dsl import (
     to_int,
 )
 from jigo.library.special.gamma import log_gamma_density
+from jigo.library.special.integrals import versine
 from jigo.library.special.logistic import inv_logit, log_below_tangent
-from jigo.library.special.standard import sin
 
 # Below this mean, counts come from a search of the distribution function; above it, from transformed rejection.
 _SEARCHED_MEAN = 10.0
@@ -197,6 +197,6 @@ def draw_angle(concentration: Scalar) -> Scalar:
     while True:
         z = 0.0 if concentration < 1 else draw_normal()
         angle = math.pi * (2 * draw_uniform() - 1 if concentration < 1 else z / (2 * sqrt(concentration)))
-        if abs(angle) < math.pi and log(draw_uniform()) <= 0.5 * z * z - 2 * concentration * sin(angle / 2) ** 2:
+        if abs(angle) < math.pi and log(draw_uniform()) <= 0.5 * z * z - concentration * versine(angle):
             break
     return angle

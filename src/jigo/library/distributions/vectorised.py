@@ -1,0 +1,129 @@
+"""From one Family, the built-ins for all its suffixes: vectorised, with sizes and arguments checked."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
+from functools import partial
+from typing import Any
+
+from jigo.compiler.dsl import INT, REAL, Scalar, check, exp, known, loop, real, total
+from jigo.library.arguments import argument, function_name, same_extent
+from jigo.library.distributions.domains import ANGLE, INTEGER, NONNEGATIVE, NUMBER, PROBABILITY, Domain, require
+from jigo.library.distributions.family import Argument, Family, Rule
+from jigo.library.registry import function
+from jigo.library.tensor import SCALAR, Tensor, empty
+
+_TO_TARGET: ContextVar[bool] = ContextVar("to_target", default=False)
+
+
+@contextmanager
+def added_to_target() -> Iterator[None]:
+    """Inside, a density goes straight to the target, so an impossible outcome is rejected by name, not given -∞."""
+    token = _TO_TARGET.set(True)
+    try:
+        yield
+    finally:
+        _TO_TARGET.reset(token)
+
+
+class _Call:
+    """The arguments of one call, of which each is a scalar or a one-dimensional container.
+
+    `skipped` is 1 where the call has no outcome, since rules count positions from the outcome.
+    """
+
+    def __init__(self, arguments: Sequence[Argument], values: Sequence[Any], rules: Sequence[Rule], skipped: int = 0):
+        self.arguments, self.rules, self.skipped = arguments, rules, skipped
+        self.values = [
+            value if isinstance(value, Tensor) else self._checked(k, value) for k, value in enumerate(values)
+        ]
+        containers = [k for k, value in enumerate(values) if isinstance(value, Tensor)]
+        self.size = values[containers[0]].shape[0] if containers else None
+        for k in containers[1:]:
+            size = same_extent(values[containers[0]], 0, values[k], 0, (containers[0], k))
+            self.size = size if isinstance(size, int) else self.size
+
+    def _checked(self, position: int, value: Scalar, *index: Scalar) -> Scalar:
+        _, domain, role = self.arguments[position]
+        value = value if domain.integer else real(value)
+        require(domain, value, position, *index, role=f"the {role}")
+        return value
+
+    def element(self, index: Scalar) -> list[Scalar]:
+        """The checked arguments at an index."""
+        found = [self._checked(k, x[index], index) if isinstance(x, Tensor) else x for k, x in enumerate(self.values)]
+        for rule in self.rules:
+            self._enforce(rule, found, index)
+        return found
+
+    def _enforce(self, rule: Rule, found: list[Scalar], index: Scalar) -> None:
+        def name(k: int) -> list[Any]:
+            return argument(k, index) if isinstance(self.values[k], Tensor) else argument(k)
+
+        def shown(k: int) -> list[Any]:
+            return [*name(k), " (", found[k], ")"] if known(found[k]) is None else [found[k]]
+
+        blamed = rule.position - self.skipped
+        message = [*name(blamed), " is ", found[blamed], f", but the {self.arguments[blamed].role} must be "]
+        for piece in re.split(r"[{}]", rule.wording):
+            message += shown(int(piece) - self.skipped) if piece.isdigit() else [piece]
+        check(rule.holds(*[None] * self.skipped, *found), f"{function_name()}: ", *message, ".")
+
+    def sum(self, formula: Callable[..., Scalar]) -> Scalar:
+        if self.size is None:
+            return real(formula(*self.element(0)))
+        return total(self.size, lambda index: formula(*self.element(index)))
+
+
+def _log_density(family: Family, *values: Any) -> Scalar:
+    strict = _TO_TARGET.get()
+    call = _Call((family.variate, *family.parameters), values, [rule for rule in family.rules if rule.fatal or strict])
+    return call.sum(family.log_density if strict else family.log_density_anywhere)
+
+
+def _tail_domain(family: Family) -> Domain:
+    """As in Stan, a continuous distribution function rejects a point beyond a fixed end of the support."""
+    fixed = {(domain.low, domain.high): domain for domain in (NONNEGATIVE, PROBABILITY, ANGLE)}
+    return INTEGER if family.discrete else fixed.get(family.support, NUMBER)  # type: ignore[arg-type]
+
+
+def _parameter_rules(family: Family) -> list[Rule]:
+    return [rule for rule in family.rules if rule.position > 0]
+
+
+def _log_tail(family: Family, side: int, *values: Any) -> Scalar:
+    variate = family.variate._replace(domain=_tail_domain(family))
+    call = _Call((variate, *family.parameters), values, _parameter_rules(family))
+    return call.sum(lambda *element: family.tails_anywhere(*element)[side])
+
+
+def _cdf(family: Family, *values: Any) -> Scalar:
+    return exp(_log_tail(family, 0, *values))
+
+
+def _draws(family: Family, *values: Any) -> Any:
+    call, draw = _Call(family.parameters, values, _parameter_rules(family), skipped=1), family.draw
+    assert draw is not None
+    if call.size is None:
+        return draw(*call.element(0))
+    result = empty(SCALAR, (call.size,), INT if family.discrete else REAL)
+    loop(call.size, lambda index: result.__setitem__(index, draw(*call.element(index))))
+    return result
+
+
+def register(family: Family) -> None:
+    variate, *parameters = ("ints" if one.domain.integer else "reals" for one in (family.variate, *family.parameters))
+    summed = f"{', '.join([variate, *parameters])} -> real"
+    suffixes = {"lpmf" if family.discrete else "lpdf": (summed, partial(_log_density, family))}
+    if family.tails:
+        suffixes["cdf"] = summed, partial(_cdf, family)
+        suffixes["lcdf"] = summed, partial(_log_tail, family, 0)
+        suffixes["lccdf"] = summed, partial(_log_tail, family, 1)
+    if family.draw:
+        suffixes["rng"] = f"{', '.join(parameters)} -> draws {variate[:-1]}", partial(_draws, family)
+    for suffix, (signature, implementation) in suffixes.items():
+        if suffix not in family.without:
+            function(f"{family.name}_{suffix}", signature)(implementation)

@@ -1,0 +1,44 @@
+"""How a function of scalars becomes a built-in that applies to containers element by element."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+from jigo.compiler.dsl import INT, REAL, Scalar, real, type_of
+from jigo.library.arguments import argument, calling, function_name, same_shape
+from jigo.library.distributions.domains import Domain, require
+from jigo.library.registry import function
+from jigo.library.tensor import SCALAR, Tensor
+
+UNARY = "numeric -> $1"
+BINARY = "numeric, numeric -> elementwise"
+
+
+def elementwise(
+    name: str, signature: str, formula: Callable[..., Scalar], *domains: Domain | None, type: str = REAL
+) -> None:
+    """Register `formula`, whose results are of `type`. Arguments outside their `domains` are rejected."""
+
+    def apply(*values: Any) -> Any:
+        called, texts = function_name(), [str(argument(k)[0]) for k in range(len(values))]
+
+        def element(*index: Scalar) -> Scalar:
+            found = [value[index] if isinstance(value, Tensor) else value for value in values]
+            found = [real(x) if type_of(x) == REAL else x for x in found]
+            with calling(called, texts):  # an element may be built long after the call
+                for k, domain in enumerate(domains):
+                    if domain:
+                        require(domain, found[k], k, *(index if isinstance(values[k], Tensor) else ()))
+                result = formula(*found)
+            return result if type == INT else real(result)
+
+        containers = [k for k, value in enumerate(values) if isinstance(value, Tensor)]
+        if not containers:
+            return element()
+        first, *others = containers
+        shapes = [same_shape(values[first], values[k], (first, k)) for k in others] or [values[first].shape]
+        kind = next((values[k].kind for k in containers if values[k].kind != SCALAR), SCALAR)
+        return Tensor(kind, shapes[-1], element, type)
+
+    function(name, signature)(apply)
