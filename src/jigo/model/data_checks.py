@@ -48,9 +48,7 @@ def as_size(node: Expression | None) -> Size:
 def check_sizes(slot: Slot, shape: Sequence[int]) -> None:
     for node, size in zip(slot.axes, shape, strict=True):
         if size < 0:
-            raise _error(
-                slot, f"{slot.name} is declared with size {_named(node, size)}, which is negative."
-            )
+            raise _error(slot, f"{slot.name} is declared with size {_named(node, size)}, which is negative.")
     if (count := max(np.prod(shape, dtype=float), *shape, 0)) > MOST_SLOTS:
         limit = f"{slot.name} would hold {count:,.0f} numbers; the limit is {MOST_SLOTS:,}."
         raise LimitError(f"{limit}\n{Site(slot.declaration.span)}")

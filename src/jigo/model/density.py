@@ -96,7 +96,9 @@ class Density:
         terms = self.model.terms
         if np.shape(weights) != (len(terms),):
             raise UsageError(f"The model has {len(terms)} terms, so it needs as many weights, not {np.size(weights)}.")
-        scaled = [weight * jacobian if term.is_jacobian else weight for term, weight in zip(terms, weights, strict=True)]
+        scaled = [
+            weight * jacobian if term.is_jacobian else weight for term, weight in zip(terms, weights, strict=True)
+        ]
         other = copy.copy(self)
         other._weigh(np.array([*scaled, jacobian], float), tuple(sorted(map(int, skip))))
         return other
