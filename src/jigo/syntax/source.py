@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import re
-import unicodedata
 from dataclasses import dataclass
 
 from jigo.messages.errors import JigoError, ProgramError
+from jigo.messages.text import display_width
 
 _SHOWN_WIDTH = 120
 
@@ -65,8 +65,8 @@ class Span:
         if len(after) > _SHOWN_WIDTH:
             after = after[:_SHOWN_WIDTH] + "..."
         shown = "".join(c if c.isprintable() or c == "\u3000" else " " for c in before + after)
-        carets = "^" * max(1, _width(after[: self.end - self.start]))
-        return f"    {shown}\n    {' ' * _width(before)}{carets}"
+        carets = "^" * max(1, display_width(after[: self.end - self.start]))
+        return f"    {shown}\n    {' ' * display_width(before)}{carets}"
 
     def show(self, message: str) -> str:
         """`message` with its place, the source line and the carets."""
@@ -78,11 +78,6 @@ class Span:
 
     def __repr__(self) -> str:
         return f"<{self.where}>"
-
-
-def _width(text: str) -> int:
-    """Terminal cells that the text takes: two for each wide character."""
-    return sum(2 if unicodedata.east_asian_width(c) in "WF" else 1 for c in text)
 
 
 def without_comments(text: str) -> str:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from itertools import pairwise
+
 from jigo.library.types import INT, REAL, STRING, VOID
 from jigo.model.check.calls import resolve_call, resolve_density
 from jigo.model.check.declarations import assignable, check_declaration
@@ -20,10 +22,9 @@ def check_statement(node: Statement, scope: Scope) -> Statement:
     match node:
         case tree.Declaration():
             check_declaration(node, scope)
-        case tree.Assign(
-            target=tree.Variable(name="jacobian"), operator="+", value=tree.Call(arguments=[_, change])
-        ) if "jacobian" not in scope.variables:
-            return check_statement(tree.Increment(node.span, change, jacobian=True), scope)
+        case tree.Assign(target=tree.Variable(name="jacobian"), operator="+") if "jacobian" not in scope.variables:
+            assert isinstance(node.value, tree.Call)
+            return check_statement(tree.Increment(node.span, node.value.arguments[1], jacobian=True), scope)
         case tree.Assign():
             _check_assignment(node, scope)
         case tree.Tilde():
@@ -142,7 +143,7 @@ def _refuse_overlap(targets: list[Expression]) -> None:
     written = {root.name for root in roots if root}
     texts = ["".join(target.span.text.split()) for target in targets]
     ordered = sorted(range(len(targets)), key=texts.__getitem__)
-    for first, second in zip(ordered, ordered[1:], strict=False):
+    for first, second in pairwise(ordered):
         if f"{texts[second]}.".startswith((f"{texts[first]}.", f"{texts[first]}[")):
             raise targets[second].span.error(f"This assigns to '{targets[first].span.text}' twice at once.")
     for target, root in zip(targets, roots, strict=True):

@@ -1,0 +1,143 @@
+"""Which parameters and data reach a value, and how built-in functions pass them on."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple
+
+from jigo.syntax.tree import Declaration, DeclaredType
+
+SIZE_QUERIES = frozenset({"size", "rows", "cols", "num_elements", "dims"})
+# These only move elements about. The number says how many arguments supply elements; the rest are sizes and positions.
+_REARRANGING = {
+    **dict.fromkeys(("transpose", "plus", "reverse", "diagonal", "diag_matrix", "head", "tail", "segment"), 1),
+    **dict.fromkeys(("to_vector", "to_row_vector", "to_matrix", "to_array_1d", "to_array_2d"), 1),
+    **dict.fromkeys(("rep_vector", "rep_row_vector", "rep_matrix", "rep_array"), 1),
+    **dict.fromkeys(("row", "col", "sub_row", "sub_col", "block"), 1),
+    **dict.fromkeys(("append_row", "append_col", "append_array"), 2),
+}
+_SUMS = frozenset({"add", "subtract", "minus", "sum", "mean", "cumulative_sum"})
+_PRODUCTS = frozenset({
+    "multiply", "elt_multiply", "fma", "dot_product", "rows_dot_product", "columns_dot_product", "diag_pre_multiply",
+    "diag_post_multiply",
+})  # fmt: skip
+# The position of the numerator.
+_QUOTIENTS = {
+    **dict.fromkeys(("divide", "elt_divide", "mdivide_right", "mdivide_right_tri_low", "mdivide_right_spd"), 0),
+    **dict.fromkeys(("mdivide_left", "mdivide_left_tri_low", "mdivide_left_spd"), 1),
+}
+
+
+class Part(NamedTuple):
+    """A parameter or a data variable, or only `x[position]` of it where the program writes out that number."""
+
+    variable: Declaration
+    position: int | None = None
+
+    @property
+    def is_parameter(self) -> bool:
+        return self.variable.origin == "parameters"
+
+    def overlaps(self, others: Iterable[Part]) -> bool:
+        return any(
+            other.variable is self.variable and (self.position == other.position or None in (self[1], other[1]))
+            for other in others
+        )
+
+
+Parts = frozenset[Part]
+
+
+class Reach(NamedTuple):
+    """All that a value may depend on. Transformed variables and locals are traced back to parameters and data."""
+
+    values: Parts = frozenset()  # its numbers are made of these
+    selectors: Parts = frozenset()  # these only choose or count: indices, conditions and the bounds of loops
+    computed: Parts = frozenset()  # the values that pass through arithmetic, and are not merely copied
+    linear: Parts = frozenset()  # parameters that enter linearly, and data that is added on with no parameter's factor
+    scaled: frozenset[tuple[Part, Part]] = frozenset()  # (z, s) where a linear form of z is multiplied by a scale of s
+    densities: frozenset[Any] = frozenset()  # the keys of the density and CDF calls whose results are among its values
+
+    @property
+    def parameters(self) -> frozenset[Declaration]:
+        return frozenset(part.variable for part in self.values | self.selectors if part.is_parameter)
+
+    @property
+    def data(self) -> frozenset[Declaration]:
+        """The data that reach it in any way."""
+        return frozenset(part.variable for part in self.values | self.selectors if not part.is_parameter)
+
+    @property
+    def data_values(self) -> frozenset[Declaration]:
+        """The data that reach it other than as selectors."""
+        return frozenset(part.variable for part in self.values if not part.is_parameter)
+
+    @property
+    def parameter_parts(self) -> Parts:
+        return frozenset(part for part in self.values | self.selectors if part.is_parameter)
+
+    def selected_by(self, *others: Reach) -> Reach:
+        chosen = self.selectors.union(*(other.values | other.selectors for other in others))
+        return self if len(chosen) == len(self.selectors) else self._replace(selectors=chosen)
+
+
+NOTHING = Reach()
+
+
+def source(variable: Declaration, position: int | None = None, *, is_linear: bool = True) -> Reach:
+    parts = frozenset({Part(variable, position)})
+    return Reach(parts, linear=parts if is_linear else frozenset())
+
+
+def join(*reaches: Reach) -> Reach:
+    distinct = [reach for reach in reaches if reach is not NOTHING]
+    if len(distinct) < 2:
+        return distinct[0] if distinct else NOTHING
+    return Reach(*(first.union(*rest) for first, *rest in zip(*distinct, strict=True)))
+
+
+def blend(*reaches: Reach) -> Reach:
+    """The result of any function of these."""
+    joined = join(*reaches)
+    return joined._replace(computed=joined.values, linear=frozenset() if joined.parameters else joined.values)
+
+
+def through(name: str, arguments: Sequence[Reach]) -> Reach:
+    """What reaches the result of a built-in."""
+    if name in SIZE_QUERIES:
+        return NOTHING.selected_by(*(Reach(selectors=argument.selectors) for argument in arguments))
+    if count := _REARRANGING.get(name):
+        return join(*arguments[:count]).selected_by(*arguments[count:])
+    result = blend(*arguments)
+    if name in _SUMS:
+        return result._replace(linear=join(*arguments).linear)
+    if name in _QUOTIENTS:
+        numerator, denominator = arguments[_QUOTIENTS[name]], arguments[1 - _QUOTIENTS[name]]
+        return result._replace(linear=numerator.linear, scaled=result.scaled | _scalings(numerator, denominator))
+    if name in _PRODUCTS and result.parameters:
+        left, right, *added = arguments
+        linear = {
+            part
+            for one, other in ((left, right), (right, left))
+            for part in one.linear
+            if part.is_parameter or not other.parameters
+        }
+        scaled = result.scaled | _scalings(left, right) | _scalings(right, left)
+        return result._replace(linear=join(*added).linear | linear, scaled=scaled)
+    return result
+
+
+def is_free_container(variable: Declaration) -> bool:
+    """Whether a variable holds many reals, each free to take either sign."""
+    declared: DeclaredType | None = variable.declared
+    kinds = ("real", "vector", "row_vector", "matrix", "sum_to_zero_vector", "sum_to_zero_matrix")
+    return bool(declared and variable.type.ndim and declared.name in kinds and not (declared.lower or declared.upper))
+
+
+def _scalings(noise: Reach, factor: Reach) -> set[tuple[Part, Part]]:
+    """A factor is no scale if it is itself a free vector, as a coefficient is, or only shares out a simplex."""
+    if any(part.is_parameter and is_free_container(part.variable) for part in factor.linear):
+        return set()
+    scales = [part for part in factor.parameter_parts if getattr(part.variable.declared, "name", "") != "simplex"]
+    vectors = [part for part in noise.linear if part.is_parameter and is_free_container(part.variable)]
+    return {(vector, scale) for vector in vectors for scale in scales if scale.variable is not vector.variable}
