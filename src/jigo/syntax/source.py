@@ -36,6 +36,10 @@ class Span:
         return self.source.text.count("\n", 0, self.start) + 1
 
     @property
+    def lines(self) -> range:
+        return range(self.line, self.source.text.count("\n", 0, self.end) + 2)
+
+    @property
     def column(self) -> int:
         return self.start - self.source.text.rfind("\n", 0, self.start)
 

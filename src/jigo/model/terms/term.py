@@ -22,6 +22,10 @@ class DensityUse(NamedTuple):
     def is_cdf(self) -> bool:
         return is_cdf(self.call)
 
+    @property
+    def family(self) -> str:
+        return family_of(self.call)
+
 
 @dataclass(frozen=True, eq=False)
 class Term:
@@ -65,6 +69,11 @@ class Term:
     def is_jacobian(self) -> bool:
         """Whether the program itself calls it a Jacobian."""
         return isinstance(self.statement, Call) or getattr(self.statement, "jacobian", False)
+
+    @property
+    def is_subtracted(self) -> bool:
+        """Whether it is written with a leading minus, as a normalising constant is."""
+        return isinstance(self.statement, tree.Increment) and self.statement.value.span.text.lstrip("( ")[:1] == "-"
 
     @property
     def variate(self) -> Expression | None:

@@ -1,0 +1,73 @@
+"""The roles of a model's terms, and why each term has the one it has."""
+
+from jigo.messages.text import Text
+
+ROLE_NAMES = {
+    "likelihood": Text("likelihood", "尤度"),
+    "latent": Text("latent", "潜在変数"),
+    "prior": Text("prior", "事前分布"),
+    "jacobian": Text("Jacobian", "ヤコビアン"),
+    "unknown": Text("unknown", "不明"),
+}
+
+STATED = Text("you stated its role", "役割が指定されています")
+OBSERVED = Text("it is the distribution of the data {names}", "データ {names} の分布です")
+OBSERVED_CONSTANT = Text(
+    "it is the probability of a value written in the program", "プログラムに直接書かれた観測値の確率です"
+)
+RESIDUAL = Text("its variate is a residual of the data {names}", "データ {names} の残差の分布です")
+PARTLY_OBSERVED = Text(
+    "its variate holds the data {names} and parameters for the missing values",
+    "データ {names} と、その欠測値を表すパラメータの分布です",
+)
+READS_OUTCOME = Text("it depends on the outcome {names}", "応答変数 {names} に依存します")
+ONLY_DATA_TERM = Text(
+    "no other part of the model joins the data {names} to the parameters",
+    "データ {names} とパラメータを結びつける項はほかにありません",
+)
+NORMALISER = Text("it normalises the density on line {line}", "{line} 行目の密度の正規化項です")
+TOP_LEVEL = Text(
+    "it is a distribution of {names} that depends on no other parameter",
+    "ほかのパラメータに依存しない {names} の分布です",
+)
+CONDITIONAL_PRIOR = Text(
+    "it depends only on {names}, which the likelihood uses directly", "尤度が直接使う {names} だけに依存します"
+)
+HYPERPARAMETERS = Text("its distribution depends on {names}", "分布がパラメータ {names} に依存します")
+SELF_DEPENDENT = Text("it ties the elements of {names} to one another", "{names} の要素どうしを関係づけています")
+SCALED = Text(
+    "{noise} is standard noise, later scaled by {names}",
+    "{noise} は標準化された変数で、後で {names} によりスケールされます",
+)
+PENALTY = Text("it is a formula in {names} that reads no data", "データを含まない {names} の式です")
+CONSTANT = Text("it is a constant", "定数です")
+DECLARED_JACOBIAN = Text("the program calls it a Jacobian", "プログラムがヤコビアンとして加えています")
+CHANGE_OF_VARIABLES = Text(
+    "it is a formula in {names}, whose transform has a distribution on line {line}",
+    "{names} の式で、その変換の分布が {line} 行目にあります",
+)
+
+MIXED_DENSITIES = Text(
+    "it adds distributions of both data and parameters in one statement",
+    "データの分布とパラメータの分布をひとつの文で加えています",
+)
+MIXED_VARIATE = Text(
+    "its variate is computed from both parameters and the data {names}, which may be outcomes or fixed inputs",
+    "変量がパラメータとデータ {names} の両方から計算されており、このデータが応答変数かどうか判別できません",
+)
+FORMULA_WITH_DATA = Text(
+    "it is a formula in parameters and the data {names}, which may be outcomes or a prior's settings",
+    "パラメータとデータ {names} の式で、このデータが応答変数か事前分布の設定値か判別できません",
+)
+FORMULA_NEAR_LIKELIHOOD = Text(
+    "it is a formula in {names} that may be part of the likelihood or of a prior",
+    "{names} の式で、尤度の一部か事前分布の一部か判別できません",
+)
+REVERSED = Text(
+    "it has a parameter as its variate, but may be the likelihood of {names} written the other way round",
+    "変量はパラメータですが、{names} の尤度を逆向きに書いたものかもしれません",
+)
+UNPROVEN = Text(
+    "The role of line {line} ({text}) is not certain: {reason}. State it, as in roles={{{line}: 'likelihood'}}.",
+    "{line} 行目({text})の役割を確定できません。{reason}。roles={{{line}: 'likelihood'}} のように指定してください。",
+)

@@ -1,0 +1,164 @@
+"""Each term's role, and each parameter's level."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+
+from jigo.messages import roles as words
+from jigo.messages.errors import UsageError
+from jigo.model.terms.likelihood import densities, find_likelihood, normalised_term, variate_of
+from jigo.model.terms.reach import Part, Parts, Reach, join
+from jigo.model.terms.term import Term
+from jigo.model.terms.verdicts import Role, Roles, Verdict, listed
+from jigo.syntax import tree
+
+# The location and scale come last, after this many other arguments.
+_LOCATION_SCALE = {"normal": 0, "cauchy": 0, "logistic": 0, "double_exponential": 0, "student_t": 1}
+
+Stated = Mapping[int | str, str]
+
+
+def roles(program: tree.Program, terms: Sequence[Term], stated: Stated | None = None) -> Roles:
+    """The role of each term. `stated` settles some: it maps a line number, or a variate's name, to a role."""
+    settled = _stated_verdicts(terms, stated or {})
+    partners = {term: partner for term in terms if term not in settled and (partner := normalised_term(term, terms))}
+    settled |= {
+        term: Verdict(term, Role.JACOBIAN, words.DECLARED_JACOBIAN)
+        for term in terms
+        if term.is_jacobian and term not in settled
+    }
+    own = [term for term in terms if term not in partners]
+    find_likelihood(own, settled)
+    likelihood = [verdict.term for verdict in settled.values() if verdict.role is Role.LIKELIHOOD]
+    scaled = join(*(term.reach for term in terms)).scaled
+    for term in own:
+        if term not in settled and densities(term):
+            settled[term] = _distribution(term, likelihood, scaled)
+    distributions = [verdict for verdict in settled.values() if verdict.role in (Role.PRIOR, Role.LATENT)]
+    for term in own:
+        if term not in settled:
+            settled[term] = _formula(term, likelihood, distributions, scaled)
+    for term, partner in partners.items():
+        settled[term] = Verdict(term, settled[partner].role, words.NORMALISER(line=partner.span.line), partner=partner)
+    return _levels(program, tuple(settled[term] for term in terms))
+
+
+def _stated_verdicts(terms: Sequence[Term], stated: Stated) -> dict[Term, Verdict]:
+    if not isinstance(stated, Mapping):
+        raise UsageError("roles must map line numbers to roles, as in roles={12: 'likelihood'}.")
+    found = {}
+    for place, name in stated.items():
+        if (role := str(name).lower()) not in ("likelihood", "latent", "prior", "jacobian"):
+            raise UsageError(f"A role is 'likelihood', 'latent', 'prior' or 'jacobian', not {name!r}.")
+        if not (chosen := [term for term in terms if str(place) in _addresses(term)]):
+            lines = ", ".join(dict.fromkeys(str(term.span.line) for term in terms)) or "none"
+            raise UsageError(f"roles names {place!r}, which is no term's line or variate. Lines with terms: {lines}.")
+        for term in chosen:
+            variate = variate_of(term) if densities(term) else term.reach
+            subjects = variate.parameter_parts if role in ("latent", "prior") else frozenset()
+            outcomes = variate_of(term).data_values if role == "likelihood" else frozenset()
+            found[term] = Verdict(term, Role(role), words.STATED, subjects, outcomes)
+    return found
+
+
+def _addresses(term: Term) -> set[str]:
+    """Its own lines, those of the calls that lead to it, and the name of its variate."""
+    found = {str(line) for node in (term.statement, *term.calls) for line in node.span.lines}
+    variable = term.variate and tree.root_variable(term.variate)
+    return found | {variable.name} if variable else found
+
+
+def _distribution(term: Term, likelihood: Sequence[Term], scaled: frozenset[tuple[Part, Part]]) -> Verdict:
+    """A distribution of parameters is a prior if nothing stands above it."""
+    variate = variate_of(term)
+    subjects = frozenset(part for part in variate.values if part.is_parameter) or variate.parameter_parts
+    given = term.argument_reach if term.density else join(*(one for use in term.uses for one in use.arguments))
+    above = given.parameter_parts | (term.reach.parameter_parts - variate.parameter_parts)
+    if tied := [part for part in above if part.overlaps(subjects) and part.variable.type.ndim]:
+        return Verdict(term, Role.LATENT, words.SELF_DEPENDENT(names=listed(tied)), subjects)
+    above -= subjects
+    noise = _scales_of(subjects, scaled) if _is_standard(term) and not variate.computed else frozenset()
+    if not above and not noise:
+        return Verdict(term, Role.PRIOR, words.TOP_LEVEL(names=listed(subjects)), subjects)
+    if _stand_beside(subjects, above | noise, likelihood):
+        return Verdict(term, Role.PRIOR, words.CONDITIONAL_PRIOR(names=listed(above | noise)), subjects)
+    if above:
+        return Verdict(term, Role.LATENT, words.HYPERPARAMETERS(names=listed(above)), subjects)
+    return Verdict(term, Role.LATENT, words.SCALED(noise=listed(subjects), names=listed(noise)), subjects)
+
+
+def _scales_of(subjects: Parts, scaled: frozenset[tuple[Part, Part]]) -> Parts:
+    return frozenset(scale for noise, scale in scaled if noise.overlaps(subjects))
+
+
+def _is_standard(term: Term) -> bool:
+    """Whether it is centred on zero with unit scale."""
+    if term.density is None or term.family not in _LOCATION_SCALE:
+        return term.family == "std_normal"
+    written = term.density.arguments[1 + _LOCATION_SCALE[term.family] :]
+    return [getattr(one.value if isinstance(one, tree.Promote) else one, "value", None) for one in written] == [0, 1]
+
+
+def _stand_beside(subjects: Parts, others: Parts, likelihood: Sequence[Term]) -> bool:
+    """Whether one density of the data takes `subjects` and `others` in different arguments: a mean and an sd."""
+
+    def holds_subject(argument: Reach) -> bool:
+        return any(part.overlaps(argument.parameter_parts) for part in subjects)
+
+    for use in (use for term in likelihood for use in term.uses):
+        rest = join(*(argument for argument in use.arguments if not holds_subject(argument))).parameter_parts
+        if any(map(holds_subject, use.arguments)) and all(part.overlaps(rest) for part in others):
+            return True
+    return False
+
+
+def _formula(
+    term: Term, likelihood: Sequence[Term], distributions: Sequence[Verdict], scaled: frozenset[tuple[Part, Part]]
+) -> Verdict:
+    """A term with no density in it, and no data but sizes and indices."""
+    if not (parts := term.reach.parameter_parts | term.control.parameter_parts):
+        return Verdict(term, Role.PRIOR, words.CONSTANT)
+    names = listed(parts)
+    is_beside_data = any(set(term.loops) & set(other.loops) for other in likelihood)
+    is_explicit = bool(likelihood) and all(other.density and not other.variate_reach.parameters for other in likelihood)
+    changed = [
+        verdict for verdict in distributions if any(part.overlaps(variate_of(verdict.term).computed) for part in parts)
+    ]
+    covered = frozenset(part for verdict in changed for part in verdict.subjects)
+    if not is_beside_data and is_explicit:
+        if changed and all(part.overlaps(covered) for part in parts) and _takes_log(term):
+            partner = min((verdict.term for verdict in changed), key=lambda other: abs(other.index - term.index))
+            reason = words.CHANGE_OF_VARIABLES(names=names, line=partner.span.line)
+            return Verdict(term, Role.JACOBIAN, reason, partner=partner)
+        if len({part.variable for part in parts}) == 1:
+            if noise := _scales_of(parts, scaled):
+                return Verdict(term, Role.LATENT, words.SCALED(noise=names, names=listed(noise)), parts)
+            return Verdict(term, Role.PRIOR, words.PENALTY(names=names), parts)
+    return Verdict(term, Role.UNKNOWN, words.FORMULA_NEAR_LIKELIHOOD(names=names))
+
+
+def _takes_log(term: Term) -> bool:
+    """Whether it could be a log Jacobian. A penalty on differences, such as `-0.5 * dot_self(a - b)`, could not."""
+    names = {node.name for node in tree.walk(term.statement) if isinstance(node, tree.Call)}
+    return not names & {"dot_self", "quad_form"}
+
+
+def _levels(program: tree.Program, verdicts: tuple[Verdict, ...]) -> Roles:
+    stated = {part for verdict in verdicts for part in verdict.subjects}
+    whole = {part.variable for part in stated if part.position is None}
+    named = {part.variable for part in stated} - whole
+    latent = {part.variable for verdict in verdicts if verdict.role is not Role.PRIOR for part in verdict.subjects}
+    parameters = program.parameters
+    return Roles(
+        verdicts,
+        latents=tuple(one for one in parameters if one in latent),
+        top_level=tuple(one for one in parameters if one not in latent),
+        flat=tuple(one for one in parameters if one not in whole and one not in named),
+        partly_flat=tuple(one for one in parameters if one in named and not _is_covered(one, stated)),
+    )
+
+
+def _is_covered(variable: tree.Declaration, stated: set[Part]) -> bool:
+    assert variable.declared is not None
+    size = [*variable.declared.dimensions, *variable.declared.sizes][0]
+    return isinstance(size, tree.IntLiteral) and sum(part.variable is variable for part in stated) >= size.value

@@ -1,0 +1,145 @@
+"""Which terms are the likelihood, and which may be."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from jigo.messages import roles as words
+from jigo.model.terms.reach import Reach, join
+from jigo.model.terms.term import DensityUse, Term
+from jigo.model.terms.verdicts import Role, Verdict, listed
+from jigo.syntax.tree import Declaration
+
+
+def find_likelihood(terms: Sequence[Term], settled: dict[Term, Verdict]) -> None:
+    """Add a verdict for each term that is, or cannot be told from, a distribution of data. Plain cases go first."""
+    for rule in (_of_data, _of_mixed_variate, _censored, _of_outcome, _by_hand, _reversed):
+        likelihood = [verdict for verdict in settled.values() if verdict.role is Role.LIKELIHOOD]
+        remaining = [term for term in terms if term not in settled]
+        outcomes = frozenset(outcome for verdict in likelihood for outcome in verdict.outcomes)
+        for term in remaining:
+            if verdict := rule(term, outcomes, bool(likelihood), remaining):
+                settled[term] = verdict
+
+
+def densities(term: Term) -> list[DensityUse]:
+    return [use for use in term.uses if not use.is_cdf]
+
+
+def variate_of(term: Term) -> Reach:
+    """What reaches the variate of its one density, or else the variates of all its densities."""
+    return term.variate_reach if term.density else join(*(use.variate for use in densities(term)))
+
+
+def _containers(variables: frozenset[Declaration]) -> frozenset[Declaration]:
+    return frozenset(variable for variable in variables if variable.type.ndim)
+
+
+def _observed(variate: Reach) -> frozenset[Declaration]:
+    """The data that a variate is made of, or, for counts and indicators, that it is derived from."""
+    return variate.data_values or _containers(variate.data)
+
+
+def _of_data(term: Term, *_: object) -> Verdict | None:
+    """Densities whose variates are free of parameters."""
+    of_data = [use for use in densities(term) if not use.variate.parameters]
+    if not of_data:
+        return None
+    of_parameters = [use for use in densities(term) if use.variate.parameters and not use.variate.data_values]
+    outcomes = frozenset().union(*(_observed(use.variate) for use in of_data))
+    if of_parameters and (outcomes or not term.density):
+        return Verdict(term, Role.UNKNOWN, words.MIXED_DENSITIES)
+    if term.density:
+        if term.variate_reach.parameters:
+            return None
+        outcomes = _observed(term.variate_reach) or outcomes
+    if outcomes:
+        return Verdict(term, Role.LIKELIHOOD, words.OBSERVED(names=listed(outcomes)), outcomes=outcomes)
+    # `0 ~ normal(sum(x), 0.01)` is a soft constraint as often as it is an observation.
+    if any(not use.call.arguments[0].span.text.strip("0.") and _is_real(use) for use in of_data):
+        return Verdict(term, Role.UNKNOWN, words.FORMULA_NEAR_LIKELIHOOD(names=listed(term.reach.parameters)))
+    return Verdict(term, Role.LIKELIHOOD, words.OBSERVED_CONSTANT)
+
+
+def _is_real(use: DensityUse) -> bool:
+    return bool(use.call.arguments[0].type.base != "int" and any(one.parameters for one in use.arguments))
+
+
+def _of_mixed_variate(term: Term, outcomes: frozenset[Declaration], is_found: bool, _: object) -> Verdict | None:
+    """Residuals such as `y - mu`, and arrays that join data and missing values."""
+    variate = variate_of(term)
+    if not (data := variate.data_values):
+        return None
+    if copied := _containers(frozenset(part.variable for part in variate.values - variate.computed) & data):
+        missing = frozenset(part for part in variate.values - variate.computed if part.is_parameter)
+        return Verdict(term, Role.LIKELIHOOD, words.PARTLY_OBSERVED(names=listed(copied)), missing, copied)
+    added = frozenset(part.variable for part in variate.linear) & data
+    if observed := (added & outcomes if is_found else _containers(added) or added):
+        return Verdict(term, Role.LIKELIHOOD, words.RESIDUAL(names=listed(observed)), outcomes=observed)
+    if is_found and not _containers(data) and not data & outcomes:
+        return None  # a parameter, shifted or scaled by settings
+    return Verdict(term, Role.UNKNOWN, words.MIXED_VARIATE(names=listed(data)))
+
+
+def normalised_term(term: Term, terms: Sequence[Term]) -> Term | None:
+    """The density to which a term such as `target += -normal_lccdf(0 | mu, tau)` belongs."""
+    if densities(term) or not term.uses or not term.is_subtracted:
+        return None
+    wanted = {(use.family, *(one.span.text for one in use.call.arguments[1:])) for use in term.uses}
+    found = [
+        other
+        for other in terms
+        if other.density and wanted == {(other.uses[0].family, *(one.span.text for one in other.density.arguments[1:]))}
+    ]
+    return min(found, key=lambda other: (other.index > term.index, abs(other.index - term.index)), default=None)
+
+
+def _censored(term: Term, outcomes: frozenset[Declaration], is_found: bool, _: object) -> Verdict | None:
+    """Tail probabilities of data."""
+    if densities(term) or not term.uses or term.is_subtracted or not term.reach.parameters:
+        return None
+    variate = join(*(use.variate for use in term.uses))
+    if variate.parameters or not (limits := _observed(variate) or _containers(term.control.data)):
+        return None
+    return Verdict(term, Role.LIKELIHOOD, words.OBSERVED(names=listed(limits)), outcomes=_containers(limits))
+
+
+def _of_outcome(term: Term, outcomes: frozenset[Declaration], *_: object) -> Verdict | None:
+    """Formulas that read the outcome, or that run only for some of its values."""
+    read = (term.reach.data | term.control.data) & outcomes
+    if densities(term) or not read:
+        return None
+    return Verdict(term, Role.LIKELIHOOD, words.READS_OUTCOME(names=listed(read)), outcomes=read)
+
+
+def _formula_data(term: Term) -> frozenset[Declaration]:
+    """The data that a formula in parameters reads, apart from sizes and indices."""
+    if densities(term) or not term.reach.parameters:
+        return frozenset()
+    return term.reach.data_values | _containers(term.control.data_values)
+
+
+def _by_hand(term: Term, _: object, is_found: bool, remaining: Sequence[Term]) -> Verdict | None:
+    """Formulas in data and parameters. They are the likelihood if nothing else can be."""
+    if not (data := _formula_data(term)):
+        return None
+    rivals = [found for other in remaining if (found := _formula_data(other))]
+    shared = data if len(rivals) == 1 else _containers(data.intersection(*rivals))
+    if is_found or not shared:
+        return Verdict(term, Role.UNKNOWN, words.FORMULA_WITH_DATA(names=listed(data)))
+    # A formula does not say which of its data are outcomes, so none are recorded.
+    return Verdict(term, Role.LIKELIHOOD, words.ONLY_DATA_TERM(names=listed(_containers(shared) or shared)))
+
+
+def _reversed(term: Term, _: object, is_found: bool, __: object) -> Verdict | None:
+    """`mu ~ normal(y, sigma)`, which repeats one parameter for each element of the data."""
+    if term.density is None or term.variate is None:
+        return None
+    data = _containers(term.argument_reach.data_values)
+    if term.family is None:
+        is_suspect = not is_found
+    else:
+        first = term.density.arguments[1:2]
+        is_repeated = any(one.type.ndim for one in first) or (term.loops and not term.variate_reach.selectors)
+        is_suspect = term.variate.type.is_scalar and bool(is_repeated)
+    return Verdict(term, Role.UNKNOWN, words.REVERSED(names=listed(data))) if data and is_suspect else None
