@@ -99,12 +99,13 @@ case(
     lambda n: (general(n + 2, n), definite(n)),
     ALL,
 )
-case("mdivide_left", MATRICES, np.linalg.solve, with_columns(square), ALL)
+case("mdivide_left", MATRICES, np.linalg.solve, with_columns(square), ALL, inlined=True)
 case("divide", "row_vector, matrix", divide_right, lambda n: with_vector(square)(n)[::-1])
 case("inverse", "matrix", np.linalg.inv, alone(square))
-case("determinant", "matrix", np.linalg.det, alone(square))
+case("determinant", "matrix", np.linalg.det, alone(square), inlined=True)
 case("log_determinant", "matrix", lambda a: np.linalg.slogdet(a)[1], alone(square))
 case("matrix_exp", "matrix", linalg.expm, lambda scale: (scale * general(5, 5) - scale * np.eye(5),), (0, 0.1, 2, 30))
+case("matrix_exp", "matrix", linalg.expm, lambda n: (5 * general(n, n),), (0, 2), inlined=True)
 case("matrix_power", "matrix, int", np.linalg.matrix_power, lambda n: (general(4, 4), n), (0, 1, 6, 13))
 case("qr_thin", "matrix", lambda a: positive_qr(a, "reduced"), oblong, OBLONGS)
 case("qr", "matrix", lambda a: positive_qr(a, "complete"), oblong, OBLONGS)

@@ -2,25 +2,31 @@
 
 from __future__ import annotations
 
+import math
 from typing import Any
 
-from jigo.compiler.dsl import INT, Buffer, Scalar, allocate, log, routine, scale, select
+from jigo.compiler.dsl import INT, Buffer, Scalar, allocate, log, loop, real, routine, scale, select
 from jigo.library.linear_algebra.blocks import LARGE, block
 from jigo.library.linear_algebra.lapack import fortran
 from jigo.library.linear_algebra.products import accumulate, add_product
 from jigo.library.linear_algebra.triangular import divide_rows
-from jigo.library.linear_algebra.views import as_matrix, identity, transpose
+from jigo.library.linear_algebra.views import as_matrix, identity, is_tiny, transpose
 from jigo.library.tensor import MATRIX, Packed, Tensor, copy, empty, filled, packed
 
 
 def solve(a: Tensor, b: Tensor) -> Packed:
     """A⁻¹ B, for a vector or a matrix B."""
     x = empty(b.kind, b.shape)
-    _solve(as_matrix(x), packed(a), packed(as_matrix(b)))
+    if is_tiny(a.shape[0]):
+        _solve_inline(as_matrix(x), a, as_matrix(b))
+    else:
+        _solve(as_matrix(x), packed(a), packed(as_matrix(b)))
     return x
 
 
 def invert(a: Tensor) -> Packed:
+    if is_tiny(a.shape[0]):
+        return solve(a, identity(a.shape[0]))
     inverse = empty(MATRIX, a.shape)
     _invert(inverse, packed(a))
     return inverse
@@ -28,9 +34,46 @@ def invert(a: Tensor) -> Packed:
 
 def determinants(a: Tensor) -> tuple[Scalar, Scalar]:
     """The determinant, and the logarithm of its absolute value."""
+    if is_tiny(a.shape[0]):
+        rows, sign = _eliminate(_entries(a))
+        pivots = [row[j] for j, row in enumerate(rows)]
+        return math.prod(pivots, start=sign), sum((log(abs(pivot)) for pivot in pivots), 0.0)
     results = allocate(2)
     _determinants(results, packed(a))
     return results[0], results[1]
+
+
+def _entries(a: Tensor) -> list[list[Scalar]]:
+    return [[real(a[i, j]) for j in range(a.shape[0])] for i in range(a.shape[0])]
+
+
+def _eliminate(rows: list[list[Scalar]]) -> tuple[list[list[Scalar]], Scalar]:
+    """Straight-line elimination below the diagonal, whose stale entries stay; and the sign of its row swaps."""
+    rows, sign = list(rows), 1.0
+    for j in range(len(rows)):
+        for i in range(j + 1, len(rows)):
+            swap, pairs = abs(rows[i][j]) > abs(rows[j][j]), list(zip(rows[j], rows[i], strict=True))
+            rows[j], rows[i] = [select(swap, y, x) for x, y in pairs], [select(swap, x, y) for x, y in pairs]
+            sign = select(swap, -sign, sign)
+        inverse = 1 / select(rows[j][j] == 0, 1.0, rows[j][j])
+        for i in range(j + 1, len(rows)):
+            multiplier = rows[i][j] * inverse
+            rows[i] = [value - multiplier * top for value, top in zip(rows[i], rows[j], strict=True)]
+    return rows, sign
+
+
+def _solve_inline(x: Packed, a: Tensor, b: Tensor) -> None:
+    entries, size = _entries(a), a.shape[0]
+
+    def solve_column(k: Scalar) -> None:
+        # The work on A does not depend on k, so the compiler does it once.
+        rows, _ = _eliminate([[*row, b[i, k]] for i, row in enumerate(entries)])
+        found: dict[int, Scalar] = {}
+        for i in reversed(range(size)):
+            rest = rows[i][size] - sum(rows[i][j] * value for j, value in found.items())
+            x[i, k] = found[i] = rest * (1 / rows[i][i])
+
+    loop(b.shape[1], solve_column)
 
 
 @routine

@@ -8,8 +8,8 @@ from collections.abc import Sequence
 from jigo.compiler.dsl import INF, Scalar, ceil, kernel, log, power, routine, select, stop_gradient, to_int
 from jigo.library.linear_algebra.general import solve
 from jigo.library.linear_algebra.products import multiply
-from jigo.library.linear_algebra.views import identity
-from jigo.library.tensor import MATRIX, Packed, Tensor, copy, empty, packed
+from jigo.library.linear_algebra.views import identity, is_tiny
+from jigo.library.tensor import MATRIX, Packed, Tensor, copy, dense, empty, packed
 
 # Up to this 1-norm the [13/13] Padé approximant is exact to rounding (Higham, 2005).
 _LARGEST_NORM = 5.37
@@ -18,7 +18,7 @@ _PADE = [math.comb(13, k) / math.perm(26, k) for k in range(14)]
 
 def exponential(a: Tensor) -> Packed:
     result = empty(MATRIX, a.shape)
-    _exponential(result, packed(a))
+    (_exponential.body if is_tiny(a.shape[0]) else _exponential)(result, packed(a))
     return result
 
 
@@ -35,14 +35,14 @@ def _combine(weights: Sequence[float], terms: Sequence[Tensor]) -> Tensor:
 
 def _pade(a: Packed) -> Packed:
     """p(-A)⁻¹ p(A), with p split into its even and odd powers."""
-    second = multiply(a, a)
-    fourth = multiply(second, second)
-    evens = [identity(a.shape[0]), second, fourth, multiply(fourth, second)]
+    second = dense(multiply(a, a))
+    fourth = dense(multiply(second, second))
+    evens = [identity(a.shape[0]), second, fourth, dense(multiply(fourth, second))]
 
     def in_squares(weights: Sequence[float]) -> Packed:
         return copy(_combine([*weights[:4], 1.0], [*evens, multiply(evens[3], _combine(weights[4:], evens[1:]))]))
 
-    even, odd = in_squares(_PADE[::2]), multiply(a, in_squares(_PADE[1::2]))
+    even, odd = in_squares(_PADE[::2]), dense(multiply(a, in_squares(_PADE[1::2])))
     return solve(_combine([1.0, -1.0], [even, odd]), _combine([1.0, 1.0], [even, odd]))
 
 

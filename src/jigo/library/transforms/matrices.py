@@ -7,7 +7,7 @@ from collections.abc import Callable
 
 from jigo.compiler.dsl import Scalar, exp, kernel, log, log1p, minimum, quotient, select, sqrt
 from jigo.library.linear_algebra import cholesky, outer_gram
-from jigo.library.tensor import MATRIX, Stored, Tensor, empty
+from jigo.library.tensor import MATRIX, VECTOR, Stored, Tensor, empty
 from jigo.library.transforms.scalars import Add
 
 Position = Callable[[Scalar, Scalar], Scalar]
@@ -77,18 +77,21 @@ def _fill_correlation_factor(y: Tensor, x: Stored, add: Add, position: Position,
 
     |J| is the product of (sech y) ** power(i, j). Nothing is subtracted, so the diagonal stays positive.
     """
-    size = x.shape[0]
-    for i in range(size):
+    tanh, sech, log_sech = (empty(VECTOR, y.shape) for _ in range(3))
+    for k in range(y.shape[0]):
+        exponent = select(y[k] > 0, -y[k], y[k])
+        small = exp(exponent)
+        inverse = 1 / (1 + small * small)
+        tanh[k] = select(y[k] > 0, 1.0, -1.0) * (1 - small * small) * inverse
+        sech[k] = 2 * small * inverse
+        log_sech[k] = exponent + log(2 * inverse)
+    for i in range(x.shape[0]):
         left = 1.0
         for j in range(i):
-            free = y[position(i, j)]
-            exponent = select(free > 0, -free, free)
-            small = exp(exponent)
-            inverse = 1 / (1 + small * small)
-            x[i, j] = left * select(free > 0, 1.0, -1.0) * (1 - small * small) * inverse
-            x[j, i] = 0.0
-            left = left * (2 * small * inverse)
-            add(power(i, j) * (exponent + log(2 * inverse)))
+            k = position(i, j)
+            x[i, j], x[j, i] = left * tanh[k], 0.0
+            left = left * sech[k]
+            add(power(i, j) * log_sech[k])
         x[i, i] = left
 
 
