@@ -75,7 +75,8 @@ class Calls:
             given, jacobian = [argument(call, *pair) for pair in enumerate(call.types)], Cell(0.0)
             named = isinstance(call.function, str)
             function = registry.resolve(call.function, call.types).implementation if named else call.function
-            with arguments.calling(call.function if named else "", "abcdef"), arguments.jacobian_into(jacobian.add):
+            texts = [arguments.Written(letter, [letter, ""]) for letter in "abcdef"]  # in parts, as `y[n]` is
+            with arguments.calling(call.function if named else "", texts), arguments.jacobian_into(jacobian.add):
                 result = function(*given)
             results = list(result.fields) if isinstance(result, Record) else [result]
             results += [jacobian.get()] if named and call.function.endswith("_jacobian") else []

@@ -53,10 +53,15 @@ def function_name() -> str:
     return _CALL.get()[0]
 
 
+def argument_text(position: int) -> str:
+    """An argument as the user wrote it."""
+    texts = _CALL.get()[1]
+    return texts[position] if position < len(texts) else f"argument {position + 1}"
+
+
 def argument(position: int, *index: Scalar) -> list[Scalar | str]:
     """Message parts that name an argument, or its element at a 0-based index, as the user wrote it."""
-    texts = _CALL.get()[1]
-    text = texts[position] if position < len(texts) else f"argument {position + 1}"
+    text = argument_text(position)
     if not index:
         return list(getattr(text, "parts", None) or [text])
     numbers = [part for i in index for part in (",", i + 1)][1:]
@@ -83,7 +88,8 @@ def extent_text(x: Tensor | Record, axis: int, name: str) -> str:
 def same_extent(x: Tensor, x_axis: int, y: Tensor, y_axis: int, positions: tuple[int, int] = (0, 1)) -> Scalar:
     """The size that an axis of each of two arguments must share; a constant if either is."""
     a, b = x.shape[x_axis], y.shape[y_axis]
-    same_size(a, b, extent_text(x, x_axis, *argument(positions[0])), extent_text(y, y_axis, *argument(positions[1])))
+    first, second = map(argument_text, positions)
+    same_size(a, b, extent_text(x, x_axis, first), extent_text(y, y_axis, second))
     return b if isinstance(b, int) else a
 
 
@@ -101,5 +107,5 @@ def square_size(x: Tensor, position: int = 0) -> Scalar:
 
 def valid_size(size: Scalar, position: int, least: int = 0) -> Scalar:
     """An argument that gives a size."""
-    require(size >= least, "the size ", *argument(position), " is ", size, f", but must be at least {least}")
+    require(size >= least, f"the size in argument {position + 1} is ", size, f", but must be at least {least}")
     return size

@@ -7,7 +7,7 @@ from typing import Any
 
 from jigo.compiler.dsl import Scalar
 from jigo.library import types
-from jigo.library.arguments import add_jacobian, argument, require, valid_size
+from jigo.library.arguments import add_jacobian, argument, argument_text, require, valid_size
 from jigo.library.registry import function
 from jigo.library.signatures import Signature
 from jigo.library.tensor import MATRIX, SCALAR, Tensor, dense
@@ -45,14 +45,14 @@ def _register(
     def constrain(add: Callable[[Scalar], object]) -> Callable[..., Any]:
         def apply(y: Any, *rest: Any) -> Any:
             declaration = forward[1](y, *rest)
-            declaration.check_sizes(*argument(0))
+            declaration.check_sizes(argument_text(0))
             return declaration.from_free(y, add)
 
         return apply
 
     def unconstrain(x: Any, *rest: Any) -> Any:
         declaration, x = backward[1](x, *rest), dense(x)
-        declaration.check_sizes(*argument(0))
+        declaration.check_sizes(argument_text(0))
         declaration.check(x, declaration.name)
         return declaration.to_free(x)
 

@@ -7,7 +7,7 @@ from functools import partial
 from typing import Any
 
 from jigo.compiler.dsl import INT, REAL, Scalar, branch, in_range, is_finite, maximum, quotient, real, select, type_of
-from jigo.library.arguments import argument, extent_text, require, same_extent, same_size, valid_size
+from jigo.library.arguments import argument_text, extent_text, require, same_extent, same_size, valid_size
 from jigo.library.linear_algebra import Diagonal, as_matrix, identity
 from jigo.library.registry import function
 from jigo.library.tensor import MATRIX, ROW_VECTOR, SCALAR, VECTOR, Record, Shape, Tensor, dense, empty
@@ -87,7 +87,7 @@ def append_array(x: Any, y: Any) -> Any:
     if isinstance(x, Record):
         return Record(tuple(map(append_array, x.fields, y.fields)), (x.shape[0] + y.shape[0], *shape[1:]))
     for axis in range(1, len(shape)):
-        texts = extent_text(x, axis, *argument(0)), extent_text(y, axis, *argument(1))
+        texts = extent_text(x, axis, argument_text(0)), extent_text(y, axis, argument_text(1))
         branch(both, partial(same_size, x.shape[axis], y.shape[axis], *texts))
     return _join(x, y, 0, shape)
 

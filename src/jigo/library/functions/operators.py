@@ -6,9 +6,9 @@ import operator
 from collections.abc import Callable
 from typing import Any
 
-from jigo.compiler.dsl import Scalar, Status, check, divide, negate, quotient, remainder, to_int, truth
+from jigo.compiler.dsl import Scalar, check, divide, negate, quotient, remainder, to_int, truth
 from jigo.library import linear_algebra
-from jigo.library.arguments import argument, same_extent, same_shape
+from jigo.library.arguments import same_extent, same_shape
 from jigo.library.registry import function
 from jigo.library.tensor import MATRIX, ROW_VECTOR, Tensor, dense
 
@@ -30,7 +30,7 @@ def _elementwise(operation: Callable[[Scalar, Scalar], Scalar]) -> Callable[[Any
 
 
 def _divisor(y: Scalar) -> Scalar:
-    check(y != 0, "Integer division by zero: ", *argument(1), " is 0.", status=Status.REJECTED)
+    check(y != 0, "An integer is divided by zero.")
     return y
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from jigo.compiler.dsl import Scalar, minimum, select
-from jigo.library.arguments import argument, same_extent, same_shape, same_size, square_size
+from jigo.library.arguments import argument, argument_text, same_extent, same_shape, same_size, square_size
 from jigo.library.functions.reductions import sum_of, sum_of_squares
 from jigo.library.functions.slices import diagonal
 from jigo.library.linear_algebra import (
@@ -92,7 +92,7 @@ def add_diag(a: Tensor, x: Any) -> Tensor:
     if not isinstance(x, Tensor):
         return Tensor(MATRIX, a.shape, lambda i, j: a[i, j] + select(i == j, x, 0.0))
     size, x = minimum(*a.shape), dense(x)
-    same_size(size, x.shape[0], f"the length of the diagonal of {argument(0)[0]}", f"the size of {argument(1)[0]}")
+    same_size(size, x.shape[0], f"the length of the diagonal of {argument_text(0)}", f"the size of {argument_text(1)}")
     return Tensor(MATRIX, a.shape, lambda i, j: a[i, j] + select(i == j, x[minimum(j, size - 1)], 0.0))
 
 

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from typing import Any
 
 from jigo.compiler.dsl import INT, Scalar, in_range, minimum, select
-from jigo.library.arguments import argument, extent_text, require, valid_size
+from jigo.library.arguments import argument, argument_text, extent_text, require, valid_size
 from jigo.library.linear_algebra import as_matrix, column
 from jigo.library.registry import function
 from jigo.library.tensor import MATRIX, ROW_VECTOR, SCALAR, VECTOR, Packed, Record, Shape, Tensor, empty, packed
@@ -44,7 +44,7 @@ def dims(x: Any) -> Tensor:
 
 def _run(x: Any, axis: int, first: Scalar, count: Scalar) -> Scalar:
     """The 0-based start of `count` places from the 1-based `first`, which must lie within an axis."""
-    extent, what = x.shape[axis], extent_text(x, axis, *argument(0))
+    extent, what = x.shape[axis], extent_text(x, axis, argument_text(0))
     require(count >= 0, "the number of elements to take is ", count, ", but must be at least 0")
     inside = (count == 0) | ((first >= 1) & (count <= extent - (first - 1)))
     require(inside, "the range is ", first, ":", first + count - 1, f", but {what} is ", extent)
@@ -52,7 +52,7 @@ def _run(x: Any, axis: int, first: Scalar, count: Scalar) -> Scalar:
 
 
 def _place(x: Tensor, axis: int, index: Scalar) -> Scalar:
-    what = extent_text(x, axis, *argument(0))
+    what = extent_text(x, axis, argument_text(0))
     require(in_range(index - 1, x.shape[axis]), "the index is ", index, f", but {what} is ", x.shape[axis])
     return index - 1
 
