@@ -17,15 +17,15 @@ from jigo.data.table import DataTable
 from jigo.messages.errors import DataError
 
 SEPARATORS = ",\t;| "
-HEAD_CHARACTERS = 2**18
+HEAD_BYTES = 2**19
 
 
-def read_delimited(text: str, source: str, wanted: Collection[str], decimal: str | None) -> DataTable:
+def read_delimited(content: bytes, source: str, wanted: Collection[str], decimal: str | None) -> DataTable:
     """The table whose header names the wanted columns; the separator is the one that reveals that header."""
-    start = text[:HEAD_CHARACTERS]
+    start = content[:HEAD_BYTES].decode(errors="ignore")
     if not start.strip():
         raise DataError(f"{source} is empty.")
-    heads = {separator: _head(start, separator, complete=len(start) == len(text)) for separator in SEPARATORS}
+    heads = {separator: _head(start, separator, complete=len(content) <= HEAD_BYTES) for separator in SEPARATORS}
     separator = max(heads, key=lambda separator: _fit(heads[separator][0], wanted, separator))
     head, lines = heads[separator]
     if not head:
@@ -36,9 +36,9 @@ def read_delimited(text: str, source: str, wanted: Collection[str], decimal: str
     notation = Notation(separator * (len(names) > 1), marks_in(itertools.chain(*sample)), decimal)
     body = None
     if len(head) == HEAD_ROWS and separator != " " and "\n" in start:
-        body = _read_quickly(text, separator, lines[header], _column_types(len(names), sample, notation))
+        body = _read_quickly(content, separator, lines[header], _column_types(len(names), sample, notation))
     if body is None:
-        body = _read_carefully(text, source, separator, header, len(names))
+        body = _read_carefully(content.decode(), source, separator, header, len(names))
     return tidy_table(source, names, body, header + 2, notation)
 
 
@@ -84,11 +84,10 @@ def _column_types(width: int, sample: Sequence[Sequence[str]], notation: Notatio
     return types
 
 
-def _read_quickly(text: str, separator: str, skip: int, types: Sequence[type[pl.DataType]]) -> pl.DataFrame | None:
+def _read_quickly(content: bytes, separator: str, skip: int, types: Sequence[type[pl.DataType]]) -> pl.DataFrame | None:
     """Polars reads a regular file at full speed. Anything irregular is left to the careful reader."""
-    if '"' in text and ' "' in text and f'{separator} "' in text:
+    if b'"' in content and f'{separator} "'.encode() in content:
         return None
-    content = text.encode()
     for attempt in (types, [pl.String] * len(types)):
         schema = {f"column_{i}": dtype for i, dtype in enumerate(attempt)}
         try:

@@ -2,37 +2,45 @@
 
 from __future__ import annotations
 
+import codecs
 import json
 from pathlib import Path
 from typing import Any
 
 from jigo.messages.errors import DataError, UsageError
 
-# What spreadsheets write in Japan and in the West. A short file fits too many encodings to leave the choice open.
-ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp932", "euc_jp", "cp1252"]
+# What spreadsheets write in Japan and in the West. A short table can fit several, and then the earliest wins.
+ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp932", "cp1252", "utf_16_le", "utf_16_be"]
+_MOST_CHAOS = 0.5  # tables look less like prose than the library expects; UTF-8 is never valid by accident
 
 
 def read_bytes(path: Path) -> bytes:
     try:
-        return path.read_bytes()
+        content = path.read_bytes()
     except (OSError, ValueError) as error:
         raise DataError(f"Cannot read the data file {path}: {getattr(error, 'strerror', error)}.") from None
+    if not content or content.isspace():
+        raise DataError(f"{path} is empty.")
+    return content
 
 
-def read_text(path: Path, encoding: str | None) -> str:
+def read_utf8(path: Path, encoding: str | None) -> bytes:
+    """A text file as UTF-8 with no byte-order mark, which is what Polars reads."""
     raw = read_bytes(path)
     if encoding is None:
         from charset_normalizer import from_bytes
 
-        match = from_bytes(raw, cp_isolation=ENCODINGS, preemptive_behaviour=False).best()
-        if match is None:
+        matches = from_bytes(raw, threshold=1, cp_isolation=ENCODINGS, preemptive_behaviour=False)
+        chaos = {name: match.chaos * (name != "utf_8") for match in matches for name in match.could_be_from_charset}
+        if not (encoding := next((name for name in ENCODINGS if chaos.get(name, 1) < _MOST_CHAOS), None)):
             raise DataError(f"{path} is not text in UTF-8, UTF-16 or Shift JIS. If it is text, name its encoding.")
-        return str(match)
+        if encoding == "utf_8":
+            return raw.removeprefix(codecs.BOM_UTF8)
     try:
-        return raw.decode(encoding).removeprefix("\ufeff")
-    except LookupError:
+        return raw.decode(encoding).removeprefix("\ufeff").encode()
+    except (LookupError, TypeError):
         raise UsageError(f"There is no encoding {encoding!r}. Common ones are utf-8, cp932 and utf-16.") from None
-    except UnicodeError as error:
+    except ValueError as error:
         raise DataError(f"{path} is not in the encoding {encoding}: {error}.") from None
 
 
@@ -44,7 +52,7 @@ def read_json(path: Path, encoding: str | None) -> dict[str, Any]:
                 raise DataError(f"{path} gives {name} twice, with different values.")
         return values
 
-    content = read_text(path, encoding) if encoding else read_bytes(path)
+    content = read_utf8(path, encoding) if encoding else read_bytes(path)
     try:
         values = json.loads(content, object_pairs_hook=without_repeats)
     except json.JSONDecodeError as error:

@@ -39,14 +39,22 @@ def read_workbook(
                 f"{source} has several sheets that could hold the data ({listing(rivals)}). Name the sheet."
             )
         numbers = book.load_sheet(name, header_row=None, skip_rows=0, dtypes="float").to_polars()
+        header = headers[name][0]
+        grid = grids[name][header + 1 :]
+        texts = (column.head(HEAD_ROWS).drop_nulls() for column in grid)
+        notation = Notation(seen=marks_in(itertools.chain(*texts)), stated=decimal)
+        columns = list(map(_full_precision, grid, numbers[header + 1 :]))
+        if decimal == "," or "," in notation.seen:
+            # Among decimal commas a cell typed as the text 1.200 is not 1.2, so a column with any text stays text.
+            typed = book.load_sheet(name, header_row=None, skip_rows=header + 1, schema_sample_rows=None).to_polars()
+            columns = [
+                text if dtype == pl.String and column.dtype != pl.String else column
+                for text, column, dtype in zip(grid, columns, typed.dtypes, strict=False)
+            ]
     except (fastexcel.FastExcelError, pl.exceptions.PanicException) as error:
         raise DataError(f"{source} cannot be read as a workbook: {str(error).splitlines()[0]}") from None
-    header = headers[name][0]
-    body = pl.DataFrame(list(map(_full_precision, grids[name][header + 1 :], numbers[header + 1 :])))
-    texts = (column.head(HEAD_ROWS).drop_nulls() for column in grids[name][header + 1 :])
-    notation = Notation(seen=marks_in(itertools.chain(*texts)), stated=decimal)
     place = source if len(book.sheet_names) == 1 else f"{source}, sheet {name!r}"
-    return tidy_table(place, heads[name][header], body, header + 2, notation)
+    return tidy_table(place, heads[name][header], pl.DataFrame(columns), header + 2, notation)
 
 
 def _named_sheet(names: list[str], sheet: str | int, source: str) -> str:

@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from jigo.data.numbers import Notation
-from jigo.data.spelling import PLAIN_NUMBER, fold
+from jigo.data.spelling import PLAIN_NUMBER, fold, listing
 from jigo.data.table import DataTable
 from jigo.messages.errors import DataError
 
@@ -36,8 +36,7 @@ def tidy_table(source: str, names: Sequence[str], body: pl.DataFrame, first_row:
     """The table without its empty rows. `first_row` is the source's number for the first row of `body`."""
     rows: range | np.ndarray = range(first_row, first_row + body.height)
     if body.width and all(column.has_nulls() or column.dtype == pl.String for column in body):
-        cell = pl.all().cast(pl.String).str.strip_chars() if set(body.dtypes) == {pl.String} else None
-        blank = pl.all().is_null() if cell is None else cell.fill_null("") == ""
+        blank = pl.col(pl.String).str.strip_chars().fill_null("") == "", pl.exclude(pl.String).is_null()
         kept = np.flatnonzero(~body.select(pl.all_horizontal(blank)).to_series().to_numpy())
         if sum(bool(name.strip()) for name in names) == 1 and (gaps := np.flatnonzero(np.diff(kept) > 1)).size:
             raise DataError(
@@ -46,6 +45,8 @@ def tidy_table(source: str, names: Sequence[str], body: pl.DataFrame, first_row:
             )
         if len(kept) < body.height:
             body, rows = body[kept], kept + first_row
+    if not body.height:
+        raise DataError(f"{source} has no rows of data under its header ({listing(names, 5)}).")
     table = DataTable(source, list(names), body.get_columns(), rows, notation)
     _refuse_totals(table)
     return table

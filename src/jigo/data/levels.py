@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from jigo.data.declared import Declared, Labels, Origin
-from jigo.data.spelling import MISSING, fold, listing, natural_order, same_width, tidy
+from jigo.data.spelling import MISSING, NO_ROW_DROPPED, fold, listing, natural_order, same_width, tidy
 from jigo.messages.errors import DataError, UsageError
 
 
@@ -59,11 +59,14 @@ def find_levels(members: Mapping[Declared, Coded], origins: Mapping[str, Origin]
                 f"labels ({listing(coded.labels)}) is unknown. State its levels in order, or use the numbers 1, 2, …"
             )
         for code, label in enumerate(coded.labels):
-            key = fold(label)
+            key = fold(label).rstrip(".,。、")
             other = found.setdefault(key, tidy(label))
             if key in MISSING or same_width(other) != same_width(label):
                 place = origins[variable.name].describe(variable.name, coded.first_index(code))
-                cause = "marks a missing value" if key in MISSING else f"differs from {other!r} only in letter case"
+                if not label.strip():
+                    raise DataError(f"{place} is missing. {NO_ROW_DROPPED}")
+                slip = "letter case" if fold(other) == fold(label) else "punctuation"
+                cause = "marks a missing value" if key in MISSING else f"differs from {other!r} only in {slip}"
                 raise DataError(
                     f"{place} is {label!r}, which {cause}. Correct it or, if it is a level of its own, "
                     f"state the levels of {variable.name}."

@@ -6,10 +6,11 @@ import re
 import unicodedata
 from collections.abc import Iterable
 
-INVISIBLE = dict.fromkeys(map(ord, "\u200b\u200e\u200f\u2060\ufeff\u00ad"))
+INVISIBLE = dict.fromkeys(map(ord, "\0\u200b\u200e\u200f\u2060\ufeff\u00ad"))
 # Only these are narrowed in a number: NFKC would also turn 10² into 102.
 NARROW = {chr(code): chr(code - 0xFEE0) for code in range(0xFF01, 0xFF5F)} | {"−": "-", "–": "-", "￥": "¥", "’": "'"}
 MISSING = frozenset({"", "na", "n/a", "#n/a", "<na>", "nan", "null", "-", "--", "—", "―", ".", "?"})
+NO_ROW_DROPPED = "jigo drops no rows: fill the cell in, or remove the row."
 PLAIN_NUMBER = r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?"
 
 

@@ -12,7 +12,7 @@ from jigo.data.arrays import to_array
 from jigo.data.declared import Declared, Origin
 from jigo.data.levels import Coded, label_of
 from jigo.data.numbers import Notation, read_numbers
-from jigo.data.spelling import MISSING, fold, listing, tidy
+from jigo.data.spelling import MISSING, NO_ROW_DROPPED, fold, listing, tidy
 from jigo.messages.errors import DataError
 
 
@@ -96,4 +96,4 @@ def _mostly_text(coded: Coded) -> bool:
 def _missing(place: str, count: int, cell: str = "") -> DataError:
     shown = f" ({cell!r})" if cell.strip() else ""
     others = f", as are {count - 1} more cells of the column" if count > 1 else ""
-    return DataError(f"{place} is missing{shown}{others}. jigo drops no rows: fill the cell in, or remove the row.")
+    return DataError(f"{place} is missing{shown}{others}. {NO_ROW_DROPPED}")

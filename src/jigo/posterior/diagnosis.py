@@ -89,8 +89,10 @@ def _mixing(posterior: Posterior, variables: Sequence[Variable]) -> Iterator[Tex
 
 def _undefined(posterior: Posterior, variables: Sequence[Variable]) -> Iterator[Text]:
     """An element that is NaN in every draw was never assigned, which programs often intend."""
+    if not variables:
+        return
     counts = [np.isnan(posterior.draws(one.name)).sum(axis=(0, 1)).ravel() for one in variables]
-    missing, total = np.concatenate([np.zeros(0, dtype=int), *counts]), math.prod(posterior.shape)
+    missing, total = np.concatenate(counts), math.prod(posterior.shape)
     if (partly := (missing > 0) & (missing < total)).any():
         first = int(partly.argmax())
         yield say.NOT_A_NUMBER(name=_name(variables, first), count=missing[first], total=total, others=_others(partly))

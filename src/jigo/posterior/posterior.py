@@ -158,11 +158,11 @@ class Posterior:
     @cached_property
     def affordable(self) -> tuple[Variable, ...]:
         """The parameters, and the later blocks as long as their draws, which are made together, fit in memory."""
-        variables, count = self.variables.values(), math.prod(self.shape)
+        variables = self.variables.values()
         chosen = [variable for variable in variables if variable.block == PARAMETERS]
         for block in (TRANSFORMED, GENERATED):
             more = chosen + [variable for variable in variables if variable.block == block]
-            if count * sum(variable.size for variable in more) > MOST_VALUES:
+            if len(more) > len(chosen) and math.prod(self.shape) * sum(one.size for one in more) > MOST_VALUES:
                 break
             chosen = more
         return tuple(chosen)
