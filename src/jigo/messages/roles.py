@@ -39,6 +39,7 @@ SCALED = Text(
     "{noise} is standard noise, later scaled by {names}",
     "{noise} は標準化された変数で、後で {names} によりスケールされます",
 )
+ON_LATENTS = Text("it constrains {names}, which is latent", "潜在変数 {names} への制約です")
 PENALTY = Text("it is a formula in {names} that reads no data", "データを含まない {names} の式です")
 CONSTANT = Text("it is a constant", "定数です")
 DECLARED_JACOBIAN = Text("the program calls it a Jacobian", "プログラムがヤコビアンとして加えています")

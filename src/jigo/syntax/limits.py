@@ -5,8 +5,11 @@ import sys
 from jigo.messages.errors import LimitError
 from jigo.syntax.tree import Node, children
 
-MAX_CHARACTERS = 1_000_000  # with all included files; the largest programs in use have about 100,000
+MAX_CHARACTERS = 1_000_000  # with all included files
 MAX_NESTING = 250  # levels of the syntax tree; each `else if` is one
+MAX_FUNCTIONS = 2000
+MAX_INLINED_NESTING = 500  # the same levels, through chains of calls
+MAX_INLINED_NODES = 500_000
 MAX_INCLUDE_DEPTH = 16
 MAX_INCLUDES = 1000
 MAX_DIMENSIONS = 16  # of one array
@@ -26,5 +29,10 @@ def check_nesting(root: Node) -> None:
         if depth > MAX_NESTING:
             raise level[0].span.error(TOO_DEEP, LimitError)
         level = [child for node in level for child in children(node)]
+    allow_recursion(depth)
+
+
+def allow_recursion(depth: int) -> None:
+    """Raise Python's own limit, if passes over a tree this deep need that."""
     if sys.getrecursionlimit() < (frames := _OTHER_FRAMES + _FRAMES_PER_LEVEL * depth):
         sys.setrecursionlimit(frames)

@@ -398,3 +398,10 @@ def root_variable(expression: Expression) -> Variable | None:
     while isinstance(expression, Index | TupleIndex | Promote):
         expression = expression.value if isinstance(expression, Promote) else expression.base
     return expression if isinstance(expression, Variable) else None
+
+
+def literal_value(expression: Expression) -> float | None:
+    """The number that is written, promoted or not; None for any other expression."""
+    if isinstance(expression, Promote):
+        expression = expression.value
+    return expression.value if isinstance(expression, IntLiteral | RealLiteral) else None

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
+from jigo.model.check.callgraph import check_calls
 from jigo.model.check.expressions import check_value
 from jigo.model.check.functions import check_functions
 from jigo.model.check.scope import Scope
@@ -20,6 +21,7 @@ def check(program: Program) -> Program:
     for name in BLOCKS[1:]:
         scope.block = name
         check_statements(program.block(name), scope.inner() if name == "model" else scope)
+    check_calls(program)
     return program
 
 

@@ -68,6 +68,7 @@ def resolve_density(tilde: tree.Tilde, scope: Scope) -> None:
         names.append(old)
     if not names:
         raise unknown_distribution(tilde, scope)
+    names.sort(key=lambda name: not name.endswith("_lpmf"))  # an int is first of all discrete
     _bind(tilde.density, names, scope, own=True)
 
 
@@ -112,7 +113,8 @@ def _bind(call: Call, names: list[str], scope: Scope, *, own: bool) -> Call:
     if not fits:
         raise no_overload(call, names, scope)
     least, found, choice = min(fits, key=lambda fit: fit[0])
-    tied = [other for cost, other, _ in fits if cost == least and isinstance(other, FunctionDefinition)]
+    best = [(other, *passed) for cost, other, passed in fits if cost == least and other.name == found.name]
+    tied = [fit[-1] for fit in best if isinstance(fit[-1], FunctionDefinition)]
     if len(tied) > 1:
         raise call.span.error(
             f"This call fits the {tied[0].name} of line {tied[0].span.line} and that of line {tied[1].span.line} "

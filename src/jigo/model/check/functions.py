@@ -2,20 +2,23 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from dataclasses import replace
 
-from jigo.library.types import REAL, VOID, function_of
+from jigo.library.types import REAL, STRING, VOID, function_of
+from jigo.messages.errors import LimitError
 from jigo.model.check.declarations import type_of
 from jigo.model.check.names import DENSITY_ENDINGS
-from jigo.model.check.scope import Scope, a, check_name
+from jigo.model.check.scope import Scope, a, check_name, holds_only_ints
 from jigo.model.check.statements import check_statement
 from jigo.syntax import tree
+from jigo.syntax.limits import MAX_FUNCTIONS
 from jigo.syntax.tree import FunctionDefinition, Statement
 
 
 def check_functions(written: list[FunctionDefinition], scope: Scope) -> list[FunctionDefinition]:
     """Check the functions, which may call one another in any order, and return those that have bodies."""
+    if len(written) > MAX_FUNCTIONS:
+        raise written[MAX_FUNCTIONS].span.error(f"A program can have at most {MAX_FUNCTIONS:,} functions.", LimitError)
     for function in written:
         _check_signature(function)
     defined = [function for function in written if function.body]
@@ -34,11 +37,8 @@ def check_functions(written: list[FunctionDefinition], scope: Scope) -> list[Fun
         for argument in function.arguments:
             inner.declare(argument)
         function.body = check_statement(function.body, inner)
-        if function.returns and _can_finish(function.body):
-            raise function.span.error(
-                f"{function.name} can reach its end without returning {a(function.type.returns)}. Add a return there."
-            )
-    _mark_recursion(defined)
+        if function.returns and _can_finish(function.body, trusts_loops=False):
+            function.body = _closed(function, function.body)
     return defined
 
 
@@ -59,22 +59,33 @@ def _check_signature(function: FunctionDefinition) -> None:
             raise span.error(f"{name} must return a real.")
         if not taken:
             raise span.error(f"{name} needs the variate as its first argument.")
-        if name.endswith(DENSITY_ENDINGS) and (taken[0].base == "int") != name.endswith("_lpmf"):
-            twin = name[:-5] + ("_lpmf" if taken[0].base == "int" else "_lpdf")
+        if name.endswith(DENSITY_ENDINGS) and holds_only_ints(taken[0]) != name.endswith("_lpmf"):
+            twin = name[:-5] + ("_lpmf" if holds_only_ints(taken[0]) else "_lpdf")
             raise span.error(f"The variate of {name} is {a(taken[0])}, so call the function {twin}.")
 
 
-def _can_finish(node: Statement) -> bool:
+def _closed(function: FunctionDefinition, body: Statement) -> Statement:
+    """Stan takes a loop that always returns to run at least once. If it does not, that is an error at run time."""
+    span, missing = function.span, f"without returning {a(function.type.returns)}"
+    if _can_finish(body, trusts_loops=True):
+        raise span.error(f"{function.name} can reach its end {missing}. Add a return there.")
+    text = tree.StringLiteral(span, f"{function.name} reached its end {missing}.", type=STRING)
+    return tree.Block(body.span, [body, tree.Message(span, "fatal_error", [text])])
+
+
+def _can_finish(node: Statement, trusts_loops: bool) -> bool:
     """Whether the statement after this one can be reached from it."""
     match node:
         case tree.Return() | tree.Message(kind="reject" | "fatal_error"):
             return False
         case tree.Block():
-            return all(map(_can_finish, node.statements))
+            return all(_can_finish(statement, trusts_loops) for statement in node.statements)
         case tree.If(otherwise=tree.Statement() as otherwise):
-            return _can_finish(node.then) or _can_finish(otherwise)
+            return _can_finish(node.then, trusts_loops) or _can_finish(otherwise, trusts_loops)
         case tree.While(condition=tree.IntLiteral(value=value)) if value:
             return _breaks(node.body)
+        case tree.For() | tree.ForEach() | tree.While() if trusts_loops:
+            return _can_finish(node.body, trusts_loops) or _breaks(node.body)
     return True
 
 
@@ -83,23 +94,3 @@ def _breaks(node: tree.Node) -> bool:
     if isinstance(node, tree.Block | tree.If):
         return any(map(_breaks, tree.children(node)))
     return isinstance(node, tree.Break)
-
-
-def callees(node: tree.Node) -> Iterator[FunctionDefinition]:
-    """The user functions that checked code calls or passes on, directly."""
-    for part in tree.walk(node):
-        if isinstance(part, tree.Call | tree.FunctionReference) and isinstance(part.resolved, FunctionDefinition):
-            yield part.resolved
-        elif isinstance(part, tree.Truncation):
-            yield from callees(part.correction)
-
-
-def _mark_recursion(functions: list[FunctionDefinition]) -> None:
-    called = {function: set(callees(function)) for function in functions}
-    for function in functions:
-        reached, waiting = set(called[function]), list(called[function])
-        while waiting and function not in reached:
-            new = called[waiting.pop()] - reached
-            reached |= new
-            waiting += new
-        function.recursive = function in reached

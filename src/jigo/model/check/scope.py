@@ -58,6 +58,8 @@ class Scope:
             advice = "A function sees only its arguments, so pass it as one."
         elif elsewhere and elsewhere.origin == "local" and self.block == "generated quantities":
             advice = "It is local to the model block. Declare it in transformed parameters."
+        elif elsewhere and elsewhere.span.start <= variable.span.start < elsewhere.span.end:
+            advice = "A declaration cannot use its own variable."
         elif elsewhere:
             advice = f"It is declared later, on line {elsewhere.span.line}. Move that before its first use."
         elif name in _FOREIGN_VALUES:
@@ -81,15 +83,15 @@ class Scope:
         """Whether a checked expression needs no derivative, as an argument marked `data` must not."""
         if self.block in (*DATA_BLOCKS, "generated quantities", "expression"):
             return True
-        if isinstance(expression, Expression) and _holds_only_ints(expression.type):
+        if isinstance(expression, Expression) and holds_only_ints(expression.type):
             return True
         if isinstance(expression, tree.Variable):
             return bool(expression.declaration.origin in DATA_BLOCKS or expression.declaration.data_only)
         return not isinstance(expression, tree.TargetValue) and all(map(self.is_data, tree.children(expression)))
 
 
-def _holds_only_ints(kind: Type) -> bool:
-    return all(map(_holds_only_ints, kind.elements)) if kind.base == "tuple" else kind.base == "int"
+def holds_only_ints(kind: Type) -> bool:
+    return all(map(holds_only_ints, kind.elements)) if kind.base == "tuple" else kind.base == "int"
 
 
 def check_name(name: str, span: Span) -> None:

@@ -6,8 +6,9 @@ from collections.abc import Mapping, Sequence
 
 from jigo.messages import roles as words
 from jigo.messages.errors import UsageError
-from jigo.model.terms.likelihood import densities, find_likelihood, normalised_term, variate_of
-from jigo.model.terms.reach import Part, Parts, Reach, join
+from jigo.model.terms.levels import levels
+from jigo.model.terms.likelihood import densities, find_likelihood, is_quadratic, normalised_term, variate_of
+from jigo.model.terms.reach import Part, Parts, Reach, is_free_container, join
 from jigo.model.terms.term import Term
 from jigo.model.terms.verdicts import Role, Roles, Verdict, listed
 from jigo.syntax import tree
@@ -38,9 +39,14 @@ def roles(program: tree.Program, terms: Sequence[Term], stated: Stated | None = 
     for term in own:
         if term not in settled:
             settled[term] = _formula(term, likelihood, distributions, scaled)
+    latent = {part for verdict in settled.values() if verdict.role is Role.LATENT for part in verdict.subjects}
+    for term, (_, role, reason, subjects, *_) in list(settled.items()):
+        # `sum(phi) ~ normal(0, 0.01)` is part of the distribution of phi; `phi[1] ~ ...` has subjects of its own.
+        if role is Role.PRIOR and reason is not words.STATED and subjects and subjects <= latent:
+            settled[term] = Verdict(term, Role.LATENT, words.ON_LATENTS(names=listed(subjects)), subjects)
     for term, partner in partners.items():
         settled[term] = Verdict(term, settled[partner].role, words.NORMALISER(line=partner.span.line), partner=partner)
-    return _levels(program, tuple(settled[term] for term in terms))
+    return levels(program, tuple(settled[term] for term in terms))
 
 
 def _stated_verdicts(terms: Sequence[Term], stated: Stated) -> dict[Term, Verdict]:
@@ -96,7 +102,7 @@ def _is_standard(term: Term) -> bool:
     if term.density is None or term.family not in _LOCATION_SCALE:
         return term.family == "std_normal"
     written = term.density.arguments[1 + _LOCATION_SCALE[term.family] :]
-    return [getattr(one.value if isinstance(one, tree.Promote) else one, "value", None) for one in written] == [0, 1]
+    return list(map(tree.literal_value, written)) == [0, 1]
 
 
 def _stand_beside(subjects: Parts, others: Parts, likelihood: Sequence[Term]) -> bool:
@@ -120,13 +126,13 @@ def _formula(
         return Verdict(term, Role.PRIOR, words.CONSTANT)
     names = listed(parts)
     is_beside_data = any(set(term.loops) & set(other.loops) for other in likelihood)
-    is_explicit = bool(likelihood) and all(other.density and not other.variate_reach.parameters for other in likelihood)
+    is_explicit = bool(likelihood) and all(densities(one) and not variate_of(one).parameters for one in likelihood)
     changed = [
         verdict for verdict in distributions if any(part.overlaps(variate_of(verdict.term).computed) for part in parts)
     ]
     covered = frozenset(part for verdict in changed for part in verdict.subjects)
     if not is_beside_data and is_explicit:
-        if changed and all(part.overlaps(covered) for part in parts) and _takes_log(term):
+        if changed and all(part.overlaps(covered) for part in parts) and not is_quadratic(term):
             partner = min((verdict.term for verdict in changed), key=lambda other: abs(other.index - term.index))
             reason = words.CHANGE_OF_VARIABLES(names=names, line=partner.span.line)
             return Verdict(term, Role.JACOBIAN, reason, partner=partner)
@@ -134,31 +140,7 @@ def _formula(
             if noise := _scales_of(parts, scaled):
                 return Verdict(term, Role.LATENT, words.SCALED(noise=names, names=listed(noise)), parts)
             return Verdict(term, Role.PRIOR, words.PENALTY(names=names), parts)
+        field = frozenset(part for part in parts if is_free_container(part.variable))
+        if len(field) == 1 and is_quadratic(term):
+            return Verdict(term, Role.LATENT, words.HYPERPARAMETERS(names=listed(parts - field)), field)
     return Verdict(term, Role.UNKNOWN, words.FORMULA_NEAR_LIKELIHOOD(names=names))
-
-
-def _takes_log(term: Term) -> bool:
-    """Whether it could be a log Jacobian. A penalty on differences, such as `-0.5 * dot_self(a - b)`, could not."""
-    names = {node.name for node in tree.walk(term.statement) if isinstance(node, tree.Call)}
-    return not names & {"dot_self", "quad_form"}
-
-
-def _levels(program: tree.Program, verdicts: tuple[Verdict, ...]) -> Roles:
-    stated = {part for verdict in verdicts for part in verdict.subjects}
-    whole = {part.variable for part in stated if part.position is None}
-    named = {part.variable for part in stated} - whole
-    latent = {part.variable for verdict in verdicts if verdict.role is not Role.PRIOR for part in verdict.subjects}
-    parameters = program.parameters
-    return Roles(
-        verdicts,
-        latents=tuple(one for one in parameters if one in latent),
-        top_level=tuple(one for one in parameters if one not in latent),
-        flat=tuple(one for one in parameters if one not in whole and one not in named),
-        partly_flat=tuple(one for one in parameters if one in named and not _is_covered(one, stated)),
-    )
-
-
-def _is_covered(variable: tree.Declaration, stated: set[Part]) -> bool:
-    assert variable.declared is not None
-    size = [*variable.declared.dimensions, *variable.declared.sizes][0]
-    return isinstance(size, tree.IntLiteral) and sum(part.variable is variable for part in stated) >= size.value

@@ -27,6 +27,13 @@ def find_terms(program: tree.Program) -> list[Term]:
     return [flow.term(index, key) for index, key in enumerate(flow.added)]
 
 
+def _written_positions(index: tree.Node) -> list[int]:
+    """The numbers in an index such as `2` or `{1, 3}`; nothing for any other."""
+    nodes = index.elements if isinstance(index, tree.ArrayLiteral) else [index]
+    numbers = [node.value for node in nodes if isinstance(node, tree.IntLiteral)]
+    return numbers if len(numbers) == len(nodes) else []
+
+
 class _Flow:
     def __init__(self) -> None:
         self.variables: dict[Declaration, Reach] = {}
@@ -37,6 +44,7 @@ class _Flow:
         self.calls: tuple[Call, ...] = ()
         self.running: list[FunctionDefinition] = []
         self.loops: tuple[Statement, ...] = ()
+        self.settled: dict[_Key, tuple[dict[Declaration, Reach], Reach]] = {}  # where each loop last came to rest
         self.uses: dict[_Key, DensityUse] = {}
         self.added: dict[_Key, tuple[Reach, Reach, tuple[Statement, ...]]] = {}
 
@@ -86,20 +94,18 @@ class _Flow:
                     self.returned = join(self.returned, self.value(value).selected_by(self.control, self.left_early))
                 self.left_early = join(self.left_early, self.control)
 
-    def perhaps(self, condition: Reach, branches: Sequence[Callable[[], None]]) -> bool:
-        """Run code that may be skipped or left midway, and say whether that added to what any variable may hold."""
+    def perhaps(self, condition: Reach, branches: Sequence[Callable[[], None]]) -> dict[Declaration, Reach]:
+        """Run code that may be skipped or left midway, and give what each variable that it writes may then hold."""
         before, assigned, control = self.variables, self.assigned, self.control
         self.assigned, self.control = {}, join(control, condition)
         for branch in branches:
             self.variables = before.copy()
             branch()
         inner, self.variables, self.assigned, self.control = self.assigned, before, assigned, control
-        has_grown = False
-        for variable in inner.keys() & before.keys():
-            reach = join(before[variable], inner[variable])
-            has_grown = has_grown or reach != before[variable]
+        written = {variable: join(before[variable], reach) for variable, reach in inner.items() if variable in before}
+        for variable, reach in written.items():
             self.store(variable, reach)
-        return has_grown
+        return written
 
     def loop(self, node: tree.For | tree.ForEach | tree.While) -> None:
         def body() -> None:
@@ -113,10 +119,17 @@ class _Flow:
         elif isinstance(node, tree.ForEach):
             self.variables[node.variable] = self.value(node.container)
             count = Reach(selectors=self.variables[node.variable].selectors)
-        self.loops, seen = (*self.loops, node), left_early
-        while self.perhaps(count, [body]) or self.left_early != seen:
-            seen = self.left_early
-        self.loops = self.loops[:-1]
+        # Starting from its last rest, an inner loop takes one pass, so that nesting does not multiply the work.
+        written, left = self.settled.get((self.calls, node), ({}, NOTHING))
+        for variable, reach in written.items():
+            self.store(variable, join(self.variables[variable], reach))
+        self.loops, self.left_early = (*self.loops, node), join(left_early, left)
+        while True:
+            before, left = self.variables.copy(), self.left_early
+            written = self.perhaps(count, [body])
+            if left == self.left_early and all(before[variable] == reach for variable, reach in written.items()):
+                break
+        self.loops, self.settled[self.calls, node] = self.loops[:-1], (written, left)
         if not self.running or not any(isinstance(part, tree.Return) for part in tree.walk(node.body)):
             self.left_early = left_early
 
@@ -140,10 +153,13 @@ class _Flow:
                 return self.call(node)
             case tree.Index(base=base, indices=[first, *_]):
                 reach = self.value(base)
-                is_named = isinstance(base, tree.Variable) and isinstance(first, tree.IntLiteral)
-                if is_named and base.declaration.origin == "parameters":  # type: ignore[attr-defined]
-                    # One named number is a coefficient, not a vector of noise.
-                    reach = source(base.declaration, first.value, is_linear=not node.type.is_scalar)  # type: ignore
+                if isinstance(base, tree.Variable) and base.declaration.origin == "parameters":
+                    # A number that is picked out by name is a coefficient, and not a vector of noise.
+                    is_linear = not node.type.is_scalar
+                    named = [
+                        source(base.declaration, place, is_linear=is_linear) for place in _written_positions(first)
+                    ]
+                    reach = join(*named) if named else reach
                 return reach.selected_by(*map(self.value, node.indices))
             case tree.Conditional() | tree.Logical():
                 first, *rest = tree.children(node)
@@ -177,7 +193,7 @@ class _Flow:
 
     def inline(self, call: Call, function: FunctionDefinition, arguments: list[Reach]) -> Reach:
         assert function.body is not None
-        if function in self.running:
+        if function.recursive and any(outer.recursive for outer in self.running):
             return blend(*arguments)
         outer = (self.variables, self.assigned, self.control, self.left_early, self.returned, self.calls)
         self.variables, self.assigned = dict(zip(function.arguments, arguments, strict=True)), {}

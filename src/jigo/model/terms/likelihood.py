@@ -8,12 +8,14 @@ from jigo.messages import roles as words
 from jigo.model.terms.reach import Reach, join
 from jigo.model.terms.term import DensityUse, Term
 from jigo.model.terms.verdicts import Role, Verdict, listed
-from jigo.syntax.tree import Declaration
+from jigo.syntax.tree import Call, Declaration, literal_value, walk
+
+_QUADRATIC = ("dot_self", "quad_form", "squared_distance")
 
 
 def find_likelihood(terms: Sequence[Term], settled: dict[Term, Verdict]) -> None:
     """Add a verdict for each term that is, or cannot be told from, a distribution of data. Plain cases go first."""
-    for rule in (_of_data, _of_mixed_variate, _censored, _of_outcome, _by_hand, _reversed):
+    for rule in (_of_data, _of_mixed_variate, _censored, _of_outcome, _by_hand, _by_index, _reversed):
         likelihood = [verdict for verdict in settled.values() if verdict.role is Role.LIKELIHOOD]
         remaining = [term for term in terms if term not in settled]
         outcomes = frozenset(outcome for verdict in likelihood for outcome in verdict.outcomes)
@@ -56,7 +58,7 @@ def _of_data(term: Term, *_: object) -> Verdict | None:
     if outcomes:
         return Verdict(term, Role.LIKELIHOOD, words.OBSERVED(names=listed(outcomes)), outcomes=outcomes)
     # `0 ~ normal(sum(x), 0.01)` is a soft constraint as often as it is an observation.
-    if any(not use.call.arguments[0].span.text.strip("0.") and _is_real(use) for use in of_data):
+    if any(literal_value(use.call.arguments[0]) == 0 and _is_real(use) for use in of_data):
         return Verdict(term, Role.UNKNOWN, words.FORMULA_NEAR_LIKELIHOOD(names=listed(term.reach.parameters)))
     return Verdict(term, Role.LIKELIHOOD, words.OBSERVED_CONSTANT)
 
@@ -109,6 +111,9 @@ def _of_outcome(term: Term, outcomes: frozenset[Declaration], *_: object) -> Ver
     read = (term.reach.data | term.control.data) & outcomes
     if densities(term) or not read:
         return None
+    if term.reach.parameters and not term.loops and read <= term.reach.data_values - term.control.data:
+        # Beside a density of y, a formula in mean(y) is as likely to be a prior that is set from the data.
+        return Verdict(term, Role.UNKNOWN, words.FORMULA_WITH_DATA(names=listed(read)))
     return Verdict(term, Role.LIKELIHOOD, words.READS_OUTCOME(names=listed(read)), outcomes=read)
 
 
@@ -129,6 +134,21 @@ def _by_hand(term: Term, _: object, is_found: bool, remaining: Sequence[Term]) -
         return Verdict(term, Role.UNKNOWN, words.FORMULA_WITH_DATA(names=listed(data)))
     # A formula does not say which of its data are outcomes, so none are recorded.
     return Verdict(term, Role.LIKELIHOOD, words.ONLY_DATA_TERM(names=listed(_containers(shared) or shared)))
+
+
+def _by_index(term: Term, _: object, is_found: bool, remaining: Sequence[Term]) -> Verdict | None:
+    """`log(p[w[n]])` is a categorical likelihood, if it is the only formula that reads data and nothing else can be."""
+    if is_found:
+        return None
+    formulas = [one for one in remaining if not densities(one) and one.reach.parameters and _containers(one.reach.data)]
+    if formulas != [term] or is_quadratic(term):
+        return None
+    return Verdict(term, Role.LIKELIHOOD, words.ONLY_DATA_TERM(names=listed(_containers(term.reach.data))))
+
+
+def is_quadratic(term: Term) -> bool:
+    """Whether it is a penalty such as `-0.5 * dot_self(a - b)`, which no log Jacobian or log probability looks like."""
+    return any(isinstance(node, Call) and node.name in _QUADRATIC for node in walk(term.statement))
 
 
 def _reversed(term: Term, _: object, is_found: bool, __: object) -> Verdict | None:

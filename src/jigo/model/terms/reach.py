@@ -76,6 +76,10 @@ class Reach(NamedTuple):
     def parameter_parts(self) -> Parts:
         return frozenset(part for part in self.values | self.selectors if part.is_parameter)
 
+    @property
+    def scale_parts(self) -> Parts:
+        return frozenset(scale for _, scale in self.scaled)
+
     def selected_by(self, *others: Reach) -> Reach:
         chosen = self.selectors.union(*(other.values | other.selectors for other in others))
         return self if len(chosen) == len(self.selectors) else self._replace(selectors=chosen)
@@ -138,6 +142,8 @@ def _scalings(noise: Reach, factor: Reach) -> set[tuple[Part, Part]]:
     """A factor is no scale if it is itself a free vector, as a coefficient is, or only shares out a simplex."""
     if any(part.is_parameter and is_free_container(part.variable) for part in factor.linear):
         return set()
+    if any(not part.is_parameter or part.variable.type.is_scalar for part in noise.linear - noise.scale_parts):
+        return set()  # with data or an intercept added on, it is a residual or a linear predictor
     scales = [part for part in factor.parameter_parts if getattr(part.variable.declared, "name", "") != "simplex"]
     vectors = [part for part in noise.linear if part.is_parameter and is_free_container(part.variable)]
     return {(vector, scale) for vector in vectors for scale in scales if scale.variable is not vector.variable}

@@ -37,10 +37,20 @@ def _split(node: Node) -> list[Statement] | None:
     if not isinstance(node, Increment) or node.jacobian or not _is_pure(node):
         return None
     groups = density_groups(node.value)
-    # In `bernoulli_lpmf(1 | psi) + binomial_lpmf(y | n, p)`, the two make up the probability of y.
-    if len(groups) < 2 or any(not _reads(group[0].value.arguments[0]) for group in groups):  # type: ignore
+    if len(groups) < 2 or not _stand_alone(node.value):
         return None
     return [Increment(value.span, value) for value in map(_total, groups)]
+
+
+def _variates(value: Expression) -> list[set[Declaration]]:
+    """The variables in the variate of each density of a sum of densities."""
+    return [_reads(tree.children(group[0].value)[0]) for group in density_groups(value)]
+
+
+def _stand_alone(value: Expression) -> bool:
+    """In `bernoulli_lpmf(1 | psi) + binomial_lpmf(y | n, p)` the densities do not: together they make up that of y."""
+    variates = _variates(value)
+    return bool(variates) and all(variates)
 
 
 def _total(parts: Sequence[Summand]) -> Expression:
@@ -120,10 +130,10 @@ def _as_increments(variable: Declaration, statements: Sequence[Statement]) -> li
 
     def increment(node: Node, parts: list[Summand]) -> list[Statement]:
         value = _total(parts)
-        if isinstance(value, tree.Promote) and getattr(value.value, "value", None) == 0:
+        if tree.literal_value(value) == 0:
             return []
         added.append(value)
-        return [] if isinstance(value, tree.RealLiteral) and value.value == 0 else [Increment(node.span, value)]
+        return [Increment(node.span, value)]
 
     def rule(node: Node) -> list[Statement] | None:
         if isinstance(node, tree.Assign) and _names(Summand(node.target), variable):
@@ -148,7 +158,9 @@ def _as_increments(variable: Declaration, statements: Sequence[Statement]) -> li
         else:
             return None
     is_gone = variable not in _reads(*(statement for part in result for statement in part))
-    return result if is_started and is_gone and any(map(density_groups, added)) else None
+    origins = {one.origin for value in added for variate in _variates(value) for one in variate}
+    is_worthwhile = "parameters" in origins or (origins and all(map(_stand_alone, added)))
+    return result if is_started and is_gone and is_worthwhile else None
 
 
 def _copy(statement: Statement) -> Statement:

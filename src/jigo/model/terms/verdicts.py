@@ -41,8 +41,8 @@ class Roles:
     verdicts: tuple[Verdict, ...]  # one for each term, in order
     latents: tuple[Declaration, ...]  # parameters, in order of declaration
     top_level: tuple[Declaration, ...]  # the other parameters
-    flat: tuple[Declaration, ...]  # those that no term gives a distribution, so that their prior is flat
-    partly_flat: tuple[Declaration, ...]  # those with a distribution for named elements only, perhaps not for all
+    flat: tuple[Declaration, ...]  # those that no term is known to give a distribution: their prior is flat
+    partly_flat: tuple[Declaration, ...]  # those with a distribution for some elements, and perhaps not for all
 
     def __getitem__(self, term: Term) -> Verdict:
         return self.verdicts[term.index]
