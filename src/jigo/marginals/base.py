@@ -12,6 +12,31 @@ from jigo.marginals.intervals import Interval, Region, plain
 from jigo.messages.errors import UsageError
 
 Plain = tuple[str, dict[str, np.ndarray]]
+# Logits of cumulative probabilities, between which any smooth distribution changes little.
+LADDER = np.array([-42, -33, -25, -19, -14, -10, -7, -4.5, -2.5, -1, 0, 1, 2.5, 4.5, 7, 10, 14, 19, 25, 33, 42])
+
+
+def logistic(x: Any) -> Any:
+    return np.exp(-np.logaddexp(0, -x))
+
+
+def generator(seed: Any) -> np.random.Generator:
+    """NumPy's generator for a seed, or for a generator that one itself."""
+    try:
+        return np.random.default_rng(seed)
+    except (TypeError, ValueError):
+        raise UsageError(f"The seed must be a whole number, 0 or more, or a generator, not {seed!r:.60}.") from None
+
+
+def sample_shape(size: Any, shape: tuple[int, ...]) -> tuple[int, ...]:
+    """The shape of all the draws. As in SciPy, `size` includes the quantity's own shape."""
+    try:
+        wanted = shape if size is None else np.broadcast_shapes(size)
+        if np.broadcast_shapes(wanted, shape) == wanted:
+            return wanted
+    except (TypeError, ValueError):
+        pass
+    raise UsageError(f"size must be whole numbers that end in the quantity's shape, {shape}, not {size!r:.60}.")
 
 
 def numbers(values: Any, what: str) -> np.ndarray:
@@ -38,7 +63,7 @@ class Marginal(ABC):
     Subclasses supply the methods with a leading underscore, on arrays and free of checks.
     """
 
-    kind: ClassVar[str]  # "closed", "grid", "draws" or "stack"
+    kind: ClassVar[str]  # "closed", "grid", "transformed", "draws" or "stack"
     shape: tuple[int, ...] = ()
     discrete: bool = False
 
@@ -72,11 +97,21 @@ class Marginal(ABC):
     def _isf(self, p: np.ndarray) -> Any:
         return self._quantile(1 - p)
 
+    def _require_proper(self) -> None:  # noqa: B027
+        """Refuse if the density has no finite integral, as only a prior's may not."""
+
+    def _landmarks(self, ndim: int = 0) -> np.ndarray:
+        """Values, along a first axis before `ndim` others, between which the distribution is smooth."""
+        z = LADDER.reshape(-1, *[1] * ndim)
+        return np.concatenate([self.quantile(logistic(z[LADDER < 0])), self.isf(logistic(-z[LADDER >= 0]))])
+
     def _full(self, values: Any) -> Any:
+        self._require_proper()
         values = np.asarray(values, dtype=float)
         return plain(values if values.shape == self.shape else np.broadcast_to(values, self.shape).copy())
 
     def _argument(self, x: Any, what: str = "The value") -> np.ndarray:
+        self._require_proper()
         array = numbers(x, what)
         try:
             return np.broadcast_to(array, np.broadcast_shapes(array.shape, self.shape))
@@ -163,7 +198,45 @@ class Marginal(ABC):
         low, high = self.support()
         return Interval(low, self.quantile(prob)) if side == "upper" else Interval(self.isf(prob), high)
 
+    def affine(self, scale: float = 1.0, shift: float = 0.0) -> Marginal:
+        """The distribution of scale * X + shift."""
+        from jigo.marginals.transformed import Affine
+
+        return Affine(self, scale, shift)
+
+    def transform(self, function: str | float) -> Marginal:
+        """The distribution of a monotone function of X, given by Stan's name for it or by an exponent.
+
+        The names are log, exp, logit, inv_logit, sqrt, inv_sqrt, inv and square.
+        """
+        from jigo.marginals.transformed import resolve
+
+        return self._transform(*resolve(self, function))
+
+    def _transform(self, function: str, argument: float) -> Marginal:
+        from jigo.marginals.transformed import Transformed
+
+        return Transformed(self, function, argument)
+
     # SciPy's spellings.
+
+    def rvs(self, size: Any = None, random_state: Any = None) -> Any:
+        """Independent draws."""
+        return self.quantile(generator(random_state).random(sample_shape(size, self.shape)))
+
+    def pmf(self, k: Any) -> Any:
+        return self.pdf(k)
+
+    def logpmf(self, k: Any) -> Any:
+        return self.logpdf(k)
+
+    @np.errstate(all="ignore")
+    def logcdf(self, x: Any) -> Any:
+        return plain(np.log(self.cdf(x)))
+
+    @np.errstate(all="ignore")
+    def logsf(self, x: Any) -> Any:
+        return plain(np.log(self.sf(x)))
 
     def std(self) -> Any:
         return self.sd()
@@ -203,3 +276,9 @@ def by_element(shape: tuple[int, ...], x: np.ndarray, evaluate: Any) -> np.ndarr
         for position, cells in enumerate(np.argsort(owners, kind="stable").reshape(size, -1)):
             result[cells] = evaluate(position, flat[cells])
     return result.reshape(x.shape)
+
+
+def nested(prefix: str, marginal: Marginal) -> dict[str, np.ndarray]:
+    """The arrays of a marginal that is part of another, under keys `prefix.name.key`."""
+    name, arrays = marginal.to_plain()
+    return {f"{prefix}.{name}.{key}": value for key, value in arrays.items()}

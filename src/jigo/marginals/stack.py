@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from jigo.marginals.base import Marginal, Plain, by_element
+from jigo.marginals.base import Marginal, Plain, by_element, nested
 from jigo.marginals.intervals import Region
 from jigo.messages.errors import UsageError
 
@@ -60,6 +60,9 @@ class Stack(Marginal):
     def _hdi(self, prob: float) -> Any:
         return Region.stack([element.hdi(prob) for element in self.elements], self.shape)
 
+    def _transform(self, function: str, argument: float) -> Marginal:
+        return Stack([element._transform(function, argument) for element in self.elements], self.shape)
+
     def _select(self, index: Any) -> Marginal:
         chosen = np.arange(len(self.elements)).reshape(self.shape)[index]
         if not chosen.shape:
@@ -69,6 +72,5 @@ class Stack(Marginal):
     def to_plain(self) -> Plain:
         arrays = {"shape": np.array(self.shape, dtype=int)}
         for position, element in enumerate(self.elements):
-            name, parameters = element.to_plain()
-            arrays.update({f"{position}.{name}.{key}": value for key, value in parameters.items()})
+            arrays.update(nested(str(position), element))
         return "stack", arrays

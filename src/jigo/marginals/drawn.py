@@ -1,0 +1,60 @@
+"""A density drawn by hand: straight lines through a table of points and heights."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from jigo.marginals.base import Marginal, Plain, numbers
+from jigo.marginals.closed import check_variable, stan_number
+from jigo.marginals.numeric import Numeric
+from jigo.marginals.stack import Stack
+from jigo.messages.errors import LimitError, UsageError
+
+MOST_POINTS = 1000
+
+
+class Drawn(Numeric):
+    """Zero outside the points. Only the ratios of the heights matter."""
+
+    kind = "grid"
+
+    def __init__(self, points: Any, heights: Any) -> None:
+        points, heights = numbers(points, "The points"), numbers(heights, "The heights")
+        if points.ndim != 1 or points.shape != heights.shape or len(points) < 2:
+            raise UsageError("A drawn prior needs two or more points, and one height for each.")
+        if len(points) > MOST_POINTS:
+            raise LimitError(f"A drawn prior may have {MOST_POINTS:,} points, not {len(points):,}.")
+        order = np.argsort(points)
+        self.points, heights = points[order], heights[order]
+        if not np.isfinite(points).all() or not (np.diff(self.points) > 0).all():
+            raise UsageError("The points of a drawn prior must be finite and all different.")
+        if not (heights.min() >= 0 and 0 < heights.max() < np.inf):
+            raise UsageError("The heights of a drawn prior must be finite, none negative and not all zero.")
+        self.heights = heights / np.trapezoid(heights, self.points)
+
+    def _support(self) -> tuple[Any, Any]:
+        return self.points[0], self.points[-1]
+
+    def _logpdf(self, x: np.ndarray) -> Any:
+        return np.log(np.interp(x, self.points, self.heights, left=0, right=0))
+
+    def _hints(self) -> Any:
+        return np.r_[self.points, (self.points[1:] + self.points[:-1]) / 2]
+
+    def _select(self, index: Any) -> Marginal:
+        return Stack([self], ())._select(index)
+
+    def to_plain(self) -> Plain:
+        return "drawn", {"points": self.points, "heights": self.heights}
+
+    def stan(self, variable: str) -> str:
+        """A Stan statement that adds this log density of `variable` to the target."""
+        x, points = check_variable(variable), [stan_number(point, 15) for point in self.points]
+        slopes = np.diff(self.heights) / np.diff(self.points)
+        lines = "".join(
+            f"\n  : {x} <= {stop} ? fmax(0, {height:.12g} + {float(slope)!r} * ({x} - {start}))"
+            for start, stop, height, slope in zip(points, points[1:], self.heights, slopes, strict=False)
+        )
+        return f"target += log({x} < {points[0]} ? 0{lines}\n  : 0);"
