@@ -25,7 +25,7 @@ class Domain(NamedTuple):
         if self.nan:
             too_low = self.low > -INF and (x < self.low if self.ends[0] == "[" else x <= self.low)
             return negate(too_low | (self.high < INF and x > self.high))
-        if self.low == -self.high:
+        if self.low == -self.high and self.ends in ("[]", "()"):
             return abs(x) <= self.high if self.ends == "[]" else abs(x) < self.high
         above = (self.low == -INF or x >= self.low) if self.ends[0] == "[" else x > self.low
         below = (self.high == INF or x <= self.high) if self.ends[1] == "]" else x < self.high

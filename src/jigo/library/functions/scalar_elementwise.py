@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import Any
 
 from jigo.compiler.dsl import INT, REAL, Scalar, real, type_of
-from jigo.library.arguments import argument, calling, function_name, same_shape
+from jigo.library.arguments import argument_text, calling, function_name, same_shape
 from jigo.library.distributions.domains import Domain, require
 from jigo.library.registry import function
 from jigo.library.tensor import SCALAR, Tensor
@@ -16,12 +16,15 @@ BINARY = "numeric, numeric -> elementwise"
 
 
 def elementwise(
-    name: str, signature: str, formula: Callable[..., Scalar], *domains: Domain | None, type: str = REAL
+    name: str, signature: str, formula: Callable[..., Scalar], *domains: Domain | None, type: str = REAL, kind: str = ""
 ) -> None:
-    """Register `formula`, whose results are of `type`. Arguments outside their `domains` are rejected."""
+    """Register `formula`, whose results are of `type`. Arguments outside their `domains` are rejected.
+
+    A container result is like the arguments, unless `kind` says what it is.
+    """
 
     def apply(*values: Any) -> Any:
-        called, texts = function_name(), [str(argument(k)[0]) for k in range(len(values))]
+        called, texts = function_name(), [argument_text(k) for k in range(len(values))]
 
         def element(*index: Scalar) -> Scalar:
             found = [value[index] if isinstance(value, Tensor) else value for value in values]
@@ -38,7 +41,7 @@ def elementwise(
             return element()
         first, *others = containers
         shapes = [same_shape(values[first], values[k], (first, k)) for k in others] or [values[first].shape]
-        kind = next((values[k].kind for k in containers if values[k].kind != SCALAR), SCALAR)
-        return Tensor(kind, shapes[-1], element, type)
+        own = next((values[k].kind for k in containers if values[k].kind != SCALAR), SCALAR)
+        return Tensor(kind or own, shapes[-1], element, type)
 
     function(name, signature)(apply)

@@ -47,6 +47,7 @@ from jigo.library.special.logistic import Tails, inv_logit, log1m
 from jigo.library.special.normal import Phi, inv_log_Phi, inv_Phi
 from jigo.library.special.primitives import no_partials
 from jigo.library.special.standard import tgamma
+from jigo.library.tensor import VECTOR
 
 _OF_ORDER = "integers, numeric -> elementwise"
 _POSITIVE = POSITIVE._replace(nan=True)
@@ -133,12 +134,9 @@ elementwise("std_normal_qf", UNARY, inv_Phi, PROBABILITY)
 elementwise("std_normal_log_qf", UNARY, inv_log_Phi, Domain("at most 0", high=0))
 elementwise("inv_erfc", UNARY, _inv_erfc, Domain("from 0 to 2", 0, 2, nan=True))
 elementwise("owens_t", BINARY, owens_t)
-elementwise(
-    "student_t_qf",
-    "reals, reals, reals, reals -> elementwise",
-    _student_t_qf,
-    *(PROBABILITY, POSITIVE_FINITE, FINITE, POSITIVE_FINITE),
-)
+for _signature in ("real, real, real, real -> real", "reals, reals, reals, reals -> vector"):
+    _domains = (PROBABILITY, POSITIVE_FINITE, FINITE, POSITIVE_FINITE)
+    elementwise("student_t_qf", _signature, _student_t_qf, *_domains, kind=VECTOR)
 
 elementwise("tgamma", UNARY, tgamma)
 elementwise("lgamma", UNARY, lgamma)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from functools import cache
 
-from jigo.compiler.dsl import INF, Primitive, Scalar, kernel, log, polynomial, select
+from jigo.compiler.dsl import INF, Primitive, Scalar, branch, log, polynomial, select
 from jigo.library.special.dual import Dual, differentiated, log_series
 from jigo.library.special.gamma import LOG_ROOT_TWO_PI, lgamma
 
@@ -27,20 +27,25 @@ def _debye_polynomials() -> list[list[float]]:
     return rows
 
 
-@kernel
-def _log_scaled_bessel_i(v: Dual, z: Dual) -> Dual:
-    """log I_v(z) - z, for v > -1 and z >= 0."""
-    if v.value * v.value + z.value * z.value < _DEBYE_FROM**2:
-        quarter = z * z * 0.25
-        series = log_series(INF, lambda k: quarter / ((k + 1) * (v + (k + 1))))
-        return v.times_log(z * 0.5) - (v + 1).apply(lgamma) + series - z
+def _power_series(v: Dual, z: Dual) -> Dual:
+    quarter = z * z * 0.25
+    series = log_series(INF, lambda k: quarter / ((k + 1) * (v + (k + 1))))
+    return v.times_log(z * 0.5) - (v + 1).apply(lgamma) + series - z
+
+
+def _debye(v: Dual, z: Dual) -> Dual:
     order = v * Dual(select(v.value < 0, -1.0, 1.0))  # I_v - I_-v is smaller by exp(-2z)
     radius = (order * order + z * z).sqrt()
-    inverse = Dual(1.0) / radius
+    inverse = radius.inverse()
     square = order * inverse * (order * inverse)
     correction = polynomial(inverse, [polynomial(square, row) for row in _debye_polynomials()])
     exponent = order * order / (radius + z) + order.times_log(z / (order + radius))
     return exponent - 0.5 * radius.apply(log) - LOG_ROOT_TWO_PI + correction.apply(log)
+
+
+def _log_scaled_bessel_i(v: Dual, z: Dual) -> Dual:
+    """log I_v(z) - z, for v > -1 and z >= 0."""
+    return branch(v.value**2 + z.value**2 < _DEBYE_FROM**2, lambda: _power_series(v, z), lambda: _debye(v, z))
 
 
 log_scaled_bessel_i = differentiated(_log_scaled_bessel_i)

@@ -51,6 +51,10 @@ class Dual:
 
     __radd__, __rmul__ = __add__, __mul__
 
+    def inverse(self) -> Dual:
+        """1 / self; inside a kernel, `/` is for scalars only."""
+        return Dual(1.0) / self
+
     def apply(self, function: Primitive) -> Dual:
         result = function(self.value)
         return Dual(result, None if self.slope is None else self.slope * function.partials(result, self.value)[0])
@@ -112,17 +116,14 @@ def continued_fraction(first: Dual, terms: Callable[[Dual], tuple[Dual, Dual]]) 
     """first + a1 / (b1 + a2 / (b2 + ...)), where `terms(k)` is (ak, bk), by Steed's sum of differences."""
     a, b = terms(Dual(1.0))
     sloped = (a + b).slope is not None
-    inverse, step, total = (
-        _Carried(Dual(1.0) / b, sloped),
-        _Carried(a / b, sloped),
-        _Carried(first + a / b, sloped),
-    )
+    start = a * b.inverse()
+    inverse, step, total = _Carried(b.inverse(), sloped), _Carried(start, sloped), _Carried(first + start, sloped)
     k = 1.0
     while _matters(step.get(), total.get(), _NEGLIGIBLE) and k < _MOST_TERMS:
         k = k + 1
         numerator, denominator = terms(Dual(k))
         carried = numerator * inverse.get()
-        inverse.set(Dual(1.0) / (denominator + carried))
+        inverse.set((denominator + carried).inverse())
         step.set(-carried * inverse.get() * step.get())
         total.set(total.get() + step.get())
     return total.get() * Dual(select(k < _MOST_TERMS, 1.0, NAN))

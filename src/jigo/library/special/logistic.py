@@ -77,8 +77,8 @@ def log1m_inv_logit(x: Scalar) -> Scalar:
 
 def inv_logit(x: Scalar) -> Scalar:
     odds = exp_of_minus_abs(x)
-    larger = 1 / (1 + odds)
-    return select(x > 0, larger, odds * larger)
+    smaller = odds * (1 / (1 + odds))
+    return select(x > 0, 1 - smaller, smaller)
 
 
 def logit(p: Scalar) -> Scalar:
