@@ -6,6 +6,7 @@ from library.calls import Calls
 from scipy import linalg
 
 from jigo.compiler.context import RejectedError
+from jigo.library.linear_algebra import Diagonal, multiply, spectral, transpose
 from jigo.library.linear_algebra.blocks import LARGE
 
 CALLS, CASES = Calls(), []
@@ -112,6 +113,14 @@ case("qr", "matrix", lambda a: positive_qr(a, "complete"), oblong, OBLONGS)
 case("eigenvalues_sym", "matrix", np.linalg.eigvalsh, alone(definite), (*SMALL, 70))
 case("singular_values", "matrix", linalg.svdvals, oblong, (*OBLONGS, (70, 5)))
 case("generalized_inverse", "matrix", np.linalg.pinv, oblong, OBLONGS)
+
+
+def inverse_by_eigenvectors(a):
+    vectors, values = spectral.decompose_symmetric(a)
+    return multiply(multiply(vectors, Diagonal(values.map(lambda value: 1 / value))), transpose(vectors))
+
+
+REBUILT = CALLS.add(inverse_by_eigenvectors, "matrix")
 EIGEN, SVD = CALLS.add("eigendecompose_sym", "matrix"), CALLS.add("svd", "matrix")
 
 
@@ -139,6 +148,14 @@ def test_singular_vectors_rebuild_the_matrix(shape):
 def test_equal_eigenvalues_have_a_finite_gradient():
     _, _, [gradient] = CALLS.run(CALLS.add("eigenvalues_sym", "matrix"), np.eye(3))
     assert np.isfinite(gradient).all()
+
+
+def test_close_eigenvalues_keep_the_gradient_of_a_length_scale():
+    squares = np.subtract.outer(*[np.linspace(0, 1, 25)] * 2) ** 2
+    a, slope = np.exp(-squares) + 0.01 * np.eye(25), -squares * np.exp(-squares)
+    _, _, [gradient] = CALLS.run(REBUILT, a)
+    change = -np.linalg.solve(a, slope) @ np.linalg.inv(a)
+    assert (gradient * slope).sum() == pytest.approx(change.ravel("F") @ CALLS.weights[: a.size], rel=1e-6)
 
 
 def test_singular_matrices():

@@ -53,11 +53,15 @@ def _outside(basis: Tensor, dual: Tensor, x: Tensor) -> Tensor:
 
 
 def _symmetric_adjoint(arguments: Any, adjoints: Any) -> None:
-    # Ā = V (diag(w̄) + F ∘ V' V̄) V', where F[i, j] = 1 / (w[j] - w[i]).
+    # Ā = V (diag(w̄) + F ∘ (T - T') / 2) V', where T = V' V̄ and F[i, j] = 1 / (w[j] - w[i]). The symmetric part
+    # of T has no effect on a symmetric A, but at close eigenvalues its rounding error would swamp the rest.
     (v, w, _), (v_bar, w_bar, a_bar) = arguments, adjoints
     turn = multiply(transpose(v), v_bar)
-    middle = Tensor(MATRIX, v.shape, lambda i, j: select(i == j, w_bar[j], scale(turn[i, j], 1 / (w[j] - w[i]))))
-    accumulate(a_bar, _product(v, middle, transpose(v)))
+
+    def middle(i: Scalar, j: Scalar) -> Scalar:
+        return select(i == j, w_bar[j], scale(turn[i, j] - turn[j, i], 0.5 / (w[j] - w[i])))
+
+    accumulate(a_bar, _product(v, Tensor(MATRIX, v.shape, middle), transpose(v)))
 
 
 @routine(adjoint=_symmetric_adjoint)
