@@ -133,6 +133,7 @@ case(
 case("symmetrize_from_lower_tri", "matrix", lambda a: np.tril(a) + np.tril(a, -1).T, (SQUARE,))
 case("trace_dot", "matrix, matrix", lambda a, b: np.trace(a @ b), (A, B.T))
 
+PAIR = CALLS.add("log_sum_exp", "vector", ((2,),))
 SPARSE_TYPES = "int, int, vector, array[] int, array[] int"
 case("csr_extract", "matrix", lambda a: SPARSE[2:], (CSR.toarray(),), smooth=False)
 case("csr_to_dense_matrix", SPARSE_TYPES, lambda *_: CSR.toarray(), SPARSE)
@@ -147,12 +148,22 @@ def test_value_and_gradient(call, oracle, inputs, smooth):
 
 @pytest.mark.parametrize(
     ("values", "expected"),
-    [([], -INF), ([-INF, -INF], -INF), ([1.0, INF], INF), ([NAN, -INF], NAN), ([1.0, NAN], NAN)],
+    [
+        ([], -INF),
+        ([-INF, 1.0], 1.0),
+        ([INF, INF], INF),
+        ([-INF, NAN], NAN),
+        ([-INF, -INF], -INF),
+        ([1.0, INF], INF),
+        ([NAN, -INF], NAN),
+        ([1.0, NAN], NAN),
+    ],
 )
 def test_log_sum_exp_at_the_edges(values, expected):
-    [result], _, [gradient] = CALLS.run(CALLS.add("log_sum_exp", "vector"), np.array(values))
-    np.testing.assert_equal(result, expected)
-    assert np.isnan(expected) or np.isfinite(gradient).all()
+    for call in [CALLS.add("log_sum_exp", "vector"), *[PAIR] * (len(values) == 2)]:
+        [result], _, [gradient] = CALLS.run(call, np.array(values))
+        np.testing.assert_equal(result, expected)
+        assert np.isnan(expected) or np.isfinite(gradient).all()
 
 
 FAULTS = [

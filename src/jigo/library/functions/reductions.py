@@ -16,6 +16,7 @@ from jigo.compiler.dsl import (
     is_finite,
     is_nan,
     kernel,
+    known,
     log,
     maximum,
     minimum,
@@ -24,6 +25,7 @@ from jigo.compiler.dsl import (
     sqrt,
     stop_gradient,
 )
+from jigo.library import special
 from jigo.library.arguments import argument, require, same_shape
 from jigo.library.registry import function
 from jigo.library.tensor import SCALAR, Packed, Tensor, dense, each_index, empty
@@ -131,6 +133,8 @@ def _largest(x: Tensor) -> Scalar:
 
 @function("log_sum_exp", _REALS)
 def log_sum_exp(x: Tensor) -> Scalar:
+    if len(x.shape) == 1 and known(x.size) == 2:
+        return special.log_sum_exp(x[0], x[1])  # one exponential is enough
     x = dense(x)
     largest = _largest(x)
     shift = select(is_finite(largest), largest, 0.0)
