@@ -10,7 +10,7 @@ from jigo.marginals.base import logistic
 
 
 class Axis(NamedTuple):
-    """t is 0 at `centre`. It is a logit between two bounds, a log from one, and asinh((x - centre) / scale) with none."""
+    """t is 0 at `centre`. It is a logit between two bounds, a log from one, else asinh((x - centre) / scale)."""
 
     lower: float
     upper: float

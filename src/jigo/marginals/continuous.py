@@ -9,20 +9,12 @@ import scipy
 
 from jigo.marginals.base import Marginal
 from jigo.marginals.closed import Closed
+from jigo.marginals.gammas import log_rising
 from jigo.marginals.levels import beta_level, gamma_level
 from jigo.marginals.roots import find_root
 from jigo.messages.errors import NoAnswerError
 
 LOG_TWO_PI = float(np.log(2 * np.pi))
-
-
-def log_rising(x: Any, step: Any) -> Any:
-    """log Γ(x + step) - log Γ(x), without the cancellation of that difference at large x."""
-    x, step = np.broadcast_arrays(np.asarray(x, dtype=float), step)
-    end = x + step
-    stirling = (x - 0.5) * np.log1p(step / x) + step * (np.log(end) - 1) - step / (12 * x * end)
-    stirling -= (end**-3 - x**-3) / 360
-    return np.where(np.minimum(x, end) > 300, stirling, scipy.special.gammaln(end) - scipy.special.gammaln(x))
 
 
 def _where(chosen: Any, solve: Any, *parameters: Any) -> np.ndarray:

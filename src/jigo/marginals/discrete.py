@@ -6,25 +6,19 @@ from abc import abstractmethod
 from typing import Any
 
 import numpy as np
-import scipy
 
 from jigo.marginals.base import by_element
 from jigo.marginals.closed import Closed
 from jigo.marginals.comparison import probability_greater
-from jigo.marginals.continuous import Beta, BetaPrime, log_rising
+from jigo.marginals.continuous import Beta, BetaPrime
+from jigo.marginals.gammas import log_multichoose, log_rising
 from jigo.marginals.roots import first_true
 
 _LONGEST_SUM = 20_000  # past this many terms, an integral is quicker
 
 
-def log_multichoose(size: Any, k: Any) -> Any:
-    """log of Γ(size + k) / (Γ(size) k!)."""
-    gammaln = scipy.special.gammaln
-    return np.where(k > size, log_rising(k + 1, size - 1) - gammaln(size), log_rising(size, k) - gammaln(k + 1))
-
-
 class Counting(Closed):
-    """A distribution on 0, 1, 2, ... that falls away from its mode. Subclasses give masses and tails at valid counts."""
+    """A distribution on 0, 1, 2, ... that falls away from its mode. Subclasses see only valid counts."""
 
     discrete = True
 

@@ -27,7 +27,7 @@ def _log_scaled_bessel(order: Any, x: Any) -> Any:
 
 
 class _Entry(Numeric, Closed):
-    """For a 2 × 2 matrix with `nu` degrees of freedom, whose scale has correlation `rho` and diagonal product scale²."""
+    """Of a 2 × 2 matrix with `nu` degrees of freedom. Its scale has correlation `rho` and diagonal product scale²."""
 
     kind = "grid"
 

@@ -160,7 +160,7 @@ class Grid(Marginal):
 
     @cached_property
     def _profile(self) -> tuple[np.ndarray, np.ndarray]:
-        """Positions that include every peak and dip, so that the density is monotone between them, and its log there."""
+        """Positions between which the density is monotone, as they include every peak and dip, and its log there."""
         widths, slopes = np.diff(self._edges), chebyshev.chebder(np.nan_to_num(self._series), axis=1)
         t = np.r_[(self._edges[:-1, None] + widths[:, None] * (1 + NODES[:DEGREE]) / 2).ravel(), self._edges[-1]]
 

@@ -52,7 +52,7 @@ def resolve(base: Marginal, function: str | float) -> tuple[str, float]:
     elif function in FUNCTIONS and function != "power":
         name, argument = function, 1.0
     else:
-        known = ", ".join([*FUNCTIONS][:-1] + [*_POWERS])
+        known = ", ".join(name for name in (*FUNCTIONS, *_POWERS) if name != "power")
         raise UsageError(f"The function must be an exponent or one of {known}, not {function!r:.60}.")
     (least, most), (low, high) = FUNCTIONS[name][0], base.support()
     if np.any(low < least) or np.any(high > most):

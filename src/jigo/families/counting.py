@@ -1,0 +1,152 @@
+"""Likelihoods for a probability, with a beta prior, and for a rate, with a gamma prior."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+import scipy
+
+from jigo import marginals
+from jigo.families.conjugate import Parts, parameter
+from jigo.families.family import Family
+from jigo.families.observations import Data, counts, reals, require
+from jigo.families.scalars import Beta, Gamma
+from jigo.marginals.base import Marginal
+from jigo.marginals.gammas import log_multichoose
+
+
+class Binomial(Family):
+    """y successes in `trials`."""
+
+    priors = (Beta,)
+    parameter_name = "probability"
+
+    def read(self, y: Any, trials: Any) -> Data:
+        return {"y": counts(y, "y"), "trials": counts(trials, "trials")}
+
+    def check(self, data: Data) -> None:
+        y, trials = data["y"], data["trials"]
+        if np.any(y > trials):
+            first = np.broadcast_to(trials, np.shape(y > trials))[y > trials].flat[0]
+            require(y <= trials, y, "y", f"at most the number of trials, {first:.15g}")
+
+    def statistics(self, data: Data, frame: Any = None) -> Parts:
+        return data["y"], data["trials"] - data["y"]
+
+    def log_base(self, data: Data, frame: Any = None) -> Any:
+        return log_multichoose(data["trials"] - data["y"] + 1, data["y"])
+
+    def _predictive(self, posterior: Any, trials: Any) -> Marginal:
+        return marginals.BetaBinomial(trials, posterior.alpha, posterior.beta)
+
+    def _worth(self) -> Any:
+        return self.prior.strength
+
+
+class Bernoulli(Binomial):
+    """y is 0 or 1."""
+
+    def read(self, y: Any) -> Data:
+        y = reals(y, "y")
+        require((y == 0) | (y == 1), y, "y", "0 or 1")
+        return {"y": y, "trials": np.ones(())}
+
+    def _predictive(self, posterior: Any, trials: Any = 1) -> Marginal:
+        return super()._predictive(posterior, trials)
+
+
+class NegativeBinomial(Family):
+    """y failures before the given number of successes."""
+
+    priors = (Beta,)
+    parameter_name = "probability"
+
+    def __init__(self, prior: Beta, successes: Any) -> None:
+        self.successes = parameter(successes, "successes", 0, strict=True)
+        super().__init__(prior, self.successes.shape)
+
+    def read(self, y: Any) -> Data:
+        return {"y": counts(y, "y")}
+
+    def statistics(self, data: Data, frame: Any = None) -> Parts:
+        return self.successes, data["y"]
+
+    def log_base(self, data: Data, frame: Any = None) -> Any:
+        return log_multichoose(self.successes, data["y"])
+
+    def _predictive(self, posterior: Any) -> Marginal:
+        return marginals.BetaNegBinomial(self.successes, posterior.alpha, posterior.beta)
+
+    def _worth(self) -> Any:
+        return self.prior.alpha / self.successes
+
+
+class Geometric(NegativeBinomial):
+    """y failures before the first success, so from 0."""
+
+    def __init__(self, prior: Beta) -> None:
+        super().__init__(prior, 1)
+
+
+class Poisson(Family):
+    """y events, at the rate times `exposure`."""
+
+    priors = (Gamma,)
+    parameter_name = "rate"
+
+    def read(self, y: Any, exposure: Any = 1.0) -> Data:
+        exposure = reals(exposure, "exposure")
+        require(exposure >= 0, exposure, "exposure", "0 or more")
+        return {"y": counts(y, "y"), "exposure": exposure}
+
+    def check(self, data: Data) -> None:
+        require((data["exposure"] > 0) | (data["y"] == 0), data["y"], "y", "0 where the exposure is 0")
+
+    def statistics(self, data: Data, frame: Any = None) -> Parts:
+        return data["y"], data["exposure"]
+
+    def log_base(self, data: Data, frame: Any = None) -> Any:
+        return scipy.special.xlogy(data["y"], data["exposure"]) - scipy.special.gammaln(data["y"] + 1)
+
+    def _predictive(self, posterior: Any, exposure: Any = 1.0) -> Marginal:
+        return marginals.NegBinomial(posterior.alpha, posterior.beta / parameter(exposure, "exposure", 0, strict=True))
+
+    def _worth(self) -> Any:
+        return self.prior.beta
+
+
+class GammaRate(Family):
+    """y is gamma, with a known shape and an unknown rate."""
+
+    priors = (Gamma,)
+    parameter_name = "rate"
+
+    def __init__(self, prior: Gamma, shape: Any) -> None:
+        self.known_shape = parameter(shape, "shape", 0, strict=True)
+        super().__init__(prior, self.known_shape.shape)
+
+    def read(self, y: Any) -> Data:
+        y = reals(y, "y")
+        zero_allowed = bool(np.all(self.known_shape == 1))
+        require(y >= 0 if zero_allowed else y > 0, y, "y", "0 or more" if zero_allowed else "positive")
+        return {"y": y}
+
+    def statistics(self, data: Data, frame: Any = None) -> Parts:
+        return self.known_shape, data["y"]
+
+    def log_base(self, data: Data, frame: Any = None) -> Any:
+        return scipy.special.xlogy(self.known_shape - 1, data["y"]) - scipy.special.gammaln(self.known_shape)
+
+    def _predictive(self, posterior: Any) -> Marginal:
+        return marginals.BetaPrime(self.known_shape, posterior.alpha, posterior.beta)
+
+    def _worth(self) -> Any:
+        return self.prior.alpha / self.known_shape
+
+
+class Exponential(GammaRate):
+    """y is a waiting time."""
+
+    def __init__(self, prior: Gamma) -> None:
+        super().__init__(prior, 1)

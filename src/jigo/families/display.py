@@ -1,0 +1,154 @@
+"""A family's estimates as a table: text for a terminal, and HTML with a small plot for a notebook."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from html import escape
+from itertools import islice
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from jigo.marginals.base import Marginal, check_mass
+from jigo.messages import families as words
+from jigo.messages.errors import NoAnswerError
+from jigo.messages.text import display_width, translate
+
+if TYPE_CHECKING:
+    from jigo.families.family import Family
+
+_MOST_ROWS = 12  # for each part of θ
+
+
+def _attempt(question: Callable[[], Any]) -> Any:
+    try:
+        return question()
+    except NoAnswerError:
+        return None
+
+
+def _number(value: float, spread: float) -> str:
+    """Four figures, or as many more as it takes to show the spread."""
+    if np.isnan(value):
+        return "–"
+    extra = np.log10(abs(value) / spread) if value and spread and np.isfinite(value * spread) else 0
+    return f"{value:.{int(np.clip(extra + 4, 4, 15))}g}"
+
+
+class Summary:
+    """`rows` are the cells as text, header first. A dash marks an estimate that does not exist."""
+
+    def __init__(self, family: Family, prob: float, lang: str) -> None:
+        self.family, self.lang, prob = family, lang, check_mass(prob)
+        self.title = self._say(words.TITLE(family=type(family).__name__, count=family.count))
+        pairs = (words.PRIOR, family.prior), (words.POSTERIOR, family.posterior)
+        self.notes = [f"{self._say(label)}: {value!r}" for label, value in pairs]
+        self.rows: list[list[str]] = []
+        if not np.all(family.posterior.proper):
+            self.notes.append(self._say(words.IMPROPER))
+            return
+        self._tabulate(prob)
+        if not family.posterior.shape:
+            self._explain()
+
+    def _say(self, text: str) -> str:
+        return translate(text, self.lang)
+
+    def _tabulate(self, prob: float) -> None:
+        family, hidden = self.family, 0
+        self.rows.append(
+            ["", "MLE", "MAP", "EAP", "MED", self._say(words.SD), f"{100 * prob:g}% ETI", f"{100 * prob:g}% HDI"]
+        )
+        points, labels = [_attempt(family.mle), _attempt(family.map)], getattr(family.prior, "labels", None)
+        for name, marginal in family.marginals().items():
+            size = int(np.prod(marginal.shape))
+            hidden += max(size - _MOST_ROWS, 0)
+            order: Any = range(size)
+            if labels is not None and size > _MOST_ROWS:
+                order = np.argsort(-marginal.mean(), axis=None, kind="stable")
+            for position in islice(order, _MOST_ROWS):
+                index = np.unravel_index(position, marginal.shape)
+                shown = index if labels is None else (*index[:-1], labels[index[-1]])
+                label = self._say(words.PARTS.get(name, name)) + (f"[{', '.join(map(str, shown))}]" if index else "")
+                parts = (np.nan if one is None else one[name] if isinstance(one, dict) else one for one in points)
+                modes = [np.broadcast_to(part, marginal.shape)[index] for part in parts]
+                self.rows.append([label, *_cells(marginal[index], modes, prob)])
+        if hidden:
+            self.notes.insert(0, self._say(words.MORE_ROWS(count=hidden)))
+
+    def _explain(self) -> None:
+        family, notes = self.family, []
+        if np.all(family.prior.proper):
+            if (worth := _attempt(family.prior_worth)) is not None:
+                parts = worth.items() if isinstance(worth, dict) else [("", worth)]
+                shown = (f"{self._say(words.PARTS.get(name, name))} {value:.4g}".strip() for name, value in parts)
+                notes.append(words.WORTH(worth=", ".join(shown)))
+            average = _attempt(family.weighted_average)
+            if average is not None and np.ndim(average.posterior_mean) == 0:
+                spread = next(iter(family.marginals().values())).eti().width
+                prior, data, posterior = (_number(value, spread) for value in average[1:])
+                weights = {"weight": f"{average.weight:.3g}", "rest": f"{1 - average.weight:.3g}"}
+                notes.append(words.AVERAGE(prior=prior, data=data, posterior=posterior, **weights))
+            if family.observations.count:
+                notes.append(words.EVIDENCE(value=family.log_evidence()))
+        self.notes += map(self._say, notes)
+
+    def __repr__(self) -> str:
+        widths = [max(map(display_width, column)) for column in zip(*self.rows, strict=True)]
+        lines = []
+        for row in self.rows:
+            gaps = [" " * (width - display_width(cell)) for cell, width in zip(row, widths, strict=True)]
+            lines.append("  ".join([row[0] + gaps[0], *map(str.__add__, gaps[1:], row[1:])]))
+        return "\n".join([self.title, *lines, *self.notes])
+
+    def _repr_html_(self) -> str:
+        rows = (
+            "".join(f"<{tag}>{escape(cell)}</{tag}>" for cell in row)
+            for tag, row in zip(["th"] + ["td"] * len(self.rows), self.rows, strict=False)
+        )
+        table = "".join(f"<tr>{row}</tr>" for row in rows)
+        notes = "<br>".join(map(escape, self.notes))
+        return f"<div><b>{escape(self.title)}</b><table>{table}</table>{self._plots()}<p>{notes}</p></div>"
+
+    def _plots(self) -> str:
+        if not self.rows:
+            return ""
+        priors = _attempt(self.family.prior.marginals) if np.all(self.family.prior.proper) else None
+        posteriors = self.family.marginals()
+        pairs = zip(posteriors.items(), priors.values() if priors else [None] * len(posteriors), strict=True)
+        return "".join(self._plot(name, after, before) for (name, after), before in pairs if not after.shape)
+
+    def _plot(self, name: str, posterior: Marginal, prior: Marginal | None) -> str:
+        """The two densities on one scale, over the posterior's range and a little more."""
+        (low, high), (least, most) = posterior.eti(0.99), posterior.support()
+        low, high = max(low - (high - low) / 2, least), min(high + (high - low) / 2, most)
+        if not 0 < high - low < np.inf:
+            return ""
+        share = (np.arange(160) + 0.5) / 160
+        curves = [
+            (posterior, words.POSTERIOR, 'stroke="#2a78c2"'),
+            (prior, words.PRIOR, 'stroke="#888" stroke-dasharray="5 3"'),
+        ]
+        top, parts = posterior.pdf(low + share * (high - low)).max() or 1, []
+        for row, (curve, label, style) in enumerate(curve for curve in curves if curve[0] is not None):
+            heights = np.fmin(curve.pdf(low + share * (high - low)) / top, 1.05)  # type: ignore[union-attr]
+            points = " ".join(f"{5 + 350 * x:.1f},{120 - 90 * y:.1f}" for x, y in zip(share, heights, strict=True))
+            parts.append(f'<path d="M{points} M{5 + 110 * row},12 h22" fill="none" stroke-width="2" {style}/>')
+            parts.append(f'<text x="{31 + 110 * row}" y="16">{self._say(label)}</text>')
+        ticks = _number(low, high - low), self._say(words.PARTS.get(name, name)), _number(high, high - low)
+        for x, anchor, text in zip((5, 180, 355), ("start", "middle", "end"), ticks, strict=True):
+            parts.append(f'<text x="{x}" y="136" text-anchor="{anchor}">{escape(text)}</text>')
+        return (
+            '<svg xmlns="http://www.w3.org/2000/svg" width="380" height="142" font-size="12" fill="currentColor" '
+            f'role="img"><path d="M5,121 h350" stroke="#888"/>{"".join(parts)}</svg>'
+        )
+
+
+def _cells(marginal: Marginal, modes: list[float], prob: float) -> list[str]:
+    eti = marginal.eti(prob)
+
+    def interval(ends: Any) -> str:
+        return f"[{_number(ends[0], eti.width)}, {_number(ends[1], eti.width)}]"
+
+    points = [_number(value, eti.width) for value in (*modes, marginal.mean(), marginal.median())]
+    return [*points, _number(marginal.sd(), np.inf), interval(eti), " ∪ ".join(map(interval, marginal.hdi(prob)))]

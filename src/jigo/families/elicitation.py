@@ -1,0 +1,122 @@
+"""Turn a belief into a distribution, whose `stan("name")` is the statement to paste into a program."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+import scipy
+
+from jigo.families.conjugate import parameter
+from jigo.families.scalars import Beta, Gamma, InvGamma, Normal
+from jigo.marginals.base import check_mass
+from jigo.marginals.closed import Closed
+from jigo.marginals.continuous import LogNormal, StudentT
+from jigo.marginals.roots import find_root
+from jigo.messages.errors import NoAnswerError, UsageError
+
+_SUPPORTS = {
+    "beta": (0, 1),
+    "gamma": (0, np.inf),
+    "inv_gamma": (0, np.inf),
+    "lognormal": (0, np.inf),
+    "normal": (-np.inf, np.inf),
+    "student_t": (-np.inf, np.inf),
+}
+
+
+def _number(value: Any, what: str, least: float = -np.inf) -> float:
+    array = parameter(value, what, least, strict=True)
+    if array.ndim:
+        raise UsageError(f"{what} must be one number.")
+    return float(array)
+
+
+def _inside(family: str, value: Any, what: str) -> float:
+    if not isinstance(family, str) or family not in _SUPPORTS:
+        raise UsageError(f"The family must be one of {', '.join(_SUPPORTS)}, not {family!r:.60}.")
+    (low, high), value = _SUPPORTS[family], _number(value, what)
+    if not low < value < high:
+        raise UsageError(f"{what} of a {family} must lie strictly between {low} and {high}, not at {value:g}.")
+    return value
+
+
+def from_moments(family: str, mean: float, sd: float, *, nu: float = 4) -> Closed:
+    """The distribution with this mean and standard deviation. `nu` is for student_t."""
+    mean, sd = _inside(family, mean, "The mean"), _number(sd, "The sd", 0)
+    if family == "normal":
+        return Normal(mean, sd)
+    if family == "student_t":
+        return StudentT(nu, mean, sd * np.sqrt(1 - 2 / _number(nu, "nu", 2)))
+    if family == "beta":
+        total = mean * (1 - mean) / sd**2 - 1
+        if total <= 0:
+            raise NoAnswerError(f"A proportion with mean {mean:g} has an sd below {np.sqrt(mean * (1 - mean)):.4g}.")
+        return Beta(mean * total, (1 - mean) * total)
+    ratio = (mean / sd) ** 2
+    if family == "lognormal":
+        return LogNormal(np.log(mean) - np.log1p(1 / ratio) / 2, np.sqrt(np.log1p(1 / ratio)))
+    return Gamma(ratio, ratio / mean) if family == "gamma" else InvGamma(ratio + 2, mean * (ratio + 1))
+
+
+@np.errstate(all="ignore")
+def from_range(family: str, low: float, high: float, prob: float = 0.95, *, nu: float = 4) -> Closed:
+    """The distribution with `prob` between `low` and `high`, and the rest split evenly between the two tails.
+
+    An end may be a bound of the family. The density then peaks on that bound, and the other tail has all the rest.
+    """
+    if (prob := check_mass(prob)) == 1:
+        raise UsageError("The range must leave some probability outside it.")
+    low, high, special = _number(low, "The low end"), _number(high, "The high end"), scipy.special
+    if not low < high:
+        raise UsageError(f"The range must run from low to high, not from {low:g} to {high:g}.")
+    if low == 0 and family in ("beta", "gamma"):
+        high = _inside(family, high, "The high end")
+        return Beta(1, np.log1p(-prob) / np.log1p(-high)) if family == "beta" else Gamma(1, -np.log1p(-prob) / high)
+    if high == 1 and family == "beta":
+        return Beta(np.log1p(-prob) / np.log(_inside(family, low, "The low end")), 1)
+    low, high, tail = _inside(family, low, "The low end"), _inside(family, high, "The high end"), (1 - prob) / 2
+    if family == "normal":
+        return Normal((low + high) / 2, (high - low) / 2 / Normal(0, 1).isf(tail))
+    if family == "student_t":
+        return StudentT(nu, (low + high) / 2, (high - low) / 2 / StudentT(_number(nu, "nu", 0)).isf(tail))
+    if family == "lognormal":
+        return LogNormal((np.log(low) + np.log(high)) / 2, np.log(high / low) / 2 / Normal(0, 1).isf(tail))
+    if family == "beta":
+        # For each alpha, one beta puts the low tail right; the high tail then thins as alpha grows.
+        def partner(alpha: Any) -> Any:
+            return np.exp(find_root(lambda b: special.betainc(alpha, np.exp(b), low) - tail, -40, 80, 1e-16))
+
+        alpha = np.exp(find_root(lambda a: special.betaincc(np.exp(a), partner(np.exp(a)), high) - tail, -12, 30))
+        found: Closed = Beta(alpha, partner(alpha))
+    else:
+        # The ratio of two quantiles fixes the shape, whatever the scale.
+        def excess(a: Any) -> Any:
+            return np.log(special.gammainccinv(np.exp(a), tail) / special.gammaincinv(np.exp(a), tail) * low / high)
+
+        alpha = np.exp(find_root(excess, np.log(-np.log(tail) / 600), 40))
+        lowest = special.gammaincinv(alpha, tail)
+        found = Gamma(alpha, lowest / low) if family == "gamma" else InvGamma(alpha, lowest * high)
+    if not np.allclose([found.cdf(low), found.sf(high)], tail, rtol=1e-4, atol=0):
+        raise NoAnswerError(f"No {family} that floats can hold has {prob:g} between {low:g} and {high:g}.")
+    return found
+
+
+def from_observations(family: str, mean: float, count: float, *, sd: float | None = None) -> Closed:
+    """The prior worth `count` observations that averaged `mean`.
+
+    They are trials for a beta, Poisson counts for a gamma, measurements with a known `sd` for a normal, and squared
+    deviations for an inv_gamma.
+    """
+    mean, count = _inside(family, mean, "The mean"), _number(count, "The count", 0)
+    if (family == "normal") != (sd is not None):
+        raise UsageError("Give the sd of one observation for a normal, and for no other family.")
+    if family == "beta":
+        return Beta(mean * count, (1 - mean) * count)
+    if family == "gamma":
+        return Gamma(mean * count, count)
+    if family == "inv_gamma":
+        return InvGamma(count / 2, count * mean / 2)
+    if family == "normal":
+        return Normal(mean, _number(sd, "The sd", 0) / np.sqrt(count))
+    raise UsageError(f"A {family} is not a conjugate prior, so it stands for no observations. Use from_moments.")

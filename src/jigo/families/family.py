@@ -1,0 +1,267 @@
+"""A likelihood with its conjugate prior. The update, the evidence and the predictive are written here, once.
+
+A family gives log p(y | θ) = log_base(y) + statistics(y) · prior.statistics(θ). Then the posterior's natural
+parameters are the prior's plus the summed statistics, and the evidence is the summed log_base plus the change in the
+log normaliser. The predictive density of y is the evidence of y alone, under the posterior.
+"""
+
+from __future__ import annotations
+
+import copy
+from abc import ABC, abstractmethod
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self
+
+import numpy as np
+
+from jigo.families.conjugate import Conjugate, Parts, combine, common_shape, parameter
+from jigo.families.observations import Data, Observations, reals
+from jigo.marginals.base import Marginal
+from jigo.marginals.intervals import plain
+from jigo.messages.errors import NoAnswerError, UsageError
+
+if TYPE_CHECKING:
+    from jigo.families.display import Summary
+
+_CELLS = 2_000_000  # numbers held at once when every observation has its own natural parameters
+
+
+class WeightedAverage(NamedTuple):
+    """posterior_mean = weight * prior_mean + (1 - weight) * data_mean; for a vector, `weight` is a matrix."""
+
+    weight: Any
+    prior_mean: Any
+    data_mean: Any
+    posterior_mean: Any
+
+
+class Family(ABC):
+    """A prior and the data seen so far. An update returns a new object.
+
+    To add a family, set `priors` and write `statistics` and `log_base`. Both get the arrays that `read` made, with one
+    observation along the first axis.
+    """
+
+    priors: ClassVar[tuple[type[Conjugate], ...]]
+    parameter_name = "theta"
+    event_ranks: ClassVar[dict[str, int]] = {}  # the trailing axes that belong to one observation, where there are any
+    support: ClassVar[tuple[float, float] | None] = None  # of a continuous y, for a predictive with no known name
+
+    def __init__(self, prior: Any, shape: tuple[int, ...] = ()) -> None:
+        """`shape` is that of a subclass's known parameters, which broadcast against the prior's."""
+        self._check_prior(prior)
+        self.prior: Any = prior
+        self.observations = Observations(self.event_ranks, common_shape(prior.shape, shape))
+        self._earlier: tuple[Conjugate, Observations] | None = None
+
+    def _check_prior(self, prior: Any) -> None:
+        if not isinstance(prior, self.priors):
+            wanted = " or ".join(f"jigo.families.{one.__name__}" for one in self.priors)
+            raise UsageError(f"{type(self).__name__} needs a prior that is a {wanted}, not {prior!r:.60}.")
+
+    def check(self, data: Data) -> None:  # noqa: B027
+        """Refuse what is impossible only in combination. The arrays are known to broadcast together."""
+
+    def read(self, y: Any, **given: Any) -> Data:
+        """The observations as named arrays, having refused any that are impossible."""
+        return {name: reals(value, name) for name, value in {"y": y, **given}.items()}
+
+    @abstractmethod
+    def statistics(self, data: Data, frame: Any = None) -> Parts:
+        """What each observation adds to the natural parameters."""
+
+    @abstractmethod
+    def log_base(self, data: Data, frame: Any = None) -> Any:
+        """The part of each observation's log likelihood that is free of θ."""
+
+    def frame(self, prior: Any, data: Data) -> Any:
+        """Where to centre the update of `prior`."""
+        return None
+
+    def total(self, data: Data, frame: Any) -> Parts:
+        """The weighted sum of the statistics. Override it where the terms would be too many to hold."""
+        parts = zip(self.statistics(data, frame), self.prior.ranks, strict=True)
+        return tuple(_weighted_sum(data["weights"], part, rank) for part, rank in parts)
+
+    def _worth(self) -> Any:
+        raise NoAnswerError(f"{type(self).__name__} does not say how many observations a prior is worth.")
+
+    @np.errstate(all="ignore")
+    def _updated(self, prior: Conjugate, data: Data) -> tuple[Any, Any]:
+        frame = self.frame(prior, data)
+        return prior.with_natural(combine(prior.natural(frame), self.total(data, frame)), frame), frame
+
+    def _evidence(self, prior: Conjugate, data: Data) -> Any:
+        posterior, frame = self._updated(prior, data)
+        base = _weighted_sum(data["weights"], self.log_base(data, frame), 0)
+        return base + posterior.log_normaliser(frame) - prior.log_normaliser(frame)
+
+    def _read(self, y: Any, given: dict[str, Any]) -> Data:
+        try:
+            return self.read(y, **given)
+        except TypeError as error:
+            raise UsageError(f"{type(self).__name__} cannot take these arguments: {error}") from None
+
+    def _arranged(self, y: Any, weights: Any, given: dict[str, Any], each: bool) -> Observations:
+        data = {**self._read(y, given), "weights": parameter(weights, "The weights", 0)}
+        latest = self.observations.fresh(data, each)
+        self.check(data)
+        return latest
+
+    def _seen(self, latest: Observations) -> Self:
+        after = copy.copy(self)
+        known = vars(after).pop("posterior", None)
+        after.observations = self.observations.then(latest)
+        after._earlier = (known, latest) if known is not None and np.all(known.proper) else None
+        return after
+
+    def update(self, y: Any, *, weights: Any = 1.0, **given: Any) -> Self:
+        """Add one observation, or many along the first axis. `weights` raise their likelihoods to a power."""
+        return self._seen(self._arranged(y, weights, given, each=False))
+
+    def update_each(self, y: Any, *, weights: Any = 1.0, **given: Any) -> Self:
+        """Give each element of `y` a posterior of its own, with that one observation."""
+        return self._seen(self._arranged(y, weights, given, each=True))
+
+    @property
+    def count(self) -> int:
+        """The number of observations."""
+        return self.observations.count
+
+    @cached_property
+    def posterior(self) -> Any:
+        prior, observations = self._earlier or (self.prior, self.observations)
+        return self._updated(prior, observations.data)[0] if observations.count else prior
+
+    def tempered(self, *, prior: float = 1.0, likelihood: float = 1.0) -> Any:
+        """The posterior with the prior and the likelihood each raised to a power."""
+        start, power = self.prior.tempered(prior), parameter(likelihood, "The power", 0)
+        if not self.observations.count:
+            return start
+        data = self.observations.data
+        return self._updated(start, {**data, "weights": data["weights"] * power})[0]
+
+    @np.errstate(all="ignore")
+    def log_evidence(self) -> Any:
+        """The log marginal likelihood of all the data."""
+        if not np.all(self.prior.proper):
+            raise NoAnswerError("The prior is improper, so the evidence is undefined.")
+        return plain(self._evidence(self.prior, self.observations.data) if self.observations.count else 0.0)
+
+    @np.errstate(all="ignore")
+    def log_predictive(self, y: Any, **given: Any) -> Any:
+        """The log density of each element of `y` as the next observation."""
+        self.posterior._require_proper()
+        return plain(self._evidence(self.posterior, self._arranged(y, 1.0, given, each=True).data))
+
+    def predictive(self, *arguments: Any, **given: Any) -> Any:
+        """The distribution of the next observation."""
+        self.posterior._require_proper()
+        try:
+            return self._predictive(self.posterior, *arguments, **given)
+        except TypeError as error:
+            raise UsageError(f"{type(self).__name__}.predictive cannot take these arguments: {error}") from None
+
+    def _predictive(self, posterior: Any, *arguments: Any, **given: Any) -> Any:
+        from jigo.marginals.grid import Grid
+
+        if self.support is None or posterior.shape:
+            raise NoAnswerError(
+                "Only one continuous y, with `support` set, has a ready predictive. Use log_predictive."
+            )
+        return Grid.from_log_density(lambda y: self.log_predictive(y, *arguments, **given), *self.support, name="y")
+
+    @np.errstate(all="ignore")
+    def loo(self) -> np.ndarray:
+        """For each observation, its log predictive density given all the others. The sum is the LOO elpd."""
+        data = self._data("leave-one-out")
+        posterior, frame = self._updated(self.prior, data)
+        posterior._require_proper()
+        start, total = self.prior.natural(frame), self.total(data, frame)
+        step, scores = max(1, _CELLS // sum(map(np.size, posterior.natural(frame)))), []
+        for first in range(0, self.observations.count, step):
+            part = {name: values[first : first + step] for name, values in data.items()}
+            weights, parts = part["weights"], zip(self.statistics(part, frame), self.prior.ranks, strict=True)
+            own = tuple(_spread(weights, rank) * one for one, rank in parts)
+            try:
+                others = self.prior.with_natural(combine(start, combine(total, own, -1)), frame)
+                others._require_proper()
+            except (UsageError, NoAnswerError):
+                raise NoAnswerError("Leaving one observation out makes the posterior improper.") from None
+            change = posterior.log_normaliser(frame) - others.log_normaliser(frame)
+            scores.append(weights * self.log_base(part, frame) + change)
+        return np.concatenate(scores)
+
+    def _data(self, purpose: str) -> Data:
+        if not self.observations.count:
+            raise NoAnswerError(f"There is no {purpose} without data. Call update first, and keep what it returns.")
+        return self.observations.data
+
+    @np.errstate(all="ignore")
+    def _mode(self, distribution: Conjugate, what: str) -> Any:
+        mode = distribution.joint_mode()
+        parts = mode if isinstance(mode, dict) else {"": mode}
+        if not distribution.shape and any(np.isnan(part).any() for part in parts.values()):
+            raise NoAnswerError(f"There is no {what}: the density has no single highest point.")
+        return {name: plain(part) for name, part in parts.items()} if isinstance(mode, dict) else plain(mode)
+
+    def mle(self) -> Any:
+        """The maximum likelihood estimate. Among many posteriors, it is NaN for those that have none."""
+        return self._mode(self._updated(self.prior.flattened(), self._data("MLE"))[0], "MLE")
+
+    def map(self) -> Any:
+        """The joint mode of the posterior."""
+        return self._mode(self.posterior, "MAP")
+
+    def eap(self) -> Any:
+        """The posterior mean."""
+        return self.posterior.mean()
+
+    def med(self) -> Any:
+        """The posterior median of each element."""
+        return self.posterior.median()
+
+    def draws(self, count: int = 1000, seed: Any = None) -> Any:
+        """Independent draws from the posterior."""
+        return self.posterior.draws(count, seed)
+
+    def marginals(self) -> dict[str, Marginal]:
+        """The posterior of each part of θ, by name."""
+        return {name or self.parameter_name: one for name, one in self.posterior.marginals().items()}
+
+    def prior_worth(self) -> Any:
+        """How many observations the prior is worth."""
+        worth = self._worth()
+        return {name: plain(part) for name, part in worth.items()} if isinstance(worth, dict) else plain(worth)
+
+    @np.errstate(all="ignore")
+    def weighted_average(self) -> WeightedAverage:
+        """The posterior mean as an average of the prior mean and the MLE. For a θ of two parts, of its location."""
+        values = [self.prior.mean(), self.mle(), self.eap()]
+        if isinstance(values[0], dict):
+            values = [value[self.prior.location_name] for value in values]
+        if not np.isfinite(values[0]).all():
+            raise NoAnswerError("The prior has no finite mean to average.")
+        before, after = self.prior.strength, self.posterior.strength
+        weight = np.linalg.solve(after, before) if max(self.prior.ranks) == 2 else before / after
+        return WeightedAverage(plain(weight), *values)
+
+    def summary(self, prob: float = 0.95, lang: str = "en") -> Summary:
+        """Every estimate side by side, for a terminal or a notebook."""
+        from jigo.families.display import Summary
+
+        return Summary(self, prob, lang)
+
+    def __repr__(self) -> str:
+        return str(self.summary())
+
+    def _repr_html_(self) -> str:
+        return self.summary()._repr_html_()
+
+
+def _spread(weights: Any, rank: int) -> Any:
+    return weights.reshape(weights.shape + (1,) * rank)
+
+
+def _weighted_sum(weights: np.ndarray, terms: Any, rank: int) -> Any:
+    return (_spread(weights, rank) * terms).sum(axis=0)

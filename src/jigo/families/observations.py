@@ -1,0 +1,102 @@
+"""The data that a family has seen, checked and arranged with one observation along the first axis."""
+
+from __future__ import annotations
+
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from jigo.messages.errors import DataError
+
+Data = dict[str, np.ndarray]
+
+
+def require(valid: Any, values: Any, name: str, rule: str) -> None:
+    """Refuse the first value that is not valid."""
+    if not np.all(valid):
+        index = np.unravel_index(np.argmin(valid), np.shape(valid))
+        where = f"{name}[{', '.join(map(str, index))}]" if index and np.ndim(values) else name
+        raise DataError(f"{where} is {np.broadcast_to(values, np.shape(valid))[index]:.15g}, but must be {rule}.")
+
+
+def reals(values: Any, name: str) -> np.ndarray:
+    """A private copy, as finite floats."""
+    try:
+        array = np.array(values)
+        if array.dtype.kind in "cmM" or np.ma.is_masked(values):
+            raise TypeError
+        array = array.astype(float, copy=False)
+    except (TypeError, ValueError, OverflowError):
+        raise DataError(
+            f"{name} must be numbers, with none missing, in a rectangular array, not {values!r:.60}."
+        ) from None
+    require(np.abs(array) < 1e150, array, name, "a finite number, less than 1e150 in size")
+    return array
+
+
+def counts(values: Any, name: str) -> np.ndarray:
+    array = reals(values, name)
+    require((array >= 0) & (array == np.floor(array)), array, name, "a whole number, 0 or more")
+    return array
+
+
+def vectors(values: Any, name: str, size: int) -> np.ndarray:
+    array = reals(values, name)
+    if array.shape == (0,):
+        return array.reshape(0, size)
+    if array.shape[-1:] != (size,):
+        raise DataError(f"{name} must have {size} elements along its last axis, but its shape is {array.shape}.")
+    return array
+
+
+class Observations:
+    """A chain of batches that never changes, so that an update shares the earlier ones and costs only its own size."""
+
+    def __init__(self, ranks: dict[str, int], shape: tuple[int, ...], chain: Any = None, count: int = 0) -> None:
+        self.ranks, self.shape, self.count = ranks, shape, count
+        self._chain = chain  # (batch, the chain before it)
+
+    def _event(self, name: str, array: np.ndarray) -> tuple[int, ...]:
+        return array.shape[array.ndim - self.ranks.get(name, 0) :]
+
+    def fresh(self, data: Data, each: bool) -> Observations:
+        """These data alone. Their arrays broadcast together; then the first axis counts observations, unless `each`."""
+        shapes = {name: array.shape[: array.ndim - self.ranks.get(name, 0)] for name, array in data.items()}
+        try:
+            common = np.broadcast_shapes(*shapes.values())
+            count, *rest = (1, *common) if each or not common else common
+            shape = np.broadcast_shapes(tuple(rest), self.shape)
+        except ValueError:
+            given = ", ".join(f"{name} {one}" for name, one in shapes.items() if one)
+            raise DataError(f"The shapes do not match: {given}, and posteriors of shape {self.shape}.") from None
+        batch = {}
+        for name, array in data.items():
+            event = self._event(name, array)
+            batch[name] = np.broadcast_to(array, (*common, *event)).reshape(count, *rest, *event)
+        return Observations(self.ranks, shape, (batch, None), count)
+
+    def then(self, latest: Observations) -> Observations:
+        return Observations(self.ranks, latest.shape, (latest._chain[0], self._chain), self.count + latest.count)
+
+    def _batches(self) -> list[Data]:
+        batches, chain = [], self._chain
+        while chain:
+            batch, chain = chain
+            batches.append(batch)
+        return batches[::-1]
+
+    @cached_property
+    def data(self) -> Data:
+        """Arrays of shape (count, *shape, *event)."""
+        columns: dict[str, list[np.ndarray]] = {}
+        for batch in self._batches():
+            for name, array in batch.items():
+                full = (len(array), *self.shape, *self._event(name, array))
+                padded = array.reshape(len(array), *[1] * (len(full) - array.ndim), *array.shape[1:])
+                columns.setdefault(name, []).append(np.broadcast_to(padded, full))
+        return {name: arrays[0] if len(arrays) == 1 else np.concatenate(arrays) for name, arrays in columns.items()}
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # One batch, since pickle would recurse along the chain.
+        return Observations, (self.ranks, self.shape, self._chain and (self.data, None), self.count)
