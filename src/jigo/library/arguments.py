@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 
 from jigo.compiler.dsl import Scalar, Status, check
-from jigo.library.tensor import MATRIX, Record, Shape, Tensor
+from jigo.library.tensor import MATRIX, Record, Shape, Tensor, shared_size
 
 _CALL: ContextVar[tuple[str, Sequence[str]]] = ContextVar("call", default=("", ()))
 _JACOBIAN: ContextVar[Callable[[Scalar], object]] = ContextVar("jacobian")
@@ -64,8 +64,16 @@ def argument(position: int, *index: Scalar) -> list[Scalar | str]:
     text = argument_text(position)
     if not index:
         return list(getattr(text, "parts", None) or [text])
-    numbers = [part for i in index for part in (",", i + 1)][1:]
-    return [f"{text}[", *numbers, "]"] if text.isidentifier() else ["element ", *numbers, f" of {text}"]
+    return element_name(text, index) if text.isidentifier() else ["element ", *_numbers(index), f" of {text}"]
+
+
+def element_name(name: str, index: Sequence[Scalar]) -> list[Scalar | str]:
+    """Message parts for the variable `name` at a 0-based index."""
+    return [f"{name}[", *_numbers(index), "]"] if index else [name]
+
+
+def _numbers(index: Sequence[Scalar]) -> list[Scalar | str]:
+    return [part for i in index for part in (",", i + 1)][1:]
 
 
 def same_size(a: Scalar, b: Scalar, first: str, second: str) -> None:
@@ -90,7 +98,7 @@ def same_extent(x: Tensor, x_axis: int, y: Tensor, y_axis: int, positions: tuple
     a, b = x.shape[x_axis], y.shape[y_axis]
     first, second = map(argument_text, positions)
     same_size(a, b, extent_text(x, x_axis, first), extent_text(y, y_axis, second))
-    return b if isinstance(b, int) else a
+    return shared_size(a, b)
 
 
 def same_shape(x: Tensor, y: Tensor, positions: tuple[int, int] = (0, 1)) -> Shape:

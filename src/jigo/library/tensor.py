@@ -142,6 +142,11 @@ def storage_order(kind: str, rank: int) -> list[int]:
     return [*range(rank - 2), rank - 1, rank - 2] if kind == MATRIX else list(range(rank))
 
 
+def shared_size(a: Scalar, b: Scalar) -> Scalar:
+    """Of two equal sizes, the constant if there is one."""
+    return b if isinstance(b, int) else a
+
+
 def each_index(kind: str, shape: Sequence[Scalar], body: Callable[..., object]) -> None:
     """Run `body(*index)` for every index into a container of this kind and shape, in storage order."""
     order = storage_order(kind, len(shape))

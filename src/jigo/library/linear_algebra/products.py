@@ -7,12 +7,7 @@ from typing import Any
 from jigo.compiler.dsl import Scalar, real, routine, total
 from jigo.library.linear_algebra.blocks import LARGE, Block, block, update, update_large
 from jigo.library.linear_algebra.views import Diagonal, is_tiny, mirror_lower, transpose
-from jigo.library.tensor import MATRIX, VECTOR, Packed, Stored, Tensor, copy, dense, empty, packed
-
-
-def shared_size(a: Scalar, b: Scalar) -> Scalar:
-    """Of two equal sizes, the constant if there is one."""
-    return b if isinstance(b, int) else a
+from jigo.library.tensor import MATRIX, VECTOR, Packed, Stored, Tensor, copy, dense, empty, packed, shared_size
 
 
 def dot(x: Tensor, y: Tensor) -> Scalar:

@@ -7,9 +7,9 @@ from typing import Any
 from jigo.compiler.dsl import Scalar, kernel, loop, real, routine
 from jigo.library.linear_algebra.blocks import LARGE, PANEL, Block, block, scale_column, update, update_column
 from jigo.library.linear_algebra.lapack import fortran
-from jigo.library.linear_algebra.products import accumulate, add_product, shared_size
+from jigo.library.linear_algebra.products import accumulate, add_product
 from jigo.library.linear_algebra.views import column, identity, is_tiny, lower_triangle, transpose
-from jigo.library.tensor import MATRIX, Packed, Stored, Tensor, copy, dense, empty, filled, packed
+from jigo.library.tensor import MATRIX, Packed, Stored, Tensor, copy, dense, empty, filled, packed, shared_size
 
 
 def solve_lower(factor: Tensor, b: Tensor) -> Stored:

@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 from jigo.compiler.dsl import Buffer, Scalar, Status, check, maximum
-from jigo.library.arguments import extent_text
+from jigo.library.arguments import element_name, extent_text
 from jigo.library.tensor import MATRIX, SCALAR, VECTOR, Packed, Shape, Stored, Tensor, dense, each_index, empty
 from jigo.library.transforms import checks, matrices, vectors
 from jigo.library.transforms.matrices import trapezium, triangle
@@ -92,11 +92,6 @@ STRUCTURES = {
         checks.check_correlation,
     ),
 }
-
-
-def element_name(name: str, index: Sequence[Scalar]) -> Name:
-    """Message parts for `name` at a 0-based index."""
-    return [f"{name}[", *[part for i in index for part in (",", i + 1)][1:], "]"] if index else [name]
 
 
 def _at(x: Any, index: Shape) -> Any:
