@@ -55,7 +55,7 @@ def sample(suffix):
             "csv": FRAME.write_csv(),
             "tsv": FRAME.write_csv(separator="\t"),
             "json": '{"N": 3, "g": ["a", "b", "a"], "x": [1.5, -2e3, "inf"], "m": [[1], [2]]}',
-            "R": 'g <- structure(c(1L, 2L), .Label = c("a", "b"), class = "factor")\nx <- c(1.5, -2e3)\nm <- integer(0)\n',
+            "R": 'g <- structure(1:2, .Label = c("a", "b"), class = "factor")\nx <- c(1.5, -2e3)\nm <- integer(0)',
         }[suffix].encode()
     )
 

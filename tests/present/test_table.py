@@ -111,7 +111,7 @@ def test_the_summary_of_draws():
     assert cells(summary, "one") == ["1", "1", "1", "0", "[1, 1]", "[1, 1]", "-", "-", "-", "-"]
     assert "∪" in cells(summary, "two")[5]
     assert summary.row("two")["hdi_gap1_high"] == pytest.approx(6 - 1.645, abs=0.15)
-    assert "NUTS: 4 × 1,000 draws, seed 7" in str(summary) and "90% HDI" in str(summary) and "█" in str(summary)
+    assert "NUTS: 4 x 1,000 draws, seed 7" in str(summary) and "90% HDI" in str(summary) and "█" in str(summary)
     assert max(map(display_width, summary.to_text(width=60).splitlines())) <= 60
 
 

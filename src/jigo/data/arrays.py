@@ -19,7 +19,7 @@ INTEGER_LIMIT = 2**63
 
 def to_array(value: Any, variable: Declared, origin: Origin) -> np.ndarray:
     """A copy of `value` with the declared rank: numbers of the declared type, or an index variable's labels."""
-    if isinstance(value, np.ma.MaskedArray):
+    if isinstance(value, np.ndarray) and hasattr(value, "mask"):  # naming np.ma would import it
         value = value.tolist()
     try:
         array = np.asarray(value)

@@ -26,7 +26,7 @@ METHODS = {
     "laplace": Text("Laplace approximation to the posterior", "ラプラス近似による近似事後分布"),
 }
 FROM_CHAINS = Text(
-    "{method}: {chains} × {draws:,} draws, seed {seed}", "{method}：{chains} チェーン × {draws:,} 標本、シード {seed}"
+    "{method}: {chains} x {draws:,} draws, seed {seed}", "{method}：{chains} チェーン × {draws:,} 標本、シード {seed}"
 )
 FROM_DRAWS = Text("{method}: {draws:,} draws, seed {seed}", "{method}：{draws:,} 標本、シード {seed}")
 PARTLY_SAMPLED = Text(

@@ -95,7 +95,7 @@ class Posterior:
         return resolve(self.variables, name)
 
     def draws(self, name: str) -> np.ndarray:
-        """The draws of a variable or a part of it: a read-only (chains, draws, *shape)."""
+        """The draws of a variable or a part of it: a read-only (chains, draws, *shape); NaN where one failed."""
         variable, index = self.resolve(name)
         source = self._draws.get(variable.name)
         if source is None:
@@ -103,8 +103,9 @@ class Posterior:
         if callable(source):
             made = source()
             self._draws.update(made if isinstance(made, Mapping) else {variable.name: made})
-        array = np.asarray(self._draws[variable.name], dtype=np.int64 if variable.integer else np.float64)
-        self._draws[variable.name] = array
+        array = np.asarray(self._draws[variable.name])
+        whole = variable.integer and (array.dtype.kind != "f" or not np.isnan(array).any())
+        self._draws[variable.name] = array = array.astype(np.int64 if whole else np.float64, copy=False)
         view = array[:, :, *index]
         view.flags.writeable = False
         return view
@@ -187,4 +188,5 @@ class Posterior:
         """The method's own warnings, then those of the diagnostics. Empty for a sound fit."""
         from jigo.posterior.diagnosis import diagnose
 
-        return (*self.method_warnings, *diagnose(self))
+        found = diagnose(self)  # first, since making the draws can add to the method's own
+        return (*self.method_warnings, *found)

@@ -41,7 +41,7 @@ def save(file: File, saved: Saved, attributes: Mapping[str, str]) -> None:
     """Blocks too large to hold in memory are left out; their draws can be made again from those of the parameters."""
     destination(file)
     posterior, data, context = saved
-    pool = bytearray()
+    groups, pool = make_groups(posterior, data, posterior.affordable), bytearray()
     record = {
         "context": context,
         "variables": [vars(variable) for variable in posterior.variables.values()],
@@ -61,7 +61,6 @@ def save(file: File, saved: Saved, attributes: Mapping[str, str]) -> None:
         "labels": data.labels,
         "origins": {name: vars(origin) for name, origin in data.origins.items()},
     }
-    groups = make_groups(posterior, data, posterior.affordable)
     text = json.dumps(_encode(record, pool)).encode()
     groups["jigo"] = {
         "record": (("record_bytes",), np.frombuffer(text, np.uint8)),

@@ -104,10 +104,9 @@ class Summary(Table):
     def _estimate_columns(self, of: Fields, parts: Sequence[Part]) -> list[Column]:
         # With heavy tails the quartiles are known far better than the mean, so each has its own error.
         spread = np.where(of["scale"] > 0, of["scale"], of["sd"])
-        relative = np.where(of["exact"], _EXACT_ERROR, np.minimum(of["ess_bulk"] ** -0.5, 0.2))
-        moments = np.where(
-            of["exact"], np.fmin(of["sd"], 100 * spread) * _EXACT_ERROR, np.fmin(of["mcse"], of["sd"] / 5)
-        )
+        relative = np.where(of["exact"], _EXACT_ERROR, np.minimum(np.fmin(of["ess_bulk"], of["ess_tail"]) ** -0.5, 0.2))
+        sampling = np.fmin(np.fmax(of["mcse"], spread * relative), of["sd"] / 5)
+        moments = np.where(of["exact"], np.fmin(of["sd"], 100 * spread) * _EXACT_ERROR, sampling)
 
         def error(values: np.ndarray, factor: Any = 1) -> np.ndarray:
             continuous = np.fmax(spread, abs(values - of["median"]) / 3) * np.minimum(relative * factor, 0.2)
