@@ -10,6 +10,7 @@ from jigo.library.tensor import MATRIX, Packed, Stored, Tensor, copy, empty
 
 System = Callable[[Tensor], Tensor]
 _HALVINGS = 60
+_SLOW = 0.9  # a Newton step that leaves this share of the residual is followed by steepest descent
 _SETTLED = 1e-11  # a relative step; the last digits are cheap, so no root is left rougher than this
 # Each differentiated step multiplies the gradient's error by that of the finite-difference Jacobian.
 _DIFFERENTIATED_STEPS = 3
@@ -63,7 +64,7 @@ def find_root(name: str, system: System, guess: Tensor, tolerance: Scalar, most_
                 descent = vector(size, lambda j: total(size, lambda i: slopes[i, j] * residual[i]))
                 length = _squared_norm(descent) / _squared_norm(_product(slopes, descent))
                 direction.assign(descent.map(lambda x: length * x))
-            if norm == before and largest(size, lambda i: direction[i]) < INF:
+            if norm > _SLOW * before and largest(size, lambda i: direction[i]) < INF:
                 norm = _descend(system, point, residual, direction, norm)
         steps += 1
         if norm == before:

@@ -29,7 +29,7 @@ from jigo.library.tensor import VECTOR, Packed, Stored, Tensor, copy, empty
 _ONE_BITS = 1023 << 52
 _SAFETY, _LEAST_FACTOR, _MOST_FACTOR = 0.85, 0.1, 5.0
 # The error control does not see the sensitivities, which are less accurate than the state; this is their margin.
-_TIGHTENING = 0.1
+_TIGHTENING = 0.3
 _LEAST_RELATIVE_TOLERANCE = 1e-15
 _PROBE_DISTANCE, _PROBE_TOLERANCE = 1e-5, 1e-5
 _MOVING = 1e-3  # of a component's scale, in one step

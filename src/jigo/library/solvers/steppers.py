@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from itertools import zip_longest
 from typing import NamedTuple
 
 from jigo.compiler.builder import current
@@ -24,18 +25,21 @@ class Method(NamedTuple):
     first_step: float  # as a share of the first interval
 
 
-# Cash and Karp (1990): six stages, of order 5, with an embedded formula of order 4.
-_NODES = (0.0, 1 / 5, 3 / 10, 3 / 5, 1.0, 7 / 8)
+# Tsitouras (2011): order 5, whose last stage is at the result and serves only the error estimate.
+_NODES = (0.0, 0.161, 0.327, 0.9, 0.9800255409045097, 1.0, 1.0)
 _STAGES = (
-    (0.0, 0.0, 0.0, 0.0, 0.0),
-    (1 / 5, 0.0, 0.0, 0.0, 0.0),
-    (3 / 40, 9 / 40, 0.0, 0.0, 0.0),
-    (3 / 10, -9 / 10, 6 / 5, 0.0, 0.0),
-    (-11 / 54, 5 / 2, -70 / 27, 35 / 27, 0.0),
-    (1631 / 55296, 175 / 512, 575 / 13824, 44275 / 110592, 253 / 4096),
+    (),
+    (0.161,),
+    (-0.008480655492356989, 0.335480655492357),
+    (2.8971530571054935, -6.359448489975075, 4.3622954328695815),
+    (5.325864828439257, -11.748883564062828, 7.4955393428898365, -0.09249506636175525),
+    (5.86145544294642, -12.92096931784711, 8.159367898576159, -0.071584973281401, -0.028269050394068383),
+    (0.09646076681806523, 0.01, 0.4798896504144996, 1.379008574103742, -3.290069515436081, 2.324710524099774),
 )
-_FIFTH = (37 / 378, 0.0, 250 / 621, 125 / 594, 0.0, 512 / 1771)
-_FOURTH = (2825 / 27648, 0.0, 18575 / 48384, 13525 / 55296, 277 / 14336, 1 / 4)
+_ERROR = (
+    -0.0017800110522257772, -0.0008164344596567469, 0.007880878010261995, -0.1447110071732629,
+    0.5823571654525552, -0.45808210592918697, 1 / 66,
+)  # fmt: skip
 _MOST_UNROLLED_OPERATIONS = 300
 
 # Bader and Deuflhard (1983): these counts of substeps keep every extrapolated value stable.
@@ -56,7 +60,7 @@ def _operations(build: Callable[[], object]) -> int:
     return sum(1 for _ in walk(scratch))
 
 
-def _cash_karp(derivative: Derivative, time: Scalar, state: Tensor, step: Scalar, least_scale: Scalar) -> Advance:
+def _runge_kutta(derivative: Derivative, time: Scalar, state: Tensor, step: Scalar, least_scale: Scalar) -> Advance:
     size = state.shape[0]
     small = _operations(lambda: derivative(time, state)) <= _MOST_UNROLLED_OPERATIONS
 
@@ -68,7 +72,7 @@ def _cash_karp(derivative: Derivative, time: Scalar, state: Tensor, step: Scalar
             return step * sum(terms[1:], terms[0]) if terms else 0.0
 
         def stage(k: Scalar) -> None:
-            weights = [_lookup(k, column) for column in zip(*_STAGES, strict=True)]
+            weights = [_lookup(k, column) for column in zip_longest(*_STAGES, fillvalue=0.0)]
             point = vector(size, lambda i: start[i] + change(weights, i))
             slopes[k] = derivative(time + _lookup(k, _NODES) * step, point)
 
@@ -77,8 +81,7 @@ def _cash_karp(derivative: Derivative, time: Scalar, state: Tensor, step: Scalar
                 stage(k)
         else:
             loop(len(_NODES), stage)
-        gaps = [fifth - fourth for fifth, fourth in zip(_FIFTH, _FOURTH, strict=True)]
-        return vector(size, lambda i: change(_FIFTH, i)), vector(size, lambda i: stop_gradient(change(gaps, i)))
+        return vector(size, lambda i: change(_STAGES[-1], i)), vector(size, lambda i: stop_gradient(change(_ERROR, i)))
 
     return advance
 
@@ -131,10 +134,11 @@ def _extrapolation(derivative: Derivative, time: Scalar, state: Tensor, step: Sc
 
     def advance(start: Tensor, hot: bool) -> tuple[Tensor, Tensor]:
         changes = empty(VECTOR, (columns, size))
-        loop(
-            columns,
-            lambda k: changes[k].assign(_midpoint_rule(derivative, time, start, step, substeps(k), inverses[k])),
-        )
+
+        def column(k: Scalar) -> None:
+            changes[k] = _midpoint_rule(derivative, time, start, step, substeps(k), inverses[k])
+
+        loop(columns, column)
 
         def blend(weights: Sequence[float], i: Scalar) -> Scalar:
             return sum(weight * changes[k, i] for k, weight in enumerate(weights))
@@ -144,5 +148,5 @@ def _extrapolation(derivative: Derivative, time: Scalar, state: Tensor, step: Sc
     return advance
 
 
-EXPLICIT = Method(_cash_karp, error_order=5, first_step=0.1)
+EXPLICIT = Method(_runge_kutta, error_order=5, first_step=0.1)
 STIFF = Method(_extrapolation, error_order=7, first_step=0.1)
