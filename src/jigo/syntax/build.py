@@ -9,6 +9,7 @@ from jigo.messages.errors import LimitError, UnsupportedError
 from jigo.syntax import tree
 from jigo.syntax.lexer import COMPLEX_TYPES, NO_COMPLEX, TYPE_SIZES, Token
 from jigo.syntax.limits import MAX_DIMENSIONS, check_nesting
+from jigo.syntax.mistakes import UNUSED_VALUE
 from jigo.syntax.operators import BINARY, PREFIX
 from jigo.syntax.tree import DeclaredType, Expression, Slice, Span, Statement
 
@@ -231,9 +232,7 @@ def increment(span: Span, target: Token, mark: Token, value: Expression) -> Stat
     return [tree.Increment(span, value)]
 
 
-def truncation(span: Span, name: Token, ends: Indices) -> tree.Truncation:
-    if name.text != "T":
-        raise name.span.error("A ';' is missing before this.")
+def truncation(span: Span, ends: Indices) -> tree.Truncation:
     if len(ends) != 2 or any(isinstance(end, Slice) and end.span.text for end in ends):
         raise span.error("Write a truncation as T[lower, upper], T[lower, ] or T[ , upper].")
     lower, upper = (end if isinstance(end, Expression) else None for end in ends)
@@ -248,7 +247,7 @@ def tilde(span: Span, variate: Expression, family: Token, *parts: Any) -> Statem
 
 def call_statement(span: Span, called: Expression) -> Statements:
     if not isinstance(called, tree.Call) or called.operator:
-        raise span.error("This computes a value and does nothing with it. Assign it, as in x = ...;")
+        raise span.error(UNUSED_VALUE)
     if called.name in _MESSAGES:
         if not called.arguments or called.has_bar:
             raise span.error(f'{called.name} takes strings and values, as in {called.name}("x = ", x);')

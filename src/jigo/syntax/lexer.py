@@ -40,7 +40,7 @@ _CLASSES = {
     "NOT": "!",
 }
 _KINDS = {word: kind for kind, words in _CLASSES.items() for word in words.split()}
-_KINDS |= {word: word for word in ("if", "else", "while", "for", "in", "return", "array", "tuple")}
+_KINDS |= {word: word for word in ("if", "else", "while", "for", "in", "return", "array", "tuple", "T")}
 
 _TOKEN = re.compile(
     r"""[ \t\n\f\v]*(?:
@@ -132,7 +132,7 @@ def _stray(character: str, span: Span) -> JigoError:
     if character == '"':
         return span.error("This string does not end on its line. Close it with '\"'.")
     if character in "\ufffd\0":
-        return span.error("This character is not Stan code, and the file is not in UTF-8. Retype it in ASCII.")
+        return span.error("This character is neither ASCII nor UTF-8. Retype it in ASCII, or save the file as UTF-8.")
     twin = _TWINS.get(character) or unicodedata.normalize("NFKC", character)
     shown = repr(character) if character.isascii() else f"'{character}'" if character.isprintable() else "' '"
     if not character.isascii():

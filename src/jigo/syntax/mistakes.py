@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import difflib
 from collections.abc import Callable, Sequence
+from itertools import pairwise
 
 from jigo.messages.errors import JigoError
 from jigo.syntax.lexer import TYPE_SIZES, Token
@@ -17,13 +18,16 @@ _FOREIGN_TYPES = {
     **dict.fromkeys(("integer", "bool", "boolean", "long"), "int"),
 }
 _WORDS = ("TYPE", "JUMP", "TARGET", "if", "else", "while", "for", "in", "return")
+UNUSED_VALUE = "This computes a value and does nothing with it. Assign it, as in x = ...;"
 _LOOP = "Write a loop as for (n in 1:N) { ... }."
 
 
 def syntax_error(read: Sequence[Token], token: Token, accepts: Callable[[str], bool]) -> JigoError:
     """The error for `token`, which cannot follow the tokens `read`. `accepts` tells the kinds that could."""
     opened: list[Token] = []
-    for one in read:
+    for previous, one in pairwise(read):
+        if opened and one.kind == "{" and previous.text in BLOCKS and token.kind == END:
+            return previous.span.error(f"A '}}' is missing before the {previous.text} block.")
         if one.kind in _CLOSERS:
             opened.append(one)
         elif one.kind in _CLOSERS.values():
@@ -80,6 +84,8 @@ def _familiar(
         return token.span, "A '|' can only follow the first argument of a density. Write '||' for \"or\"."
     if token.kind == ":" and accepts("SIGN"):
         return token.span, "A range such as 1:N can be used only as an index or in a for loop."
+    if token.kind == ";" and accepts("~"):
+        return read[start].span.to(last.span), UNUSED_VALUE
     if token.kind == "else":
         return token.span, "This 'else' follows no 'if'. Put braces around the statements that the 'if' governs."
     if "~" in (last.kind, before) and not accepts("SIGN"):
@@ -88,8 +94,9 @@ def _familiar(
 
 
 def _not_a_type(word: str) -> str:
-    close = _FOREIGN_TYPES.get(word) or next(iter(difflib.get_close_matches(word[:40], [*TYPE_SIZES, "array"], 1)), "")
-    return f"'{word}' is not a type. " + (f"Write '{close}'." if close else "Write int, real, vector, matrix or array.")
+    close = difflib.get_close_matches(word[:40], [*TYPE_SIZES, *_FOREIGN_TYPES, "array"], 1)
+    advice = repr(_FOREIGN_TYPES.get(close[0], close[0])) if close else "int, real, vector, matrix or array"
+    return f"'{word}' is not a type. Write {advice}."
 
 
 def _general(

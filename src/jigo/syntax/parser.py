@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from functools import partial
+from collections.abc import Callable, Iterator
 from itertools import chain
 from typing import Any
 
@@ -17,7 +16,7 @@ from jigo.syntax.tables import END, Tables, load_tables
 from jigo.syntax.tree import Expression, Program, Source, Span
 
 _MAX_STACK = 8 * MAX_NESTING  # one level of nesting keeps at most this many symbols waiting
-_NAMES_TOO = ("DATA", "array", "tuple")  # keywords that are names wherever the keyword makes no sense
+_NAMES_TOO = ("DATA", "array", "tuple", "T")  # keywords that are names wherever the keyword makes no sense
 
 
 class _Spliced(list[Any]):
@@ -88,7 +87,7 @@ def _run(tokens: Iterator[Token]) -> Any:
         elif other := _other_reading(token):
             waiting += other
         else:
-            raise syntax_error(read, token, partial(_accepts, tables, states))
+            raise syntax_error(read, token, _acceptor(tables, read))
 
 
 def _other_reading(token: Token) -> list[Token]:
@@ -99,11 +98,18 @@ def _other_reading(token: Token) -> list[Token]:
     return [token._replace(kind="NAME")] if token.kind in _NAMES_TOO else []
 
 
-def _accepts(tables: Tables, states: list[int], kind: str) -> bool:
-    """Whether a token of this kind could come next."""
-    states = states.copy()
-    while (action := tables.actions[states[-1]].get(kind)) is not None and action < 0:
-        rule = tables.rules[~action]
-        del states[len(states) - rule.length :]
-        states.append(tables.actions[states[-1]][rule.symbol])
-    return action is not None
+def _acceptor(tables: Tables, read: list[Token]) -> Callable[[str], bool]:
+    """Tells which kinds could follow `read`. It starts afresh, since the tables may reduce on a faulty token."""
+
+    def advance(states: list[int], kind: str) -> bool:
+        while (action := tables.actions[states[-1]].get(kind)) is not None and action < 0:
+            rule = tables.rules[~action]
+            del states[len(states) - rule.length :]
+            states.append(tables.actions[states[-1]][rule.symbol])
+        states.append(action or 0)
+        return action is not None
+
+    reached = [tables.start]
+    for token in read:
+        advance(reached, token.kind)
+    return lambda kind: advance(reached.copy(), kind)

@@ -8,7 +8,7 @@ from jigo.messages import roles as words
 from jigo.messages.errors import UsageError
 from jigo.model.terms.levels import levels
 from jigo.model.terms.likelihood import densities, find_likelihood, is_quadratic, normalised_term, variate_of
-from jigo.model.terms.reach import Part, Parts, Reach, is_free_container, join
+from jigo.model.terms.reach import Part, Parts, is_free_container, join
 from jigo.model.terms.term import Term
 from jigo.model.terms.verdicts import Role, Roles, Verdict, listed
 from jigo.syntax import tree
@@ -106,14 +106,12 @@ def _is_standard(term: Term) -> bool:
 
 
 def _stand_beside(subjects: Parts, others: Parts, likelihood: Sequence[Term]) -> bool:
-    """Whether one density of the data takes `subjects` and `others` in different arguments: a mean and an sd."""
-
-    def holds_subject(argument: Reach) -> bool:
-        return any(part.overlaps(argument.parameter_parts) for part in subjects)
-
+    """Whether a density of the data takes `subjects` in one argument and just `others` in another, as mean and sd."""
     for use in (use for term in likelihood for use in term.uses):
-        rest = join(*(argument for argument in use.arguments if not holds_subject(argument))).parameter_parts
-        if any(map(holds_subject, use.arguments)) and all(part.overlaps(rest) for part in others):
+        arguments = [argument.parameter_parts for argument in use.arguments]
+        beside = {part for parts in arguments if all(one.overlaps(others) for one in parts) for part in parts}
+        is_used = any(part.overlaps(parts) for part in subjects for parts in arguments)
+        if is_used and all(part.overlaps(beside) for part in others):
             return True
     return False
 
