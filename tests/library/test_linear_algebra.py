@@ -73,7 +73,7 @@ OBLONGS = ((7, 3), (3, 7), (4, 4), (0, 2))
 MATRICES = "matrix, matrix"
 case("multiply", MATRICES, np.matmul, lambda n: (general(n + 2, n), general(n, n + 5)), ALL, inlined=True)
 case("multiply_lower_tri_self_transpose", "matrix", lambda a: np.tril(a) @ np.tril(a).T, oblong, OBLONGS)
-case("crossprod", "matrix", lambda a: a.T @ a, oblong, OBLONGS)
+case("crossprod", "matrix", lambda a: a.T @ a, oblong, (*OBLONGS, (700, 5), (5, 300)))
 case("quad_form_sym", MATRICES, lambda a, b: b.T @ a @ b, with_columns(definite))
 case(
     "trace_gen_quad_form",

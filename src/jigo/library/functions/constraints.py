@@ -94,7 +94,7 @@ def _register_flattened(type_name: str, size_count: int) -> None:
     def signature(given_base: str, result_base: str, sizes: int) -> Signature:
         def match(given: tuple[types.Type, ...]) -> types.Type | None:
             fits = given and given[0].base == given_base and given[1:] == (types.INT,) * sizes
-            return types.array_of(types.Type(result_base), given[0].rank) if fits else None
+            return given[0]._replace(base=result_base) if fits else None
 
         match.__doc__ = f"array[*] {given_base}{', int' * sizes} -> array[*] {result_base}"
         return match

@@ -9,6 +9,9 @@ from jigo.library.linear_algebra.blocks import LARGE, Block, block, update, upda
 from jigo.library.linear_algebra.views import Diagonal, is_tiny, mirror_lower, transpose
 from jigo.library.tensor import MATRIX, VECTOR, Packed, Stored, Tensor, copy, dense, empty, packed, shared_size
 
+# Each panel of a product reads A again, so A is taken in square tiles that stay in the cache.
+_TILE = 256
+
 
 def dot(x: Tensor, y: Tensor) -> Scalar:
     return total(shared_size(x.shape[0], y.shape[0]), lambda k: x[k] * y[k])
@@ -54,7 +57,10 @@ def add_product(c: Packed, a: Packed, b: Block, factor: Scalar) -> None:
     """C += factor * A B, where B is a packed matrix or the transpose of one."""
     (m, n), k = c.shape, a.shape[1]
     if real(m) * n * k < LARGE**3 / 4 or min(m, n, k) < 16:
-        update(block(c), block(a), b, m, n, k, factor)
+        for p in range(0, k, _TILE):
+            for i in range(0, m, _TILE):
+                rows, inner = min(_TILE, m - i), min(_TILE, k - p)
+                update(block(c).at(i, 0), block(a).at(i, p), b.at(p, 0), rows, n, inner, factor)
     else:
         update_large(block(c), block(a), b, m, n, k, factor)
 

@@ -116,12 +116,8 @@ def check_covariance(x: Tensor, name: Name, status: Status = REJECTED) -> None:
     cholesky(x.map(stop_gradient), *name, status=status)
 
 
-def check_unit_diagonal(x: Tensor, name: Name, status: Status = REJECTED) -> None:
+def check_correlation(x: Tensor, name: Name, status: Status = REJECTED) -> None:
     check_square(x, name)
     need = _must_be("a correlation matrix", name, status)
     loop(x.shape[0], lambda j: need(_near(x[j, j], 1), *_cell(x, j, j), ", but must be 1"))
-
-
-def check_correlation(x: Tensor, name: Name, status: Status = REJECTED) -> None:
-    check_unit_diagonal(x, name, status)
     check_covariance(x, name, status)
