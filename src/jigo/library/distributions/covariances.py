@@ -21,7 +21,7 @@ from jigo.library.special import (
     multiply_log,
 )
 from jigo.library.tensor import MATRIX, Packed, Tensor, copy, dense, filled
-from jigo.library.transforms.checks import check_lower_triangular, check_unit_diagonal
+from jigo.library.transforms.checks import check_correlation, check_lower_triangular
 
 
 def _lkj_constant(size: Scalar, shape: Scalar) -> Scalar:
@@ -34,7 +34,7 @@ def _lkj_constant(size: Scalar, shape: Scalar) -> Scalar:
 @function("lkj_corr_lpdf", "matrix, real -> real")
 def lkj_corr(y: Tensor, shape: Scalar) -> Scalar:
     y = dense(y)
-    check_unit_diagonal(y, named(0))
+    check_correlation(y, named(0))
     return _lkj_constant(y.shape[0], checked(POSITIVE_FINITE, shape, 1)) + 2 * (shape - 1) * log_diagonal(
         factor_of(y, 0)
     )
