@@ -11,15 +11,16 @@ import math
 from collections import defaultdict
 from typing import NamedTuple
 
-from jigo.compiler.ir import CALLS, INT, PURE, REAL, Op, root, written
+from jigo.compiler.ir import CALLS, INT, POINTER, PURE, REAL, WRITES, ZERO, Op, root, written
 from jigo.compiler.layout import Layout, contents
 from jigo.compiler.rows import Role
 
-_LINEAR = frozenset({"add", "sub", "neg", "get", "set", "add_to"})
+_LINEAR = frozenset({"add", "sub", "neg", "get", "load", "offset", *WRITES})
 _MOST_OPS = 3_000
 
 
 class Columns(NamedTuple):
+    nest: list[Op]  # the loops whose iterations, together, are the rows
     roles: dict[Op, Role]  # the static values that differ from row to row
     spread: dict[Op, Op]  # for those in an inner loop, that loop: they take one column for each of its iterations
     sums: set[Op]  # the cells that the loop adds to
@@ -35,15 +36,43 @@ def find_columns(loop: Op, layout: Layout, dynamic: set[Op], holders: set[Op]) -
     if not changed or any(target.attr != REAL for target in changed):
         return None
     for op in running:
-        if op.kind in CALLS or op.kind in ("while", "alloc", "poll"):
+        if op.kind in CALLS or op.kind in ("while", "poll") or (op.kind == "alloc" and op.args[0] in inside):
             return None
         if op.kind != "add_to" and op.args and root(op.args[0]) in changed:
             return None
         if op.kind == "for" and op.args[0] in inside:
             return None
+    nest = [loop]
+    while inner := _only_loop([op for op in nest[-1].regions[0] if op in dynamic or op in holders]):
+        nest.append(inner)
+    options = (_columns(nest[:depth], ops, running, layout, dynamic, changed) for depth in range(len(nest), 0, -1))
+    return next(filter(None, options), None)
 
-    # What stays the same from row to row is computed again; every other static input is a column.
-    by_row = {loop}
+
+def _only_loop(body: list[Op]) -> Op | None:
+    """The loop that ends a body, if all before it may as well run once for each of its iterations."""
+    if not body or body[-1].kind != "for":
+        return None
+    for op in body[:-1]:
+        hoisted = op.kind == "check" and _is_void_without(op.args[0], body[-1].args[0])
+        if not (hoisted or op.kind == "load" or (op.kind in PURE and op.kind != "apply")):
+            return None
+    return body[-1]
+
+
+def _is_void_without(condition: Op, count: Op) -> bool:
+    """Whether a condition has the form `... or not 0 < count`."""
+    negated = [arg.args[0] for arg in condition.args if arg.kind == "not"] if condition.kind == "or" else []
+    return any(test.kind == "lt" and test.args == (ZERO, count) for test in negated)
+
+
+def _columns(
+    nest: list[Op], ops: list[Op], running: list[Op], layout: Layout, dynamic: set[Op], changed: set[Op]
+) -> Columns | None:
+    """What stays the same from row to row is computed again; every other static input is a column."""
+    if not dynamic.isdisjoint(nest):
+        return None
+    by_row = set(nest)
     for op in ops:
         same = op.kind in PURE or op.kind == "for" or (op.kind == "load" and layout.is_final(op.args[0], op))
         if op not in dynamic and not (same and by_row.isdisjoint(op.args)):
@@ -51,22 +80,22 @@ def find_columns(loop: Op, layout: Layout, dynamic: set[Op], holders: set[Op]) -
     leaves = list(dict.fromkeys(arg for op in running for arg in op.args if arg in by_row))
     spread = {}
     for leaf in leaves:
-        around = [scope.owner for scope in layout.scope_of(leaf).outward() if scope.is_loop]
-        if len(around) > 2 or leaf.type == "ptr":
+        around = [s.owner for s in layout.scope_of(leaf).outward() if s.is_loop and s.owner and s.owner not in nest]
+        if len(around) > 1 or leaf.type == POINTER:
             return None
-        if len(around) == 2 and around[0]:
+        if around:
             spread[leaf] = around[0]
     roles = _roles(running, leaves)
-    if any(role == Role.KEY and _counts_rows(leaf, loop, inside) for leaf, role in roles.items()):
+    if any(role == Role.KEY and _counts_rows(leaf, by_row) for leaf, role in roles.items()):
         return None
-    return Columns(roles, spread, changed)
+    return Columns(nest, roles, spread, changed)
 
 
-def _counts_rows(op: Op, loop: Op, inside: set[Op]) -> bool:
-    """Whether an integer is plain arithmetic on the row's number, and so differs in every row."""
-    if op is loop or op not in inside or op.kind == "for":
+def _counts_rows(op: Op, by_row: set[Op]) -> bool:
+    """Whether an integer is plain arithmetic on the rows' numbers. It then names a parameter for each, in order."""
+    if op.kind == "for" or op not in by_row:
         return True
-    return op.type == INT and op.kind in ("add", "sub", "mul") and all(_counts_rows(a, loop, inside) for a in op.args)
+    return op.type == INT and op.kind in ("add", "sub", "mul") and all(_counts_rows(arg, by_row) for arg in op.args)
 
 
 def _roles(running: list[Op], leaves: list[Op]) -> dict[Op, Role]:
@@ -109,7 +138,7 @@ def _degrees(running: list[Op], moments: set[Op]) -> tuple[set[Op], set[Op]]:
                 power = max((degree[arg] for arg in polynomial), default=0)
                 others = op.args[1:] if op.kind == "div" else op.args[:1] if op.kind in ("check", "select") else op.args
                 curved.update(*(sources[arg] for arg in (() if op.kind in _LINEAR else others)))
-            target = op.args[0] if op.kind in ("set", "add_to") else op
+            target = root(op.args[0]) if op.kind in WRITES else op
             reached = sources[target].union(*(sources[arg] for arg in polynomial))
             if power > 2:
                 steep |= reached

@@ -17,40 +17,40 @@ from jigo.compiler.layout import Layout, Scope, contents
 from jigo.compiler.memory import Buffer
 from jigo.compiler.mirror import COSTLY, Mirror
 from jigo.compiler.routines import describe_effects
-from jigo.compiler.simplify import simplify
 from jigo.compiler.values import Value, lift, to_int, wrap
 
 _NOTHING = const(0, REAL)
+Improve = Callable[[Function], Function]  # gives an optimised copy of a routine
 
 
-def differentiate(function: Function, wrt: Mapping[int, int], joint: bool = True) -> Function:
+def differentiate(function: Function, wrt: Mapping[int, int], improve: Improve, joint: bool = True) -> Function:
     """Make the function, in place, also add the objectives' gradient for each parameter in `wrt` to another."""
     shadows = {function.params[source]: function.params[target] for source, target in wrt.items()}
-    _Reverse(function, shadows, list(shadows), joint).run(lambda: None, lambda: None)
+    _Reverse(function, shadows, list(shadows), improve, joint).run(lambda: None, lambda: None)
     describe_effects(function)
     return function
 
 
-def pullback(function: Function, active: tuple[bool, ...]) -> Function:
+def pullback(function: Function, active: tuple[bool, ...], improve: Improve) -> Function:
     """A routine that runs `function` again, and then backward.
 
     After the same arguments it takes the shadow of each active buffer, the result's adjoint, and a buffer that
     receives the adjoint of each active scalar.
     """
-    if active in function.derived:
-        return function.derived[active]
+    if (active, improve) in function.derived:
+        return function.derived[active, improve]
     sources = [param for param, is_active in zip(function.params, active, strict=True) if is_active]
     buffers = [param for param in sources if param.type == POINTER]
     types = [POINTER] * len(buffers) + [POINTER if function.returns == POINTER else REAL, POINTER]
     extra = [Op("param", type, (), len(function.params) + k) for k, type in enumerate(types)]
-    result = function.derived[active] = Function(f"{function.name}_pullback", (*function.params, *extra))
+    result = function.derived[active, improve] = Function(f"{function.name}_pullback", (*function.params, *extra))
     result.writes = function.writes | {param.attr for param in extra if param.type == POINTER}
     result.recursive = function.recursive
-    forward = simplify(function)
+    forward = improve(function)
     for op in walk(forward.body):
         if op.kind == "foreign" and op.type == VOID and not (op.attr.repeatable or op.attr.writes):
             op.kind, op.args = "poll", ()  # it printed the first time
-    reverse = _Reverse(forward, dict(zip(buffers, extra, strict=False)), sources, joint=False)
+    reverse = _Reverse(forward, dict(zip(buffers, extra, strict=False)), sources, improve, joint=False)
 
     def seed() -> None:
         returned = forward.result
@@ -71,9 +71,11 @@ def pullback(function: Function, active: tuple[bool, ...]) -> Function:
 
 
 class _Reverse(Mirror):
-    def __init__(self, function: Function, shadows: dict[Op, Op], sources: list[Op], joint: bool) -> None:
+    def __init__(
+        self, function: Function, shadows: dict[Op, Op], sources: list[Op], improve: Improve, joint: bool
+    ) -> None:
         super().__init__(function, Layout(function))
-        self.joint = joint
+        self.improve, self.joint = improve, joint
         self.live = activity(self.layout.ops, sources)
         self.shadows = shadows
         self.forward_shadows: dict[Op, Op] = {}
@@ -257,7 +259,13 @@ class _Reverse(Mirror):
         scalars = [arg for arg, on in zip(op.args, active, strict=True) if on and arg.type == REAL]
         received = self.emit("alloc", POINTER, const(len(scalars), INT))
         self.emit(
-            "call", VOID, *args, *filter(None, shadows), adjoint or _NOTHING, received, attr=pullback(op.attr, active)
+            "call",
+            VOID,
+            *args,
+            *filter(None, shadows),
+            adjoint or _NOTHING,
+            received,
+            attr=pullback(op.attr, active, self.improve),
         )
         for k, scalar in enumerate(scalars):
             self.contribute(scalar, self.emit("load", REAL, received, const(k, INT)))
@@ -291,7 +299,7 @@ class _Reverse(Mirror):
         elif op.kind == "while":
             mirror = self.while_backward(op, scope)
         else:
-            mirror = Op("for", INT, (self.fetch(op.args[0]),))
+            mirror = Op("for", INT, (self.fetch(op.args[0]),), op.attr)
             with self.inside(regions[0]):
                 last = self.pure("sub", INT, mirror.args[0], ONE)
                 self.values[op] = mirror if independent(op) else self.pure("sub", INT, last, mirror)

@@ -118,6 +118,8 @@ def _add_reals(make: Make, a: Op, b: Op) -> Op | None:
 
 
 def _multiply_reals(make: Make, a: Op, b: Op) -> Op | None:
+    if a.kind == "mul" and a.args[0] is b and a.args[1].kind == "const" and abs(a.args[1].attr) == 0.5:
+        return make("mul", REAL, make("mul", REAL, b, b), a.args[1])  # a square has a cheaper derivative
     return a if b is _REAL_ONE else make("neg", REAL, a) if b is _REAL_MINUS_ONE else None
 
 

@@ -79,6 +79,7 @@ class _Fuser:
         before = first.args, first.regions, second.regions
         second.regions = ([first, *first.regions[0], *second.regions[0]],)
         first.kind, first.type, first.args, first.regions = "add", INT, (second, ZERO), ()
+        second.attr = None
         if independent(second):
             del self.known[first], self.known[second]
             return True

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Hashable, Iterable
 
 from jigo.compiler.ir import CELLS, LOOPS, POINTER, Function, Op, Region, root, walk, written
@@ -69,10 +70,6 @@ class Layout:
         self._visit(self.top)
         self.ops = list(self.position)
         self.escapes = escaped(self.ops, function.result)
-        self._last_write: dict[Hashable, int] = {}
-        for op in self.ops:
-            for target in written(op):
-                self._note_write(op, self.place(target))
 
     def _visit(self, scope: Scope) -> None:
         for op in scope.region:
@@ -87,15 +84,29 @@ class Layout:
                     self.home[op] = inner[0]
         scope.end = len(self.position)
 
-    def _note_write(self, op: Op, place: Hashable) -> None:
+    def reach(self, op: Op, place: Hashable) -> int:
+        """The last position that may run before the operation does, while the place exists."""
         declared = self.scope_of(place) if isinstance(place, Op) else self.top
         position = self.position[op]
-        for scope in self.home[op].outward():
+        for scope in (self.inner[op][0] if op.kind == "while" else self.home[op]).outward():
             if scope is declared:
                 break
             if scope.is_loop:
-                position = scope.end  # it may run again after anything in the loop
-        self._last_write[place] = max(position, self._last_write.get(place, 0))
+                position = scope.end
+        return position
+
+    @functools.cached_property
+    def _last_write(self) -> dict[Hashable, int]:
+        found: dict[Hashable, int] = {}
+        for op in self.ops:
+            for place in map(self.place, written(op)):
+                found[place] = max(self.reach(op, place), found.get(place, 0))
+        return found
+
+    def around(self, op: Op) -> Scope:
+        """The scope in whose region the operation stands."""
+        scope = self.home[op]
+        return scope.parent if scope.owner is op and scope.parent else scope
 
     def scope_of(self, op: Op) -> Scope:
         return self.home.get(op, self.top)

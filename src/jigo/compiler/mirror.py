@@ -100,8 +100,8 @@ class Mirror(Builder):
         self.record(op, table, index)
         return self.recorded(op.type, self.fetch(table), self.fetch(index))
 
-    def record(self, op: Op, table: Op, index: Op) -> None:
-        with self.inside(self.tails[self.layout.scope_of(op)]):
+    def record(self, op: Op, table: Op, index: Op, scope: Scope | None = None) -> None:
+        with self.inside(self.tails[scope or self.layout.scope_of(op)]):
             self.emit("store", VOID, table, index, self.pure("widen", INT, op) if op.type == BOOL else op)
 
     def recorded(self, type: str, table: Op, index: Op) -> Op:

@@ -2,8 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+import functools
+from collections.abc import Callable, Mapping
 
+from jigo.compiler.carry import carry
+from jigo.compiler.contract import contract
+from jigo.compiler.dependence import mark_independent
 from jigo.compiler.differentiate import differentiate
 from jigo.compiler.fuse import fuse
 from jigo.compiler.ir import Function
@@ -14,16 +18,27 @@ from jigo.compiler.simplify import simplify, small_buffers
 from jigo.compiler.stage import stage
 from jigo.compiler.sums import distribute
 
+_MOST_ROUNDS = 5
+
 
 def improve(function: Function, options: Options) -> Function:
     """An optimised copy."""
     function = _simplify(function, options)
     if not options.allows("simplify"):
         return function
-    fused = options.allows("fuse") and fuse(function)
-    if fused or small_buffers(function):
+    for _ in range(_MOST_ROUNDS):
+        fused = options.allows("fuse") and (fuse(function) or contract(function))
+        if not (fused or small_buffers(function)):
+            break
         function = _simplify(function, options)
-    return _simplify(function, options) if options.allows("fuse") and distribute(function) else function
+    if options.allows("fuse") and distribute(function):
+        function = _simplify(function, options)
+    return mark_independent(function)
+
+
+@functools.cache
+def _improver(options: Options) -> Callable[[Function], Function]:
+    return functools.partial(improve, options=options)
 
 
 def _simplify(function: Function, options: Options) -> Function:
@@ -40,8 +55,11 @@ def entry_points(
         function, preparation = _simplify(function, options), [_simplify(prepare, options)]
         preparation[0].workload = workload(function)
         function = _simplify(shard(function), options) if sharded else function
+    if options.allows("fuse") and carry(function):
+        function = _simplify(function, options)
     if wrt:
-        function = _simplify(differentiate(function, wrt, options.allows("joint")), options)
+        function = _simplify(differentiate(function, wrt, _improver(options), options.allows("joint")), options)
+        function = _simplify(function, options) if small_buffers(function) else function
     return [*preparation, function]
 
 

@@ -4,24 +4,22 @@ from __future__ import annotations
 
 from collections import defaultdict
 
-from jigo.compiler.ir import WRITES, Function, Op, Region, read, root, walk
-from jigo.compiler.layout import escaped
+from jigo.compiler.ir import WRITES, Function, Op, Region, read, root
+from jigo.compiler.layout import Layout
 
 _KEPT = frozenset({"check", "poll", "call", "objective"})
 
 
 def prune(function: Function) -> Function:
     """Drop dead operations, in place."""
-    ops = list(walk(function.body))
-    escapes = escaped(ops, function.result)
-    owner = {inner: op for op in ops for region in op.regions for inner in region}
-    writers: dict[Op, list[Op]] = defaultdict(list)
+    layout = Layout(function)
+    writers: dict[Op, list[Op]] = defaultdict(list)  # those not yet known to be live, the last first
     pending = [function.result] if function.result else []
-    for op in ops:
+    for op in reversed(layout.ops):
         kind = op.kind
         if kind in WRITES:
             target = root(op.args[0])
-            private = target.kind == "cell" or (target.kind == "alloc" and target not in escapes)
+            private = target.kind == "cell" or (target.kind == "alloc" and target not in layout.escapes)
             (writers[target] if private else pending).append(op)
         elif kind in _KEPT or (kind == "foreign" and (op.attr.writes or not op.attr.repeatable)):
             pending.append(op)
@@ -31,10 +29,13 @@ def prune(function: Function) -> Function:
         if op not in live:
             live.add(op)
             pending += op.args
-            if op in owner:
-                pending.append(owner[op])
+            if op in layout.home and (owner := layout.around(op).owner):
+                pending.append(owner)
             for source in read(op):
-                pending += writers.pop(source, ())
+                if earlier := writers.get(source):
+                    reach = layout.reach(op, source)
+                    while earlier and layout.position[earlier[-1]] < reach:
+                        pending.append(earlier.pop())
     _sweep(function.body, live)
     return function
 

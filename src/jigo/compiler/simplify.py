@@ -241,7 +241,7 @@ class _Simplifier(Builder):
         relative = old is not None and (old in self.observed or self.table[key][1] is not here)
         if adds and old and not relative:
             value, adds = self.pure("add", value.type, old, value), False
-        if old is value and not adds:
+        if value is (const(0, value.type) if adds else old):
             return
         increment = value if adds else self.difference(value, old) if old and relative else None
         if increment:

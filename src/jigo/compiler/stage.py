@@ -2,18 +2,19 @@
 
 from __future__ import annotations
 
+import math
 from collections import defaultdict
 
 from jigo.compiler.binding_time import dynamic_operations, holders
 from jigo.compiler.builder import Builder
 from jigo.compiler.compress import Columns, find_columns
-from jigo.compiler.dependence import split_stride
 from jigo.compiler.flow import loop
 from jigo.compiler.foreign import call_host
 from jigo.compiler.ir import INT, LEAVES, POINTER, REAL, VOID, ZERO, Function, Op, Status, const
 from jigo.compiler.layout import Layout, Scope
 from jigo.compiler.memory import Buffer, allocate
 from jigo.compiler.mirror import COSTLY, Mirror
+from jigo.compiler.polynomials import split_stride
 from jigo.compiler.routines import describe_effects
 from jigo.compiler.rows import Role, compress_rows
 from jigo.compiler.sums import Summand, add_up, summands
@@ -103,18 +104,20 @@ class _Stager(Mirror):
             return self.recorded(op.type, self.function.params[0], slot)
 
     def recomputes(self, op: Op) -> bool:
-        return op.kind != "for" and self.layout.scope_of(op).depth > 0 and self.cost(op) < 2
+        scope = self.layout.scope_of(op)
+        if self.weight and any(one.owner is self.weight[1].nest[0] for one in scope.outward()):
+            return True  # what differs between rows is in the table, and the rows are no longer the loop's own
+        return op.kind != "for" and scope.depth > 0 and self.cost(op) < 2
 
-    def cost(self, op: Op) -> float:
+    def cost(self, op: Op, reach: int = 30) -> float:
         """What it takes to compute a value again, in loads from a table."""
         if op.kind == "for" or op.kind in LEAVES or not self.layout.scope_of(op).depth:
             return 0
         if op not in self.costs:
-            if op.kind in COSTLY or not self.repeats(op) or self.is_scattered(op):
+            if not reach or op.kind in COSTLY or not self.repeats(op) or self.is_scattered(op):
                 self.costs[op] = 2
             else:
-                self.costs[op] = 2  # ends the recursion along very long chains
-                inputs = sum(min(self.cost(arg), 1.4) for arg in op.args) if len(self.costs) < 10**6 else 2
+                inputs = sum(min(self.cost(arg, reach - 1), 1.4) for arg in op.args)
                 step = 1 if op.kind == "load" or (op.kind == "to_real" and inputs) else 0.25 if inputs else 0
                 self.costs[op] = inputs + (step if op.type == REAL or op.kind == "load" else 0)
         return self.costs[op]
@@ -147,11 +150,16 @@ class _Stager(Mirror):
 
     def copy_structure(self, op: Op, scope: Scope) -> None:
         inner = self.layout.inner[op]
+        if self.weight and op in self.weight[1].nest:
+            self.later[inner[0]] = self.region
+            self.copy(inner[0])
+            return
         mirror = self.values[op] = Op(op.kind, op.type, (self.fetch(op.args[0]),), op.attr, op.site)
         mirror.regions = tuple(map(self.mirrored, inner))
         outermost = op.kind == "for" and not any(one.is_loop for one in scope.outward())
         columns = self.compress and outermost and find_columns(op, self.layout, self.dynamic, self.holders)
         if columns:
+            del self.values[op]
             self.tabulate(op, mirror, scope, columns)
         for one in inner:
             with self.inside(self.later[one]):
@@ -162,7 +170,7 @@ class _Stager(Mirror):
     def tabulate(self, op: Op, mirror: Op, scope: Scope, columns: Columns) -> None:
         """Record all that the loop takes from its data as a table, which the host shortens; see rows.py."""
         with self.earlier(self.before[op], scope):
-            rows = wrap(self.at_least_zero(op.args[0]))
+            rows = math.prod(wrap(self.at_least_zero(one.args[0])) for one in columns.nest)
             starts, width = {}, 1
             for leaf in columns.roles:
                 inner = columns.spread.get(leaf)
@@ -178,11 +186,13 @@ class _Stager(Mirror):
         address, step = self.fetch(table.pointer), self.fetch(stride)
         for leaf in columns.roles:
             home, inner = self.layout.scope_of(leaf), columns.spread.get(leaf)
+            home = max(home, self.layout.home[columns.nest[-1]], key=lambda scope: scope.depth)
             start = lift(starts[leaf], INT)
             with self.inside(self.tails[home]):
-                column = self.pure("add", INT, start, inner or ZERO)
-                index = self.pure("add", INT, self.pure("mul", INT, column, lift(rows, INT)), op)
-            self.record(leaf, table.pointer, index)
+                index = self.pure("add", INT, start, inner or ZERO)
+                for one in columns.nest:
+                    index = self.pure("add", INT, self.pure("mul", INT, index, one.args[0]), one)
+            self.record(leaf, table.pointer, index, home)
             self.tabulated[leaf] = (address, step, self.fetch(start), mirror, inner)
         with self.inside(mirror.regions[0]):
             self.weight = self.emit("load", REAL, address, mirror), columns

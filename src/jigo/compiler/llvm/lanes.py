@@ -8,13 +8,14 @@ from __future__ import annotations
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from jigo.compiler.dependence import split_stride
 from jigo.compiler.ir import BOOL, CALLS, CELLS, INT, POINTER, REAL, VOID, Op, Region, walk
 from jigo.compiler.layout import contents
 from jigo.compiler.llvm.plan import in_lanes, lane_steps
 from jigo.compiler.llvm.scalar import Writer
 from jigo.compiler.llvm.text import literal, suffix, wide
+from jigo.compiler.polynomials import split_stride
 
+_MOST_ON_STACK = 32
 _MOST_COPIED = 24  # a body this small gets a second copy, with no mask, for the full vectors
 
 
@@ -46,11 +47,11 @@ class Lanes:
             if width < 8 or len(self.ops) <= _MOST_COPIED:
                 start = code.value(f"and i64 {code.call('@llvm.smax.i64', INT, (INT, count), (INT, '0'))}, {-width}")
                 with code.counting(start, width) as self.writer.names[self.loop]:
-                    self.region(self.loop.regions[0])
+                    self.iteration(self.loop)
             with code.counting(count, width, start) as self.writer.names[self.loop]:
                 limit = self.broadcast(INT, count)
                 self.mask = code.value(f"icmp slt {self.type(INT)} {self.vector(self.loop)}, {limit}")
-                self.region(self.loop.regions[0])
+                self.iteration(self.loop)
             for cell, partial in self.sums.items():
                 code.increase(cell.attr, self.writer.name(cell), self.total(cell.attr, self.read(cell.attr, partial)))
             for addition in self.rows:
@@ -70,8 +71,10 @@ class Lanes:
         if op.kind == "const":
             return literal(op.attr, op.type, self.width)
         same = self.broadcast(op.type, self.writer.name(op))
-        ramp = ", ".join(f"i64 {lane * step}" for lane in range(self.width))
-        return self.code.add(INT, same, f"<{ramp}>", self.width) if step else same
+        return self.code.add(INT, same, self.ramp(step), self.width) if step else same
+
+    def ramp(self, step: int) -> str:
+        return "<" + ", ".join(f"i64 {lane * step}" for lane in range(self.width)) + ">"
 
     def lane(self, type: str, vector: str, lane: str | int) -> str:
         return self.code.value(f"extractelement {self.type(type)} {vector}, i64 {lane}")
@@ -142,7 +145,7 @@ class Lanes:
                 self.lane_by_lane([op])
             elif not varies:
                 self.writer.region([op])
-            elif op.kind in ("cell", "get", "load", "check", "apply"):
+            elif op.kind in ("cell", "alloc", "get", "load", "check", "apply"):
                 self.vectors[op] = getattr(self, op.kind + "_")(op)
             else:
                 self.vectors[op] = self.code.compute(op, [self.vector(arg) for arg in op.args], self.width)
@@ -155,10 +158,13 @@ class Lanes:
         return self.read(op.type, self.vectors[op.args[0]])
 
     def set_(self, op: Op) -> None:
-        cell, value = op.args[0], self.vector(op.args[1])
-        if self.declared[cell] is not self.mask:
-            value = self.masked(cell.attr, value, self.read(cell.attr, self.vectors[cell]))
-        self.code.store(self.type(cell.attr), value, self.vectors[cell])
+        self.assign(op.args[0], op.args[1].type, self.vectors[op.args[0]], self.vector(op.args[1]))
+
+    def assign(self, owner: Op, type: str, slot: str, value: str) -> str:
+        if self.declared[owner] is not self.mask:
+            value = self.masked(type, value, self.read(type, slot))
+        self.code.store(self.type(type), value, slot)
+        return ""
 
     def add_to_(self, op: Op) -> None:
         cell = op.args[0]
@@ -187,7 +193,11 @@ class Lanes:
 
     def for_(self, op: Op) -> None:
         with self.code.counting(self.writer.name(op.args[0])) as self.writer.names[op]:
-            self.region(op.regions[0])
+            self.iteration(op)
+
+    def iteration(self, loop: Op) -> None:
+        with self.writer.freeing(any(op.kind == "alloc" and not _is_small(op) for op in walk(loop.regions[0]))):
+            self.region(loop.regions[0])
 
     def if_(self, op: Op) -> None:
         if self.steps.get(op.args[0], 0) == 0:
@@ -230,14 +240,31 @@ class Lanes:
 
     # Buffers
 
+    def alloc_(self, op: Op) -> str:
+        self.declared[op] = self.mask
+        if _is_small(op):
+            return self.code.slot(f"[{max(op.args[0].attr, 1)} x {self.type(REAL)}]")
+        size = self.code.call("@llvm.smax.i64", INT, (INT, self.writer.name(op.args[0])), (INT, "1"))
+        return self.writer.allocate(self.code.value(f"mul i64 {size}, {self.width}"))
+
     def addresses(self, op: Op) -> str:
-        pointer, index = self.writer.name(op.args[0]), self.vector(op.args[1])
+        index = self.vector(op.args[1])
+        if op.args[0] in self.declared:
+            first = self.code.value(f"mul {self.type(INT)} {index}, {literal(self.width, INT, self.width)}")
+            pointer, index = self.vectors[op.args[0]], self.code.add(INT, first, self.ramp(1), self.width)
+        else:
+            pointer = self.writer.name(op.args[0])
         return self.code.value(f"getelementptr i64, ptr {pointer}, {self.type(INT)} {index}")
 
     def transfer(self, op: Op, type: str, value: str | None = None) -> str:
         """Load from the addresses in the operation's first two arguments, or store `value` there."""
         code, own, step = self.code, self.type(type), self.steps.get(op.args[1], 0)
         mask = self.mask
+        if op.args[0] in self.declared:
+            if step == 0:
+                slot = self.row_slot(type, self.vectors[op.args[0]], self.writer.name(op.args[1]))
+                return self.assign(op.args[0], type, slot, value) if value else self.read(type, slot)
+            step = None
         if step in (1, -1):
             address = code.element(self.writer.name(op.args[0]), self.writer.name(op.args[1]))
             if step == -1:
@@ -272,12 +299,12 @@ class Lanes:
             inner, partials, start = self.rows[op]
             code.store(INT, code.value(f"sub i64 {name(op.args[1])}, {name(inner)}"), start)
             self.accumulate(type, self.row_slot(type, partials, name(inner)), amount)
+        elif step in (1, -1) or op.args[0] in self.declared:
+            self.transfer(op, type, code.add(type, self.transfer(op, type), amount, self.width))
         elif step == 0:
             code.increase(
                 type, code.element(name(op.args[0]), name(op.args[1])), self.total(type, self.masked(type, amount))
             )
-        elif step in (1, -1):
-            self.transfer(op, type, code.add(type, self.transfer(op, type), amount, self.width))
         else:
             self.scatter_add(op, type, self.masked(type, amount))
 
@@ -330,3 +357,7 @@ class Lanes:
             with code.counting(name(inner.args[0])) as index:
                 total = self.total(type, self.read(type, self.row_slot(type, partials, index)))
                 code.increase(type, code.element(first, index), total)
+
+
+def _is_small(buffer: Op) -> bool:
+    return buffer.args[0].kind == "const" and 0 <= buffer.args[0].attr <= _MOST_ON_STACK

@@ -33,12 +33,22 @@ def _step(op: Op, steps: Steps) -> int | None:
 
 
 def in_lanes(op: Op, steps: Steps) -> bool:
-    """Whether an operation can stand in vector code. A branch always can: a side that cannot runs lane by lane."""
-    if op.kind == "for":
-        return steps.get(op.args[0], 0) == 0 and all(in_lanes(inner, steps) for inner in op.regions[0])
-    if op.kind in ("while", "alloc") or (op.kind == "cell" and op.attr == POINTER):
+    """Whether an operation can stand in vector code. A buffer made there has a vector for each of its slots."""
+    if op.kind == "if":
+        return all(all(in_lanes(inner, steps) for inner in side) or _separable(side, steps) for side in op.regions)
+    if op.kind in ("for", "alloc"):
+        body = op.regions[0] if op.regions else []
+        return steps.get(op.args[0], 0) == 0 and all(in_lanes(inner, steps) for inner in body)
+    if op.kind == "while" or (op.kind == "cell" and op.attr == POINTER):
         return False
-    return op.type != POINTER or steps.get(op, 0) == 0
+    passed = op.args[1:] if op.kind in ("load", "store", "add_at") else op.args
+    return all(value.type != POINTER or steps.get(value, 0) == 0 for value in (op, *passed))
+
+
+def _separable(region: Region, steps: Steps) -> bool:
+    """Whether a region can run lane by lane, as scalar code."""
+    own = set(walk(region))
+    return all(arg in own or arg.type != POINTER or steps.get(arg, 0) == 0 for op in own for arg in op.args)
 
 
 def choose_loops(region: Region, width: int) -> set[Op]:
@@ -87,6 +97,8 @@ def _vector_cost(region: Region, steps: Steps, width: int) -> float:
                 cost += 2 + (_vector_cost(side, steps, width) if supported else width * _best(side, 1, 16, set()))
         elif op.kind in ("load", "store", "add_at") and steps.get(op.args[1], 0) not in (0, 1, -1):
             cost += width * (1.5 if op.kind == "load" else 2.5)
+        elif op.kind in ("load", "store", "add_at") and steps.get(op.args[0], 0) is None and steps.get(op.args[1]):
+            cost += width * 2
         elif op.kind in CALLS or (op.kind == "apply" and not op.attr.vector):
             cost += width * (_scalar_cost(op) + 2) if steps.get(op, 0) != 0 else _scalar_cost(op)
         else:

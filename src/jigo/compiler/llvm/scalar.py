@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from jigo.compiler.llvm.module import Module
 
 _MOST_ON_STACK, _STACK_BUDGET = 512, 8192  # slots in one buffer, and in one function
+_FEWEST_IN_LANES = 5  # a shorter loop loses more to masks and sums across lanes than it gains
 _TOO_DEEP = Failure(Status.LIMIT, (f"Recursive calls go deeper than the limit of {MOST_STACK >> 10:,} KiB of stack.",))
 
 
@@ -27,6 +28,7 @@ class Writer:
         self.code = Code(module.globals)
         self.names: dict[Op, str] = {param: f"%p{k}" for k, param in enumerate(function.params)}
         self.status = self.code.slot(INT)
+        self.repeated = False  # whether the code being written runs many times in a call
         self.on_stack = self._stack_buffers()
 
     def _stack_buffers(self) -> set[Op]:
@@ -51,6 +53,7 @@ class Writer:
     def write(self, header: str, entry: bool) -> str:
         code, function = self.code, self.function
         code.store(INT, "0", self.status)
+        self.repeated = not entry
         # An entry point frees even what a failed routine left behind.
         frees = not self.module.keeps(function) and (entry or self.allocates(function.body))
         mark = frees and code.load(INT, self.field(Slot.TOP))
@@ -209,8 +212,10 @@ class Writer:
             own = set(ops := list(walk(region)))
             kept = [op for op in ops if op.kind in ("set", "store") and op.args[-1].type == POINTER]
             frees = all(root(op.args[0]) in own for op in kept) and not any(op.kind == "to_address" for op in ops)
+        outer, self.repeated = self.repeated, True
         with self.freeing(frees):
             self.region(region)
+        self.repeated = outer
 
     @contextmanager
     def freeing(self, needed: bool) -> Iterator[None]:
@@ -220,9 +225,19 @@ class Writer:
             self.code.call("@release", VOID, (POINTER, "%context"), (INT, mark), declare=False)
 
     def for_(self, op: Op, count: str) -> None:
-        if op in self.vector_loops:
+        code = self.code
+        if op not in self.vector_loops:
+            self.plain_loop(op, count)
+        elif op.args[0].kind == "const" or not self.repeated:
             self.module.vectorise(self, op, count)
-            return
+        else:
+            short = code.value(f"icmp slt i64 {count}, {_FEWEST_IN_LANES}")
+            with code.when(short):
+                self.plain_loop(op, count)
+            with code.when(code.value(f"xor i1 {short}, true")):
+                self.module.vectorise(self, op, count)
+
+    def plain_loop(self, op: Op, count: str) -> None:
         with self.code.counting(count) as self.names[op]:
             self.iteration(op.regions[0])
 
