@@ -34,8 +34,10 @@ PAIRS = [(0.3, 2.5), (4.0, 1.0), (1e-7, 9.0), (2.5, 3e15), (700.0, 900.0)]
 ORDERS = [(0, 0.7), (1, 3.5), (-2, 11.0)]
 # name: (argument kinds, mpmath's version, points)
 CASES = {
-    **{name: ("r", getattr(mp, name), ANY) for name in "sin cos tan atan sinh cosh asinh erf exp expm1".split()},  # noqa: SIM905
-    **{name: ("r", getattr(mp, name), POSITIVE) for name in ("sqrt", "cbrt", "log", "log10", "log1p", "erfc")},
+    **{name: ("r", getattr(mp, name), ANY) for name in ("tan", "atan", "sinh", "cosh", "asinh", "exp", "expm1")},
+    **{name: ("r", getattr(mp, name), [*ANY, *each(0.0, math.pi, 4.0, 5.5, 9e5, 3e6)]) for name in ("sin", "cos")},
+    **{name: ("r", getattr(mp, name), each(-3.0, -0.49, 1e-9, 0.51, 9.0)) for name in ("erf", "erfc")},
+    **{name: ("r", getattr(mp, name), POSITIVE) for name in ("sqrt", "cbrt", "log", "log10", "log1p")},
     **{name: ("r", getattr(mp, name), UNIT) for name in ("asin", "acos", "atanh")},
     "acosh": ("r", mp.acosh, each(1.001, 40.0)),
     "tanh": ("r", mp.tanh, [*ANY, (0.0,)]),
@@ -62,7 +64,7 @@ CASES = {
     "trigamma": ("r", lambda x: mp.psi(1, x), each(-2.25, 0.3, 9.0, 1e14)),
     "lambert_w0": ("r", mp.lambertw, each(-0.36787, -0.3, -0.19, 1e-30, 0.0, 1.0, 1e200)),
     "lambert_wm1": ("r", lambda x: mp.lambertw(x, -1).real, each(-0.36787, -0.3, -0.19, -1e-200)),
-    "pow": ("rr", mp.power, [(0.3, 2.5), (4.0, -1.0), (1e-7, 0.0)]),
+    "pow": ("rr", mp.power, [(0.3, 2.5), (4.0, -1.0), (1e-7, 0.0), (0.3, 1.7), (9.0, 200.1)]),
     "hypot": ("rr", mp.hypot, PAIRS),
     "atan2": ("rr", mp.atan2, [*PAIRS, (-1.0, -2.0)]),
     "fmod": ("rr", lambda x, y: x - y * int(x / y), [(7.5, 2.0), (-7.5, 2.0), (0.3, -4.0)]),
@@ -122,6 +124,9 @@ EXACT = {
     ("is_nan", "r"): {(INF,): 0, (NAN,): 1},
     ("choose", "ii"): {(5, 2): 10, (2, 5): 0, (0, 0): 1, (66, 33): float(math.comb(66, 33))},
     ("rising_factorial", "ii"): {(3, 4): 360, (-2, 5): 0},
+    ("pow", "rr"): {(10.0, 2.0): 100, (9.0, 1.5): 27, (-2.0, 3.0): -8, (-2.0, 0.3): NAN, (0.0, 0.3): 0, (1.0, NAN): 1},
+    ("cos", "r"): {(0.0,): 1, (math.pi,): -1, (INF,): NAN, (NAN,): NAN},
+    ("erf", "r"): {(0.0,): 0, (-INF,): -1, (NAN,): NAN},
     ("fmax", "rr"): {(NAN, 1.0): 1, (1.0, NAN): 1},
     ("ldexp", "ri"): {(2.0**-1074, 2000): 2.0**926, (1.0, 5000): INF},
     ("lgamma", "r"): {(0.0,): INF, (-3.0,): INF, (INF,): INF, (-INF,): INF, (NAN,): NAN, (1.0,): 0},

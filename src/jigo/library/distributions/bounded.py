@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 
-from jigo.compiler.dsl import Scalar, floor, log, minimum
+from jigo.compiler.dsl import Scalar, floor, log, minimum, real
 from jigo.library.distributions.domains import (
     FINITE,
     INNER_PROBABILITY,
@@ -65,19 +65,21 @@ FAMILIES = (
         _PROPORTION,
         BETA_SHAPES,
         (0, 1),
-        lambda y, a, b: log_beta_density(a, b, y, 1 - y, a + b),
+        lambda y, a, b, typical=None: log_beta_density(a, b, y, 1 - y, a + b, typical),
         lambda y, a, b: beta_tails(a, b, y, 1 - y),
         draw_beta,
+        averaged=real,
     ),
     Family(
         "beta_proportion",
         _PROPORTION,
         (Argument("mu", INNER_PROBABILITY, "mean"), Argument("kappa", POSITIVE_FINITE, "precision")),
         (0, 1),
-        lambda y, mu, kappa: log_beta_density(mu * kappa, (1 - mu) * kappa, y, 1 - y, kappa),
+        lambda y, mu, kappa, typical=None: log_beta_density(mu * kappa, (1 - mu) * kappa, y, 1 - y, kappa, typical),
         lambda y, mu, kappa: beta_tails(mu * kappa, (1 - mu) * kappa, y, 1 - y),
         lambda mu, kappa: draw_beta(mu * kappa, (1 - mu) * kappa),
         without=("cdf",),
+        averaged=real,
     ),
     Family(
         "von_mises",

@@ -37,6 +37,9 @@ class Family(NamedTuple):
     `variate.domain` is what Stan accepts as an outcome, which may be wider than `support`, whose ends are numbers or
     parameters' names. `log_density` includes every constant; it and `tails` hold inside the support. `draw` takes the
     parameters alone. `without` lists the suffixes that Stan does not offer although the formulas give them.
+
+    Where there is an `averaged`, `log_density` also takes `typical`, the mean of that function over outcomes that share
+    their parameters, and is then linear in its sufficient statistics.
     """
 
     name: str
@@ -48,6 +51,7 @@ class Family(NamedTuple):
     draw: Callable[..., Scalar] | None = None
     rules: tuple[Rule, ...] = ()
     without: tuple[str, ...] = ()
+    averaged: Callable[[Scalar], Scalar] | None = None
 
     @property
     def discrete(self) -> bool:
@@ -59,8 +63,8 @@ class Family(NamedTuple):
         low, high = (values[end] if isinstance(end, str) else end for end in self.support)
         return low, high
 
-    def log_density_anywhere(self, y: Scalar, *parameters: Scalar) -> Scalar:
-        value = self.log_density(y, *parameters)
+    def log_density_anywhere(self, y: Scalar, *parameters: Scalar, **typical: Scalar) -> Scalar:
+        value = self.log_density(y, *parameters, **typical)
         for rule in self.rules:
             if not rule.fatal:
                 value = select(rule.holds(y, *parameters), value, -INF)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from jigo.compiler.dsl import INF, Scalar, exp, expm1, log, log1p, scale, select, sqrt
+from jigo.compiler.dsl import INF, Scalar, exp, expm1, log, log1p, real, scale, select, sqrt
 from jigo.library.distributions.domains import (
     FINITE,
     NONNEGATIVE,
@@ -41,9 +41,9 @@ def _from_hazard(hazard: Scalar) -> Tails:
 def _gamma_kind(name: str, variate: Argument, parameters: tuple[Argument, ...], convert: Callable) -> Family:
     """A gamma distribution whose shape and rate are `convert(*parameters)`."""
 
-    def log_density(y: Scalar, *given: Scalar) -> Scalar:
+    def log_density(y: Scalar, *given: Scalar, typical: Scalar = None) -> Scalar:
         shape, rate = convert(*given)
-        return log_gamma_density(shape, y, rate) + log(rate)
+        return log_gamma_density(shape, y, rate, typical) + log(rate)
 
     def tails(y: Scalar, *given: Scalar) -> Tails:
         shape, rate = convert(*given)
@@ -53,16 +53,16 @@ def _gamma_kind(name: str, variate: Argument, parameters: tuple[Argument, ...], 
         shape, rate = convert(*given)
         return draw_gamma(shape) / rate
 
-    return Family(name, variate, parameters, HALF_LINE, log_density, tails, draw)
+    return Family(name, variate, parameters, HALF_LINE, log_density, tails, draw, averaged=real)
 
 
 def _inverse_gamma_kind(name: str, parameters: tuple[Argument, ...], convert: Callable) -> Family:
     """The reciprocal of a gamma variable whose shape and rate are `convert(*parameters)`."""
 
-    def log_density(y: Scalar, *given: Scalar) -> Scalar:
+    def log_density(y: Scalar, *given: Scalar, typical: Scalar = None) -> Scalar:
         shape, rate = convert(*given)
         # Two more in the shape absorb the Jacobian, 1 / y², and save its log.
-        return log_gamma_density(shape + 2, 1 / y, rate) + (log(shape * (shape + 1)) - log(rate))
+        return log_gamma_density(shape + 2, 1 / y, rate, typical) + (log(shape * (shape + 1)) - log(rate))
 
     def tails(y: Scalar, *given: Scalar) -> Tails:
         shape, rate = convert(*given)
@@ -72,7 +72,8 @@ def _inverse_gamma_kind(name: str, parameters: tuple[Argument, ...], convert: Ca
         shape, rate = convert(*given)
         return rate / draw_gamma(shape)
 
-    return Family(name, Argument("y", NUMBER), parameters, HALF_LINE, log_density, tails, draw, (_POSITIVE_OUTCOME,))
+    variate, rules = Argument("y", NUMBER), (_POSITIVE_OUTCOME,)
+    return Family(name, variate, parameters, HALF_LINE, log_density, tails, draw, rules, averaged=lambda y: 1 / y)
 
 
 def _weibull(y: Scalar, alpha: Scalar, sigma: Scalar) -> Scalar:

@@ -9,12 +9,12 @@ from contextvars import ContextVar
 from functools import partial
 from typing import Any
 
-from jigo.compiler.dsl import INT, REAL, Scalar, check, exp, known, loop, real, total
+from jigo.compiler.dsl import INT, REAL, Scalar, check, exp, is_scalar, known, loop, real, select, stop_gradient, total
 from jigo.library.arguments import argument, function_name, same_extent
 from jigo.library.distributions.domains import ANGLE, INTEGER, NONNEGATIVE, NUMBER, PROBABILITY, Domain, require
 from jigo.library.distributions.family import Argument, Family, Rule
 from jigo.library.registry import function
-from jigo.library.tensor import SCALAR, Tensor, empty
+from jigo.library.tensor import SCALAR, Tensor, dense, empty
 
 _TO_TARGET: ContextVar[bool] = ContextVar("to_target", default=False)
 
@@ -78,10 +78,20 @@ class _Call:
         return total(self.size, lambda index: formula(*self.element(index)))
 
 
-def _log_density(family: Family, *values: Any) -> Scalar:
+def _typical(y: Tensor, averaged: Callable[[Scalar], Scalar]) -> Scalar:
+    """The mean, kept positive and finite; the density is the same whatever it is."""
+    mean = total(y.size, lambda index: stop_gradient(averaged(real(y[index])))) / y.size
+    return select((mean > 1e-200) & (mean < 1e200), mean, 0.5)
+
+
+def _log_density(family: Family, y: Any, *parameters: Any) -> Scalar:
     strict = _TO_TARGET.get()
-    call = _Call((family.variate, *family.parameters), values, [rule for rule in family.rules if rule.fatal or strict])
-    return call.sum(family.log_density if strict else family.log_density_anywhere)
+    formula = family.log_density if strict else family.log_density_anywhere
+    if family.averaged and isinstance(y, Tensor) and all(map(is_scalar, parameters)):
+        y = dense(y)
+        formula = partial(formula, typical=_typical(y, family.averaged))
+    rules = [rule for rule in family.rules if rule.fatal or strict]
+    return _Call((family.variate, *family.parameters), (y, *parameters), rules).sum(formula)
 
 
 def _tail_domain(family: Family) -> Domain:

@@ -11,7 +11,7 @@ from jigo.compiler import dsl
 from jigo.compiler.dsl import INF, INT, NAN, Scalar, is_nan, known, real, select, sqrt, to_int
 from jigo.library.distributions.domains import PROBABILITY, Domain
 from jigo.library.functions.scalar_elementwise import BINARY, UNARY, elementwise
-from jigo.library.special import logistic, standard
+from jigo.library.special import lanewise, logistic, standard
 
 _CONSTANTS = {
     "pi": math.pi,
@@ -41,7 +41,7 @@ _SIMPLE_POWERS: dict[float, Callable[[Scalar], Scalar]] = {
 
 def _power(base: Scalar, exponent: Scalar) -> Scalar:
     simple = _SIMPLE_POWERS.get(known(exponent))  # type: ignore[arg-type]
-    return simple(base) if simple else dsl.power(base, exponent)
+    return simple(base) if simple else lanewise.power(base, exponent)
 
 
 def _ldexp(x: Scalar, n: Scalar) -> Scalar:
@@ -78,9 +78,10 @@ _UNARY: dict[str, Callable[[Scalar], Scalar]] = {
     "log1m_exp": logistic.log1m_exp,
     "log_inv_logit": logistic.log_inv_logit,
     "log1m_inv_logit": logistic.log1m_inv_logit,
+    **{name: getattr(lanewise, name) for name in ("sin", "cos", "tanh", "erf", "erfc")},
+    **{name: getattr(standard, name) for name in ("tan", "asin", "acos", "atan", "sinh", "cosh", "asinh")},
+    **{name: getattr(standard, name) for name in ("cbrt", "exp2", "log2", "log10")},
 }
-_FROM_C = ("cbrt", "exp2", "log2", "log10", "erf", "erfc", "sin", "cos", "tan", "asin", "acos", "atan")
-_HYPERBOLIC = ("sinh", "cosh", "tanh", "asinh")
 _BINARY: dict[str, Callable[[Scalar, Scalar], Scalar]] = {
     "pow": _power,
     "elt_pow": _power,
@@ -99,7 +100,7 @@ _BINARY: dict[str, Callable[[Scalar, Scalar], Scalar]] = {
 for _name, _value in _CONSTANTS.items():
     elementwise(_name, "-> real", partial(real, _value))
 elementwise("abs", "integers -> $1", abs, type=INT)
-for _name, _unary in (_UNARY | {name: getattr(standard, name) for name in (*_FROM_C, *_HYPERBOLIC)}).items():
+for _name, _unary in _UNARY.items():
     elementwise(_name, UNARY, _unary)
 for _name, _binary in _BINARY.items():
     elementwise(_name, BINARY, _binary)

@@ -9,6 +9,7 @@ from jigo.library.special.gamma import (
     log_gamma_density,
     log_rising,
 )
+from jigo.library.special.lanewise import cos, sin, tanh
 from jigo.library.special.logistic import (
     LOG_TWO,
     inv_logit,
@@ -36,7 +37,6 @@ from jigo.library.special.random import (
     draw_poisson,
     draw_uniform,
 )
-from jigo.library.special.standard import cos, sin, tanh
 
 __all__ = [
     "LOG_ROOT_TWO_PI",

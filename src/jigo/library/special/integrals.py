@@ -17,9 +17,10 @@ from jigo.compiler.dsl import (
     select,
     sqrt,
 )
+from jigo.library.special.lanewise import sin
 from jigo.library.special.normal import Phi, normal_density, scaled_tail
 from jigo.library.special.primitives import no_partials
-from jigo.library.special.standard import asin, sin
+from jigo.library.special.standard import asin
 
 # The trapezoid rule's step after a double-exponential change of variable.
 _STEP = 1 / 16

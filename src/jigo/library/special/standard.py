@@ -1,15 +1,12 @@
-"""The functions of the C library, with their derivatives."""
+"""The functions that always come from the C library, with their derivatives."""
 
 from __future__ import annotations
 
 import math
 from collections.abc import Callable
 
-from jigo.compiler.dsl import Primitive, Scalar, copysign, exp, expm1, round_away, scale, sqrt
+from jigo.compiler.dsl import Primitive, Scalar, round_away, scale, sqrt
 from jigo.library.special.gamma import digamma
-from jigo.library.special.primitives import straight
-
-_ERF_SLOPE = 2 / math.sqrt(math.pi)
 
 
 def _from_c(name: str, partials: Callable[..., list[Scalar]], in_python: str | None = None) -> Primitive:
@@ -25,8 +22,6 @@ def _hypot_partials(radius: Scalar, x: Scalar, y: Scalar) -> list[Scalar]:
     return [scale(x, 1 / radius), scale(y, 1 / radius)]
 
 
-sin: Primitive = _from_c("sin", lambda y, x: [cos(x)])
-cos: Primitive = _from_c("cos", lambda y, x: [-sin(x)])
 tan = _from_c("tan", lambda y, x: [1 + y * y])
 asin = _from_c("asin", lambda y, x: [1 / sqrt((1 - x) * (1 + x))])
 acos = _from_c("acos", lambda y, x: [-1 / sqrt((1 - x) * (1 + x))])
@@ -42,19 +37,5 @@ cbrt = _from_c("cbrt", lambda y, x: [1 / (3 * y * y)])
 exp2 = _from_c("exp2", lambda y, x: [y * math.log(2)])
 log2 = _from_c("log2", lambda y, x: [1 / (x * math.log(2))])
 log10 = _from_c("log10", lambda y, x: [1 / (x * math.log(10))])
-erf = _from_c("erf", lambda y, x: [_ERF_SLOPE * exp(-x * x)])
-erfc = _from_c("erfc", lambda y, x: [-_ERF_SLOPE * exp(-x * x)])
 tgamma = _from_c("tgamma", lambda y, x: [y * digamma(x)], in_python="gamma")
 fmod = _from_c("fmod", lambda remainder, x, y: [1.0, -round_away((x - remainder) / y)])
-
-
-def _tanh_slope(x: Scalar) -> Scalar:
-    """1 - tanh² x, which keeps its digits where tanh x rounds to 1."""
-    decay = exp(-2 * abs(x))
-    return 4 * decay / (1 + decay) ** 2
-
-
-@straight(lambda y, x: [_tanh_slope(x)], symbol="c.tanh")
-def tanh(x: Scalar) -> Scalar:
-    drop = expm1(-2 * abs(x))
-    return copysign(drop / (2 + drop), x)
