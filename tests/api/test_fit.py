@@ -1,5 +1,6 @@
 """The public names, from a program to its answers."""
 
+import pickle
 import subprocess
 import sys
 
@@ -33,6 +34,10 @@ def test_a_seed_repeats_the_fit_and_one_is_always_recorded(fit, data):
         first.draws("k"), fit.model.fit(data, method="nuts", draws=20, seed=first.seed).draws("k")
     )
     assert any("有効サンプルサイズ" in warning for warning in first.warnings)
+
+
+def test_a_fit_can_be_sent_to_another_process(fit):
+    assert pickle.loads(pickle.dumps(fit)).summary().to_csv() == fit.summary().to_csv()
 
 
 def test_the_probability_of_a_condition(fit):

@@ -30,6 +30,9 @@ class Fit:
         self.model, self.data, self.posterior, self.lang = model, data, posterior, lang
         self._density = density
 
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_density": None}
+
     @property
     def density(self) -> Density:
         """The model with this fit's data. A loaded fit compiles it only when a question needs it."""

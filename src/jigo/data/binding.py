@@ -88,7 +88,8 @@ class _Binder:
             )
         labels = tuple(part.origin.columns[0] for part in parts)
         origin = Origin(real[0].origin.source, labels, real[0].origin.rows)
-        matrix = np.stack(np.broadcast_arrays(*(part.value for part in parts)), axis=1)  # type: ignore[arg-type]
+        # Column-major, as the compiled model reads a matrix, so that binding copies nothing.
+        matrix = np.stack(np.broadcast_arrays(*(part.value for part in parts))).T  # type: ignore[arg-type]
         return Given(matrix, origin, real[0].table, labels)
 
     def column(self, name: str, *, constant: bool = False) -> Given:

@@ -68,7 +68,7 @@ class Origin:
 
 @dataclass(frozen=True, eq=False)
 class Data(Mapping[str, np.ndarray]):
-    """A mapping from names to C-ordered int64 or float64 arrays; a scalar has shape ().
+    """A mapping from names to int64 or float64 arrays; a scalar has shape ().
 
     `labels` is keyed by the name of a size (`J`) and by the name of each index variable that was given as text.
     """

@@ -9,7 +9,7 @@ MEDIAN = Text("median\n(MED)", "事後中央値\n(MED)")
 MODE = Text("mode", "事後\n最頻値")
 SD = Text("sd", "事後\n標準偏差")
 ETI = Text("{percent:.10g}% ETI", "{percent:.10g}%確信区間\n(ETI)")
-HDI = Text("{percent:.10g}% HDI", "{percent:.10g}%最高事後\n密度区間 (HDI)")
+HDI = Text("{percent:.10g}% HDI", "{percent:.10g}%最高事後密度区間\n(HDI)")
 MCSE = Text("MCSE", "MC\n誤差")
 ESS_BULK = Text("bulk\nESS", "bulk\nESS")
 ESS_TAIL = Text("tail\nESS", "tail\nESS")
@@ -42,6 +42,7 @@ ROWS_SHOWN = Text(
     "{shown:,} of {total:,} rows are shown; CSV, JSON and data frames hold them all.",
     "全 {total:,} 行のうち {shown:,} 行を表示しています。CSV・JSON・データフレームには全行が含まれます。",
 )
+SAMPLING = Text("Sampling", "サンプリング中")
 WARNING = Text("Warning: {text}", "警告：{text}")
 
 SHAPE = Text("shape", "形状")

@@ -82,7 +82,7 @@ def _settings(posterior: Posterior, chain: int, path: Path, model: str) -> dict[
     thin = posterior.settings.get("thin") or 1
     sample = {
         "num_samples": posterior.shape[1] * thin,
-        "num_warmup": posterior.settings.get("iter_warmup") or 0,
+        "num_warmup": posterior.settings.get("iter_warmup", 1000),  # fixed_param states this default and ignores it
         "save_warmup": 0,
         "thin": thin,
         "algorithm": "fixed_param",

@@ -85,6 +85,11 @@ class Posterior:
     def __repr__(self) -> str:
         return f"<Posterior by {self.method}: {', '.join(self.variables)}>"
 
+    def __getstate__(self) -> dict[str, Any]:
+        """For another process: the draws themselves, in place of the functions that make them."""
+        draws = {one.name: self.draws(one.name) for one in self.affordable if one.name in self._draws}
+        return vars(self) | {"_draws": draws, "_unconstrained": self.unconstrained}
+
     @property
     def is_markov(self) -> bool:
         """Whether the draws form Markov chains, so that R-hat and ESS apply; other methods draw independently."""

@@ -8,12 +8,13 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
+from jigo.messages.tables import SAMPLING
 from jigo.messages.text import translate
 
 if TYPE_CHECKING:
     from rich.progress import Progress
 
-Report = Callable[[int, int, str], None]
+Report = Callable[..., None]
 PATIENCE = 0.5  # seconds before the bar appears, so that a quick fit never imports Rich
 
 
@@ -25,7 +26,7 @@ def _is_watched() -> bool:
 
 @contextmanager
 def progress_bar(wanted: bool | None, lang: str = "en") -> Iterator[Report | None]:
-    """Yield `report(done, total, phase)`, or None if there is to be no bar. By default a watched stderr gets one."""
+    """Yield `report(done, total, phase=SAMPLING)`, or None for no bar. By default a watched stderr gets one."""
     translate("", lang)
     if not (_is_watched() if wanted is None else wanted):
         yield None
@@ -33,7 +34,7 @@ def progress_bar(wanted: bool | None, lang: str = "en") -> Iterator[Report | Non
     start = time.monotonic()
     bar: Progress | None = None
 
-    def report(done: int, total: int, phase: str = "") -> None:
+    def report(done: int, total: int, phase: str = SAMPLING) -> None:
         nonlocal bar
         if bar is None:
             if time.monotonic() - start < PATIENCE:
@@ -43,6 +44,8 @@ def progress_bar(wanted: bool | None, lang: str = "en") -> Iterator[Report | Non
 
     try:
         yield report
+        if bar is not None:  # a notebook cannot erase the bar, so leave it full
+            bar.update(bar.task_ids[0], completed=1, total=1, refresh=True)
     finally:
         if bar is not None:
             bar.stop()

@@ -112,7 +112,7 @@ class Summary(Table):
             continuous = np.fmax(spread, abs(values - of["median"]) / 3) * np.minimum(relative * factor, 0.2)
             # A quantile near a bound of 0 is known to a fraction of its own size.
             continuous = np.where(
-                of["positive"] & (factor == 1) & (values > 0), np.fmin(continuous, values / 4), continuous
+                of["positive"] & (factor == 1) & (values > 0), np.minimum(continuous, values / 4), continuous
             )
             return np.where(of["discrete"], 1, continuous)
 
