@@ -87,4 +87,6 @@ def _fault(density: Density, point: np.ndarray) -> str:
 
 
 def _culprit(density: Density, point: np.ndarray) -> str:
-    return ""
+    """The first statement whose contribution is not finite."""
+    totals = zip(density.model.terms, density.term_totals(point), strict=False)
+    return next((f"\n{term.span}" for term, total in totals if not math.isfinite(total)), "")

@@ -23,8 +23,7 @@ if TYPE_CHECKING:
 MOST_PARENTS = 48
 _MOST_SCALES = 48
 _POWERS = (1.0, 0.5, -0.5)  # tau is the parameter itself, the root of a variance, or of a precision's inverse
-_SHIFT = 0.5
-_NECK = (-16.0, -18.0)
+_LEVELS = np.array([[-2.5], [-2.0], [-1.5], [-16.0], [-18.0]])  # where a candidate for a scale is tried
 _ELEMENTWISE = ("real", "vector", "row_vector", "matrix")
 
 
@@ -72,7 +71,7 @@ class Latents:
 
 
 def find_latents(density: Density, point: np.ndarray) -> list[Latents]:
-    """The latents that can be standardised, each after those it depends on. `point` should be a typical one."""
+    """The latents that can be standardised, each after those it depends on. Any valid `point` will do."""
     found: list[Latents] = []
     if any(output.free is not None and output.size > 1 for output in density.outputs) and density.dim > 2:
         # A program may fail outright at a probe, which the sampler itself would never visit.
@@ -116,32 +115,28 @@ class _Search:
     def run(self) -> list[Latents]:
         if not (count := len(self.candidates)):
             return []
-        rows, here = np.arange(count), self.point[self.candidates]
-        probes = np.tile(self.point, (5, count, 1))
-        probes[:, rows, self.candidates] = levels = np.array(
-            [here - _SHIFT, here, here + _SHIFT, *(np.full(count, level) for level in _NECK)]
-        )
+        rows, probes = np.arange(count), np.tile(self.point, (len(_LEVELS), count, 1))
+        probes[:, rows, self.candidates] = _LEVELS
         below, middle, above, neck, deeper = self.gradients(probes)
         logistic = self.links[self.candidates] == Link.LOGISTIC
         powers = np.array(_POWERS)[:, None, None]
 
         # Centred: the gradient is affine in 1 / tau^2.
-        logarithms = np.where(logistic, -np.logaddexp(0, -levels[:3]), levels[:3])
+        logarithms = np.where(logistic, -np.logaddexp(0, -_LEVELS[:3]), _LEVELS[:3])
         low, base, high = np.exp(-2 * powers * logarithms).transpose(1, 0, 2)[..., None]
         rise = above - middle
         affine = abs(rise - (middle - below) * (high - base) / (base - low)) < 1e-6 * abs(rise) - 1e-13 * abs(middle)
-        # log tau has a curvature near twice the number of its normal terms. Far more of those than of coordinates
-        # means that it scales observations, and makes no funnel.
-        curvature = (
-            (below - above)[rows, self.candidates] * _SHIFT / (powers[:, 0] * (logarithms[2] - logarithms[0])) ** 2
-        )
-        terms = curvature / np.maximum(affine.sum(-1), 1)
+        # The gradient for log tau is a multiple of 1 / tau^2, less the number of normal terms. Far more of those than
+        # of coordinates means that tau scales observations, and makes no funnel.
+        first, second = np.stack([below, middle])[:, rows, self.candidates] * (1 + logistic * np.exp(_LEVELS[:2]))
+        terms = (first * base[..., 0] - second * low[..., 0]) / (low - base)[..., 0] / powers[:, 0]
+        terms /= np.maximum(affine.sum(-1), 1)
         # Non-centred: the gradient is -x plus a multiple of tau.
         rest, deeper_rest = neck + self.point, deeper + self.point
-        vanishing = abs(rest - deeper_rest * np.exp(powers * (_NECK[0] - _NECK[1]))) < 0.02 * abs(rest)
+        vanishing = abs(rest - deeper_rest * np.exp(powers * (_LEVELS[3] - _LEVELS[4]))) < 0.02 * abs(rest)
 
         found = []
-        for centred, members, usable in ((True, affine, terms < 8), (False, vanishing, powers[:, 0] > 0)):
+        for centred, members, usable in ((True, affine, terms < 3), (False, vanishing, powers[:, 0] > 0)):
             members[:, rows, self.candidates] = False
             pairs = np.argwhere(usable & (members.sum(-1) > 1)).tolist()
             for power, row in sorted(pairs, key=lambda pair: terms[pair[0], pair[1]]):
@@ -152,6 +147,8 @@ class _Search:
     def latents_of(self, scale: Scale, members: np.ndarray, centred: bool) -> list[Latents]:
         """Larger variables come first, since a location is affine in 1 / tau^2 just as its latents are."""
         found, constant = [], np.zeros(1, int)
+        if not centred:
+            members = self.multiplied(scale, members)
         for name, positions in self.variables:
             chosen = positions[members[positions] & self.free[positions]]
             if len(chosen) < 2:
@@ -165,6 +162,15 @@ class _Search:
                 found.append(latents)
                 self.free[chosen] = members[latents.parents[1:]] = False
         return found
+
+    def multiplied(self, scale: Scale, members: np.ndarray) -> np.ndarray:
+        """Those members that the likelihood sees only as tau * x."""
+        pair = np.stack([self.point, self.point])
+        pair[1, scale.position] += 0.5
+        tau = np.exp(scale.logarithm(pair[:, scale.position, None]))
+        pair[1, members] *= tau[0] / tau[1]
+        before, after = (self.gradients(pair) + pair) / tau
+        return members & (abs(after - before) <= 1e-6 * abs(before) + 1e-12)
 
     def prior_pull(self, points: np.ndarray, scale: Scale) -> np.ndarray:
         """The coefficient of 1 / tau^2 in the gradient."""

@@ -16,8 +16,14 @@ _DRAWS_PER_REGRESSOR = 6
 class Conditional:
     """A normal approximation to the likelihood of some latents: exp(b e - a e^2 / 2), with b linear in features."""
 
-    def __init__(self, latents: Latents, shared: np.ndarray, points: np.ndarray, gradients: np.ndarray) -> None:
-        self.latents = latents
+    def __init__(self, latents: Latents) -> None:
+        """Before any draws, a = c and b = 0: that leaves no mode in the funnel's neck for a climb to fall into."""
+        self.latents, self.parents, self.links = latents, latents.parents, latents.links
+        self.precision, self.pull = latents.precision, np.zeros_like(latents.location)
+
+    def fit(self, shared: np.ndarray, points: np.ndarray, gradients: np.ndarray) -> None:
+        """Regress the likelihood's gradient on each latent, its location's parents and the coordinates `shared`."""
+        latents = self.latents
         extra = shared[~np.isin(shared, latents.parents[1:])]
         self.parents = np.concatenate([latents.parents, extra])
         self.links = np.concatenate([latents.links, np.full(len(extra), int(Link.IDENTITY))])
@@ -37,6 +43,10 @@ class Conditional:
         self.pull[columns] = slopes
         self.pull[0] = (likelihood_gradient + self.precision * effect).mean(0) - features[:, columns].mean(0) @ slopes
         self.pull[: len(latents.parents)] -= self.precision * latents.location
+        # Away from equilibrium the gradients point far from the draws, and so would put w far out in its tails.
+        spread = (self.precision + prior) ** -0.5
+        offset = ((deviation - features @ self.pull * spread**2) / spread).mean(0)
+        self.pull[0] += (offset - np.clip(offset, -1, 1)) / spread.mean(0)
         kept = np.union1d(np.arange(len(latents.parents)), columns)
         self.parents, self.links, self.pull = self.parents[kept], self.links[kept], self.pull[kept]
 
@@ -118,15 +128,18 @@ def _regress(
 class Centring:
     """The change of variables for all latents. The sampler's order has the other coordinates first, then each block."""
 
-    def __init__(self, found: Sequence[Latents], points: np.ndarray, gradients: np.ndarray) -> None:
-        other = np.ones(points.shape[1], bool)
+    def __init__(self, found: Sequence[Latents], dim: int, *draws: np.ndarray) -> None:
+        """`draws` are rows of points and of their gradients, if there are any yet."""
+        other = np.ones(dim, bool)
         for latents in found:
             other[latents.positions] = False
         self.order = np.concatenate([np.flatnonzero(other), *(latents.positions for latents in found)], dtype=np.int64)
         other[[latents.scale.position for latents in found]] = False
         shared = np.flatnonzero(other)
         shared = shared if len(shared) <= _MOST_REGRESSORS else shared[:0]
-        self.blocks = [Conditional(latents, shared, points, gradients) for latents in found]
+        self.blocks = [Conditional(latents) for latents in found]
+        for block in self.blocks if draws else ():
+            block.fit(shared, *draws)
         place = np.argsort(self.order)
         packed = [block.pack(place) for block in self.blocks]
         self.records = [number for record, _ in packed for number in record]

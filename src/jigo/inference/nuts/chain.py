@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import functools
-import math
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,13 +13,11 @@ from jigo.compiler.pipeline import compile_cached
 from jigo.inference.nuts.centring import Centring
 from jigo.inference.nuts.climb import climb
 from jigo.inference.nuts.integrator import leapfrog
-from jigo.inference.nuts.layout import HISTORY, Header, Offsets, Statistic, Table, Workspace, padded
+from jigo.inference.nuts.layout import HISTORY, Header, Offsets, Statistic, Table, Value, Workspace, padded
 from jigo.inference.nuts.metric import Metric, aligned
 from jigo.inference.nuts.tree import run
 from jigo.inference.nuts.vectors import clear, copy
 from jigo.model.density import Native
-
-LONGEST_STEP = math.sqrt(2)  # a quarter turn of a standard Gaussian's orbit
 
 
 @kernel
@@ -45,6 +42,7 @@ def _advance(
     else:
         last = run(space, table, totals, (points, gradients, statistics), (count, thin, keep_gradients))
     copy(space.origin, space.state(last).point)
+    space.header[Header.HEIGHT] = space.state(last).values[Value.LOG_DENSITY]
 
 
 @functools.cache
@@ -77,15 +75,15 @@ class Tuning(NamedTuple):
     """The settings of a run, in the order of `Header`."""
 
     step_size: float
-    step_limit: float = LONGEST_STEP
     target: float = 0.8
     gain: float = 0.0
     curvature: float = 1.0
-    jitter: float = 0.2
+    jitter: float = 0.1
+    least_depth: int = 1
     usual_depth: int = 10
     most_depth: int = 10
     explore: float = 0.0
-    divergence_limit: float = math.inf
+    halvings: int = 0
 
 
 class Draws(NamedTuple):
@@ -110,19 +108,25 @@ class Chain:
     def __init__(self, context: Context, start: np.ndarray, geometry: Geometry, most_depth: int) -> None:
         self.context, self.geometry, self.dim = context, geometry, len(start)
         layout = Workspace(Offsets(), self.dim)
-        self.memory = aligned(layout.end + layout.stride * max(3 * most_depth + 5, HISTORY + 3))
+        self.memory = aligned(layout.end + layout.stride * max(3 * most_depth + 7, HISTORY + 3))
         self.header, self.point = self.memory[layout.header], self.memory[layout.origin][: self.dim]
+        self.floor = self.memory[layout.floor][: self.dim]
         self.point[:] = start
         self.totals = np.zeros(padded(len(geometry.target.weights) + 1))
 
-    def climb(self, most_moves: int) -> tuple[np.ndarray, np.ndarray]:
+    @property
+    def height(self) -> float:
+        return float(self.header[Header.HEIGHT])
+
+    def climb(self, floor: np.ndarray, most_moves: int) -> tuple[np.ndarray, np.ndarray]:
         """Move towards the typical set. Gives the last moves and the gradient's falls, in whitened coordinates."""
+        self.floor[:] = floor
         moves, falls = np.zeros((2, HISTORY, self.dim))
         self._call(Draws(moves, falls, falls), most_moves, 0)
         return moves, falls
 
     def sample(self, tuning: Tuning, out: Draws, thin: int = 1) -> None:
-        self.header[: Header.DONE + 1] = (*tuning, 0)
+        self.header[: len(tuning)] = tuning
         self._call(out, len(out.points), thin)
 
     def _call(self, out: Draws, count: int, thin: int) -> None:

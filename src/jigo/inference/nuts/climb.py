@@ -2,19 +2,36 @@
 
 from __future__ import annotations
 
-from jigo.compiler.dsl import INF, Buffer, Scalar, allocate, kernel, routine, select, sqrt
+from jigo.compiler.dsl import INF, Buffer, Scalar, allocate, kernel, real, routine, select, sqrt
 from jigo.inference.nuts.integrator import leapfrog
 from jigo.inference.nuts.layout import HISTORY, Header, State, Value, Workspace
 from jigo.inference.nuts.vectors import add_multiple, clear, copy, dot
 
 _TRIALS = 30
-_PATIENCE = 6
+_PATIENCE = 8
 
 
 @routine
 def _difference(out: Buffer, a: Buffer, b: Buffer) -> None:
     for i in range(out.size):
         out[i] = a[i] - b[i]
+
+
+@routine
+def _resistance(gradient: Buffer, position: Buffer, origin: Buffer, floor: Buffer, stiffness: Scalar) -> Scalar:
+    squares = 0.0
+    for i in range(gradient.size):
+        depth = max(0.0, floor[i] - origin[i] - position[i])
+        gradient[i] += stiffness * depth
+        squares += depth * depth
+    return stiffness * squares / 2
+
+
+def _resist(space: Workspace, state: State) -> None:
+    """A hierarchy's density may grow without bound as a scale falls, but at a slope below `dim`: so resist that."""
+    state.values[Value.LOG_DENSITY] -= _resistance(
+        state.gradient, state.position, space.origin, space.floor, real(space.dim)
+    )
 
 
 @kernel
@@ -50,6 +67,7 @@ def _search(space: Workspace, table: Buffer, totals: Buffer, current: Scalar) ->
     trial, risen, going = 0, False, slope > 0
     while going:
         leapfrog(space.memory, table, totals, current, 1 - current, 0.0, length)
+        _resist(space, there)
         rise = there.values[Value.LOG_DENSITY] - here.values[Value.LOG_DENSITY]
         new_slope = dot(there.gradient, here.momentum)
         risen = rise > 1e-4 * length * slope and abs(new_slope) < INF
@@ -65,10 +83,11 @@ def _search(space: Workspace, table: Buffer, totals: Buffer, current: Scalar) ->
 def climb(space: Workspace, table: Buffer, totals: Buffer, moves: Buffer, falls: Buffer, count: Scalar) -> Scalar:
     """Climb from state 0 for at most `count` moves, and give the index of the last state.
 
-    The typical set lies about dim / 2 below the mode, so the climb ends when its recent gains are small beside that.
-    That leaves weakly identified parameters dispersed. The last moves, and the gradient's falls, are written out.
+    The metric must be the identity. The climb ends as soon as its gains are small, which leaves weakly identified
+    parameters dispersed; in many dimensions, where the mode is far from typical, it ends much sooner. The last moves, and the gradient's falls, are written out.
     """
     heights = allocate(_PATIENCE)
+    _resist(space, space.state(0))
     current, pairs, move, going = 0, 0, 0, True
     unit = 1 / sqrt(1 + dot(space.state(0).gradient, space.state(0).gradient))
     while going and move < count:
@@ -90,5 +109,5 @@ def climb(space: Workspace, table: Buffer, totals: Buffer, moves: Buffer, falls:
             current = 1 - current
             move += 1
             gain = there.values[Value.LOG_DENSITY] - heights[move % _PATIENCE]
-            going = move < _PATIENCE or gain > 0.1 * space.dim
+            going = move < _PATIENCE or gain > space.dim * min(0.002 + (space.dim / 200) ** 2, 0.3)
     return current

@@ -18,7 +18,7 @@ from jigo.compiler.dsl import (
 )
 from jigo.inference.nuts.latents import from_standard, to_standard_gradient
 from jigo.inference.nuts.layout import Header, Table, Value, Workspace
-from jigo.inference.nuts.vectors import add_rows, clear, project
+from jigo.inference.nuts.vectors import combine, project
 
 
 @routine
@@ -74,7 +74,7 @@ def leapfrog(
     if rank != 0:
         if not dense:
             project(space.coefficients, inner_rows, new.position, rank)
-        add_rows(inner, outer_rows, _part(space, dense, new.position, space.coefficients), rank)
+        combine(inner, outer_rows, _part(space, dense, new.position, space.coefficients), rank, True)
     log_jacobian = 0.0
     if centring:
         log_jacobian = from_standard(space, table, new.point)
@@ -91,8 +91,7 @@ def leapfrog(
     if rank != 0:
         if not dense:
             project(space.coefficients, outer_rows, inner_gradient, rank)
-        clear(space.extra)
-        add_rows(space.extra, inner_rows, _part(space, dense, inner_gradient, space.coefficients), rank)
+        combine(space.extra, inner_rows, _part(space, dense, inner_gradient, space.coefficients), rank, False)
     new.values[Value.KINETIC] = _kick(new.momentum, new.gradient, inner_gradient, space.extra, scale, kick)
     new.values[Value.LP] = lp
     new.values[Value.LOG_DENSITY] = lp + log_jacobian

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from jigo.compiler.dsl import INT, REAL, Buffer, Scalar, exp, kernel, log, log1p, routine, select, sqrt
 from jigo.inference.nuts.layout import Block, Table, Workspace
-from jigo.inference.nuts.vectors import add_rows, clear, project
+from jigo.inference.nuts.vectors import combine, project
 from jigo.model.centring import Link
 
 
@@ -105,10 +105,8 @@ def from_standard(space: Workspace, table: Buffer, point: Buffer) -> Scalar:
         features, centred = block.record[Block.FEATURES], block.record[Block.CENTRED] != 0
         saved = tuple(map(block.part, (space.pull, space.location, space.spread, space.noise)))
         _features(space.features, space.slopes, x, block.parents, features)
-        clear(saved[0])
-        clear(saved[1])
-        add_rows(saved[0], block.pull_rows, space.features, features)
-        add_rows(saved[1], block.location_rows, space.features, block.record[Block.LOCATION_FEATURES])
+        combine(saved[0], block.pull_rows, space.features, features, False)
+        combine(saved[1], block.location_rows, space.features, block.record[Block.LOCATION_FEATURES], False)
         inverse, log_scale, _ = _scale(block, x)
         unit = select(centred, 1.0, inverse)
         log_jacobian += _place(block.part(x), saved, block.prior, block.likelihood, inverse * inverse, unit)

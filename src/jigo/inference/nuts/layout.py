@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+import math
 from enum import IntEnum
 from typing import Any, NamedTuple
 
 LANES = 8  # vectors are padded with zeros to a multiple of this, so that their loops have no remainder
 ROWS = 4  # matrices are padded with zero rows to a multiple of this, and read that many rows at a time
-MOST_DEPTH = 19  # a tree holds three states a level, and a 64-bit mask says which states are in use
+MOST_DEPTH = 18  # a tree holds three states a level, and a 64-bit mask says which states are in use
 MOST_FEATURES = 72  # a constant, the parents of a location, and those of a likelihood
+LONGEST_STEP = math.sqrt(2)  # a quarter of a standard Gaussian's orbit
 HISTORY = 8  # the pairs that L-BFGS remembers
 SPARE_NORMALS = 256  # small models draw their momenta in batches, to fill the SIMD lanes
 
@@ -53,19 +55,20 @@ class Header(IntEnum):
     """The numbers at the head of a chain's memory."""
 
     STEP_SIZE = 0
-    STEP_LIMIT = 1
-    TARGET = 2  # the acceptance rate that the step size adapts to
-    GAIN = 3  # of that adaptation; 0 fixes the step size
-    CURVATURE = 4  # that of the Gaussian for which the integrator is exact
-    JITTER = 5
+    TARGET = 1  # the acceptance rate that the step size adapts to
+    GAIN = 2  # of that adaptation; 0 fixes the step size
+    CURVATURE = 3  # that of the Gaussian for which the integrator is exact
+    JITTER = 4
+    LEAST_DEPTH = 5  # trees up to this depth are not tested for a U-turn
     USUAL_DEPTH = 6
     MOST_DEPTH = 7
-    EXPLORE = 8  # the share of trajectories that may go past the usual depth
-    DIVERGENCE_LIMIT = 9  # a run ends early after this many divergences
+    EXPLORE = 8  # the share of trajectories that take finer steps, and may go past the usual depth
+    HALVINGS = 9  # how often a step that does not conserve the energy may be halved
     DONE = 10
     GRADIENTS = 11
     FAILURE = 12
     NORMALS_LEFT = 13
+    HEIGHT = 14  # the log density where the last run ended
     SIZE = 16
 
 
@@ -79,7 +82,8 @@ class Statistic(IntEnum):
     DEPTH = 4
     STEPS = 5
     DIVERGENT = 6
-    SIZE = 7
+    LOG_DENSITY = 7  # in the sampler's coordinates
+    SIZE = 8
 
 
 class State(NamedTuple):
@@ -114,6 +118,7 @@ class Workspace:
         self.normals = self._take(SPARE_NORMALS + 2 * width)
         self.origin, self.inner, self.inner_gradient = self._take(width), self._take(width), self._take(width)
         self.extra, self.coefficients = self._take(width), self._take(width + MOST_FEATURES)
+        self.floor = self._take(width)  # below which a climb meets resistance
         self.pull, self.location, self.spread, self.noise = (self._take(width) for _ in range(4))
         self.stride = 5 * width + LANES
 

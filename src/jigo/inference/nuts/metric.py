@@ -7,6 +7,7 @@ the Fisher divergence). Whatever is left of draw + gradient after whitening meas
 
 from __future__ import annotations
 
+import contextlib
 import math
 from typing import NamedTuple
 
@@ -62,20 +63,19 @@ def estimate_metric(draws: np.ndarray, gradients: np.ndarray, most_rank: int, co
     x, g = draws / scale, gradients * scale
     directions, stretch = np.empty((0, dim)), np.empty(0)
     if dim > 1 and (size := min(dim, most_rank, count // _DRAWS_PER_DIRECTION)):
-        try:
+        with contextlib.suppress(np.linalg.LinAlgError):  # no chain moved
             directions, stretch = _directions(x, g, size, cost)
-        except np.linalg.LinAlgError:
-            pass
     if rank := len(stretch):
         x = x + (x @ directions.T * (1 / stretch - 1)) @ directions
         g = g + (g @ directions.T * (stretch - 1)) @ directions
-    # The integrator expects a mean curvature of 1. That is the gradient's variance, or less if the draws are few.
-    variance = _squares(x) / count
-    curvature = max(float(_squares(g).mean()) / count, 1.0)
-    misfit = float(_squares(x + g).sum() / (_squares(x).sum() + _squares(g).sum()))
-    curvature = min(curvature, 1 / max(1 - misfit, 1e-6)) if math.isfinite(misfit) else 1.0
+    # Cov(x, g) = -1 at equilibrium, so 1 / |correlation| is a coordinate's variance and its mean curvature, and it
+    # hardly depends on how far the draws happened to spread. The integrator expects a mean curvature of 1.
+    spreads, products = (_squares(x) + _squares(g)) / 2, -np.einsum("ij,ij->j", x, g)
+    variances = np.fmin(spreads / np.maximum(products, 0), np.maximum(spreads / count, 1) * 2)
+    curvature = min(float(variances.mean()), 10.0)
+    misfit = 1 - 1 / curvature
     scale = scale / math.sqrt(curvature)
-    slowest = math.sqrt(max(variance.max(), 1.0) * curvature)
+    slowest = math.sqrt(variances.max() * curvature)
     metric = diagonal_metric(scale, slowest, misfit)
     if not rank:
         return metric

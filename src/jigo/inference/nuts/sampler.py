@@ -11,7 +11,7 @@ from jigo.inference.nuts.chain import Draws, compiled_sampler
 from jigo.inference.nuts.layout import Header, Statistic
 from jigo.inference.nuts.options import Options
 from jigo.inference.nuts.warmup import Warmup
-from jigo.inference.outputs import posterior_from
+from jigo.inference.outputs import posterior_from, require_room
 from jigo.inference.starts import initial_points
 from jigo.model.density import Density
 from jigo.posterior import Posterior, SamplerStats
@@ -33,31 +33,55 @@ def sample(
     metric: str | None = None,
     step_size: float | None = None,
 ) -> Posterior:
-    """`draws` draws from each chain, one for every `thin` transitions; docs/sampler.md explains the options."""
+    """`draws` draws from each chain, after thinning; docs/sampler.md explains the options."""
     options = Options(iter_warmup, adapt_delta, max_treedepth, thin, metric, step_size)
-    team = Chains(chains, seed, cores)
-    out = Draws.empty(chains, draws, density.dim, gradients=False)
+    require_room(chains, draws, density.dim + Statistic.SIZE)
+    density.prepare_outputs()
+    if not density.dim:
+        return posterior_from(density, "nuts", np.empty((chains, draws, 0)), seed=seed)
     compiled_sampler()
-    warmup = Warmup(density, team, initial_points(density, inits, team.generators), options)
+    team, out = Chains(chains, seed, cores), Draws.empty(chains, draws, density.dim, gradients=False)
+    starts = initial_points(density, inits, team.generators)
+    run = _Run(Warmup(density, team, starts, options), out)
+    team.supervise(lambda: run.complete(scout=inits is None), progress, run.done)
 
-    def work() -> None:
-        with np.errstate(all="ignore"):
-            tunings = warmup.run()
-        team.each(lambda k: warmup.members[k].sample(tunings[k], out.of(k), thin))
-
-    team.supervise(
-        work, progress, lambda: (int(sum(chain.header[Header.DONE] for chain in warmup.members)), chains * draws)
-    )
+    warmup, metric_used = run.warmup, run.warmup.geometry.metric
     settings = {
         "iter_warmup": warmup.iterations,
         "adapt_delta": warmup.target,
-        "max_treedepth": max_treedepth,
-        "thin": thin,
+        "max_treedepth": int(max_treedepth),
+        "thin": int(thin),
     }
-    details = {"gradients": warmup.gradients()}
-    return posterior_from(
-        density, "nuts", out.points, seed=seed, stats=_stats(out.statistics), settings=settings, details=details
-    )
+    details = {
+        "gradients": warmup.gradients(),
+        "metric": "dense" if metric_used.dense else "low-rank" if metric_used.rank else "diagonal",
+        "repeats": run.repeats,
+        "standardised": list(dict.fromkeys(latents.name for latents in warmup.latents)),
+        "moved_chains": [chain + 1 for chain in sorted(warmup.moved)],
+    }
+    stats = _stats(out.statistics)
+    return posterior_from(density, "nuts", out.points, seed=seed, stats=stats, settings=settings, details=details)
+
+
+class _Run:
+    """The work that leaves the calling thread, and how far it has come."""
+
+    def __init__(self, warmup: Warmup, out: Draws) -> None:
+        self.warmup, self.out = warmup, out
+        self.repeats = 0
+
+    def complete(self, scout: bool) -> None:
+        warmup, thin = self.warmup, int(self.warmup.options.thin)
+        with np.errstate(all="ignore"):
+            tunings, repeats = warmup.run(self.out.points.shape[1] * thin, scout)
+        self.repeats = repeats
+        warmup.chains.each(lambda k: warmup.members[k].sample(tunings[k], self.out.of(k), thin * repeats))
+
+    def done(self) -> tuple[int, int]:
+        """Iterations done and in all. The warm-up's length is not known until it ends, so the total may grow."""
+        warmup, (chains, draws, _) = self.warmup, self.out.points.shape
+        done = int(sum(chain.header[Header.DONE] for chain in warmup.members))
+        return done, chains * ((warmup.options.iter_warmup or warmup.iterations) + draws)
 
 
 def _stats(statistics: np.ndarray) -> SamplerStats:

@@ -3,7 +3,7 @@
 Each step writes a fresh state, and the tree holds only indices. It departs from Stan in three ways:
 
 - A U-turn is judged by the ends' positions, as in the original paper, and never for a tree of two states.
-- The kicks and the drift are scaled so that a step conserves the energy of a standard Gaussian exactly.
+- A step is exact for a standard Gaussian, and is halved where the target is too curved for it (`refinement.py`).
 - The step size and the depth limit are drawn afresh for each trajectory, independently of the state.
 """
 
@@ -22,13 +22,12 @@ from jigo.compiler.dsl import (
     real,
     routine,
     select,
-    sqrt,
 )
 from jigo.inference.nuts.integrator import leapfrog
-from jigo.inference.nuts.layout import MOST_DEPTH, SPARE_NORMALS, Header, Statistic, Value, Workspace
+from jigo.inference.nuts.layout import LONGEST_STEP, MOST_DEPTH, SPARE_NORMALS, Header, Statistic, Value, Workspace
+from jigo.inference.nuts.refinement import DIVERGENCE, SCRATCH, TOLERANCE, coefficients, energy_of, refine
 from jigo.inference.nuts.vectors import copy, draw_normals
 
-DIVERGENCE = 1000.0  # the energy error that Stan calls a divergence
 _MOST_LOG_WEIGHT = 600.0  # weights are summed as they are, so they must not overflow
 
 
@@ -90,8 +89,8 @@ def _transition(
     """The next state, the mean acceptance rate, the depth, the number of steps, and whether they diverged."""
     # A finished subtree waits for its sibling on a stack, with its ends, its draw, and all states in use below it.
     firsts, lasts, picks, in_use = (levels.view(k * (MOST_DEPTH + 2)) for k in (0, 1, 2, 3))
-    correction = sqrt(1 - space.header[Header.CURVATURE] * step * step / 4)
-    kick, drift = step / (2 * correction), step * correction
+    kick, drift = coefficients(space, step)
+    untested = 1 << int(space.header[Header.LEAST_DEPTH])
     energy, directions = _refresh(space, current), random_bits()
     earliest = latest = current
     total, accepted, depth, steps = 1.0, 0.0, 0, 0
@@ -100,28 +99,30 @@ def _transition(
         forward = ((directions >> depth) & 1) != 0
         sign = select(forward, 1.0, -1.0)
         far, near = select(forward, earliest, latest), select(forward, latest, earliest)
-        in_use[0] = (1 << far) | (1 << near) | (1 << current)
+        in_use[0] = (1 << far) | (1 << near) | (1 << current) | (1 << SCRATCH[0]) | (1 << SCRATCH[1])
         tip, top, built = near, 0, 0
         while going and built < (1 << depth):
             new = _free_state(in_use[top])
             leapfrog(space.memory, table, totals, tip, new, sign * kick, sign * drift)
-            values = space.state(new).values
-            error = values[Value.KINETIC] - values[Value.LOG_DENSITY] - energy
+            error, halved, reversible = energy_of(space, new) - energy, False, True
+            if not abs(energy_of(space, new) - energy_of(space, tip)) < TOLERANCE and space.header[Header.HALVINGS] > 0:
+                halved, reversible = True, refine(space.memory, table, totals, tip, new, sign * step) != 0
+                error = energy_of(space, new) - energy
             divergent = not error < DIVERGENCE
             weight = select(divergent, 0.0, exp(min(-error, _MOST_LOG_WEIGHT)))
-            accepted += min(weight, 1.0)
-            going = not divergent
+            accepted += select(halved, 0.0, min(weight, 1.0))
+            going = reversible and not divergent
             tip = first = pick = new
-            pending = built
+            pending, size = built, 2
             while going and (pending & 1) != 0:
                 top -= 1
                 earlier = space.level_weights[top]
                 weight += earlier
                 pick = select(random_uniform() * weight < earlier, picks[top], pick)
-                if pending != built:
+                if size > untested:
                     going = not _turned(space, sign, firsts[top], lasts[top], first, tip)
                 first = firsts[top]
-                pending >>= 1
+                pending, size = pending >> 1, 2 * size
             firsts[top], lasts[top], picks[top], space.level_weights[top] = first, tip, pick, weight
             in_use[top + 1] = in_use[top] | (1 << first) | (1 << tip) | (1 << pick)
             top += 1
@@ -135,7 +136,7 @@ def _transition(
             earliest, latest = select(forward, earliest, tip), select(forward, tip, latest)
             depth += 1
             going = depth < limit
-            if going and depth > 1:
+            if going and (1 << depth) > untested:
                 going = not _turned(space, sign, far, near, firsts[0], tip)
     return current, accepted / steps, depth, steps, divergent
 
@@ -144,7 +145,7 @@ def _transition(
 def _adapt(header: Buffer, acceptance: Scalar, last_miss: Scalar) -> Scalar:
     """A Robbins-Monro step on the log step size, whose gain falls when the miss changes sign (Kesten 1958)."""
     miss, gain = acceptance - header[Header.TARGET], header[Header.GAIN]
-    header[Header.STEP_SIZE] = min(header[Header.STEP_SIZE] * exp(gain * miss), header[Header.STEP_LIMIT])
+    header[Header.STEP_SIZE] = min(header[Header.STEP_SIZE] * exp(gain * miss), LONGEST_STEP)
     header[Header.GAIN] = select(miss * last_miss < 0, gain / (1 + 0.25 * gain), gain)
     return miss
 
@@ -157,14 +158,18 @@ def run(
     points, gradients, statistics = records
     count, thin, keep_gradients = counts
     header, levels = space.header, allocate(4 * (MOST_DEPTH + 2), INT)
-    current, draw, miss, divergences = 0, 0, 0.0, 0
-    while draw < count and header[Header.FAILURE] == 0 and divergences < header[Header.DIVERGENCE_LIMIT]:
+    current, draw, miss = 0, 0, 0.0
+    while draw < count and header[Header.FAILURE] == 0:
         record, repeat, any_divergent = statistics.view(draw * int(Statistic.SIZE)), 0, False
         while repeat < thin and header[Header.FAILURE] == 0:
             explore = random_uniform() < header[Header.EXPLORE]
             limit = int(select(explore, header[Header.MOST_DEPTH], header[Header.USUAL_DEPTH]))
             record[Statistic.STEP_SIZE] = header[Header.STEP_SIZE]
-            step = header[Header.STEP_SIZE] * (1 - header[Header.JITTER] * random_uniform()) * select(explore, 0.7, 1.0)
+            step = (
+                header[Header.STEP_SIZE]
+                * (1 + header[Header.JITTER] * (2 * random_uniform() - 1))
+                * select(explore, 0.5, 1.0)
+            )
             current, acceptance, depth, steps, divergent = _transition(
                 space, table, totals, levels, current, step, limit
             )
@@ -174,13 +179,12 @@ def run(
             any_divergent = any_divergent or divergent
             repeat += 1
         state = space.state(current)
-        record[Statistic.LP] = state.values[Value.LP]
-        record[Statistic.ENERGY] = state.values[Value.KINETIC] - state.values[Value.LOG_DENSITY]
+        record[Statistic.LP], record[Statistic.LOG_DENSITY] = state.values[Value.LP], state.values[Value.LOG_DENSITY]
+        record[Statistic.ENERGY] = energy_of(space, current)
         record[Statistic.DIVERGENT] = any_divergent
-        divergences += select(any_divergent, 1, 0)
         copy(points.view(draw * space.dim, space.dim), state.point)
         if keep_gradients != 0:
             copy(gradients.view(draw * space.dim, space.dim), state.raw_gradient)
         draw += 1
-        header[Header.DONE] = draw
+        header[Header.DONE] += 1
     return current

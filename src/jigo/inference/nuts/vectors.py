@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 
-from jigo.compiler.dsl import Buffer, Scalar, from_bits, kernel, log, polynomial, random_bits, routine, sqrt
+from jigo.compiler.dsl import Buffer, Scalar, from_bits, log, polynomial, random_bits, routine, sqrt
 from jigo.inference.nuts.layout import ROWS
 
 _GOLDEN = 0x9E3779B97F4A7C15
@@ -39,18 +39,18 @@ def dot(x: Buffer, y: Buffer) -> Scalar:
 
 
 @routine
-def add_rows(out: Buffer, rows: Buffer, coefficients: Buffer, count: Scalar) -> None:
-    """out += the sum of coefficients[j] * rows[j]."""
+def combine(out: Buffer, rows: Buffer, coefficients: Buffer, count: Scalar, add: bool) -> None:
+    """Write the sum of coefficients[j] * rows[j] to `out`, or add it."""
     size = out.size
-    for j in range(0, count, ROWS):
-        factors = [coefficients[j + k] for k in (0, 1, 2, 3)]
-        for i in range(size):
-            out[i] += _mix(rows.view(j * size + i), size, factors)
+    for i in range(size):
+        total = out[i] if add else 0.0
+        for j in range(0, count, ROWS):
+            total += _mix(rows.view(j * size + i), size, coefficients.view(j))
+        out[i] = total
 
 
-@kernel
-def _mix(column: Buffer, stride: Scalar, factors: list[Scalar]) -> Scalar:
-    a, b, c, d = factors
+def _mix(column: Buffer, stride: Scalar, factors: Buffer) -> Scalar:
+    a, b, c, d = (factors[k] for k in range(ROWS))
     return (a * column[0] + b * column[stride]) + (c * column[2 * stride] + d * column[3 * stride])
 
 

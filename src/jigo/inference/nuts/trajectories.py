@@ -1,0 +1,64 @@
+"""How long trajectories should be, and how many should lie between two draws.
+
+On a whitened Gaussian a quarter of an orbit gives an independent draw, while a U-turn comes only after half of one.
+And among many coordinates, the U-turn follows the bulk and comes too early for the slowest. So where the warm-up has
+made the posterior nearly Gaussian, it also fixes the depth of most trees.
+"""
+
+from __future__ import annotations
+
+import math
+
+import numpy as np
+
+from jigo.inference.nuts.chain import Tuning
+from jigo.inference.nuts.layout import LONGEST_STEP
+
+_DEEPEST_FIXED = 4
+_SINGLE_STEP = 1.25  # from this step size up, one step is nearly a quarter of an orbit
+_MOST_REPEATS = 4
+_FIT_NANOSECONDS = 3e6  # about what a fit spends outside compiled code
+_REPEAT_NANOSECONDS = 1e8  # repeats never make the wait longer than about this
+K = dict(explore=0.05, explore1=0.02, tol=5.0, jitter=0.1, target=0.8, factor=0.5, offset=0.7, repeats=1)
+
+
+def depth_for(step: float, reach: float) -> int:
+    """The depth whose draws lie about a quarter of an orbit away, for a coordinate of whitened sd `reach`."""
+    steps = reach * (math.pi / 2) / (2 * math.asin(min(step, LONGEST_STEP) / 2))
+    if steps * math.asin(_SINGLE_STEP / 2) <= math.pi / 4:
+        return 1
+    # A tree of depth D moves the draw by 2^(D - 1) steps on average; a little short of the mark is the better bargain.
+    return max(math.ceil(math.log2(steps) + K["offset"]), 2)
+
+
+def shaped(tuning: Tuning, depth: int) -> Tuning:
+    """`tuning` for trees of about that depth. A few trajectories always take finer steps as far as their U-turn."""
+    depth = min(depth, tuning.most_depth)
+    if depth == 1:
+        return tuning._replace(usual_depth=1, jitter=0.03, explore=K["explore1"])
+    usual = depth if depth <= _DEEPEST_FIXED else tuning.most_depth
+    return tuning._replace(
+        least_depth=min(depth, _DEEPEST_FIXED), usual_depth=usual, explore=K["explore"], jitter=K["jitter"]
+    )
+
+
+def slowest_correlation(points: np.ndarray) -> float:
+    """The largest lag-one autocorrelation of any coordinate, within chains, less what the largest gains by chance."""
+    deviations = points - points.mean(1, keepdims=True)
+    jumps = deviations[:, 1:] - deviations[:, :-1]
+    ratios = np.einsum("ijk,ijk->k", jumps, jumps) / (np.einsum("ijk,ijk->k", deviations, deviations) + 1e-300)
+    chains, length, dim = points.shape
+    return 1 - float(ratios.min()) / 2 - 0.6 * math.sqrt(2 * math.log(dim) / (chains * length))
+
+
+def repeats_for(correlation: float, once: float, spent: float) -> int:
+    """The transitions for each draw that give most effective draws a second.
+
+    `once` is the nanoseconds that all draws take with one each, and `spent` those of the warm-up.
+    """
+
+    def yield_of(repeats: int) -> float:
+        left = correlation**repeats
+        return (1 - left) / (1 + left) / (_FIT_NANOSECONDS + spent + repeats * once)
+
+    return max(range(1, max(1, min(_MOST_REPEATS, int(_REPEAT_NANOSECONDS / once))) + 1), key=yield_of)
