@@ -130,7 +130,7 @@ BY_FORMULA = {
     "v' * gp_exponential_cov(ys, s, alpha[1]) * eta": lambda p: (
         p.s**2 * p.v @ matern(0.5, p.ys / p.alpha[0], p.ys / p.alpha[0]) @ p.eta
     ),
-    "v' * gp_matern32_cov(ys, ys, s, to_array_1d(alpha)) * eta": lambda p: (
+    "v' * gp_matern32_cov(ys, s, to_array_1d(alpha)) * eta": lambda p: (
         p.s**2 * p.v @ matern(1.5, p.ys / p.alpha, p.ys / p.alpha) @ p.eta
     ),
     "v' * gp_matern52_cov(points, to_array_1d(mu), s, alpha[1]) * mu": lambda p: (
@@ -290,8 +290,9 @@ def test_draws_have_their_distributions():
         "bernoulli_logit_glm_rng(S, p, p)[2]": special.softmax([0, scale[1] @ weights]),
         "sum(hmm_latent_rng(S, add_diag(rep_matrix(0.2, 3, 3), 0.4), p)) - 3": np.bincount(states.sum(1), joint),
     }
+    names = [*continuous, *discrete]
     code = f"""data {{ matrix[3, 3] S; row_vector[3] c; vector[3] p; }}
-    generated quantities {{ array[{len(continuous) + len(discrete)}] real x = {{{", ".join([*continuous, *discrete])}}}; }}"""
+    generated quantities {{ array[{len(names)}] real x = {{{", ".join(names)}}}; }}"""
     density = jigo.Model(code=code).bind({"S": scale, "c": mix, "p": weights})
     draws = density.generate(np.empty((8000, 0)), np.random.default_rng(1)).values["x"].T
     for sample, (name, distribution) in zip(draws, continuous.items(), strict=False):

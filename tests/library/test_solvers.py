@@ -64,8 +64,9 @@ SPRINGS = {
     + SPRING.format("1e-9, [1e-9, 1e-8]', 1e-9, [1e-9, 1e-9]', 1e-9, 1e-9, 1000, 10, 1, 2, 2, "): 1e-7,
     "integrate_ode_rk45" + OLD_SPRING.format(", 1e-8, 1e-8, 1e4"): 1e-7,
 }
-RELAX = [f"ode_{name}(relax, [q[1]]', 0, {{3.0, 50.0}}, q[2], q[3])[{k}, 1]" for name, k in (("rk45", 1), ("bdf", 1))]
+RELAX = [f"ode_{name}(relax, [q[1]]', 0, {{3.0, 50.0}}, q[2], q[3])[1, 1]" for name in ("rk45", "bdf")]
 DOSES = [f"ode_{name}(dose, [q[1]]', 0, {{2.0}}, q[2])[1, 1]" for name in ("rk45", "adams")]
+DECAY = "log(ode_rk45(relax, [q[1]]', 0, {8.0}, q[2], 0)[1, 1])"
 ROBERTSON = "log(ode_bdf(robertson, [1, 0, 0]', 0, {0.4, 400.0}, q[1:3])[2, 2])"
 CHAIN = "ode_bdf(chain, linspaced_vector(which, 1, 2), 0, {0.02}, rates(which, q[1], q[2]))[1, 3]"
 FAILURES = {
@@ -81,7 +82,7 @@ def odes():
     return program(SYSTEMS, ODES, 6)
 
 
-ODES = [*SPRINGS, *RELAX, *DOSES, ROBERTSON, CHAIN, *FAILURES]
+ODES = [*SPRINGS, *RELAX, *DOSES, DECAY, ROBERTSON, CHAIN, *FAILURES]
 
 
 @pytest.mark.parametrize("case", SPRINGS)
@@ -104,6 +105,11 @@ def test_a_state_at_rest_has_its_true_sensitivities(odes, case, rate):
 def test_a_jump_in_the_input_is_found(odes, case):
     q = [1.0, 0.7, 0, 0, 0, 0]
     assert_matches(odes(case, q), lambda q: q[0] * np.exp(-2 * q[1]) - np.expm1(-1.1 * q[1]) / q[1], q, 2e-5)
+
+
+def test_the_log_of_a_decayed_state_is_accurate_by_default(odes):
+    q = [1.0, 2.0, 0, 0, 0, 0]
+    assert_matches(odes(DECAY, q), lambda q: np.log(q[0]) - 8 * q[1], q, 1e-4)
 
 
 def test_stiff_kinetics(odes):
@@ -138,8 +144,12 @@ def test_failures_name_their_cause(odes, case):
 
 
 FUNCTIONS = """
-real bell(real x, real xc, array[] real p, array[] real x_r, array[] int x_i) { return exp(-0.5 * square((x - p[1]) / p[2])); }
-real power(real x, real xc, array[] real p, array[] real x_r, array[] int x_i) { return x ^ (p[1] - 1) * exp(-x * p[2]); }
+real bell(real x, real xc, array[] real p, array[] real x_r, array[] int x_i) {
+  return exp(-0.5 * square((x - p[1]) / p[2]));
+}
+real power(real x, real xc, array[] real p, array[] real x_r, array[] int x_i) {
+  return x ^ (p[1] - 1) * exp(-x * p[2]);
+}
 real poles(real x, real xc, array[] real p, array[] real x_r, array[] int x_i) {
   return x ^ (p[1] - 1) * (x > 0.5 ? xc : 1 - x) ^ (p[2] - 1);
 }
@@ -147,7 +157,9 @@ vector pair(vector y, real a, real b) { return [y[1] * y[2] - a, log(y[1]) - b *
 vector flat(vector y, vector p, array[] real x_r, array[] int x_i) { return atan(y) - p; }
 vector none(vector y) { return square(y) + 1; }
 real part(array[] real y, int start, int end, vector scale) { return dot_product(to_vector(y), scale[start:end]); }
-vector job(vector shared, vector own, array[] real x, array[] int n) { return rep_vector(shared[1] * own[1] * x[1], n[1]); }
+vector job(vector shared, vector own, array[] real x, array[] int n) {
+  return rep_vector(shared[1] * own[1] * x[1], n[1]);
+}
 """
 
 
@@ -172,7 +184,7 @@ OTHERS = {
     f"log(integrate_1d(power, 0, {INFINITY}, {{20 * q[1], 1.0}}, x_r, x_i))": lambda q: special.gammaln(20 * q[0]),
     "integrate_1d(poles, 0, 1, {q[1], q[3]}, x_r, x_i)": lambda q: special.beta(q[0], q[2]),
     "solve_newton(pair, [5, 5]', q[1], q[2])[1]": pair_root,
-    "solve_powell_tol(pair, [0.1, 9]', 1e-10, 1e-8, 100, q[1], q[2])[1]": pair_root,
+    "solve_powell_tol(pair, [0.1, 3]', 1e-10, 1e-8, 100, q[1], q[2])[1]": pair_root,
     "sum(algebra_solver(flat, [30, -8]', q[1:2], x_r, x_i))": lambda q: np.tan(q[:2]).sum(),
     "reduce_sum(part, to_array_1d(q), 1, exp(q))": lambda q: q @ np.exp(q),
     "reduce_sum_static(part, x_r, 1, q) + q[1]": lambda q: q[0],

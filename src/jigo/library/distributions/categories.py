@@ -166,8 +166,13 @@ def dirichlet_multinomial_draw(alpha: Tensor, trials: Scalar) -> Packed:
 
 
 def _logistic_interval(location: Scalar, low: Scalar, high: Scalar) -> Scalar:
-    """The gap comes from the cutpoints alone, so that a distant location cannot round it away."""
-    return log_inv_logit(location - low) + log_inv_logit(high - location) + log1m_exp(low - high)
+    """log(inv_logit(high - location) - inv_logit(low - location)), but for `_logistic_gap`."""
+    return log_inv_logit(location - low) + log_inv_logit(high - location)
+
+
+def _logistic_gap(low: Scalar, high: Scalar) -> Scalar:
+    """It comes from the cutpoints alone, so a distant location cannot round it away."""
+    return log1m_exp(low - high)
 
 
 def _normal_interval(location: Scalar, low: Scalar, high: Scalar) -> Scalar:
@@ -184,7 +189,9 @@ def _cutpoints(cuts: Tensor, position: int) -> Tensor:
     return cuts
 
 
-def _ordered(interval: Callable[..., Scalar], y: Any, location: Any, cuts: Tensor) -> Scalar:
+def _ordered(
+    interval: Callable[..., Scalar], gap: Callable[..., Scalar] | None, y: Any, location: Any, cuts: Tensor
+) -> Scalar:
     arrays = [(x, k) for k, x in enumerate((y, location, cuts)) if isinstance(x, Tensor) and len(x.shape) > (k == 2)]
     count = arrays[0][0].shape[0] if arrays else 1
     for other, position in arrays[1:]:
@@ -201,8 +208,11 @@ def _ordered(interval: Callable[..., Scalar], y: Any, location: Any, cuts: Tenso
         centre, index = (location[n], (n,)) if isinstance(location, Tensor) else (location, ())
         require(FINITE, centre, 1, *index)
         k, own = category(y, n, size + 1), member(edges, n)
-        return interval(centre, own[k], own[k + 1])
+        return interval(centre, own[k], own[k + 1]) + (gap(own[k], own[k + 1]) if gap and not tallied else 0.0)
 
+    tallied = isinstance(y, Tensor) and not cuts.array_rank
+    if gap and tallied:
+        return total(count, one) + _categorical(y, Tensor(VECTOR, (size + 1,), lambda k: gap(edges[k], edges[k + 1])))
     return total(count, one)
 
 
@@ -212,7 +222,7 @@ def _ordered_draw(noise: Callable[[], Scalar], location: Scalar, cuts: Tensor) -
 
 
 _ORDERED = "ints, real | vector, array[?] vector -> real"
-function("ordered_logistic_lpmf", _ORDERED)(partial(_ordered, _logistic_interval))
-function("ordered_probit_lpmf", _ORDERED)(partial(_ordered, _normal_interval))
+function("ordered_logistic_lpmf", _ORDERED)(partial(_ordered, _logistic_interval, _logistic_gap))
+function("ordered_probit_lpmf", _ORDERED)(partial(_ordered, _normal_interval, None))
 function("ordered_logistic_rng", "real, vector -> int")(partial(_ordered_draw, lambda: logit(draw_uniform())))
 function("ordered_probit_rng", "real, vector -> int")(partial(_ordered_draw, draw_normal))

@@ -121,8 +121,8 @@ def _register_old_ode(name: str, method: Method, default: Control) -> None:
     function(name, with_tolerances)(partial(_old_ode_with_tolerances, method))
 
 
-# Stan's defaults.
-_LOOSE, _TIGHT = Control(1e-6, 1e-6, 10**6), Control(1e-10, 1e-10, 10**8)
+# Stan's defaults, but for its absolute 1e-6, under which the log of a decayed state is noise.
+_LOOSE, _TIGHT = Control(1e-6, 1e-10, 10**6), Control(1e-10, 1e-10, 10**8)
 _register_ode("ode_rk45", EXPLICIT, _LOOSE)
 _register_ode("ode_ckrk", EXPLICIT, _LOOSE)
 _register_ode("ode_adams", STIFF, _TIGHT)

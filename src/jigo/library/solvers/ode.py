@@ -27,7 +27,7 @@ from jigo.library.solvers.steppers import Advance, Derivative, Method
 from jigo.library.tensor import VECTOR, Packed, Stored, Tensor, copy, empty
 
 _ONE_BITS = 1023 << 52
-_SAFETY, _LEAST_FACTOR, _MOST_FACTOR = 0.85, 0.1, 5.0
+_SAFETY, _LEAST_FACTOR, _MOST_FACTOR = 0.85, 0.02, 10.0
 # The error control does not see the sensitivities, which are less accurate than the state; this is their margin.
 _TIGHTENING = 0.3
 _LEAST_RELATIVE_TOLERANCE = 1e-15

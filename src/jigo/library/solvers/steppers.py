@@ -13,7 +13,7 @@ from jigo.library.solvers.linearise import invert, jacobian, vector
 from jigo.library.tensor import MATRIX, VECTOR, Packed, Tensor, empty, filled
 
 Derivative = Callable[[Scalar, Tensor], Tensor]
-# From a state to its change over the step and that change's error. The flag says whether the code will be hot.
+# From a state to its change over the step and that change's error. The flag is off for a probe (see ode.py).
 Advance = Callable[[Tensor, bool], tuple[Tensor, Tensor]]
 
 
@@ -53,6 +53,10 @@ def _lookup(index: Scalar, values: Sequence[float]) -> Scalar:
     return result
 
 
+def _frozen(derivative: Derivative, differentiated: bool) -> Derivative:
+    return derivative if differentiated else lambda time, state: derivative(time, state).map(stop_gradient)
+
+
 def _operations(build: Callable[[], object]) -> int:
     scratch: Region = []
     with current().inside(scratch):
@@ -64,19 +68,19 @@ def _runge_kutta(derivative: Derivative, time: Scalar, state: Tensor, step: Scal
     size = state.shape[0]
     small = _operations(lambda: derivative(time, state)) <= _MOST_UNROLLED_OPERATIONS
 
-    def advance(start: Tensor, hot: bool) -> tuple[Tensor, Tensor]:
+    def advance(start: Tensor, differentiated: bool) -> tuple[Tensor, Tensor]:
         slopes = filled(VECTOR, (len(_NODES), size))
 
-        def change(weights: Sequence[Scalar], i: Scalar) -> Scalar:
-            terms = [weight * slopes[j, i] for j, weight in enumerate(weights) if known(weight) != 0]
-            return step * sum(terms[1:], terms[0]) if terms else 0.0
+        def change(weights: Sequence[Scalar], i: Scalar, origin: Scalar = 0.0) -> Scalar:
+            # In this order, only one multiply-add waits for the latest slope.
+            return sum(((step * w) * slopes[j, i] for j, w in enumerate(weights) if known(w) != 0), origin)
 
         def stage(k: Scalar) -> None:
             weights = [_lookup(k, column) for column in zip_longest(*_STAGES, fillvalue=0.0)]
-            point = vector(size, lambda i: start[i] + change(weights, i))
-            slopes[k] = derivative(time + _lookup(k, _NODES) * step, point)
+            point = vector(size, lambda i: change(weights, i, start[i]))
+            slopes[k] = _frozen(derivative, differentiated)(time + _lookup(k, _NODES) * step, point)
 
-        if hot and small:
+        if differentiated and small:
             for k in range(len(_NODES)):
                 stage(k)
         else:
@@ -132,11 +136,11 @@ def _extrapolation(derivative: Derivative, time: Scalar, state: Tensor, step: Sc
     best = _extrapolation_weights(_SUBSTEPS)
     gaps = [a - b for a, b in zip(best, [0.0, *_extrapolation_weights(_SUBSTEPS[1:])], strict=True)]
 
-    def advance(start: Tensor, hot: bool) -> tuple[Tensor, Tensor]:
-        changes = empty(VECTOR, (columns, size))
+    def advance(start: Tensor, differentiated: bool) -> tuple[Tensor, Tensor]:
+        changes, slope = empty(VECTOR, (columns, size)), _frozen(derivative, differentiated)
 
         def column(k: Scalar) -> None:
-            changes[k] = _midpoint_rule(derivative, time, start, step, substeps(k), inverses[k])
+            changes[k] = _midpoint_rule(slope, time, start, step, substeps(k), inverses[k])
 
         loop(columns, column)
 
