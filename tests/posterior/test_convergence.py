@@ -64,6 +64,7 @@ def test_energy_fraction_is_twice_one_minus_the_correlation():
 def test_a_sound_fit_of_thousands_of_parameters_is_quiet():
     z = autoregressive(0.55, (4, 1000, 2000))
     constants = {"one": np.ones((4, 1000)), "unset": np.full((4, 1000), np.nan), "rare": 1.0 * (z[..., 0] > 3)}
+    constants["infinite"] = np.where(z[..., 1] > -0.1, np.inf, 0)
     fit = posterior(z=z, **constants, generated=constants)
     assert fit.convergence("z").rhat.max() > 1.01
     assert fit.warnings == ()

@@ -20,6 +20,11 @@ def test_elements_count_from_one_or_go_by_label():
             fit.draws(name)
 
 
+def test_an_array_of_tuples_is_named_as_in_stan():
+    fit = Posterior("nuts", [Variable("pairs.2", shape=(2, 3))], {"pairs.2": DRAWS})
+    np.testing.assert_array_equal(fit.draws("pairs[1].2[3]"), DRAWS[..., 0, 2])
+
+
 def test_labels_that_are_numbers_are_read_once():
     fit = Posterior("nuts", [Variable("a", shape=(3,), labels=(("2", "3", "1"),))], {"a": DRAWS[:, :, 0]})
     assert [fit.marginal(f"a[{label}]").mean() for label in "231"] == DRAWS[:, :, 0].mean(axis=(0, 1)).tolist()

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 import jigo
 from jigo.api.fit import Fit
 from jigo.api.model import Model
+from jigo.messages.errors import NoAnswerError
 
 if TYPE_CHECKING:
     import numpy as np
@@ -35,6 +36,8 @@ def load(file: str | os.PathLike[str]) -> Fit:
     def remade() -> Posterior:
         from jigo.inference.outputs import posterior_from
 
+        if posterior.unconstrained is None or fit.seed is None:
+            raise NoAnswerError(f"These draws were too large to save in {file}, and cannot be made again. Fit again.")
         return posterior_from(fit.density, fit.method, posterior.unconstrained, seed=fit.seed)
 
     def remake(name: str) -> np.ndarray:

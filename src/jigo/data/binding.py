@@ -148,7 +148,7 @@ class _Binder:
         array = np.asarray(value.to_numpy())
         if array.dtype.kind in "fO" and (hasattr(value, "isna") or hasattr(value, "null_count")):
             gaps = np.asarray(value.isna()) if hasattr(value, "isna") else array != array
-            array = np.where(gaps, None, array) if gaps.any() else array
+            array = np.where(gaps, np.array(None), array) if gaps.any() else array
         dtype = getattr(value, "dtype", None)
         ordered = getattr(dtype, "ordered", False) or type(dtype).__name__ == "Enum"
         is_categorical = self.variable.is_index and (ordered or str(dtype) == "category")

@@ -88,7 +88,7 @@ def encode(variable: Declared, coded: Coded, levels: Labels, origin: Origin) -> 
     """The 1-based index of each element."""
     positions = positions_in(levels, coded.labels)
     for code in np.flatnonzero(positions < 0):
-        if index := coded.first_index(code):
+        if index := coded.first_index(int(code)):
             place = origin.describe(variable.name, index)
             raise DataError(f"{place} is {coded.labels[code]!r}, which is not one of the levels {listing(levels)}.")
     return (positions + 1)[coded.codes]

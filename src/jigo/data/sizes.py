@@ -9,6 +9,8 @@ import numpy as np
 from jigo.data.declared import Declared, Labels, Origin
 from jigo.messages.errors import DataError
 
+_FEW_LEVELS = 20
+
 
 def infer_sizes(
     declared: Sequence[Declared],
@@ -28,12 +30,26 @@ def infer_sizes(
         elif not found and indices:
             largest = max(indices, key=lambda name: arrays[name].max())
             found = int(arrays[largest].max()), f"the largest value of {largest}"
+            _refuse_codes(size.name, found[0], [arrays[name] for name in indices], origins[largest].describe(largest))
         if found:
             arrays[size.name] = np.array(found[0], dtype=np.int64)
             origins[size.name] = Origin(f"inferred from {found[1]}", inferred=True)
     for variable in given:
         if arrays[variable.name].size == 0:
             arrays[variable.name] = _with_hidden_sizes(arrays[variable.name], variable, arrays)
+
+
+def _refuse_codes(size: str, largest: int, indices: Sequence[np.ndarray], name: str) -> None:
+    """Years or staff numbers, taken for indices, would make a group of every smaller number."""
+    if largest <= _FEW_LEVELS:
+        return
+    values = np.concatenate([one.ravel() for one in indices]).clip(min=0)
+    used = len(np.unique(values)) if largest > 2 * len(values) else np.count_nonzero(np.bincount(values))
+    if 2 * used < largest:
+        raise DataError(
+            f"{name} goes up to {largest} but has only {used} distinct values, so they look like codes and not "
+            f"indices. State them as its levels or, if they are indices, give {size}."
+        )
 
 
 def _from_shapes(

@@ -59,7 +59,7 @@ def open_sources(
     if not isinstance(columns or {}, Mapping):
         raise UsageError("columns must map variables to column names, such as {'y': 'sales', 'X': ['age', 'sex']}.")
     variables = {variable.name: variable for variable in declared}
-    opened, others, words = Sources(), [], {}
+    opened, others, words = Sources(), [], dict[str, str]()
     for name, binding in (columns or {}).items():
         single = isinstance(binding, str) or not hasattr(binding, "__iter__")
         opened.columns[known_variable(name, variables).name] = str(binding) if single else list(map(str, binding))

@@ -58,6 +58,7 @@ def _diagnose(rows: np.ndarray, chains: int) -> tuple[np.ndarray, ...]:
     scores = _normal_scores(ordered, order).reshape(halves)
     # The distances from the median fall and then rise, and a stable sort merges two such runs in linear time.
     distances = abs(ordered - (ordered[:, [total // 2 - 1]] + ordered[:, [total // 2]]) / 2)
+    distances[np.isnan(distances)] = 0  # an infinite draw from an infinite median
     refolded = distances.argsort(axis=1, kind="stable") + offsets
     folded = _normal_scores(distances.take(refolded), order.take(refolded)).reshape(halves)
     rhat = np.fmax(_rhat(scores), _rhat(folded))

@@ -15,7 +15,7 @@ import numpy as np
 from jigo.messages.errors import StorageError
 from jigo.posterior.groups import stored_name
 from jigo.posterior.posterior import Posterior
-from jigo.posterior.variables import Variable
+from jigo.posterior.variables import Variable, part
 from jigo.posterior.writing import Content, File, as_path, write_atomically
 
 _STAN_VERSION = {"stan_major_version": "2", "stan_minor_version": "37", "stan_patch_version": "0"}
@@ -42,7 +42,7 @@ def tidy_columns(posterior: Posterior, names: Iterable[str], *, long: bool) -> d
         labels = variable.element_names(index, labelled=True)
         if len(set(labels)) < len(labels):
             labels = variable.element_names(index)
-        values = posterior.draws(variable.name)[:, :, *index]
+        values = part(posterior.draws(variable.name), index)
         elements.update(zip(labels, values.reshape(chains * length, len(labels)).T, strict=True))
         owners.update(dict.fromkeys(labels, variable.name))
     chain, draw = np.indices((chains, length)).reshape(2, -1) + 1
@@ -114,7 +114,7 @@ def _chain_file(posterior: Posterior, variables: Sequence[Variable], chain: int,
         indices = itertools.product(*(range(1, extent + 1) for extent in reversed(variable.shape)))
         header += [".".join([variable.name.replace(".", ":"), *map(str, reversed(index))]) for index in indices]
         columns += list(posterior.draws(variable.name)[chain].T.reshape(math.prod(variable.shape), length))
-    comments = {f"stan_version_{key.split('_')[1]}": value for key, value in _STAN_VERSION.items()}
+    comments: dict[str, Any] = {f"stan_version_{key.split('_')[1]}": value for key, value in _STAN_VERSION.items()}
     comments |= {"model": settings["model_name"], "written_by": f"jigo ({posterior.method})", "method": "sample"}
     comments |= {**sample, "id": chain + 1, "seed": posterior.seed}
     lines = [*(f"# {key} = {value}" for key, value in comments.items()), ",".join(header)]

@@ -72,7 +72,9 @@ def to_arviz(groups: Mapping[str, Group], attributes: Mapping[str, str]) -> Any:
 
     import xarray
 
-    datasets = {title: xarray.Dataset(group, attrs=attributes).copy(deep=True) for title, group in groups.items()}
+    datasets: dict[str, Any] = {
+        title: xarray.Dataset(group, attrs=attributes).copy(deep=True) for title, group in groups.items()
+    }
     if find_spec("arviz"):
         import arviz
 

@@ -15,7 +15,7 @@ from jigo.data.spelling import listing
 from jigo.marginals import Marginal
 from jigo.messages.errors import LimitError, NoAnswerError
 from jigo.posterior.convergence import Convergence, convergence
-from jigo.posterior.variables import GENERATED, PARAMETERS, TRANSFORMED, Index, Variable, resolve
+from jigo.posterior.variables import GENERATED, PARAMETERS, TRANSFORMED, Index, Variable, part, resolve
 
 # Draws now, or a function that makes them when first asked. One function may serve several variables
 # (a whole block, say) by returning a mapping of them all: it is then called once.
@@ -111,7 +111,7 @@ class Posterior:
         array = np.asarray(self._draws[variable.name])
         whole = variable.integer and (array.dtype.kind != "f" or not np.isnan(array).any())
         self._draws[variable.name] = array = array.astype(np.int64 if whole else np.float64, copy=False)
-        view = array[:, :, *index]
+        view = part(array, index)
         view.flags.writeable = False
         return view
 
@@ -142,7 +142,7 @@ class Posterior:
             return self.exact[key]
         if not self.is_exact(variable)[index].any():
             lower, upper = variable.bounds(index)
-            values = self.draws(variable.name)[:, :, *index]
+            values = part(self.draws(variable.name), index)
             values = values.reshape(math.prod(values.shape[:2]), *values.shape[2:])
             return marginals.Draws(values, lower=lower, upper=upper, integer=variable.integer)
         shape = variable.shape[len(index) :]

@@ -58,13 +58,21 @@ class Variable:
         return [f"{self.name}[{','.join(parts)}]" for parts in itertools.product(*axes)]
 
 
+def part(draws: np.ndarray, index: Index) -> np.ndarray:
+    """A view of the elements at `index` in every draw."""
+    whole: tuple[int | slice, ...] = (slice(None), slice(None))
+    return draws[whole + index]
+
+
 def resolve(variables: Mapping[str, Variable], name: str) -> tuple[Variable, Index]:
     """The variable and 0-based index of `L`, `L[2]`, `L[2,1]`, `L[2][1]` or `a[Osaka]`."""
     if not isinstance(name, str):
         raise UsageError(f"A variable is named by a string, such as 'beta' or 'beta[2]', not by {name!r}.")
     if name in variables:
         return variables[name], ()
-    match = re.fullmatch(r"\s*([^\[\]\s]+)\s*(?:\[(.*)\])?\s*", unicodedata.normalize("NFKC", name), re.DOTALL)
+    # An array of tuples is held slot by slot, so pairs[2].1 is pairs.1[2].
+    plain = re.sub(r"(\[[^\]]*\])((?:\.[0-9]+)+)", r"\2\1", unicodedata.normalize("NFKC", name))
+    match = re.fullmatch(r"\s*([^\[\]\s]+)\s*(?:\[(.*)\])?\s*", plain, re.DOTALL)
     if not match or match[1] not in variables:
         raise _unknown(variables, match[1] if match else name)
     variable, inside = variables[match[1]], match[2]
@@ -75,27 +83,27 @@ def resolve(variables: Mapping[str, Variable], name: str) -> tuple[Variable, Ind
     if len(parts) > len(variable.shape):
         shape = f"has shape {list(variable.shape)}" if variable.shape else "is a single number"
         raise UsageError(f"{name} has too many indices: {variable.name} {shape}.")
-    return variable, tuple(_position(variable, axis, part.strip(), name) for axis, part in enumerate(parts))
+    return variable, tuple(_position(variable, axis, text.strip(), name) for axis, text in enumerate(parts))
 
 
-def _label_position(variable: Variable, axis: int, part: str) -> int | None:
+def _label_position(variable: Variable, axis: int, text: str) -> int | None:
     labels = [unicodedata.normalize("NFKC", label) for label in variable.axis_labels(axis) or ()]
-    return next((labels.index(form) for form in (part, part.strip("'\"")) if form in labels), None)
+    return next((labels.index(form) for form in (text, text.strip("'\"")) if form in labels), None)
 
 
-def _position(variable: Variable, axis: int, part: str, name: str) -> int:
+def _position(variable: Variable, axis: int, text: str, name: str) -> int:
     length = variable.shape[axis]
-    if (position := _label_position(variable, axis, part)) is not None:
+    if (position := _label_position(variable, axis, text)) is not None:
         return position
-    if not re.fullmatch(r"-?[0-9]{1,18}", part):
+    if not re.fullmatch(r"-?[0-9]{1,18}", text):
         labels = variable.axis_labels(axis)
         choices = f", or one of {listing(labels)}" if labels else ""
-        raise UsageError(f"In {name}, the index {part!r} must be a whole number from 1 to {length}{choices}.")
-    if not 1 <= int(part) <= length:
+        raise UsageError(f"In {name}, the index {text!r} must be a whole number from 1 to {length}{choices}.")
+    if not 1 <= int(text) <= length:
         last = variable.element_name(tuple(extent - 1 for extent in variable.shape))
         extent = f"elements count from 1, and the last is {last}" if variable.size else f"{variable.name} is empty"
         raise UsageError(f"There is no {name}: {extent}.")
-    return int(part) - 1
+    return int(text) - 1
 
 
 def _unknown(variables: Mapping[str, Variable], name: str) -> UsageError:

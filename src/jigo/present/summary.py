@@ -112,7 +112,7 @@ class Summary(Table):
             continuous = np.fmax(spread, abs(values - of["median"]) / 3) * np.minimum(relative * factor, 0.2)
             # A quantile near a bound of 0 is known to a fraction of its own size.
             continuous = np.where(
-                of["positive"] & (factor == 1) & (values > 0), np.minimum(continuous, values / 4), continuous
+                of["positive"] & (factor == 1) & (values > 0), np.minimum(continuous, values / 2), continuous
             )
             return np.where(of["discrete"], 1, continuous)
 
@@ -121,6 +121,8 @@ class Summary(Table):
             values = np.concatenate([_point(estimate, *part) for part in parts])
             columns.append(Column.numbers(key, say.POINT_ESTIMATES[key], values, np.fmin(moments, spread * relative)))
         noise, percent = np.where(of["exact"], 1, _MODE_ERROR), 100 * self.prob
+        widths = np.diff(of["hdi"], axis=1)  # the pieces of a split region can be far narrower than the spread
+        narrow = np.where((widths > 1e-12 * abs(of["median"])) & (spread > 0) & ~of["discrete"], widths / 5, np.nan)
         return [
             *columns,
             Column.numbers("mode", say.MODE, of["mode"], error(of["mode"], noise)),
@@ -128,7 +130,7 @@ class Summary(Table):
             Column.numbers("median", say.MEDIAN, of["median"], error(of["median"])),
             Column.numbers("sd", say.SD, of["sd"], moments),
             Column.intervals("eti", say.ETI(percent=percent), list(of["eti"]), error(of["eti"])),
-            Column.intervals("hdi", say.HDI(percent=percent), list(of["hdi"]), error(of["hdi"])),
+            Column.intervals("hdi", say.HDI(percent=percent), list(of["hdi"]), np.fmin(error(of["hdi"]), narrow)),
         ]
 
     def _marginals(self, parts: Sequence[Part]) -> Iterator[Marginal]:
