@@ -10,7 +10,7 @@ import numpy as np
 from jigo.marginals.base import Marginal, Plain, by_element, numbers
 from jigo.marginals.counts import runs, sampled_region
 from jigo.marginals.intervals import Region
-from jigo.marginals.spacings import FEWEST_DRAWS, Smooth, log_heights, valleys
+from jigo.marginals.spacings import FEWEST_DRAWS, Smooth, is_level, log_heights, valleys
 from jigo.messages.errors import UsageError
 
 _FEW_VALUES = 30  # up to this many distinct values are counted one by one; more are smoothed
@@ -173,17 +173,15 @@ class Draws(Marginal):
             heights = smooth(_MODE_GRID)
             top, p = heights.max(axis=1), _MODE_GRID[heights.argmax(axis=1)]
             # A density that is level up to a bound peaks there: prefer the bound unless it is clearly lower.
-            slack = 6 * np.sqrt(smooth.noise / self._even.shape[1])
             for end, bound in ((0, self.lower), (-1, self.upper)):
-                level = (heights[:, end] >= top - slack * np.isfinite(bound.ravel()[rows])) & (
-                    heights[:, end] >= heights[:, -1 - end]
-                )
-                p = np.where(level, _MODE_GRID[end], p)
+                if np.isfinite(bound).any():
+                    level = is_level(self._even, rows, bound.ravel()[rows], end, top, smooth.noise)
+                    p = np.where(level & (heights[:, end] >= heights[:, -1 - end]), _MODE_GRID[end], p)
             modes[rows] = self._value(rows, p)
             for row, profile in peaked.items():
-                highest = np.flatnonzero(profile == profile.max())
-                rank = highest[-1] if highest[-1] == len(profile) - 1 else highest[0]
-                modes[row] = self._value(row, rank / (len(profile) - 1))
+                # The fit cannot place a peak among the outermost few draws.
+                rank, last = profile.argmax(), len(profile) - 1
+                modes[row] = self._value(row, round(rank / last) if min(rank, last - rank) < 8 else rank / last)
             modes[list(self._atoms)] = list(self._atoms.values())
         for row in np.flatnonzero(self._counted):
             values, masses = self._masses(row)
@@ -206,20 +204,29 @@ class Draws(Marginal):
             for row, *ends in zip(rows, self._value(rows, starts[best]), self._value(rows, stops), strict=True):
                 regions[row] = [ends]
             for row, profile in peaked.items():
-                regions[row] = self._pieces(row, profile, prob)
+                regions[row] = self._pieces(row, profile, prob, starts[best[np.searchsorted(rows, row)]])
         for row in np.flatnonzero(self._counted & ~np.isnan(self._sorted[0][:, 0])):
             regions[row] = sampled_region(*self._masses(row), prob, self._effective_count)
         return Region.stack(regions, self.shape)
 
-    def _pieces(self, row: int, profile: np.ndarray, prob: float) -> list[np.ndarray]:
-        last = len(profile) - 1
-        pieces: list[np.ndarray] = []
-        for run in runs(profile >= np.quantile(profile, 1 - prob, method="lower")):
-            ends = self._value(row, np.array(run) / last)
-            if pieces and ends[0] - pieces[-1][1] <= self.discrete:
-                ends[0] = pieces.pop()[0]
-            pieces.append(ends)
-        return pieces
+    def _pieces(self, row: int, profile: np.ndarray, prob: float, smooth_start: float) -> list[np.ndarray]:
+        even, last, level = self._even[row], len(profile) - 1, np.quantile(profile, 1 - prob, method="lower")
+        ranks: list[tuple[int, int]] = []
+        for first, stop in runs(profile >= level):
+            if ranks:
+                # Peaks are fitted apart, which can deepen the dip between them: the draws across it must be thin too.
+                before, after = max(ranks[-1][1] - last // 200, 0), min(first + last // 200, last)
+                touching = np.diff(self._value(row, np.array([ranks[-1][1], first]) / last))[0] <= self.discrete
+                if touching or (after - before) / last >= np.exp(level) * (even[after] - even[before]):
+                    first = ranks.pop()[0]
+            ranks.append((first, stop))
+        if len(ranks) > 1 or ranks[0][0] == 0 or ranks[0][1] == last:
+            return [self._value(row, np.array(run) / last) for run in ranks]
+        # One piece is the shortest interval. The smooth fit places it best, unless a dip has misled that.
+        span = round(prob * last)
+        start = (even[span:] - even[: len(even) - span]).argmin() / last
+        start = smooth_start if abs(start - smooth_start) < 0.03 else start
+        return [self._value(row, np.array([start, min(start + prob, 1)]))]
 
     def _logpdf(self, x: np.ndarray) -> Any:
         return by_element(self.shape, x, self._row_logpdf)

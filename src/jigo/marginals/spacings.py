@@ -17,6 +17,7 @@ FEWEST_DRAWS = 24  # fewer cannot support the three-term fit
 _LENGTH = 2.0  # the process's correlation length, in logit p
 _AMPLITUDES = np.geomspace(0.003, 10, 15)
 _ROUGH = 0.5  # an amplitude above this means that the smooth model is straining
+_BOUND_SCORE = 1.7  # in standard errors; higher, and a peak just inside a bound would be moved onto it
 _VALLEY_SCORE = 5.0  # in standard errors; a flat density passes it about once in a thousand samples
 
 
@@ -120,6 +121,18 @@ def valleys(ordered: np.ndarray, noise: np.ndarray) -> np.ndarray:
     return rank
 
 
+def is_level(
+    ordered: np.ndarray, rows: np.ndarray, bound: np.ndarray, end: int, top: np.ndarray, noise: np.ndarray
+) -> np.ndarray:
+    """Whether no stretch of draws from the bound at `end` (0 or -1) is clearly thinner than the log density `top`."""
+    count = ordered.shape[1]
+    sizes = 2 ** np.arange(2, max(int(np.log2(count / 8)), 2) + 1)
+    widths = np.abs(ordered[rows[:, None], sizes - 1 if end == 0 else count - sizes] - bound[:, None])
+    # The draws expected there, over those found, is gamma(size) / size, whose cube root is nearly normal.
+    scores = (np.cbrt(widths * np.exp(top)[:, None] * count / sizes) - 1 + 1 / (9 * sizes)) * 3 * np.sqrt(sizes)
+    return scores.max(axis=1) <= _BOUND_SCORE * np.sqrt(noise)
+
+
 def _bottom(row: np.ndarray, rank: int) -> int:
     """Slide from near a dip to the rank that follows its widest gap, by ever narrower windows."""
     reach = min(rank, len(row) - 1 - rank) // 2
@@ -140,8 +153,14 @@ def log_heights(row: np.ndarray, noise: np.ndarray | None = None) -> np.ndarray:
     noise = smooth.noise if noise is None else noise
     rank = int(valleys(row[None], noise)[0])
     if rank and smooth.strained[0]:
-        parts = np.split(row, [_bottom(row, rank)])
-        return np.concatenate([log_heights(part, noise) + np.log(len(part) / count) for part in parts])
+        cut = _bottom(row, rank)
+        heights = np.concatenate(
+            [log_heights(part, noise) + np.log(len(part) / count) for part in np.split(row, [cut])]
+        )
+        # Peaks with sharp edges are high right up to the gap, which must part them all the same.
+        gap = max(row[cut] - row[cut - 1], 1e-300)
+        heights[cut - 1 : cut + 1] = heights[cut - 1 : cut + 1].clip(max=np.log(8 / count) - np.log(gap))
+        return heights
     p = np.arange(1, count + 1) / (count + 1)
     knots = 1 / (1 + np.exp(-np.linspace(-1, 1, 301) * np.log(count)))
     heights = np.interp(p, knots, smooth(knots)[0])
