@@ -63,7 +63,8 @@ class Type(NamedTuple):
         base = f"tuple({members})" if self.base == "tuple" else self.base
         return f"array[{',' * (self.rank - 1)}] {base}" if self.rank else base
 
-    __repr__ = __str__
+    def __repr__(self) -> str:
+        return str(self)
 
 
 INT = Type("int")

@@ -85,7 +85,7 @@ def _familiar(
     if token.kind == ":" and accepts("SIGN"):
         return token.span, "A range such as 1:N can be used only as an index or in a for loop."
     if token.kind == ";" and accepts("~"):
-        return read[start].span.to(last.span), UNUSED_VALUE
+        return read[min(start, len(read) - 1)].span.to(last.span), UNUSED_VALUE
     if token.kind == "else":
         return token.span, "This 'else' follows no 'if'. Put braces around the statements that the 'if' governs."
     if "~" in (last.kind, before) and not accepts("SIGN"):

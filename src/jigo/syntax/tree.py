@@ -334,10 +334,12 @@ class Program(Node):
 N = TypeVar("N", bound=Node)
 
 
-@cache
-def _child_fields(kind: type[Node]) -> tuple[str, ...]:
+def _find_child_fields(kind: type[Node]) -> tuple[str, ...]:
     holds_nodes = ("Expression", "Statement", "Declar", "Call", "Truncation", "FunctionDefinition")
     return tuple(f.name for f in fields(kind) if any(word in str(f.type) for word in holds_nodes))
+
+
+_child_fields: Callable[[type[Node]], tuple[str, ...]] = cache(_find_child_fields)
 
 
 def children(node: Node) -> list[Node]:

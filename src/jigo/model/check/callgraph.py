@@ -17,7 +17,8 @@ class _Outline:
         self.depth = self.size = 0
         self.calls: list[tuple[int, FunctionDefinition]] = []
         while level:
-            self.depth, self.size, below = self.depth + 1, self.size + len(level), []
+            self.depth, self.size = self.depth + 1, self.size + len(level)
+            below: list[Node] = []
             for node in level:
                 below += [node.correction] if isinstance(node, tree.Truncation) else tree.children(node)
                 if isinstance(callee := getattr(node, "resolved", None), FunctionDefinition):

@@ -26,7 +26,7 @@ def exists(name: str, scope: Scope) -> bool:
 def refuse_unsupported(call: Call, scope: Scope) -> None:
     if call.operator or any(call.name + ending in scope.functions for ending in ("", "_log", *DENSITY_ENDINGS)):
         return
-    if feature := missing_feature(call.name):
+    if (feature := missing_feature(call.name)) and not exists(call.name, scope):
         raise call.span.error(f"jigo does not support {feature}, which {call.name} needs.", UnsupportedError)
 
 

@@ -143,6 +143,6 @@ def _indexed(node: tree.Index, scope: Scope) -> Type:
             raise index.span.error(f"An index must be an int or an array[] int, but this is {a(index.type)}.")
         kept[place] = index.type != INT
     inner = base.with_rank(0)
-    if own := tuple(kept[base.rank :]):
-        inner = REAL if not any(own) else {(True, False): VECTOR, (False, True): ROW_VECTOR}.get(own, inner)
+    if not all(own := kept[base.rank :]):
+        inner = REAL if not any(own) else VECTOR if own[0] else ROW_VECTOR
     return array_of(inner, sum(kept[: base.rank]))

@@ -17,6 +17,7 @@ from jigo.syntax import tree
 _LOCATION_SCALE = {"normal": 0, "cauchy": 0, "logistic": 0, "double_exponential": 0, "student_t": 1}
 
 Stated = Mapping[int | str, str]
+_Observed = set[tuple[Parts, ...]]  # for each density of the data, the parameters in each of its arguments
 
 
 def roles(program: tree.Program, terms: Sequence[Term], stated: Stated | None = None) -> Roles:
@@ -32,9 +33,10 @@ def roles(program: tree.Program, terms: Sequence[Term], stated: Stated | None = 
     find_likelihood(own, settled)
     likelihood = [verdict.term for verdict in settled.values() if verdict.role is Role.LIKELIHOOD]
     scaled = join(*(term.reach for term in terms)).scaled
+    observed = {tuple(one.parameter_parts for one in use.arguments) for term in likelihood for use in term.uses}
     for term in own:
         if term not in settled and densities(term):
-            settled[term] = _distribution(term, likelihood, scaled)
+            settled[term] = _distribution(term, observed, scaled)
     distributions = [verdict for verdict in settled.values() if verdict.role in (Role.PRIOR, Role.LATENT)]
     for term in own:
         if term not in settled:
@@ -70,11 +72,11 @@ def _stated_verdicts(terms: Sequence[Term], stated: Stated) -> dict[Term, Verdic
 def _addresses(term: Term) -> set[str]:
     """Its own lines, those of the calls that lead to it, and the name of its variate."""
     found = {str(line) for node in (term.statement, *term.calls) for line in node.span.lines}
-    variable = term.variate and tree.root_variable(term.variate)
+    variable = tree.root_variable(term.variate) if term.variate else None
     return found | {variable.name} if variable else found
 
 
-def _distribution(term: Term, likelihood: Sequence[Term], scaled: frozenset[tuple[Part, Part]]) -> Verdict:
+def _distribution(term: Term, observed: _Observed, scaled: frozenset[tuple[Part, Part]]) -> Verdict:
     """A distribution of parameters is a prior if nothing stands above it."""
     variate = variate_of(term)
     subjects = frozenset(part for part in variate.values if part.is_parameter) or variate.parameter_parts
@@ -86,7 +88,7 @@ def _distribution(term: Term, likelihood: Sequence[Term], scaled: frozenset[tupl
     noise = _scales_of(subjects, scaled) if _is_standard(term) and not variate.computed else frozenset()
     if not above and not noise:
         return Verdict(term, Role.PRIOR, words.TOP_LEVEL(names=listed(subjects)), subjects)
-    if _stand_beside(subjects, above | noise, likelihood):
+    if _stand_beside(subjects, above | noise, observed):
         return Verdict(term, Role.PRIOR, words.CONDITIONAL_PRIOR(names=listed(above | noise)), subjects)
     if above:
         return Verdict(term, Role.LATENT, words.HYPERPARAMETERS(names=listed(above)), subjects)
@@ -105,10 +107,9 @@ def _is_standard(term: Term) -> bool:
     return list(map(tree.literal_value, written)) == [0, 1]
 
 
-def _stand_beside(subjects: Parts, others: Parts, likelihood: Sequence[Term]) -> bool:
+def _stand_beside(subjects: Parts, others: Parts, observed: _Observed) -> bool:
     """Whether a density of the data takes `subjects` in one argument and just `others` in another, as mean and sd."""
-    for use in (use for term in likelihood for use in term.uses):
-        arguments = [argument.parameter_parts for argument in use.arguments]
+    for arguments in observed:
         beside = {part for parts in arguments if all(one.overlaps(others) for one in parts) for part in parts}
         is_used = any(part.overlaps(parts) for part in subjects for parts in arguments)
         if is_used and all(part.overlaps(beside) for part in others):

@@ -162,8 +162,8 @@ class _Flow:
                     reach = join(*named) if named else reach
                 return reach.selected_by(*map(self.value, node.indices))
             case tree.Conditional() | tree.Logical():
-                first, *rest = tree.children(node)
-                condition, control = self.value(first), self.control
+                test, *rest = tree.children(node)
+                condition, control = self.value(test), self.control
                 self.control = join(control, condition)
                 reach, self.control = join(*map(self.value, rest)), control
                 return reach.selected_by(condition) if isinstance(node, tree.Conditional) else blend(condition, reach)

@@ -11,6 +11,8 @@ from jigo.syntax import tree
 from jigo.syntax.operators import BINARY
 from jigo.syntax.tree import Declaration, Expression, Increment, Node, Statement
 
+_MOST_ACCUMULATORS = 32  # in one list of statements, since each costs a pass over it; any more stay whole terms
+
 
 def split_terms(program: tree.Program) -> tree.Program:
     """Rewrite a checked program in place, and return it. It stays a valid program with the same outputs.
@@ -21,12 +23,11 @@ def split_terms(program: tree.Program) -> tree.Program:
     nodes = list(tree.walk(*program.functions, *program.transformed_parameters, *program.model))
     if any(isinstance(node, tree.TargetValue) for node in nodes):
         return program
-    for variable in _flushed(program.model):
-        if variable.origin == "transformed parameters":
-            _replay(variable, program)
+    for variable in _accumulators(program.model, program.transformed_parameters):
+        _replay(variable, program)
     for statements in (program.model, *(node.statements for node in nodes if isinstance(node, tree.Block))):
-        while any(_dissolve(variable, statements) for variable in _flushed(statements) if variable in statements):
-            pass
+        for variable in _accumulators(statements, statements):
+            _dissolve(variable, statements)
     for name in ("functions", "model"):
         holder = tree.Block(program.span, program.block(name))
         program.block(name)[:] = tree.transform(holder, _split).statements
@@ -99,13 +100,16 @@ def _names(part: Summand, variable: Declaration) -> bool:
     return not part.is_negative and getattr(part.value, "declaration", None) is variable
 
 
-def _flushed(statements: Sequence[Statement]) -> Iterator[Declaration]:
-    """The real variables that one of these statements adds to the target as they are."""
-    for statement in list(statements):
-        if isinstance(statement, Increment) and not statement.jacobian:
-            for value, is_negative in summands(statement.value):
-                if isinstance(value, tree.Variable) and value.type == REAL and not is_negative:
-                    yield value.declaration
+def _accumulators(statements: Sequence[Statement], home: Sequence[Statement]) -> Iterator[Declaration]:
+    """The real variables of `home` that one of the statements, which may change meanwhile, adds to the target."""
+    untried = {one for one in home if isinstance(one, Declaration) and one.type == REAL}
+    for _ in range(_MOST_ACCUMULATORS):
+        parts = (part for one in statements if isinstance(one, Increment) for part in summands(one.value))
+        added = (part.value.declaration for part in parts if isinstance(part.value, tree.Variable))
+        if (variable := next((one for one in added if one in untried), None)) is None:
+            return
+        untried.remove(variable)
+        yield variable
 
 
 def _flush(variable: Declaration, statements: Sequence[Statement]) -> tuple[int, list[Statement]] | None:
@@ -180,18 +184,17 @@ def _copy(statement: Statement) -> Statement:
     return twin
 
 
-def _dissolve(variable: Declaration, statements: list[Statement]) -> bool:
-    """Replace a local accumulator that is declared among the statements, and say whether that could be done."""
+def _dissolve(variable: Declaration, statements: list[Statement]) -> None:
+    """Replace a local accumulator that is declared among the statements, if that can be done."""
     if (flush := _flush(variable, statements)) is None:
-        return False
+        return
     start, (end, rest) = statements.index(variable), flush
     between = statements[start:end]
     if any(isinstance(node, tree.Break | tree.Continue | tree.Return) for node in tree.walk(*between)):
-        return False
+        return
     if (rewritten := _as_increments(variable, between)) is None:
-        return False
+        return
     statements[start : end + 1] = [statement for part in (*rewritten, rest) for statement in part]
-    return True
 
 
 def _replay(variable: Declaration, program: tree.Program) -> None:
@@ -199,13 +202,15 @@ def _replay(variable: Declaration, program: tree.Program) -> None:
     block = program.transformed_parameters
     if (flush := _flush(variable, program.model)) is None or (rewritten := _as_increments(variable, block)) is None:
         return
-    (end, rest), repeated = flush, []
+    end, rest = flush
+    repeated: list[Statement] = []
     taken = {one.name for one in (*block, *program.model[:end]) if isinstance(one, Declaration)}
-    for place, (statement, part) in enumerate(zip(block, rewritten, strict=True)):
+    changed: set[Declaration] = set()  # by this statement or a later one
+    for statement, part in zip(reversed(block), reversed(rewritten), strict=True):
+        changed |= _writes(statement)
         if part != [statement]:
             own = {node for node in tree.walk(*part) if isinstance(node, Declaration)}
-            changed = _writes(*part, *block[place + 1 :]) - own
             if changed & _reads(*part) or not _is_pure(*part) or taken & {one.name for one in own}:
                 return
-            repeated += part
+            repeated[:0] = part
     program.model[end : end + 1] = [*repeated, *rest]
