@@ -339,7 +339,7 @@ def _find_child_fields(kind: type[Node]) -> tuple[str, ...]:
     return tuple(f.name for f in fields(kind) if any(word in str(f.type) for word in holds_nodes))
 
 
-_child_fields: Callable[[type[Node]], tuple[str, ...]] = cache(_find_child_fields)
+_child_fields: Callable[..., tuple[str, ...]] = cache(_find_child_fields)
 
 
 def children(node: Node) -> list[Node]:
