@@ -63,12 +63,15 @@ def test_what_is_no_condition_is_refused(fit, condition, error, words):
 
 
 def test_draws_in_which_the_generated_quantities_fail_are_not_numbers():
-    code = "parameters { real x; } model { x ~ normal(1, 1); } generated quantities { int k = poisson_rng(x); }"
+    code = "parameters { real x; } model { x ~ normal(1, 1); }"
+    code += "generated quantities { int k = poisson_rng(x); real r; }"
     fit = jigo.Model(code=code).fit(seed=1)
     assert np.isnan(fit.draws("k")).mean() == pytest.approx(stats.norm.cdf(-1), abs=0.03)
     assert "poisson_rng" in fit.warnings[0] and np.isnan(fit.summary("k")["mean"]).all()
-    with pytest.raises(NoAnswerError, match="k is NaN"):
-        fit.prob("k > 0")
+    for name in "kr":
+        with pytest.raises(NoAnswerError, match=f"{name} is NaN"):
+            fit.prob(f"{name} > 0")
+    assert fit.prob("is_nan(r)") == 1
 
 
 @pytest.mark.parametrize(

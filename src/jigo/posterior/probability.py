@@ -41,7 +41,9 @@ def probability(posterior: Posterior, density: Density, condition: str) -> float
 
     def draws(name: str) -> np.ndarray:
         values = posterior.draws(name)
-        undefined.append(np.isnan(values).any())
+        undefined.append(missing := int(np.isnan(values).reshape(count, -1).any(axis=1).sum()))
+        if missing and posterior.variables[name].integer:
+            raise NoAnswerError(f"{name} is NaN in {missing:,} of {count:,} draws, where its block failed.")
         return values.reshape(count, *values.shape[2:])
 
     holds = density.evaluate(text, draws, count)
