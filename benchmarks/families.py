@@ -1,6 +1,6 @@
 """jigo.families beside PreliZ and conjugate-models, in CPU time.
 
-    python -m venv peers && peers/bin/pip install preliz "pytensor<3" conjugate-models
+    python -m venv peers && peers/bin/pip install preliz "pytensor<3" "matplotlib<3.11" conjugate-models
     python benchmarks/families.py --peers peers/bin/python
 
 Each run is a new process, the two sides take turns, and their answers must agree. The median is shown.

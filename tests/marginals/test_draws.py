@@ -66,3 +66,11 @@ def test_weights_move_the_answers():
     x = np.random.default_rng(3).normal(0, 2, 20_000)
     draws = m.Draws(x, weights=stats.norm(1, 1).pdf(x) / stats.norm(0, 2).pdf(x))
     assert [draws.mean(), draws.sd(), draws.mode(), *draws.hdi()[0]] == pytest.approx([1, 1, 1, -0.96, 2.96], abs=0.08)
+
+
+@pytest.mark.parametrize("count", [1, 2, 23, 24, 25, 40, 100])
+def test_few_draws_give_answers_within_their_range(count):
+    values = np.random.default_rng(count).gamma(2, size=(count, 5))
+    draws = m.Draws(values, lower=0)
+    for answer in (draws.mode(), draws.hdi().low, draws.hdi().high):
+        assert np.all((answer >= 0) & (answer <= values.max(axis=0)))

@@ -53,7 +53,7 @@ class Categorical(_Categories):
 
     @property
     def count(self) -> int:
-        return int(np.max(self.observations.data["repeats"].sum(axis=0))) if self.observations.count else 0
+        return self.observations.total("repeats")
 
     def read(self, y: Any, repeats: Any = 1) -> Data:
         return {"y": self.prior.positions(y), "repeats": counts(repeats, "The counts")}
@@ -80,9 +80,9 @@ class Categorical(_Categories):
         alpha = self.posterior.alpha
         return alpha[(*np.indices(alpha.shape[:-1], sparse=True), positions)]
 
-    def log_predictive(self, y: Any) -> Any:
+    def log_predictive(self, y: Any, **given: Any) -> Any:
         self.posterior._require_proper()
-        positions = self._arranged(y, 1.0, {}, each=True).data["y"][0]
+        positions = self._arranged(y, 1.0, given, each=True).data["y"][0]
         return plain(np.log(self._alpha(positions) / self.posterior.strength))
 
     @np.errstate(all="ignore")

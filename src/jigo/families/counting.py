@@ -22,6 +22,10 @@ class Binomial(Family):
     priors = (Beta,)
     parameter_name = "probability"
 
+    @property
+    def count(self) -> int:
+        return self.observations.total("trials")
+
     def read(self, y: Any, trials: Any) -> Data:
         return {"y": counts(y, "y"), "trials": counts(trials, "trials")}
 
@@ -47,7 +51,7 @@ class Binomial(Family):
 class Bernoulli(Binomial):
     """y is 0 or 1."""
 
-    def read(self, y: Any) -> Data:
+    def read(self, y: Any) -> Data:  # type: ignore[override]
         y = reals(y, "y")
         require((y == 0) | (y == 1), y, "y", "0 or 1")
         return {"y": y, "trials": np.ones(())}

@@ -144,7 +144,7 @@ class Summary:
         )
 
 
-def _cells(marginal: Marginal, modes: list[float], prob: float) -> list[str]:
+def _cells(marginal: Marginal, modes: list[Any], prob: float) -> list[str]:
     eti = marginal.eti(prob)
 
     def interval(ends: Any) -> str:

@@ -62,7 +62,7 @@ class Family(ABC):
     def check(self, data: Data) -> None:  # noqa: B027
         """Refuse what is impossible only in combination. The arrays are known to broadcast together."""
 
-    def read(self, y: Any, **given: Any) -> Data:
+    def read(self, y: Any, *_: Any, **given: Any) -> Data:
         """The observations as named arrays, having refused any that are impossible."""
         return {name: reals(value, name) for name, value in {"y": y, **given}.items()}
 

@@ -31,7 +31,7 @@ class NormalMean(Family):
     parameter_name = "mean"
 
     def __init__(self, prior: Normal, sd: Any = None) -> None:
-        self.sd = None if sd is None else parameter(sd, "sd", 0, strict=True)
+        self.sd: Any = None if sd is None else parameter(sd, "sd", 0, strict=True)
         super().__init__(prior, np.shape(self.sd))
 
     def read(self, y: Any, sd: Any = None) -> Data:

@@ -97,6 +97,10 @@ class Observations:
                 columns.setdefault(name, []).append(np.broadcast_to(padded, full))
         return {name: arrays[0] if len(arrays) == 1 else np.concatenate(arrays) for name, arrays in columns.items()}
 
+    def total(self, name: str) -> int:
+        """The sum of a column of counts; among many posteriors, the largest such sum."""
+        return int(np.max(self.data[name].sum(axis=0), initial=0)) if self.count else 0
+
     def __reduce__(self) -> tuple[Any, ...]:
         # One batch, since pickle would recurse along the chain.
         return Observations, (self.ranks, self.shape, self._chain and (self.data, None), self.count)

@@ -17,7 +17,7 @@ from jigo.marginals.gammas import log_rising
 
 class _Scalar(Conjugate, Closed):
     ranks = (0, 0)
-    _FLAT: ClassVar[tuple[float, float]]
+    _FLAT: ClassVar[Any]
     alpha: Any
     beta: Any
 

@@ -89,7 +89,7 @@ class MultiNormal(Joint):
             np.concatenate([np.broadcast_to(one, (*shape, *one.shape[-2:])) for one in (x, y[..., None])], axis=-1)
             for x, y in blocks
         ]
-        factor = np.linalg.qr(np.concatenate(rows, axis=-2), mode="r")[..., : self.size, :]
+        factor = np.asarray(np.linalg.qr(np.concatenate(rows, axis=-2), mode="r"))[..., : self.size, :]
         usable = has_full_rank(factor[..., :-1])
         root = or_identity(usable, factor[..., :-1])
         return Basis(np.where(usable[..., None], solve(root, factor[..., -1]), self.mu), root)

@@ -78,7 +78,7 @@ def _sum(a: Marginal, b: Marginal, or_equal: bool) -> Any:
 def _integrate(a: Marginal, b: Marginal) -> Any:
     """∫ P(a > x) dP(b ≤ x) in z = logit P(b ≤ x), on panels that are narrow wherever either distribution changes."""
     shape = np.broadcast_shapes(a.shape, b.shape)
-    first, last, corners = np.full(shape, LADDER[0]), np.full(shape, LADDER[-1]), 0.0
+    first, last, corners = np.full(shape, LADDER[0]), np.full(shape, LADDER[-1]), np.zeros(shape)
 
     def logit(x: np.ndarray) -> np.ndarray:
         return np.log(b.cdf(x)) - np.log(b.sf(x))

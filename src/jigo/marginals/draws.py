@@ -183,7 +183,7 @@ class Draws(Marginal):
                 rank, last = profile.argmax(), len(profile) - 1
                 modes[row] = self._value(row, round(rank / last) if min(rank, last - rank) < 8 else rank / last)
             modes[list(self._atoms)] = list(self._atoms.values())
-        for row in np.flatnonzero(self._counted):
+        for row in np.flatnonzero(self._counted).tolist():
             values, masses = self._masses(row)
             tied = values[masses >= masses.max() - 1e-12]
             modes[row] = tied[(len(tied) - 1) // 2]
@@ -205,7 +205,7 @@ class Draws(Marginal):
                 regions[row] = [ends]
             for row, profile in peaked.items():
                 regions[row] = self._pieces(row, profile, prob, starts[best[np.searchsorted(rows, row)]])
-        for row in np.flatnonzero(self._counted & ~np.isnan(self._sorted[0][:, 0])):
+        for row in np.flatnonzero(self._counted & ~np.isnan(self._sorted[0][:, 0])).tolist():
             regions[row] = sampled_region(*self._masses(row), prob, self._effective_count)
         return Region.stack(regions, self.shape)
 
@@ -217,7 +217,8 @@ class Draws(Marginal):
                 # Peaks are fitted apart, which can deepen the dip between them: the draws across it must be thin too.
                 before, after = max(ranks[-1][1] - last // 200, 0), min(first + last // 200, last)
                 touching = np.diff(self._value(row, np.array([ranks[-1][1], first]) / last))[0] <= self.discrete
-                if touching or (after - before) / last >= np.exp(level) * (even[after] - even[before]):
+                slight = first - ranks[-1][1] < (1 - prob) / 2 * last
+                if touching or (slight and (after - before) / last >= np.exp(level) * (even[after] - even[before])):
                     first = ranks.pop()[0]
             ranks.append((first, stop))
         if len(ranks) > 1 or ranks[0][0] == 0 or ranks[0][1] == last:

@@ -17,10 +17,14 @@ def find_root(function: Function, start: Any, stop: Any, tolerance: float = 1e-1
     Chandrupatla's method: inverse quadratic steps where they are safe, else bisection. Where the sign does not
     change, the result is the end at which the function is nearer to zero.
     """
+    a: Any
+    b: Any
     a, b = np.broadcast_arrays(np.asarray(start, dtype=float), np.asarray(stop, dtype=float))
     fa, fb = function(a), function(b)
+    c: Any
+    fc: Any
     least = tolerance * np.abs(b - a)
-    best, active, step = np.where(np.abs(fa) <= np.abs(fb), a, b), np.sign(fa) * np.sign(fb) < 0, 0.5
+    best, active, step = np.where(np.abs(fa) <= np.abs(fb), a, b), np.sign(fa) * np.sign(fb) < 0, np.array(0.5)
     for _ in range(200):
         if not np.any(active):
             break

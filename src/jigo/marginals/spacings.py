@@ -85,7 +85,9 @@ class Smooth:
         components = heights @ design.contrasts
         # The roughest components are noise, which repeated draws make larger than independent ones would.
         rough = components[:, : len(design.gains) // 2 + 1]
-        self.noise = np.maximum(1, np.median(rough**2, axis=1) / 0.455 / 1.5)
+        # One wide gap reaches every component but few second differences, so those limit the estimate.
+        bends = np.diff(heights, 2, axis=1) ** 2 / np.convolve(design.variance, [1, 4, 1], "valid")
+        self.noise = np.maximum(1, np.minimum(np.median(rough**2, axis=1), 2 * np.median(bends, axis=1)) / 0.455 / 1.5)
         totals = 1 + _AMPLITUDES[:, None] ** 2 * design.gains
         evidence = -0.5 * ((components**2 / self.noise[:, None]) @ (1 / totals).T + np.log(totals).sum(axis=1))
         belief = np.exp(evidence - evidence.max(axis=1, keepdims=True))
