@@ -63,7 +63,7 @@ def entry_points(
     return [*preparation, function]
 
 
-def emit(entries: list[Function], width: int, options: Options) -> tuple[str, list[str]]:
+def emit(entries: list[Function], width: int, options: Options, differentiated: bool) -> tuple[str, list[str]]:
     """LLVM's text, and the outside symbols that it needs."""
 
     def improved(routine: Function) -> Function:
@@ -71,5 +71,5 @@ def emit(entries: list[Function], width: int, options: Options) -> tuple[str, li
             routine.derived[options] = improve(routine, options)
         return routine.derived[options]
 
-    module = Module(width if options.allows("vectorise") else 0, improved)
+    module = Module(width if options.allows("vectorise") else 0, improved, differentiated)
     return module.write(entries, cold=len(entries) - 1), sorted(module.symbols)

@@ -10,7 +10,8 @@ from jigo.compiler.context import Context, array_at
 
 _FEWEST_ROWS = 24  # below this, the loop is a few vector steps anyway
 _BLOCK = 2**21  # numbers handled at once, which bounds the temporary memory
-_WORTHWHILE = 0.8
+_WORTHWHILE = 0.7
+_REGULAR = 1.3
 # A stand-in row is rounded relative to its mean, which must leave its spread right to about 1e-11.
 _FURTHEST_MEAN = 1e5
 
@@ -79,21 +80,22 @@ def _merge(block: np.ndarray, roles: np.ndarray) -> np.ndarray | None:
         return None
     if len(keys):
         block = block[:, order]
-    large = sizes > points
-    pieces = [block[:, np.repeat(~large, sizes)]]
+    # If nearly every group needs all its stand-ins, each gets them, so that the keys come in unbroken runs.
+    large = (sizes > points) | (points * len(sizes) < _REGULAR * np.minimum(sizes, points).sum())
+    result = np.empty((len(block), points, len(sizes)))
     # Groups of like size are padded with rows of no weight, and handled together.
-    classes = np.frexp(sizes)[1]
+    classes = np.frexp(np.maximum(sizes, points))[1]
     for size_class in np.flatnonzero(np.bincount(classes[large])):
         chosen = large & (classes == size_class)
-        steps = np.arange(sizes[chosen].max())
+        steps = np.arange(max(sizes[chosen].max(), points))
         present = steps < sizes[chosen, None]
         groups = block[:, starts[chosen, None] + steps * present]
         groups[0] *= present
         piece = _stand_ins(groups, moments, quadratic)
         if piece is None:
             return None
-        pieces.append(piece)
-    return np.concatenate(pieces, axis=1)
+        result[:, :, chosen] = piece.transpose(0, 2, 1)
+    return np.concatenate([result[:, :, large].reshape(len(block), -1), block[:, np.repeat(~large, sizes)]], axis=1)
 
 
 def _stand_ins(groups: np.ndarray, moments: np.ndarray, quadratic: np.ndarray) -> np.ndarray | None:
@@ -113,7 +115,7 @@ def _stand_ins(groups: np.ndarray, moments: np.ndarray, quadratic: np.ndarray) -
         if ((np.abs(result[quadratic, :, 0]) > _FURTHEST_MEAN * spread) & (spread > 0)).any():
             return None
         result[quadratic] += np.einsum("grc,rv->cgv", root, _simplex(rank))
-    return result.reshape(len(result), -1)
+    return result
 
 
 def _simplex(rank: int) -> np.ndarray:

@@ -5,18 +5,20 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 
 from jigo.compiler.ir import POINTER, VOID, Function, Op, root, walk
-from jigo.compiler.llvm.lanes import Lanes
 from jigo.compiler.llvm.plan import choose_loops
 from jigo.compiler.llvm.runtime import GROW, HELPERS
 from jigo.compiler.llvm.scalar import Writer
 from jigo.compiler.llvm.text import Globals
+from jigo.compiler.llvm.vector import write_vector_loop
+from jigo.compiler.routines import Primitive
 
 
 class Module:
     """`width` is the number of lanes in vector loops, or 0 for none. `improve` optimises a routine."""
 
-    def __init__(self, width: int, improve: Callable[[Function], Function]) -> None:
+    def __init__(self, width: int, improve: Callable[[Function], Function], differentiated: bool) -> None:
         self.width = width
+        self.differentiated = differentiated
         self.improve = improve
         self.globals = Globals()
         self.symbols = {GROW}
@@ -42,7 +44,10 @@ class Module:
         return Writer(self, function, loops).write(header, entry)
 
     def vectorise(self, writer: Writer, loop: Op, count: str) -> None:
-        Lanes(writer, loop, self.width).write(count)
+        write_vector_loop(writer, loop, count)
+
+    def has_lanes(self, primitive: Primitive) -> bool:
+        return primitive.vector and (self.differentiated or not primitive.rough)
 
     def routine(self, function: Function) -> str:
         if function not in self.routines:

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from jigo.compiler.dependence import independent
+from jigo.compiler.fold import split_constant
 from jigo.compiler.ir import CALLS, CELLS, INT, POINTER, Op, Region, walk
 
 # Each value's step from one lane to the next: None if it has no fixed step; absent or 0 if the lanes agree.
 Steps = dict[Op, int | None]
-_OUTER_TRIPS, _INNER_TRIPS = 100, 8  # guesses where the count is not known
-_ENTRY_COST = 8
+_OUTER_TRIPS, _INNER_TRIPS, _RAGGED_TRIPS = 100, 16, 6  # guesses where the count is not known
+_ENTRY_COST = 12
+_MOST_INTERLEAVED, _MOST_COPIED = 200, 1000
 
 
 def lane_steps(region: Region, given: Steps) -> Steps:
@@ -37,8 +39,7 @@ def in_lanes(op: Op, steps: Steps) -> bool:
     if op.kind == "if":
         return all(all(in_lanes(inner, steps) for inner in side) or _separable(side, steps) for side in op.regions)
     if op.kind in ("for", "alloc"):
-        body = op.regions[0] if op.regions else []
-        return steps.get(op.args[0], 0) == 0 and all(in_lanes(inner, steps) for inner in body)
+        return all(in_lanes(inner, steps) for region in op.regions for inner in region)
     if op.kind == "while" or (op.kind == "cell" and op.attr == POINTER):
         return False
     passed = op.args[1:] if op.kind in ("load", "store", "add_at") else op.args
@@ -58,7 +59,9 @@ def choose_loops(region: Region, width: int) -> set[Op]:
 
 
 def _trips(loop: Op, guess: int) -> int:
-    return max(loop.args[0].attr, 0) if loop.args[0].kind == "const" else guess
+    count = split_constant(loop.args[0])[0]
+    ragged = count.kind == "load" and count.args[1].kind != "const"  # such loops are mostly short
+    return max(loop.args[0].attr, 0) if loop.args[0].kind == "const" else _RAGGED_TRIPS if ragged else guess
 
 
 def _best(region: Region, width: int, guess: int, chosen: set[Op]) -> float:
@@ -66,12 +69,12 @@ def _best(region: Region, width: int, guess: int, chosen: set[Op]) -> float:
     cost = 0.0
     for op in region:
         if op.kind != "for":
-            inner_guess = guess if op.kind == "if" else _INNER_TRIPS * 2
+            inner_guess = guess if op.kind == "if" else _INNER_TRIPS
             cost += _scalar_cost(op) + sum(_best(inner, width, inner_guess, chosen) for inner in op.regions)
             continue
         within: set[Op] = set()
         trips = _trips(op, guess)
-        best = trips * (1 + _best(op.regions[0], width, _INNER_TRIPS * 2, within))
+        best = trips * (1 + _best(op.regions[0], width, _INNER_TRIPS, within))
         steps = lane_steps(op.regions[0], {op: 1})
         if in_lanes(op, steps) and independent(op):
             together = _ENTRY_COST + -(-trips // width) * (2 + _vector_cost(op.regions[0], steps, width))
@@ -82,23 +85,38 @@ def _best(region: Region, width: int, guess: int, chosen: set[Op]) -> float:
     return cost
 
 
+def interleaving(loop: Op, width: int) -> int:
+    """How many vectors the unmasked copy of a loop takes at once, so that their latencies overlap; 0 for no copy."""
+    ops, steps = list(walk(loop.regions[0])), lane_steps(loop.regions[0], {loop: 1})
+    size = sum(_scalar_cost(op) for op in ops)
+    plain = not any(op.kind in ("if", "alloc") or op.kind in CALLS or _is_scattered(op, steps) for op in ops)
+    if _trips(loop, 4 * width) < 4 * width or size > _MOST_INTERLEAVED or not plain:
+        return int(width < 8 and size < _MOST_COPIED)  # without AVX-512, masks are slow
+    return 4 if size < 8 or any(op.kind == "for" for op in ops) else 2
+
+
+def _is_scattered(op: Op, steps: Steps) -> bool:
+    if op.kind not in ("load", "store", "add_at"):
+        return op.kind == "for" and steps.get(op.args[0], 0) != 0
+    return steps.get(op.args[1], 0) not in ((0,) if steps.get(op.args[0], 0) is None else (0, 1, -1))
+
+
 def _scalar_cost(op: Op) -> float:
-    return 30 if op.kind == "apply" or op.kind in CALLS else 0.3 if op.type == INT else 1
+    return 30 if op.kind == "apply" or op.kind in CALLS else 8 if op.kind == "alloc" else 0.3 if op.type == INT else 1
 
 
 def _vector_cost(region: Region, steps: Steps, width: int) -> float:
     cost = 0.0
     for op in region:
         if op.kind == "for":
-            cost += _trips(op, _INNER_TRIPS * 2) * (1 + _vector_cost(op.regions[0], steps, width))
+            trips = _trips(op, _INNER_TRIPS) * (1.5 if _is_scattered(op, steps) else 1)
+            cost += trips * (1 + _vector_cost(op.regions[0], steps, width))
         elif op.kind == "if":
             for side in op.regions:
                 supported = all(in_lanes(inner, steps) for inner in side)
                 cost += 2 + (_vector_cost(side, steps, width) if supported else width * _best(side, 1, 16, set()))
-        elif op.kind in ("load", "store", "add_at") and steps.get(op.args[1], 0) not in (0, 1, -1):
+        elif _is_scattered(op, steps):
             cost += width * (1.5 if op.kind == "load" else 2.5)
-        elif op.kind in ("load", "store", "add_at") and steps.get(op.args[0], 0) is None and steps.get(op.args[1]):
-            cost += width * 2
         elif op.kind in CALLS or (op.kind == "apply" and not op.attr.vector):
             cost += width * (_scalar_cost(op) + 2) if steps.get(op, 0) != 0 else _scalar_cost(op)
         else:
