@@ -25,6 +25,8 @@ def dynamic_operations(function: Function, layout: Layout) -> set[Op]:
                 # Memory that is filled beforehand shows the run only its last state.
                 seen = read(op) + [root(arg) for arg in op.args[1:] if arg.type == POINTER]
                 dynamic.update(one for one in seen if one.kind == "cell" or not layout.is_final(one, op))
+                if op.kind == "set" and op.args[1].type == POINTER:
+                    dynamic.add(root(op.args[1]))  # every buffer that a cell may name needs an adjoint
             for inner in layout.inner.get(op, ()):
                 visit(inner, op in dynamic)
 

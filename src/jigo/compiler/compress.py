@@ -86,7 +86,7 @@ def _columns(
         if around:
             spread[leaf] = around[0]
     roles = _roles(running, leaves)
-    if any(role == Role.KEY and _counts_rows(leaf, by_row) for leaf, role in roles.items()):
+    if not roles or any(role == Role.KEY and _counts_rows(leaf, by_row) for leaf, role in roles.items()):
         return None
     return Columns(nest, roles, spread, changed)
 
