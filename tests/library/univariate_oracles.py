@@ -237,7 +237,7 @@ ORACLES = {
     "exp_mod_normal": Oracle(
         lambda y, mu, sigma, rate: log(rate * delayed(y, mu, sigma, rate)),
         exp_mod_normal_tails,
-        [*((*point, 0.8) for point in LOCATED), (1.0, 0.0, 1.0, 1e7)],
+        [*((*point, 0.8) for point in LOCATED), (1.0, 0.0, 1.0, 1e7), (0.7, 0.0, 1.0, 1e-12), (-8e5, 0.0, 0.004, 3e-6)],
     ),
     "skew_double_exponential": Oracle(
         skew_laplace, skew_laplace_tails, [(*point, 0.3) for point in LOCATED if point[0] != point[1]]

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Callable
 
-from jigo.compiler.dsl import Scalar, exp, known, log, log1p, random_uniform, real, select, sqrt
+from jigo.compiler.dsl import Scalar, exp, known, log, log1p, maximum, random_uniform, real, select, sqrt
 from jigo.library.distributions.domains import FINITE, NUMBER, POSITIVE, POSITIVE_FINITE, PROBABILITY
 from jigo.library.distributions.family import FREEDOM, LOCATION, REAL_LINE, SCALE, Argument, Family, standardise
 from jigo.library.special.gamma import LOG_ROOT_TWO_PI, log_rising
@@ -26,7 +26,7 @@ from jigo.library.special.logistic import (
     log_sum_exp,
     logit,
 )
-from jigo.library.special.normal import log_Phi, log_scaled_Phi
+from jigo.library.special.normal import log_Phi, log_scaled_Phi, log_scaled_Phi_slope
 from jigo.library.special.random import draw_exponential, draw_log_gamma, draw_normal, draw_uniform
 from jigo.library.special.standard import atan2, hypot, tan
 
@@ -122,6 +122,8 @@ def _exp_mod_normal_tails(y: Scalar, mu: Scalar, sigma: Scalar, rate: Scalar) ->
     z, k = standardise(y, mu, sigma), rate * sigma
     delayed, normal_lower = _log_delayed(z, k), log_Phi(z)
     share = select(z < 0, log_scaled_Phi(z - k) - log_scaled_Phi(z), delayed - normal_lower)
+    # That difference cancels over a short step, where the midpoint rule is the better.
+    share = select(k < 3e-5 * maximum(-z, 1.0), -k * log_scaled_Phi_slope(z - 0.5 * k), share)
     return from_smaller(normal_lower + log1m_exp(share), log_sum_exp(log_Phi(-z), delayed))
 
 

@@ -55,10 +55,10 @@ def _from_scipy(name: str, below: float, above: float) -> Primitive:
     """A function of a whole order, whose slope is a combination of its two neighbours."""
 
     def partials(result: Scalar, order: Scalar, x: Scalar) -> list[Scalar]:
-        return [0.0, below * function(order - 1, x) + above * function(order + 1, x)]
+        return [0.0, below * bessel(order - 1, x) + above * bessel(order + 1, x)]
 
-    function = Primitive(name, partials, symbol=f"special.{name}")
-    return function
+    bessel: Primitive = Primitive(name, partials, symbol=f"special.{name}")
+    return bessel
 
 
 bessel_j = _from_scipy("jv", 0.5, -0.5)

@@ -71,15 +71,23 @@ def _sine_and_cosine(x: Scalar) -> tuple[Scalar, Scalar]:
     return r * polynomial(r * r, _SINE), polynomial(r * r, _COSINE)
 
 
-@straight(lambda result, x: [digamma(x)], symbol="c.lgamma")
-def lgamma(x: Scalar) -> Scalar:
-    """log |Γ(x)|."""
+@straight()
+def _tetragamma(x: Scalar) -> Scalar:
     positive = select(x < 0, 1 - x, x)
-    z = positive + _shift(positive)
-    value = (z - 0.5) * (log(z) - 1) + (LOG_ROOT_TWO_PI - 0.5) + _stirling(z) - _log_steps(positive)
-    if x < 0:
-        value = select(x == floor(x), INF, -value - log(abs(_sine_and_cosine(x)[0])))
-    return select((x == 1) | (x == 2), 0.0, value)
+    r = 1 / (positive + 2 * _SHIFT)
+    steps = sum(2 / (positive + k) ** 3 for k in range(2 * int(_SHIFT)))
+    value = -steps - r * r * (1 + r * (1 + r * polynomial(r * r, [(n + 1) * number for n, number in _NUMBERED])))
+    sine, cosine = _sine_and_cosine(x)
+    return select(x < 0, value - 2 * cosine / sine**3, value)
+
+
+@straight(lambda result, x: [_tetragamma(x)])
+def trigamma(x: Scalar) -> Scalar:
+    positive = select(x < 0, 1 - x, x)
+    r = 1 / (positive + 2 * _SHIFT)
+    steps = sum(1 / (positive + k) ** 2 for k in range(2 * int(_SHIFT)))
+    value = steps + r * (1 + r * (0.5 + r * polynomial(r * r, _BERNOULLI)))
+    return select(x < 0, select(x == floor(x), INF, 1 / _sine_and_cosine(x)[0] ** 2 - value), value)
 
 
 @straight(lambda result, x: [trigamma(x)])
@@ -93,23 +101,15 @@ def digamma(x: Scalar) -> Scalar:
     return value
 
 
-@straight(lambda result, x: [_tetragamma(x)])
-def trigamma(x: Scalar) -> Scalar:
+@straight(lambda result, x: [digamma(x)], symbol="c.lgamma")
+def lgamma(x: Scalar) -> Scalar:
+    """log |Γ(x)|."""
     positive = select(x < 0, 1 - x, x)
-    r = 1 / (positive + 2 * _SHIFT)
-    steps = sum(1 / (positive + k) ** 2 for k in range(2 * int(_SHIFT)))
-    value = steps + r * (1 + r * (0.5 + r * polynomial(r * r, _BERNOULLI)))
-    return select(x < 0, select(x == floor(x), INF, 1 / _sine_and_cosine(x)[0] ** 2 - value), value)
-
-
-@straight()
-def _tetragamma(x: Scalar) -> Scalar:
-    positive = select(x < 0, 1 - x, x)
-    r = 1 / (positive + 2 * _SHIFT)
-    steps = sum(2 / (positive + k) ** 3 for k in range(2 * int(_SHIFT)))
-    value = -steps - r * r * (1 + r * (1 + r * polynomial(r * r, [(n + 1) * number for n, number in _NUMBERED])))
-    sine, cosine = _sine_and_cosine(x)
-    return select(x < 0, value - 2 * cosine / sine**3, value)
+    z = positive + _shift(positive)
+    value = (z - 0.5) * (log(z) - 1) + (LOG_ROOT_TWO_PI - 0.5) + _stirling(z) - _log_steps(positive)
+    if x < 0:
+        value = select(x == floor(x), INF, -value - log(abs(_sine_and_cosine(x)[0])))
+    return select((x == 1) | (x == 2), 0.0, value)
 
 
 def inline_log_rising(x: Scalar, n: Scalar) -> Scalar:

@@ -59,6 +59,11 @@ def log_scaled_Phi(z: Scalar) -> Scalar:
     return select(z < 0, log(scaled_tail(-z)), log_Phi(z) + 0.5 * z * z)
 
 
+def log_scaled_Phi_slope(z: Scalar) -> Scalar:
+    tail = scaled_tail(-z)
+    return select(z < 0, -_scaled_tail_slope(tail, -z) / tail, z + normal_density(z) / Phi(z))
+
+
 inv_Phi = Primitive("inv_Phi", lambda z, p: [1 / normal_density(z)], symbol="special.ndtri")
 inv_log_Phi = Primitive(
     "inv_log_Phi", lambda z, log_p: [exp(log_scaled_Phi(z) + LOG_ROOT_TWO_PI)], symbol="special.ndtri_exp"
