@@ -32,7 +32,7 @@ class NormalMean(Family):
 
     def __init__(self, prior: Normal, sd: Any = None) -> None:
         self.sd: Any = None if sd is None else parameter(sd, "sd", 0, strict=True)
-        super().__init__(prior, np.shape(self.sd))
+        super().__init__(prior, () if self.sd is None else self.sd.shape)
 
     def read(self, y: Any, sd: Any = None) -> Data:
         if (sd is None) == (self.sd is None):
