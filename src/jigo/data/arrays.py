@@ -31,6 +31,8 @@ def to_array(value: Any, variable: Declared, origin: Origin) -> np.ndarray:
         if variable.is_index and cells.size and all(_is_label(cell) for cell in cells.flat):
             return cells
         return _cell_by_cell(cells, variable, origin)
+    if variable.matrix and array.ndim > 1:
+        return np.array(array.swapaxes(-1, -2), dtype=np.float64, order="C").swapaxes(-1, -2)
     if not variable.integer:
         return np.array(array, dtype=np.float64, order="C")
     if array.dtype.kind in "uf" and array.size:

@@ -26,6 +26,7 @@ class Declared:
     lower: Size = None
     upper: Size = None
     ordered: bool = False
+    matrix: bool = False  # then it is stored column by column, as compiled code reads it
 
     @property
     def rank(self) -> int:

@@ -53,14 +53,14 @@ def run_batch(
     out, slopes = np.empty((count, width)), np.empty((count if gradients else 1, dim))
     rejected, result = np.zeros(count, bool), np.zeros(2, np.int64)
     plan = np.array([prepared.address, prepared.state, count, dim, dim * gradients, width], np.int64)
-    driver, errors = _driver(), []
+    driver, errors = _driver(), list[BaseException]()
 
     def run() -> None:
         while result[0] < count:
             driver(running, plan, inputs, points, slopes, out, result)
             position, status = result.tolist()
             if status == Status.REJECTED:
-                if not errors or running.error:
+                if not errors:
                     errors.append(running.failure(status))
                 rejected[position] = True
                 result[0] += 1

@@ -76,7 +76,7 @@ class CompiledModel:
     @functools.cached_property
     def _fingerprint(self) -> str:
         """A hash of the tree, which may have been rewritten, and of the sources that its messages quote."""
-        sources, facts = {}, []
+        sources, facts = dict[tree.Source, int](), []
         for node in tree.walk(self.program):
             span, children = node.span, tree.children(node)
             source = sources.setdefault(span.source, len(sources))

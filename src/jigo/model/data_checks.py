@@ -9,6 +9,7 @@ import numpy as np
 from jigo.compiler.context import MOST_SLOTS
 from jigo.data import Data, Declared
 from jigo.data.declared import Size
+from jigo.library.tensor import MATRIX
 from jigo.messages.errors import DataError, LimitError
 from jigo.model.lowering.expressions import Site
 from jigo.model.lowering.slots import Slot, slots
@@ -32,6 +33,7 @@ def declared_data(program: Program) -> list[Declared]:
             as_size(slot.declared.lower),
             as_size(slot.declared.upper),
             slot.name in ordinal,
+            slot.kind == MATRIX,
         )
         for slot in slots(*program.data)
     ]

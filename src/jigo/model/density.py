@@ -67,7 +67,7 @@ class Density:
         table = model.layout.fill(binding.values, {size: int(binding.value(size)) for size in model.layout.sizes})
         self._table = np.append(table, self.order.ctypes.data)
         self._constants = model.layout.constants(table)
-        self._prepared: dict[Hashable, Any] = {}
+        self._prepared: dict[Any, Any] = {}
         self._lock = threading.RLock()
         self._weigh(np.ones(len(model.terms) + 1), ())
 
@@ -127,7 +127,7 @@ class Density:
     ) -> Batch:
         """Call a prepared entry point on each row of `points`; it must write no more than `width` numbers."""
         # An entry point that draws no random numbers never looks at the generator.
-        context = Context(generator and generator.bit_generator)
+        context = Context(None if generator is None else generator.bit_generator)
         inputs, points = np.ascontiguousarray(inputs, float), np.ascontiguousarray(points, float)
         return run_batch(prepared, context, inputs, points, width, gradients)
 

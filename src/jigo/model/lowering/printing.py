@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from jigo.compiler.context import Context, RejectedError, array_at
-from jigo.compiler.dsl import INT, Buffer, Status, call_host, check, is_scalar, loop, string, type_of
+from jigo.compiler.dsl import INT, Buffer, Scalar, Status, call_host, check, is_scalar, loop, string, type_of
 from jigo.compiler.values import MOST_FAILURE_VALUES
 from jigo.library.tensor import SCALAR, Record, Tensor, copy
 from jigo.messages.errors import EvaluationError
@@ -38,7 +38,7 @@ def _write(part: Any) -> None:
         call_host(add_text, Buffer(string(part).op, INT))
     elif isinstance(part, Record) and part.shape:
         _write("[")
-        loop(part.shape[0], lambda index: (call_host(add_comma, index), _write(part[index])))
+        loop(part.shape[0], lambda index: _write_item(part, index))
         _write("]")
     elif isinstance(part, Record):
         for position, field in enumerate(part.fields):
@@ -49,6 +49,11 @@ def _write(part: Any) -> None:
         tensor = part if isinstance(part, Tensor) else Tensor(SCALAR, (), lambda: part, type_of(part))
         rows = copy(Tensor(SCALAR, tensor.shape, tensor.element, tensor.type))
         call_host(add_numbers, rows.buffer, int(tensor.type == INT), *tensor.shape)
+
+
+def _write_item(array: Record, index: Scalar) -> None:
+    call_host(add_comma, index)
+    _write(array[index])
 
 
 def _add(text: str) -> None:

@@ -103,7 +103,7 @@ class Lowering(Expressions):
             case tree.ForEach():
                 self._for_each(node)
             case tree.While():
-                self.flow.while_(lambda: self.evaluate(node.condition), lambda: (poll(), self.run([node.body])))
+                self.flow.while_(lambda: self.evaluate(node.condition), lambda: self._pass(node.body))
             case tree.Break():
                 self.flow.break_()
             case tree.Continue():
@@ -125,6 +125,10 @@ class Lowering(Expressions):
             self.recursion[term].add(value)
         else:
             self.increment(term, value)
+
+    def _pass(self, body: Statement) -> None:
+        poll()
+        self.run([body])
 
     def _loop(self, node: tree.For | tree.ForEach, count: Scalar, item: Callable[[Scalar], Any]) -> None:
         def body(index: Scalar) -> None:
