@@ -1,5 +1,7 @@
 """Differential equations, roots, integrals and partial sums, against closed forms and SciPy."""
 
+import functools
+
 import numpy as np
 import pytest
 from scipy import integrate, linalg, special, stats
@@ -15,7 +17,8 @@ def program(functions, cases, size):
         transformed data {{ array[0] real x_r; array[0] int x_i; }}
         parameters {{ vector[{size}] q; }} model {{ {branches} }}"""
     )
-    return lambda case, q: model.bind({"which": cases.index(case)}).log_density_gradient(np.array(q, float))
+    bound = functools.cache(lambda case: model.bind({"which": cases.index(case)}))
+    return lambda case, q: bound(case).log_density_gradient(np.array(q, float))
 
 
 def assert_matches(found, function, q, tolerance):
@@ -39,7 +42,9 @@ array[] real old_spring(real t, array[] real y, array[] real theta, array[] real
   return to_array_1d(spring(t, to_vector(y), theta[1], theta[2]));
 }
 vector relax(real t, vector y, real rate, real level) { return rate * (level - y); }
-vector dose(real t, vector y, real rate) { return -rate * y + (t > 0.9 ? 1 : 0); }
+vector dose(real t, vector y, real rate, real start) { return -rate * y + (t > start ? 1 : 0); }
+vector drain(real t, vector y, real rate) { return -rate * y .* sqrt(y); }
+vector follow(real t, vector y, real rate, real pace) { return rate * (cos(pace * t) - y); }
 vector explode(real t, vector y) { return y .* y; }
 vector too_long(real t, vector y) { return append_row(y, 1); }
 vector robertson(real t, vector y, vector k) {
@@ -65,8 +70,12 @@ SPRINGS = {
     "integrate_ode_rk45" + OLD_SPRING.format(", 1e-8, 1e-8, 1e4"): 1e-7,
 }
 RELAX = [f"ode_{name}(relax, [q[1]]', 0, {{3.0, 50.0}}, q[2], q[3])[1, 1]" for name in ("rk45", "bdf")]
-DOSES = [f"ode_{name}(dose, [q[1]]', 0, {{2.0}}, q[2])[1, 1]" for name in ("rk45", "adams")]
+DOSES = {
+    f"ode_{name}(dose, [q[1]]', 0, {{2.0}}, q[2], q[3])[1, 1]": most for name, most in (("rk45", 1e-4), ("adams", 1e-7))
+}
 DECAY = "log(ode_rk45(relax, [q[1]]', 0, {8.0}, q[2], 0)[1, 1])"
+DRAINS = [f"ode_{name}(drain, [q[1]]', 0, {{2.0}}, q[2])[1, 1]" for name in ("rk45", "bdf")]
+FORCED = "ode_bdf_tol(follow, [0]', 0, {10.0}, 1e-10, 1e-10, 500, q[1], q[2])[1, 1]"
 ROBERTSON = "log(ode_bdf(robertson, [1, 0, 0]', 0, {0.4, 400.0}, q[1:3])[2, 2])"
 CHAIN = "ode_bdf(chain, linspaced_vector(which, 1, 2), 0, {0.02}, rates(which, q[1], q[2]))[1, 3]"
 FAILURES = {
@@ -82,7 +91,7 @@ def odes():
     return program(SYSTEMS, ODES, 6)
 
 
-ODES = [*SPRINGS, *RELAX, *DOSES, DECAY, ROBERTSON, CHAIN, *FAILURES]
+ODES = [*SPRINGS, *RELAX, *DOSES, DECAY, *DRAINS, FORCED, ROBERTSON, CHAIN, *FAILURES]
 
 
 @pytest.mark.parametrize("case", SPRINGS)
@@ -103,13 +112,25 @@ def test_a_state_at_rest_has_its_true_sensitivities(odes, case, rate):
 
 @pytest.mark.parametrize("case", DOSES)
 def test_a_jump_in_the_input_is_found(odes, case):
-    q = [1.0, 0.7, 0, 0, 0, 0]
-    assert_matches(odes(case, q), lambda q: q[0] * np.exp(-2 * q[1]) - np.expm1(-1.1 * q[1]) / q[1], q, 2e-5)
+    for start in np.linspace(0.01, 1.99, 150):
+        expected = np.exp(-1.4) - np.expm1(-0.7 * (2 - start)) / 0.7
+        assert odes(case, [1.0, 0.7, start, 0, 0, 0])[0] == pytest.approx(expected, abs=DOSES[case])
 
 
 def test_the_log_of_a_decayed_state_is_accurate_by_default(odes):
     q = [1.0, 2.0, 0, 0, 0, 0]
     assert_matches(odes(DECAY, q), lambda q: np.log(q[0]) - 8 * q[1], q, 1e-4)
+
+
+@pytest.mark.parametrize("case", DRAINS)
+def test_trial_steps_outside_the_domain_leave_no_trace(odes, case):
+    q = [1e4, 5.0, 0, 0, 0, 0]
+    assert_matches(odes(case, q), lambda q: (q[0] ** -0.5 + q[1]) ** -2, q, 1e-6)
+
+
+def test_a_stiff_forced_system_needs_few_steps(odes):
+    q = [1e5, 0.9, 0, 0, 0, 0]
+    assert_matches(odes(FORCED, q), lambda q: (q[0] * np.exp(10j * q[1]) / (q[0] + 1j * q[1])).real, q, 1e-5)
 
 
 def test_stiff_kinetics(odes):
@@ -153,6 +174,7 @@ real power(real x, real xc, array[] real p, array[] real x_r, array[] int x_i) {
 real poles(real x, real xc, array[] real p, array[] real x_r, array[] int x_i) {
   return x ^ (p[1] - 1) * (x > 0.5 ? xc : 1 - x) ^ (p[2] - 1);
 }
+real wave(real x, real xc, real rate) { return cos(rate * x); }
 vector pair(vector y, real a, real b) { return [y[1] * y[2] - a, log(y[1]) - b * y[2]]'; }
 vector flat(vector y, vector p, array[] real x_r, array[] int x_i) { return atan(y) - p; }
 vector none(vector y) { return square(y) + 1; }
@@ -183,6 +205,8 @@ OTHERS = {
     ),
     f"log(integrate_1d(power, 0, {INFINITY}, {{20 * q[1], 1.0}}, x_r, x_i))": lambda q: special.gammaln(20 * q[0]),
     "integrate_1d(poles, 0, 1, {q[1], q[3]}, x_r, x_i)": lambda q: special.beta(q[0], q[2]),
+    "integrate_1d_double_exponential(wave, 0, 9, q[1])": lambda q: np.sin(9 * q[0]) / q[0],
+    "integrate_1d_double_exponential_tol(wave, 0, q[2], 1e-9, 0, 15, 2)": lambda q: np.sin(2 * q[1]) / 2,
     "solve_newton(pair, [5, 5]', q[1], q[2])[1]": pair_root,
     "solve_powell_tol(pair, [0.1, 3]', 1e-10, 1e-8, 100, q[1], q[2])[1]": pair_root,
     "sum(algebra_solver(flat, [30, -8]', q[1:2], x_r, x_i))": lambda q: np.tan(q[:2]).sum(),

@@ -55,7 +55,7 @@ def _residuals(y: Tensor, mean: Tensor, count: Scalar, size: Scalar) -> Tensor:
 
 
 def _squares(x: Tensor) -> Scalar:
-    return matrix_sum(*x.shape, lambda i, j: x[i, j] ** 2) if x.kind == MATRIX else dot(x, x)
+    return matrix_sum(x.shape[0], x.shape[1], lambda i, j: x[i, j] ** 2) if x.kind == MATRIX else dot(x, x)
 
 
 def _quadratic_form(
@@ -121,8 +121,9 @@ def _draws(mean: Tensor, matrix: Tensor, position: int, colour: Callable[[Tensor
     result = empty(VECTOR, mean.shape)
 
     def draw(n: Scalar) -> None:
-        noise, target = colour(copy(Tensor(VECTOR, (size,), lambda i: draw_normal()))), member(result, n)
-        loop(size, lambda i: target.__setitem__(i, member(mean, n)[i] + noise[i]))
+        noise = colour(copy(Tensor(VECTOR, (size,), lambda i: draw_normal())))
+        target = result[n] if mean.array_rank else result
+        target.assign(Tensor(VECTOR, (size,), lambda i: member(mean, n)[i] + noise[i]))
 
     loop(mean.shape[0] if mean.array_rank else 1, draw)
     return result

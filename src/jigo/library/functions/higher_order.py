@@ -127,7 +127,6 @@ _register_ode("ode_rk45", EXPLICIT, _LOOSE)
 _register_ode("ode_ckrk", EXPLICIT, _LOOSE)
 _register_ode("ode_adams", STIFF, _TIGHT)
 _register_ode("ode_bdf", STIFF, _TIGHT)
-_register_old_ode("integrate_ode", EXPLICIT, _LOOSE)
 _register_old_ode("integrate_ode_rk45", EXPLICIT, _LOOSE)
 _register_old_ode("integrate_ode_adams", STIFF, _TIGHT)
 _register_old_ode("integrate_ode_bdf", STIFF, _TIGHT)
@@ -149,6 +148,7 @@ def ode_adjoint_tol_ctl(*args: Any) -> Packed:
     return _ode(STIFF, Control(relative, absolute, most_steps), *args[:4], *args[15:])
 
 
+_ROOT_ROUNDING = 2.0**-26
 _INTEGRAND = f"real, real, {_OLD_ARGUMENTS} -> real"
 
 
@@ -158,12 +158,27 @@ _INTEGRAND = f"real, real, {_OLD_ARGUMENTS} -> real"
     _taking(_INTEGRAND, f"real, real, {_OLD_ARGUMENTS}, real -> real"),
 )
 def integrate_1d(integrand: UserFunction, low: Scalar, high: Scalar, *rest: Any) -> Scalar:
-    name, passed = function_name(), tuple(map(dense, rest[:3]))
-    tolerance = rest[3] if len(rest) > 3 else 2.0**-26
-    _check_positive(relative_tolerance=tolerance)
-    valid = (real(low) < high) | ((real(low) == high) & is_finite(low))
+    return _integral(integrand, low, high, rest[3] if len(rest) > 3 else _ROOT_ROUNDING, 0.0, *rest[:3])
+
+
+def _integral(
+    integrand: UserFunction, low: Scalar, high: Scalar, relative: Scalar, absolute: Scalar, *rest: Any
+) -> Scalar:
+    name, low, high, rest = function_name(), real(low), real(high), tuple(map(_stored, rest))
+    _check_positive(relative_tolerance=relative)
+    check(absolute >= 0, f"{name}: absolute_tolerance is ", absolute, ", but must not be negative.")
+    valid = (low < high) | ((low == high) & is_finite(low))
     check(valid, f"{name}: the limits are ", low, " and ", high, ", but must rise.")
-    return integrate(name, lambda x, distance: integrand(x, distance, *passed), real(low), real(high), tolerance)
+    return integrate(name, lambda x, distance: integrand(x, distance, *rest), low, high, relative, absolute)
+
+
+function("integrate_1d_double_exponential", _taking("real, real -> real", "real, real -> real", variadic=True))(
+    lambda *args: _integral(*args[:3], _ROOT_ROUNDING, 0.0, *args[3:])
+)
+function(
+    "integrate_1d_double_exponential_tol",
+    _taking("real, real -> real", "real, real, real, real, int -> real", variadic=True),
+)(lambda *args: _integral(*args[:5], *args[6:]))
 
 
 def _root_with_tolerances(

@@ -26,12 +26,11 @@ def largest(size: Scalar, element: Callable[[Scalar], Scalar]) -> Scalar:
 
 
 @kernel
-def jacobian(function: Callable[[Tensor], Tensor], point: Tensor, least_scale: Scalar) -> Packed:
-    """Forward differences. They step upward, since many systems are defined only for states from zero up."""
-    size = point.shape[0]
-    result = empty(MATRIX, (size, size))
+def jacobian(function: Callable[[Tensor], Tensor], size: Scalar, point: Tensor, least_scale: Scalar) -> Packed:
+    """Differences of a function with `size` values. They step upward, since many systems need states from 0 up."""
+    result = empty(MATRIX, (size, point.shape[0]))
     centre = empty(VECTOR, (size,))
-    for column in range(-1, size):
+    for column in range(-1, point.shape[0]):
         moved = copy(point.map(stop_gradient))
         step = _DIFFERENCE * (abs(moved[max(column, 0)]) + least_scale)
         if column >= 0:

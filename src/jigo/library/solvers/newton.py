@@ -52,7 +52,7 @@ def find_root(name: str, system: System, guess: Tensor, tolerance: Scalar, most_
     steps = 0
     while size > 0:
         poll()
-        slopes = jacobian(system, point, 1e-3 + min(norm, 1e3))
+        slopes = jacobian(system, size, point, 1e-3 + min(norm, 1e3))
         inverse.assign(invert(slopes))
         direction = _product(inverse, residual)
         settled = largest(size, lambda i: direction[i] / (abs(point[i]) + 1e-8)) <= _SETTLED

@@ -27,7 +27,8 @@ from jigo.library.solvers.steppers import Advance, Derivative, Method
 from jigo.library.tensor import VECTOR, Packed, Stored, Tensor, copy, empty
 
 _ONE_BITS = 1023 << 52
-_SAFETY, _LEAST_FACTOR, _MOST_FACTOR = 0.85, 0.02, 10.0
+_FIRST_STEP = 0.1  # no longer than Stan's, so that an early pulse which Stan would see is not stepped over
+_SAFETY, _LEAST_FACTOR, _MOST_FACTOR = 0.85, 0.02, 5.0
 # The error control does not see the sensitivities, which are less accurate than the state; this is their margin.
 _TIGHTENING = 0.3
 _LEAST_RELATIVE_TOLERANCE = 1e-15
@@ -77,7 +78,8 @@ def solve_ode(
     offset = vector(size, lambda i: _PROBE_DISTANCE * (abs(stop_gradient(state[i])) + least_scale) / (1 + 0.37 * i))
     probes = _MOST_PROBES
     time = real(start)
-    step = method.first_step * stop_gradient(select(times[0] > start, times[0], times[count - 1]) - start)
+    span = stop_gradient(select(times[0] > start, times[0], times[count - 1]) - start)
+    step = _FIRST_STEP * min(span, 1.0)
     for output in range(count):
         end, steps, arrived = times[output], 0, False
         while not arrived:

@@ -37,9 +37,14 @@ def _node(t: Scalar, low: Scalar, high: Scalar) -> tuple[Scalar, Scalar, Scalar]
 
 @kernel
 def integrate(
-    name: str, integrand: Callable[[Scalar, Scalar], Scalar], low: Scalar, high: Scalar, tolerance: Scalar
+    name: str,
+    integrand: Callable[[Scalar, Scalar], Scalar],
+    low: Scalar,
+    high: Scalar,
+    tolerance: Scalar,
+    floor: Scalar,
 ) -> Scalar:
-    """Halve the spacing until two sums agree within `tolerance` of the integral of the absolute value."""
+    """Halve the spacing until two sums agree within `tolerance` of the integral of the absolute value, or `floor`."""
     split = low < 0 and high > 0  # as in Stan, since kinks and poles are most often at zero
     result = 0.0
     for piece in range(select(low < high, select(split, 2, 1), 0)):
@@ -61,7 +66,7 @@ def integrate(
             estimate = stop_gradient(value) * spacing
             error = abs(estimate - previous)
             # A sum of nothing but zeros may have missed a narrow peak.
-            if error <= tolerance * magnitude * spacing and (magnitude > 0 or level >= _LEVEL_FOR_ZERO):
+            if error <= max(tolerance * magnitude * spacing, floor) and (magnitude > 0 or level >= _LEVEL_FOR_ZERO):
                 break
             check(
                 level < _LAST_LEVEL,
