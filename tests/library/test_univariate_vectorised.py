@@ -24,9 +24,14 @@ M = RANDOM.normal(size=(2, 3))
 WEIGHTS = np.array([0.2, 0.5, 0.3])
 
 
-def lognormal_statement(y, mu, sigma):
-    with calling("lognormal_lpdf", ["y", "mu", "sigma"]), added_to_target():
-        return registry.resolve("lognormal_lpdf", [VECTOR, REAL, REAL]).implementation(y, mu, sigma)
+def statement(name):
+    """`y ~ name(a, b)`, in which only b is a parameter."""
+
+    def add(*values):
+        with calling(name, "yab"), added_to_target([True, True, False]):
+            return registry.resolve(name, [VECTOR, REAL, REAL]).implementation(*values)
+
+    return CALLS.add(add, "vector, real, real")
 
 
 NORMAL = CALLS.add("normal_lpdf", "vector, row_vector, real")
@@ -35,6 +40,7 @@ UNIFORM = CALLS.add("uniform_lpdf", "real, vector, real")
 SHARED = {name: CALLS.add(f"{name}_lpdf", "vector, real, real") for name in ("gamma", "inv_gamma", "beta")}
 POWER = CALLS.add("pow", "vector, vector")
 MIXTURE = CALLS.add("log_mix", "vector, array[] real")
+BETA = statement("beta_lpdf")
 VALUES = [
     (NORMAL, (X, Z, 1.5), stats.norm.logpdf(X, Z, 1.5).sum()),
     (BINOMIAL, (N, 7, U), stats.binom.logpmf(N, 7, U).sum()),
@@ -75,16 +81,22 @@ REFUSALS = [
     (POWER, (P, X[:2]), "pow: the size of a is 11, but the size of b is 2."),
     (MIXTURE, ([0.5, -0.5], X[:2]), "log_mix: a[2] is -0.5, but a weight must be from 0 to 1."),
     (
-        CALLS.add(lognormal_statement, "vector, real, real"),
+        statement("lognormal_lpdf"),
         ([1, 2, 0], 0.0, 1.0),
         "lognormal_lpdf: y[3] is 0, but the outcome must be positive.",
     ),
+    (BETA, ([0, 1], 1.0, 1.0), "beta_lpdf: y[2] is 1, but the outcome must be strictly between 0 and 1."),
+    (statement("weibull_lpdf"), ([0], 0.5, 1.0), "weibull_lpdf: y[1] is 0, but the outcome must be positive."),
 ]
 
 
 @pytest.mark.parametrize(("call", "values", "expected"), VALUES, ids=[call.function for call, _, _ in VALUES])
 def test_values_and_gradients(call, values, expected):
     CALLS.check(call, [np.asarray(value) for value in values], expected)
+
+
+def test_data_may_lie_on_an_end_where_the_density_is_finite():
+    assert CALLS.run(BETA, [0.0, 0.5], 1.0, 2.0)[0][0] == pytest.approx(math.log(2))
 
 
 @pytest.mark.parametrize("call", [NORMAL, SHARED["gamma"]], ids=["normal", "gamma"])

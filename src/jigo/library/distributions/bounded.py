@@ -44,6 +44,10 @@ def _draw_von_mises(mu: Scalar, kappa: Scalar) -> Scalar:
     return mu - _TURN * floor(mu / _TURN) + draw_angle(kappa)
 
 
+def _inside(y: Scalar, a: Scalar, b: Scalar) -> Scalar:
+    return ((y > 0) | (a == 1)) & ((y < 1) | (b == 1))
+
+
 _PROPORTION = Argument("theta", PROBABILITY)
 
 FAMILIES = (
@@ -68,6 +72,7 @@ FAMILIES = (
         lambda y, a, b, typical=None: log_beta_density(a, b, y, 1 - y, a + b, typical),
         lambda y, a, b: beta_tails(a, b, y, 1 - y),
         draw_beta,
+        observed=(Rule(0, _inside, INNER_PROBABILITY.wording),),
         averaged=real,
     ),
     Family(
@@ -79,6 +84,7 @@ FAMILIES = (
         lambda y, mu, kappa: beta_tails(mu * kappa, (1 - mu) * kappa, y, 1 - y),
         lambda mu, kappa: draw_beta(mu * kappa, (1 - mu) * kappa),
         without=("cdf",),
+        observed=(Rule(0, lambda y, mu, kappa: _inside(y, mu * kappa, (1 - mu) * kappa), INNER_PROBABILITY.wording),),
         averaged=real,
     ),
     Family(

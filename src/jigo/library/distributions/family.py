@@ -38,6 +38,9 @@ class Family(NamedTuple):
     parameters' names. `log_density` includes every constant; it and `tails` hold inside the support. `draw` takes the
     parameters alone. `without` lists the suffixes that Stan does not offer although the formulas give them.
 
+    `observed` rules keep data off an end of the support at which the density is zero or infinite. They are given NaN
+    for whatever depends on the model's parameters, so that they are checked once, with the data.
+
     Where there is an `averaged`, `log_density` also takes `typical`, the mean of that function over outcomes that share
     their parameters, and is then linear in its sufficient statistics.
     """
@@ -51,6 +54,7 @@ class Family(NamedTuple):
     draw: Callable[..., Scalar] | None = None
     rules: tuple[Rule, ...] = ()
     without: tuple[str, ...] = ()
+    observed: tuple[Rule, ...] = ()
     averaged: Callable[[Scalar], Scalar] | None = None
 
     @property

@@ -53,7 +53,8 @@ def _gamma_kind(name: str, variate: Argument, parameters: tuple[Argument, ...], 
         shape, rate = convert(*given)
         return draw_gamma(shape) / rate
 
-    return Family(name, variate, parameters, HALF_LINE, log_density, tails, draw, averaged=real)
+    observed = (Rule(0, lambda y, *given: (y > 0) | (convert(*given)[0] == 1), "positive"),)
+    return Family(name, variate, parameters, HALF_LINE, log_density, tails, draw, observed=observed, averaged=real)
 
 
 def _inverse_gamma_kind(name: str, parameters: tuple[Argument, ...], convert: Callable) -> Family:
@@ -146,6 +147,7 @@ FAMILIES = (
         lambda y, alpha, sigma: extreme_tails(alpha * (log(y) - log(sigma))),
         lambda alpha, sigma: sigma * exp(log(draw_exponential()) / alpha),
         (Rule(0, lambda y, alpha, sigma: y >= 0, "0 or more", fatal=False),),
+        observed=(Rule(0, lambda y, alpha, sigma: (y > 0) | (alpha == 1), "positive"),),
     ),
     Family(
         "frechet",

@@ -9,20 +9,37 @@ from contextvars import ContextVar
 from functools import partial
 from typing import Any
 
-from jigo.compiler.dsl import INT, REAL, Scalar, check, exp, is_scalar, known, loop, real, select, stop_gradient, total
+from jigo.compiler.dsl import (
+    INT,
+    NAN,
+    REAL,
+    Scalar,
+    check,
+    exp,
+    is_scalar,
+    known,
+    loop,
+    real,
+    select,
+    stop_gradient,
+    total,
+)
 from jigo.library.arguments import argument, function_name, same_extent
 from jigo.library.distributions.domains import ANGLE, INTEGER, NONNEGATIVE, NUMBER, PROBABILITY, Domain, require
 from jigo.library.distributions.family import Argument, Family, Rule
 from jigo.library.registry import function
 from jigo.library.tensor import SCALAR, Tensor, dense, empty
 
-_TO_TARGET: ContextVar[bool] = ContextVar("to_target", default=False)
+_TO_TARGET: ContextVar[Sequence[bool]] = ContextVar("to_target", default=())
 
 
 @contextmanager
-def added_to_target() -> Iterator[None]:
-    """Inside, a density goes straight to the target, so an impossible outcome is rejected by name, not given -∞."""
-    token = _TO_TARGET.set(True)
+def added_to_target(is_data: Sequence[bool]) -> Iterator[None]:
+    """Inside, a density goes straight to the target, so an impossible outcome is rejected by name, not given -∞.
+
+    `is_data` says which of the call's arguments depend on no parameter.
+    """
+    token = _TO_TARGET.set(is_data)
     try:
         yield
     finally:
@@ -84,13 +101,19 @@ def _typical(y: Tensor, averaged: Callable[[Scalar], Scalar]) -> Scalar:
     return select((mean > 1e-200) & (mean < 1e200), mean, 0.5)
 
 
+def _on_data(rule: Rule, is_data: Sequence[bool], *values: Scalar) -> Scalar:
+    return rule.holds(*(value if fixed else NAN for value, fixed in zip(values, is_data, strict=True)))
+
+
 def _log_density(family: Family, y: Any, *parameters: Any) -> Scalar:
-    strict = _TO_TARGET.get()
-    formula = family.log_density if strict else family.log_density_anywhere
+    is_data = _TO_TARGET.get()
+    formula = family.log_density if is_data else family.log_density_anywhere
     if family.averaged and isinstance(y, Tensor) and all(map(is_scalar, parameters)):
         y = dense(y)
         formula = partial(formula, typical=_typical(y, family.averaged))
-    rules = [rule for rule in family.rules if rule.fatal or strict]
+    rules = [rule for rule in family.rules if rule.fatal or is_data]
+    if is_data and is_data[0]:
+        rules += [rule._replace(holds=partial(_on_data, rule, is_data)) for rule in family.observed]
     return _Call((family.variate, *family.parameters), (y, *parameters), rules).sum(formula)
 
 
