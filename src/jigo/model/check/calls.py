@@ -16,7 +16,7 @@ from jigo.syntax import tree
 from jigo.syntax.tree import Call, FunctionDefinition, FunctionReference
 
 # Built-ins that hand their last arguments on to a function, and how many of its arguments they supply themselves.
-_SUPPLIED = {"ode_": 2, "reduce_sum": 3, "solve_": 1}
+_SUPPLIED = {"ode_": 2, "integrate_1d_": 2, "reduce_sum": 3, "solve_": 1}
 
 
 def exists(name: str, scope: Scope) -> bool:

@@ -17,7 +17,7 @@ _UNSUPPORTED = {
     "complex numbers": r"to_complex|get_real|get_imag|conj|polar|proj|arg|norm|(inv_)?fft2?|complex_schur_\w+"
     r"|eigen(values|vectors|decompose)",
     "differential-algebraic equations": r"dae(_tol)?",
-    "choosing the rule of integrate_1d": r"integrate_1d_(double_exponential|gauss_kronrod)(_tol)?",
+    "Gauss-Kronrod quadrature": r"integrate_1d_gauss_kronrod(_tol)?",
     "the Wiener distribution": r"wiener(_\w+)?",
     "the embedded Laplace approximation": r"laplace_(marginal|latent)\w*|generate_laplace_options",
 }
