@@ -93,6 +93,10 @@ class Context:
         del self.chunks[:-1]
         self.slots[Slot.TOP] = self.slots[Slot.BASE]
 
+    def hand_over(self, error: BaseException) -> None:
+        """Make a Python exception the last failure."""
+        self.error, self.slots[Slot.MESSAGE] = error, 0
+
     def failure(self, status: int) -> BaseException:
         """The exception for the last failure, which ended with `status`."""
         error, self.error = self.error, None

@@ -17,7 +17,7 @@ import re
 import sys
 from typing import Any
 
-from jigo.compiler.context import Context, RejectedError, Slot
+from jigo.compiler.context import Context, RejectedError
 from jigo.compiler.ir import Status
 
 _CAPSULES = {
@@ -66,7 +66,7 @@ def _callback(name: str) -> Any:
         try:
             function(context, *args)
         except BaseException as error:  # nothing may unwind through compiled frames
-            context.error, context.slots[Slot.MESSAGE] = error, 0
+            context.hand_over(error)
             return Status.REJECTED if isinstance(error, RejectedError) else Status.FAULT
         return Status.OK
 
