@@ -102,7 +102,8 @@ def _typical(y: Tensor, averaged: Callable[[Scalar], Scalar]) -> Scalar:
 
 
 def _on_data(rule: Rule, is_data: Sequence[bool], *values: Scalar) -> Scalar:
-    return rule.holds(*(value if fixed else NAN for value, fixed in zip(values, is_data, strict=True)))
+    pairs = zip(values, is_data, strict=True)
+    return rule.holds(*(value if fixed or known(value) is not None else NAN for value, fixed in pairs))
 
 
 def _log_density(family: Family, y: Any, *parameters: Any) -> Scalar:
