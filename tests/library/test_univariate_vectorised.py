@@ -9,6 +9,7 @@ from library.univariate_oracles import ORACLES
 from mpmath import mp
 from scipy import special, stats
 
+import jigo
 from jigo.library import registry
 from jigo.library.arguments import calling
 from jigo.library.distributions.vectorised import added_to_target
@@ -126,3 +127,21 @@ def test_refusals(call, values, message):
     with pytest.raises(EvaluationError) as raised:
         CALLS.run(call, *values)
     assert str(raised.value) == message
+
+
+def test_a_program_draws_one_value_for_each_element():
+    model = jigo.Model(
+        code="""
+        data { vector[3] mu; array[2] int trials; }
+        transformed data {
+          array[3] real near = normal_rng(mu, 1e-6);
+          array[2] int all_of = binomial_rng(trials, 1);
+          real twice = std_normal_rng() - std_normal_rng();
+        }
+        parameters { real x; }
+        model { target += x * (near[3] + all_of[2] + (twice != 0)) + pi() + e() + sqrt2() + log2() + log10(); }
+        """
+    )
+    value, gradient = model.bind({"mu": [1, 20, 300], "trials": [4, 5000]}).log_density_gradient([0.0])
+    assert value == pytest.approx(math.pi + math.e + math.sqrt(2) + math.log(20))
+    assert gradient[0] == pytest.approx(5301, abs=1e-4)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from jigo.compiler.dsl import Scalar, Status, kernel, power, real, select, stop_gradient
+from jigo.compiler.dsl import Scalar, Status, is_finite, kernel, power, real, select, stop_gradient, to_int
 from jigo.library.arguments import require, same_size
 from jigo.library.distributions.domains import FINITE, Domain
 from jigo.library.functions.scalar_elementwise import elementwise
@@ -18,11 +18,19 @@ _LIST = "vectors | array[] real"
 
 
 @kernel
-def _sum(ratio: Callable[[Scalar], Scalar], past: Scalar) -> Scalar:
-    """1 + t1 + t2 + ..., where t(k+1) = tk * ratio(k). Up to index `past` the terms may shrink and grow again."""
-    term, result, size, k = 1.0, 1.0, 1.0, 0.0
-    while (abs(term) * (k + 1) > 1e-17 * abs(result) or (k <= past and term != 0)) and k < _MOST_TERMS:
-        term = term * ratio(k)
+def _sum(ratio: Callable[[Scalar], Scalar], past: Scalar, inside: Scalar) -> Scalar:
+    """1 + t1 + t2 + ..., where t(k+1) = tk * ratio(k). Up to index `past` the terms may shrink and grow again.
+
+    A zero ratio ends the value but not its derivative, so `inside` the radius of convergence the sum goes on until the
+    terms without that one factor are negligible.
+    """
+    term, result, size, k, bound, zeros = 1.0, 1.0, 1.0, 0.0, 1.0, 0
+    while (bound * (k + 1) > 1e-17 * abs(result) or k <= past) and zeros <= to_int(inside) and k < _MOST_TERMS:
+        factor = ratio(k)
+        if zeros > 0 and not is_finite(factor):
+            break
+        term = term * factor
+        bound, zeros = bound * stop_gradient(select(factor == 0, 1.0, abs(factor))), zeros + to_int(factor == 0)
         result, size, k = result + term, size + abs(stop_gradient(term)), k + 1
     converged = (k < _MOST_TERMS) & (size < 1e308)
     require(converged, f"the series does not converge in {_MOST_TERMS:,} terms", status=Status.REJECTED)
@@ -36,7 +44,7 @@ def _gauss(a: Scalar, b: Scalar, c: Scalar, z: Scalar) -> Scalar:
     left = z < 0
     low, high = select(a < b, a, b), select(a < b, b, a)
     other, x = select(left, c - high, high), select(left, z / (z - 1), z)
-    series = _sum(lambda k: (low + k) * (other + k) / ((c + k) * (k + 1)) * x, -c)
+    series = _sum(lambda k: (low + k) * (other + k) / ((c + k) * (k + 1)) * x, -c, x < 1)
     return series * power(select(left, 1 - z, 1.0), -low)
 
 
@@ -56,7 +64,7 @@ def hypergeometric_pfq(upper: Tensor, lower: Tensor, z: Scalar) -> Scalar:
             result = result / (lower[j] + k)
         return result
 
-    return _sum(ratio, past)
+    return _sum(ratio, past, (upper.size <= lower.size) | ((upper.size == lower.size + 1) & (abs(z) < 1)))
 
 
 @function("hypergeometric_3F2", f"{_LIST}, {_LIST}, real -> real")
