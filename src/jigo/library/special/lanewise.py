@@ -26,6 +26,7 @@ _ERF = [_ERF_SLOPE * (-1) ** k / (math.factorial(k) * (2 * k + 1)) for k in rang
 _MOST_EXPONENT = 32.0
 
 _c_sin = Primitive("c_sin", no_partials, symbol="c.sin")
+_c_pow = Primitive("c_pow", no_partials, symbol="c.pow")
 _c_cos = Primitive("c_cos", no_partials, symbol="c.cos")
 
 
@@ -74,7 +75,7 @@ def _power(base: Scalar, exponent: Scalar) -> Scalar:
     log_result = exponent * log(base)
     result = exp(log_result)
     if (2 * exponent == floor(2 * exponent)) | dsl.negate(abs(log_result) < _MOST_EXPONENT):
-        result = dsl.power(base, exponent)
+        result = _c_pow(base, exponent)
     return result
 
 
