@@ -203,3 +203,37 @@ def test_faults_that_the_data_decides_are_found_at_binding(which, k, message):
     with pytest.raises(DataError) as caught:
         bind(FAULTS, which=which, k=k, heads=[3, 14])
     assert message in str(caught.value)
+
+
+IMPOSSIBLE = CompiledModel("""
+data { vector[2] cut; vector[2] sizes; array[2] int counts; vector[2] hours; }
+parameters { real rate; }
+model {
+  rate ~ uniform(0, 1);
+  cut ~ normal(rate, 1) T[0, ];
+  sizes ~ lognormal(rate, 1);
+  counts ~ poisson(rate * hours);
+}
+""")
+POSSIBLE = {"cut": [1, 2], "sizes": [1, 2], "counts": [1, 2], "hours": [1, 2]}
+
+
+def test_impossible_observations_are_named():
+    with pytest.raises(DataError, match=r"(?s)cut\[2\] is -1, but its truncation needs it to be at least 0.*line 6"):
+        bind(IMPOSSIBLE, **{**POSSIBLE, "cut": [1, -1]})
+    with pytest.raises(DataError, match=r"(?s)sizes\[2\] is 0.*line 7"):
+        bind(IMPOSSIBLE, **{**POSSIBLE, "sizes": [1, 0]})
+    reason = bind(IMPOSSIBLE, **{**POSSIBLE, "hours": [1, 0]}).explain([0.5])
+    assert reason.startswith("counts[2] is 2, which cannot come from poisson(0).\n  in model.stan, line 8:")
+    assert bind(IMPOSSIBLE, **{**POSSIBLE, "hours": [math.nan, 1]}).explain([0.5]).endswith("hours[1] is NaN.")
+    assert not bind(IMPOSSIBLE, **POSSIBLE).explain([0.5])
+
+
+def test_a_term_without_weight_cannot_reject():
+    value = bind(IMPOSSIBLE, **POSSIBLE).weighted([0, 0, 0, 1]).log_density([3])
+    assert value == pytest.approx(stats.poisson.logpmf([1, 2], [3, 6]).sum())
+
+
+def test_a_loop_reads_its_upper_end_before_each_pass():
+    model = CompiledModel("parameters { real a; } model { int n = 5; for (i in 1:n) { n -= 1; target += a; } }")
+    assert bind(model).log_density([1]) == 3

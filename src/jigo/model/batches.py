@@ -12,8 +12,10 @@ import numpy as np
 from jigo.compiler.context import Context
 from jigo.compiler.dsl import INT, INTS, REALS, Buffer, Scalar, Status, call_address, context, kernel, poll, trace
 from jigo.compiler.pipeline import compile_cached
+from jigo.messages.errors import LimitError
 
-# With fewer points, starting a thread so as to notice Ctrl-C could cost more than the work.
+# With fewer points, starting a thread so as to notice Ctrl-C could cost more than the work. Simulation is
+# the exception, since a loop that draws until it succeeds may never end.
 _MANY = 64
 
 
@@ -50,7 +52,10 @@ def run_batch(
 ) -> Batch:
     """`points` and `inputs` are C-ordered float64. Without `gradients` they all go to one row of scratch."""
     count, dim = points.shape
-    out, slopes = np.empty((count, width)), np.empty((count if gradients else 1, dim))
+    try:
+        out, slopes = np.empty((count, width)), np.empty((count if gradients else 1, dim))
+    except MemoryError:
+        raise LimitError(f"There is not enough memory for {count:,} draws of {width:,} numbers each.") from None
     rejected, result = np.zeros(count, bool), np.zeros(2, np.int64)
     plan = np.array([prepared.address, prepared.state, count, dim, dim * gradients, width], np.int64)
     driver, errors = _driver(), list[BaseException]()
@@ -67,7 +72,7 @@ def run_batch(
             elif status:
                 raise running.failure(status)
 
-    if count < _MANY:
+    if count < _MANY and running.generator is None:
         run()
     else:
         interruptibly(running, run)

@@ -15,6 +15,7 @@ from jigo.messages.errors import UsageError
 from jigo.model.batches import Batch, interruptibly, run_batch
 from jigo.model.binding import Binding, blaming_data
 from jigo.model.given import evaluate, unconstrain
+from jigo.model.impossible import explain
 from jigo.model.lowering.entry import Entry
 from jigo.model.lowering.points import Gradient, LogDensity, Outputs
 from jigo.model.outputs import Generated, describe_outputs, split_columns
@@ -91,6 +92,7 @@ class Density:
     def weighted(self, weights: Sequence[float], jacobian: float = 1.0, skip: Collection[int] = ()) -> Density:
         """The density with a weight for each term; the terms with the indices `skip` are not run at all.
 
+        Nor is a term of weight 0, so that it cannot reject a point. Other weights need no new code.
         `jacobian` weighs the constraints' Jacobian, and multiplies the weights of `jacobian +=` terms.
         """
         terms = self.model.terms
@@ -99,8 +101,9 @@ class Density:
         scaled = [
             weight * jacobian if term.is_jacobian else weight for term, weight in zip(terms, weights, strict=True)
         ]
+        skipped = {*map(int, skip), *(index for index, weight in enumerate(weights) if weight == 0)}
         other = copy.copy(self)
-        other._weigh(np.array([*scaled, jacobian], float), tuple(sorted(map(int, skip))))
+        other._weigh(np.array([*scaled, jacobian], float), tuple(sorted(skipped)))
         return other
 
     def __copy__(self) -> Density:
@@ -193,6 +196,10 @@ class Density:
             out[rejected, : earlier.shape[1]] = earlier
         values = split_columns(out.reshape(*np.shape(points)[:-1], out.shape[1]), self.outputs)
         return Generated(values, int(rejected.sum()), str(error) if error else None)
+
+    def explain(self, q: np.ndarray) -> str:
+        """Why q has no density: the first rejection or impossible observation, and any NaN in the data."""
+        return explain(self, self._rows(q, single=True)[0])
 
     def unconstrain(self, values: Mapping[str, Any], q: np.ndarray | None = None) -> np.ndarray:
         """The point with these parameter values; the other parameters keep their place in `q` (default 0)."""

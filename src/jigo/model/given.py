@@ -10,7 +10,7 @@ import numpy as np
 
 from jigo.data.binding import ABSENT, slot_value
 from jigo.data.spelling import listing, suggestion
-from jigo.messages.errors import UsageError
+from jigo.messages.errors import DataError, UsageError
 from jigo.model.check import check_expression
 from jigo.model.lowering.points import Evaluate, Unconstrain
 from jigo.model.lowering.table import OUTPUT_BLOCKS
@@ -71,7 +71,10 @@ def evaluate(density: Density, text: str, draws: Callable[[str], np.ndarray], co
     used = [output for output in density.outputs if output.declaration in reads]
     columns = [np.reshape(values := draws(output.name), (len(values), output.size)) for output in used]
     rows = np.hstack(columns) if columns else np.empty((count, 0))
-    prepared = density.prepare(Evaluate, _Question(text, expression, [one for one in outputs if one in reads]))
+    try:
+        prepared = density.prepare(Evaluate, _Question(text, expression, [one for one in outputs if one in reads]))
+    except DataError as error:  # the data has been accepted, so the fault is the expression's
+        raise UsageError(str(error)) from None
     rank = expression.type.ndim
 
     def run(rows: np.ndarray, size: int) -> np.ndarray:
@@ -80,7 +83,7 @@ def evaluate(density: Density, text: str, draws: Callable[[str], np.ndarray], co
             raise batch.error
         return batch.out
 
-    shape = tuple(map(int, run(rows[:1], 0)[0])) if rank else ()
+    shape = tuple(map(int, run(rows[:1], 0)[0])) if rank and len(rows) else (0,) * rank
     out = run(rows, int(np.prod(shape)))
     if (out[:, :rank] != shape).any():
         raise UsageError(f"The size of {text} differs from draw to draw.")

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterator, Sequence
 from typing import Any, ClassVar
 
 from jigo.compiler.dsl import INT, INTS, REALS, Buffer, Cell, Scalar, at_site, trace
@@ -57,6 +57,7 @@ class Entry(Blocks):
     def __init__(self, program: Program, terms: Sequence[Any], layout: Table) -> None:
         super().__init__(terms)
         self.program, self.layout = program, layout
+        self.skipped: Collection[int] = ()  # the indices of terms to leave out
         self.dim: Scalar = 0
         self.order: Buffer | None = None  # Stan interleaves the slots of an array of tuples; this sorts q by slot
         # target() is differentiated like any other value, so it needs a sum of its own.
@@ -97,6 +98,13 @@ class Entry(Blocks):
         if slot.declaration.origin not in tree.BLOCKS:
             return super().size(node, slot)
         return self.evaluate(node)  # checked when the data was bound
+
+    def visit_term(self, term: Any, statement: tree.Statement) -> None:
+        """A skipped term still runs where it has other effects: an assignment, or the terms of an `_lp` function."""
+        calls = [node for node in tree.walk(statement) if isinstance(node, tree.Call)]
+        is_pure = isinstance(statement, tree.Tilde | tree.Increment) and not any(c.name.endswith("_lp") for c in calls)
+        if not (is_pure and term.index in self.skipped):
+            super().visit_term(term, statement)
 
     def increment(self, term: Any, value: Scalar) -> None:
         """Hook: a term adds a real to the target. The term is None for the Jacobian of the declared constraints."""

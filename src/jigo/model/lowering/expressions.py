@@ -78,10 +78,13 @@ class Expressions:
         if isinstance(node.resolved, tree.FunctionDefinition):
             return self.call_function(node, arguments)
         name = f"operator {node.operator}" if node.operator else node.name
-        texts = [Written(_text(one), self._element_name(one) if one.type.is_scalar else ()) for one in node.arguments]
-        with calling(name, texts):
+        with calling(name, [self.written(argument) for argument in node.arguments]):
             result = node.resolved.implementation(*arguments)
         return computed(result) if node.name.endswith("_rng") else result
+
+    def written(self, node: Expression) -> Written:
+        """How messages name an expression that has just been evaluated."""
+        return Written(_text(node), self._element_name(node) if node.type.is_scalar else ())
 
     def place(self, node: Expression, writing: bool = False) -> Any:
         """The variable, or the part of one, that an expression names; the value of any other."""

@@ -11,8 +11,7 @@ from jigo.library.tensor import SCALAR, VECTOR, Packed, Tensor
 from jigo.model.lowering import storage
 from jigo.model.lowering.entry import Entry
 from jigo.model.lowering.slots import Slot, assemble, slots
-from jigo.model.lowering.usage import is_user_call, usage
-from jigo.syntax import tree
+from jigo.model.lowering.usage import usage
 
 
 class LogDensity(Entry):
@@ -28,11 +27,6 @@ class LogDensity(Entry):
         out[0] = sum(map(scale, self.weights, totals))
         for k, total in enumerate(totals):
             out[1 + k] = total
-
-    def visit_term(self, term: Any, statement: tree.Statement) -> None:
-        holds_terms = any(is_user_call(node) and node.name.endswith("_lp") for node in tree.walk(statement))  # type: ignore[attr-defined]
-        if term.index not in self.skipped or holds_terms or not isinstance(statement, tree.Tilde | tree.Increment):
-            super().visit_term(term, statement)
 
     def increment(self, term: Any, value: Scalar) -> None:
         position = -1 if term is None else term.index

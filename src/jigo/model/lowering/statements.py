@@ -7,9 +7,11 @@ from collections.abc import Callable, Collection, Sequence
 from typing import Any
 
 from jigo.compiler.context import MOST_SLOTS
-from jigo.compiler.dsl import Cell, Flow, Scalar, Status, at_site, check, in_range, poll, real
+from jigo.compiler.dsl import Cell, Flow, Scalar, Status, at_site, check, in_range, negate, poll, real
 from jigo.library import types
-from jigo.library.arguments import jacobian_into
+from jigo.library.arguments import argument, calling, jacobian_into
+from jigo.library.distributions.table import FAMILIES
+from jigo.library.distributions.vectorised import added_to_target
 from jigo.library.tensor import MATRIX, SCALAR, Packed, Record, Tensor, copy, dense, packed
 from jigo.messages.errors import UnsupportedError
 from jigo.model.lowering import storage
@@ -17,7 +19,7 @@ from jigo.model.lowering.expressions import Expressions, Site
 from jigo.model.lowering.printing import message
 from jigo.model.lowering.recursion import as_routine, blank
 from jigo.model.lowering.slots import Slot, assemble, slots
-from jigo.model.lowering.usage import Keep, is_user_call, leaves_loop, plan, usage
+from jigo.model.lowering.usage import Keep, is_data, is_user_call, leaves_loop, plan, usage
 from jigo.syntax import tree
 from jigo.syntax.tree import Declaration, Expression, FunctionDefinition, Statement
 
@@ -32,6 +34,7 @@ class Lowering(Expressions):
         super().__init__()
         self.terms = {term.key: term for term in terms}
         self.term: Any = None  # the one being built
+        self.added: Expression | None = None  # what is being evaluated to go straight to the target
         self.calls: tuple[tree.Call, ...] = ()
         self.flow = Flow()
         self.sizes: dict[Expression, Scalar] = {}  # of top-level variables, where evaluating them again will not do
@@ -85,11 +88,12 @@ class Lowering(Expressions):
             case tree.Assign():
                 self._assign(node)
             case tree.Tilde():
-                self._add(self.evaluate(node.density))
+                self._add(node.density)
                 if node.truncation:
+                    self._check_truncated_data(node.density.arguments[0], node.truncation)
                     self.run([node.truncation.correction])
             case tree.Increment():
-                self._add(self.evaluate(node.value))
+                self._add(node.value)
             case tree.CallStatement():
                 self.evaluate(node.call)
             case tree.Block():
@@ -98,8 +102,7 @@ class Lowering(Expressions):
                 otherwise = [node.otherwise] if node.otherwise else []
                 self.flow.if_(self.evaluate(node.condition), lambda: self.run([node.then]), lambda: self.run(otherwise))
             case tree.For():
-                low, high = self.evaluate(node.low), self.evaluate(node.high)
-                self._loop(node, high - low + 1, lambda index: low + index)
+                self._for(node)
             case tree.ForEach():
                 self._for_each(node)
             case tree.While():
@@ -113,8 +116,18 @@ class Lowering(Expressions):
             case tree.Message():
                 message(node.kind, [self.evaluate(part) for part in node.arguments], str(Site(node.span)))
 
-    def _add(self, value: Any) -> None:
-        term = self.term
+    def _check_truncated_data(self, variate: Expression, cut: tree.Truncation) -> None:
+        """Data outside fixed ends has no density at any point, so name it rather than give -inf."""
+        for end, rule in ((cut.lower, "at least"), (cut.upper, "at most")):
+            if end and is_data(variate, end):
+                value = self.evaluate(variate)
+                with calling("T[,]", [self.written(variate)]):
+                    _check_end(value, self.evaluate(end), rule)
+
+    def _add(self, node: Expression) -> None:
+        outer, self.added = self.added, node
+        term, value = self.term, self.evaluate(node)
+        self.added = outer
         if isinstance(value, Tensor):
             value.each(lambda *index: self._increment(term, real(value.element(*index))))
         else:
@@ -136,6 +149,20 @@ class Lowering(Expressions):
             self.run([node.body])
 
         self.flow.for_(count, body, leaves_loop(node.body))
+
+    def _for(self, node: tree.For) -> None:
+        low = self.evaluate(node.low)
+        if usage(node.body).writes.isdisjoint(usage(node.high).reads):
+            self._loop(node, self.evaluate(node.high) - low + 1, lambda index: low + index)
+            return
+        counter = Cell(low)  # Stan reads the upper end anew before each pass
+
+        def step() -> None:
+            self.variables[node.variable] = counter.get()
+            counter.add(1)
+            self._pass(node.body)
+
+        self.flow.while_(lambda: counter.get() <= self.evaluate(node.high), step)
 
     def _for_each(self, node: tree.ForEach) -> None:
         container = storage.computed(self.evaluate(node.container))
@@ -199,7 +226,15 @@ class Lowering(Expressions):
             place = self.place(target, writing=True)
             storage.store(place, storage.fitted(value, place, target.span.text))
 
+    def is_added_density(self, node: tree.Call) -> bool:
+        """Whether it is a built-in univariate density that goes straight to the target."""
+        family, _, suffix = node.name.rpartition("_")
+        return node is self.added and suffix in ("lpdf", "lpmf") and family in FAMILIES and not is_user_call(node)
+
     def call(self, node: tree.Call, arguments: list[Any]) -> Any:
+        if self.is_added_density(node):
+            with added_to_target([is_data(argument) for argument in node.arguments]):
+                return super().call(node, arguments)
         if not node.name.endswith("_jacobian") or is_user_call(node):
             return super().call(node, arguments)
         term = self._term_at(node)
@@ -253,6 +288,17 @@ class Lowering(Expressions):
         self.variables, self.flow = outer
         # A function whose every path rejects returns nothing, but its caller still needs a value to build on.
         return result if result is not None or not definition.returns else blank(definition.type.returns)
+
+
+def _check_end(value: Any, end: Scalar, rule: str) -> None:
+    def element(*index: Scalar) -> None:
+        x = value[index] if index else value
+        outside = x < end if rule == "at least" else x > end
+        check(
+            negate(outside), *argument(0, *index), " is ", x, f", but its truncation needs it to be {rule} ", end, "."
+        )
+
+    value.each(element) if isinstance(value, Tensor) else element()
 
 
 def _snapshot(value: Any) -> Any:

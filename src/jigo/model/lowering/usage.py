@@ -56,6 +56,16 @@ def is_user_call(node: Node) -> bool:
     return isinstance(node, tree.Call) and isinstance(node.resolved, tree.FunctionDefinition)
 
 
+def is_data(*nodes: Node) -> bool:
+    """Whether they read only data and integers, which follow the parameters only through branches, and call
+    no user function.
+    """
+    return not any(is_user_call(node) for node in tree.walk(*nodes)) and all(
+        variable.origin in ("data", "transformed data") or variable.data_only or variable.type.base == "int"
+        for variable in usage(*nodes).reads
+    )
+
+
 def _assigned(target: tree.Expression) -> list[Declaration]:
     if isinstance(target, tree.TupleLiteral):
         return [declaration for element in target.elements for declaration in _assigned(element)]

@@ -1,0 +1,63 @@
+"""Saying why a point has no density."""
+
+from __future__ import annotations
+
+import math
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from jigo.compiler.dsl import Buffer, Scalar, check, is_scalar, loop
+from jigo.library.arguments import argument, calling
+from jigo.library.tensor import Tensor
+from jigo.messages.errors import DataError
+from jigo.model.lowering.entry import Entry
+from jigo.syntax import tree
+
+if TYPE_CHECKING:
+    from jigo.model.density import Density
+
+
+class _FirstImpossible(Entry):
+    """Rejects at the first addition to the target that is -∞ or NaN, naming the observation where there is one."""
+
+    def build(self, inputs: Buffer, q: Buffer, out: Buffer, *skipped: int) -> None:
+        self.skipped = skipped
+        self.constrain(q)
+        self.run_blocks("transformed parameters", "model")
+
+    def call(self, node: tree.Call, arguments: list[Any]) -> Any:
+        total = super().call(node, arguments)  # which checks the sizes
+        if self.is_added_density(node):
+            with calling(node.name, [self.written(one) for one in node.arguments]):
+                _check_elements(node, arguments)
+        return total
+
+    def increment(self, term: Any, value: Scalar) -> None:
+        super().increment(term, value)
+        check(value > -math.inf, "This adds ", value, " to the log density.")
+
+
+def _check_elements(node: tree.Call, arguments: list[Any]) -> None:
+    def element(index: Scalar) -> None:
+        y, *given = (one if is_scalar(one) else one[index] for one in arguments)
+        name = argument(0) if is_scalar(arguments[0]) else argument(0, index)
+        law = [f"{node.name[:-5]}(", *[part for one in given for part in (", ", one)][1:], ")."]
+        check(node.resolved.implementation(y, *given) > -math.inf, *name, " is ", y, ", which cannot come from ", *law)
+
+    loop(next((one.shape[0] for one in arguments if isinstance(one, Tensor)), 1), element)
+
+
+def explain(density: Density, q: np.ndarray) -> str:
+    reasons = []
+    try:
+        error = density.run(density.prepare(_FirstImpossible, *density.skipped), q[None], 0).error
+    except DataError as found:
+        error = found
+    if error:
+        reasons.append(str(error))
+    for name, values in density.data.items():
+        if values.dtype.kind == "f" and np.isnan(values).any():
+            index = tuple(map(int, np.unravel_index(np.argmax(np.isnan(values)), values.shape)))
+            reasons.append(f"In the data, {density.data.describe(name, index)} is NaN.")
+    return "\n".join(reasons)
