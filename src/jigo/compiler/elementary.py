@@ -5,7 +5,6 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 
-from jigo.compiler.flow import branch
 from jigo.compiler.ir import REAL
 from jigo.compiler.routines import Primitive
 from jigo.compiler.values import Scalar, bits, build, from_bits, maximum, minimum, real, select
@@ -113,12 +112,6 @@ def _log1p(x: Scalar) -> Scalar:
     return _log_edges(u, _log_of_normal(u, 0.0, lost))
 
 
-def _power(base: Scalar, exponent: Scalar) -> Scalar:
-    """The relative error is about |log result| roundings, so results far from 1 go to the C library."""
-    logarithm = exponent * log(base)
-    return branch(abs(logarithm) < 100, lambda: exp(logarithm), lambda: _library_power(base, exponent))
-
-
 def _power_partials(result: Scalar, base: Scalar, exponent: Scalar) -> tuple[Scalar, Scalar]:
     at_zero = select(exponent == 1, 1.0, select((exponent > 1) | (exponent == 0), 0.0, exponent * INF))
     return select(base == 0, at_zero, exponent * result / base), select(result == 0, 0.0, result * log(base))
@@ -134,5 +127,4 @@ log: Primitive = Primitive(
 log1p: Primitive = Primitive(
     "log1p", lambda y, x: [1 / (1 + x)], body=_log1p, symbol="c.log1p", vector=True, evaluate=math.log1p
 )
-_library_power = Primitive("pow", _power_partials, symbol="c.pow")
-power = Primitive("pow", _power_partials, body=_power, symbol="c.pow", vector=True, rough=True, evaluate=math.pow)
+power = Primitive("pow", _power_partials, symbol="c.pow", evaluate=math.pow)

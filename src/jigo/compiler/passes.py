@@ -10,6 +10,7 @@ from jigo.compiler.contract import contract
 from jigo.compiler.dependence import mark_independent
 from jigo.compiler.differentiate import differentiate
 from jigo.compiler.fuse import fuse
+from jigo.compiler.hoist import hoist
 from jigo.compiler.ir import Function
 from jigo.compiler.llvm.module import Module
 from jigo.compiler.options import Options
@@ -18,7 +19,7 @@ from jigo.compiler.simplify import simplify, small_buffers
 from jigo.compiler.stage import stage
 from jigo.compiler.sums import distribute
 
-_MOST_ROUNDS = 5
+_MOST_ROUNDS = 6
 
 
 def improve(function: Function, options: Options) -> Function:
@@ -27,7 +28,7 @@ def improve(function: Function, options: Options) -> Function:
     if not options.allows("simplify"):
         return function
     for _ in range(_MOST_ROUNDS):
-        fused = options.allows("fuse") and (fuse(function) or contract(function))
+        fused = options.allows("fuse") and (fuse(function) or contract(function) or hoist(function))
         if not (fused or small_buffers(function)):
             break
         function = _simplify(function, options)
@@ -63,7 +64,7 @@ def entry_points(
     return [*preparation, function]
 
 
-def emit(entries: list[Function], width: int, options: Options, differentiated: bool) -> tuple[str, list[str]]:
+def emit(entries: list[Function], width: int, options: Options) -> tuple[str, list[str]]:
     """LLVM's text, and the outside symbols that it needs."""
 
     def improved(routine: Function) -> Function:
@@ -71,5 +72,5 @@ def emit(entries: list[Function], width: int, options: Options, differentiated: 
             routine.derived[options] = improve(routine, options)
         return routine.derived[options]
 
-    module = Module(width if options.allows("vectorise") else 0, improved, differentiated)
+    module = Module(width if options.allows("vectorise") else 0, improved)
     return module.write(entries, cold=len(entries) - 1), sorted(module.symbols)

@@ -48,7 +48,7 @@ def _compile(
 
         with TRACING:
             entries = passes.entry_points(build(), wrt, staged, options, sharded)
-            text, symbols = passes.emit(entries, target.width, options, bool(wrt))
+            text, symbols = passes.emit(entries, target.width, options)
         facts = [Facts([param.type for param in entry.params], entry.returns, entry.workload) for entry in entries]
         found = (symbols, facts), jit.object_code(text, target)
         if key:

@@ -156,8 +156,7 @@ class Primitive:
 
     `partials(result, *args)` gives a tuple, of which only the needed entries are computed. The machine
     code is the C function `symbol`, or else the kernel `body`, which has no checks and ends for any
-    input. With `vector`, loops use the body on all lanes at once, so it should hardly branch. A `rough`
-    body is off by some roundings even where the result is exact, so only differentiated functions use it.
+    input. With `vector`, loops use the body on all lanes at once, so it should hardly branch.
     """
 
     def __init__(
@@ -168,7 +167,6 @@ class Primitive:
         body: Callable[..., Scalar] | None = None,
         symbol: str | None = None,
         vector: bool = False,
-        rough: bool = False,
         evaluate: Callable[..., float] | None = None,
         undoes: Primitive | None = None,
     ) -> None:
@@ -177,7 +175,6 @@ class Primitive:
         self.body = body
         self.symbol = symbol
         self.vector = vector
-        self.rough = rough
         self.evaluate = evaluate
         self.undoes = undoes
         self._function: Function | None = None

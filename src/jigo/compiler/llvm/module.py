@@ -10,15 +10,13 @@ from jigo.compiler.llvm.runtime import GROW, HELPERS
 from jigo.compiler.llvm.scalar import Writer
 from jigo.compiler.llvm.text import Globals
 from jigo.compiler.llvm.vector import write_vector_loop
-from jigo.compiler.routines import Primitive
 
 
 class Module:
     """`width` is the number of lanes in vector loops, or 0 for none. `improve` optimises a routine."""
 
-    def __init__(self, width: int, improve: Callable[[Function], Function], differentiated: bool) -> None:
+    def __init__(self, width: int, improve: Callable[[Function], Function]) -> None:
         self.width = width
-        self.differentiated = differentiated
         self.improve = improve
         self.globals = Globals()
         self.symbols = {GROW}
@@ -45,9 +43,6 @@ class Module:
 
     def vectorise(self, writer: Writer, loop: Op, count: str) -> None:
         write_vector_loop(writer, loop, count)
-
-    def has_lanes(self, primitive: Primitive) -> bool:
-        return primitive.vector and (self.differentiated or not primitive.rough)
 
     def routine(self, function: Function) -> str:
         if function not in self.routines:

@@ -43,7 +43,7 @@ class _VectorLoop(VectorMemory):
             varies = self.steps.get(op, 0) is None
             if op.regions or op.kind in ("store", "add_at", "set", "add_to"):
                 getattr(self, op.kind + "_")(op)
-            elif op.kind in CALLS or (varies and op.kind == "apply" and not self.writer.module.has_lanes(op.attr)):
+            elif op.kind in CALLS or (varies and op.kind == "apply" and not op.attr.vector):
                 self.lane_by_lane([op])
             elif op.kind == "check" and self.steps.get(op, 0) != 0:
                 self.check_(op)
