@@ -198,3 +198,11 @@ def test_refusals(name, point, message):
     with pytest.raises(RejectedError) as raised:
         compiled()(name, [point])
     assert str(raised.value) == message
+
+
+@pytest.mark.parametrize(("name", "point"), [("sqrt", (0.0,)), ("cbrt", (0.0,)), ("pow", (0.0, 0.3))])
+def test_roots_are_flat_at_zero(name, point):
+    """An infinite slope would turn the gradient of sqrt(variance * 0) into NaN."""
+    values, slopes = compiled()(name, [point])
+    assert values[0] == 0
+    assert not slopes.any()

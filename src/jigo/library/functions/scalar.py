@@ -10,6 +10,7 @@ from functools import partial
 from jigo.compiler import dsl
 from jigo.compiler.dsl import INF, INT, NAN, Scalar, is_nan, known, real, select, sqrt, to_int
 from jigo.library.distributions.domains import PROBABILITY, Domain
+from jigo.library.functions.reductions import root
 from jigo.library.functions.scalar_elementwise import BINARY, UNARY, elementwise
 from jigo.library.special import lanewise, logistic, standard
 
@@ -31,7 +32,7 @@ _SIMPLE_POWERS: dict[float, Callable[[Scalar], Scalar]] = {
     2: lambda x: x**2,
     3: lambda x: x**3,
     4: lambda x: x**4,
-    0.5: sqrt,
+    0.5: root,
     1.5: lambda x: x * sqrt(x),
     -0.5: lambda x: 1 / sqrt(x),
     -1: lambda x: 1 / x,
@@ -63,7 +64,7 @@ _UNARY: dict[str, Callable[[Scalar], Scalar]] = {
     "ceil": dsl.ceil,
     "round": dsl.round_away,
     "trunc": dsl.trunc,
-    "sqrt": sqrt,
+    "sqrt": root,
     "square": lambda x: x * x,
     "inv": lambda x: 1 / x,
     "inv_sqrt": lambda x: 1 / sqrt(x),

@@ -79,9 +79,15 @@ def _power(base: Scalar, exponent: Scalar) -> Scalar:
     return result
 
 
+def _power_partials(result: Scalar, base: Scalar, exponent: Scalar) -> list[Scalar]:
+    """A root's slope at 0 counts as 0, not ∞: the base is then nearly always a product with a datum of 0."""
+    by_base, by_exponent = dsl.power.partials(result, base, exponent)
+    return [select((base == 0) & (exponent != 1), 0.0, by_base), by_exponent]
+
+
 sin: Primitive = _lanewise("sin", lambda x: _sine(x, 0, _c_sin), lambda y, x: [cos(x)])
 cos: Primitive = _lanewise("cos", lambda x: _sine(x, 1, _c_cos), lambda y, x: [-sin(x)])
 tanh = _lanewise("tanh", _tanh, lambda y, x: [_tanh_slope(x)])
 erf = _lanewise("erf", _erf, lambda y, x: [_ERF_SLOPE * exp(-x * x)])
 erfc = _lanewise("erfc", _erfc, lambda y, x: [-_ERF_SLOPE * exp(-x * x)])
-power = _lanewise("pow", _power, dsl.power.partials)
+power = _lanewise("pow", _power, _power_partials)

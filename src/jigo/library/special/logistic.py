@@ -75,7 +75,9 @@ def log1m_inv_logit(x: Scalar) -> Scalar:
     return -log1p_exp(x)
 
 
+@straight(lambda p, x: [p * (1 - p)])
 def inv_logit(x: Scalar) -> Scalar:
+    """The slope comes from the rounded result, so that the rounding cancels in that of log(1 - p)."""
     odds = exp_of_minus_abs(x)
     smaller = odds * (1 / (1 + odds))
     return select(x > 0, 1 - smaller, smaller)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Callable
 
-from jigo.compiler.dsl import Primitive, Scalar, round_away, scale, sqrt
+from jigo.compiler.dsl import Primitive, Scalar, round_away, scale, select, sqrt
 from jigo.library.special.gamma import digamma
 
 
@@ -33,7 +33,7 @@ cosh: Primitive = _from_c("cosh", lambda y, x: [sinh(x)])
 asinh = _from_c("asinh", lambda y, x: [1 / hypot(x, 1.0)])
 acosh = _from_c("acosh", lambda y, x: [1 / (sqrt(x - 1) * sqrt(x + 1))])
 atanh = _from_c("atanh", lambda y, x: [1 / ((1 - x) * (1 + x))])
-cbrt = _from_c("cbrt", lambda y, x: [1 / (3 * y * y)])
+cbrt = _from_c("cbrt", lambda y, x: [select(y == 0, 0.0, 1 / (3 * y * y))])
 exp2 = _from_c("exp2", lambda y, x: [y * math.log(2)])
 log2 = _from_c("log2", lambda y, x: [1 / (x * math.log(2))])
 log10 = _from_c("log10", lambda y, x: [1 / (x * math.log(10))])
