@@ -13,6 +13,7 @@ import numpy as np
 
 from jigo.compiler.context import RejectedError
 from jigo.data.files import read_json
+from jigo.data.spelling import listing
 from jigo.messages.errors import EvaluationError, UsageError
 from jigo.model.density import Density
 
@@ -34,27 +35,26 @@ def initial_points(density: Density, inits: Any, generators: Sequence[np.random.
 
 def _start(density: Density, init: Any, generator: np.random.Generator) -> np.ndarray:
     values, radius = _read(init)
-    previous, cause = None, ""
+    previous = np.full(density.dim, np.nan)
     for attempt in range(_ATTEMPTS):
         # Where the usual spread keeps failing, a narrower one often avoids overflow.
-        spread = radius * (1.0 if attempt < _ATTEMPTS // 2 else 0.9 ** (attempt - _ATTEMPTS // 2))
+        spread = radius * 0.9 ** max(attempt - _ATTEMPTS // 2, 0)
         point = generator.uniform(-spread, spread, density.dim)
-        if values:
-            try:
-                point = density.unconstrain(values, point)
-            except UsageError:
-                # A bound may depend on a parameter that was drawn.
-                if attempt == _ATTEMPTS - 1:
-                    raise
-                continue
-        if previous is not None and np.array_equal(point, previous):
-            raise EvaluationError(f"The chain cannot start at the given initial values. {cause}")
-        previous = point
-        if not (cause := _fault(density, point)):
+        try:
+            point = density.unconstrain(values, point) if values else point
+        except UsageError:
+            # A bound may depend on a parameter that was drawn.
+            if attempt == _ATTEMPTS - 1:
+                raise
+            continue
+        if _is_valid(density, point):
             return point
+        if np.array_equal(point, previous):
+            raise EvaluationError(f"A chain cannot start at the given initial values. {_cause(density, point)}")
+        previous = point
     raise EvaluationError(
-        f"None of {_ATTEMPTS} initial values could start a chain. Check that the parameters' bounds match the model, "
-        f"or give values with inits. The last one failed so:\n{cause}"
+        f"None of {_ATTEMPTS} initial values could start a chain. Check that the data and the parameters' bounds "
+        f"suit the model, or give values with inits. At the last one: {_cause(density, point)}"
     )
 
 
@@ -72,21 +72,17 @@ def _read(init: Any) -> tuple[Mapping[str, Any], float]:
     )
 
 
-def _fault(density: Density, point: np.ndarray) -> str:
-    """Why a chain cannot start here, or nothing."""
+def _is_valid(density: Density, point: np.ndarray) -> bool:
     try:
         value, gradient = density.log_density_gradient(point)
-    except RejectedError as error:
-        return str(error)
-    if not math.isfinite(value):
-        return f"The log density is {value}.{_culprit(density, point)}"
-    if np.isfinite(gradient).all():
-        return ""
-    names = [one.name for one in density.outputs if one.free is not None and not np.isfinite(gradient[one.free]).all()]
-    return f"The gradient for {', '.join(names)} is not finite."
+    except RejectedError:
+        return False
+    return math.isfinite(value) and bool(np.isfinite(gradient).all())
 
 
-def _culprit(density: Density, point: np.ndarray) -> str:
-    """The first statement whose contribution is not finite."""
-    totals = zip(density.model.terms, density.term_totals(point), strict=False)
-    return next((f"\n{term.span}" for term, total in totals if not math.isfinite(total)), "")
+def _cause(density: Density, point: np.ndarray) -> str:
+    value, gradient = density.log_densities(point, gradients=True)
+    if not np.isfinite(value):
+        return density.explain(point) or f"The log density is {value}."
+    names = [output.name for output in density.parameters if not np.isfinite(gradient[output.free]).all()]
+    return f"The gradient for {listing(names)} is not finite."

@@ -1,44 +1,98 @@
-"""Reaching the typical set by a climb, without sliding down a funnel's neck."""
+"""Taking the chains from their starts to the typical set, without sliding down a funnel's neck."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
+from jigo.inference.chains import Chains
 from jigo.inference.nuts.centring import Centring
-from jigo.inference.nuts.chain import Chain
-from jigo.inference.nuts.metric import fisher_scale
-from jigo.model.centring import Latents
+from jigo.inference.nuts.chain import Chain, Geometry
+from jigo.inference.nuts.climb import MANY_DIMENSIONS
+from jigo.inference.nuts.metric import diagonal_metric, fisher_scale
+from jigo.inference.nuts.stragglers import margin_for
+from jigo.inference.starts import RADIUS
+from jigo.model.centring import Latents, find_latents
 from jigo.model.density import Density
 
 _MOST_MOVES = 400
 _ATTEMPTS = 4
-# Logarithms of a positive parameter: where a known scale is held, what shows a collapse, and where any is held.
+_CLIMBS = 8  # twice as many if they disagree
+# Logarithms of a positive parameter: where a scale is held, what shows a collapse, and where any is held.
 _HIGH_FLOOR, _COLLAPSED, _LOW_FLOOR = -1.0, -7.0, -10.0
+_RUNAWAY = 50.0  # no constrained parameter has its mode so far out; the density must be improper that way
+_STEEP = 1e6  # beside such a gradient, a prior's part may be lost in rounding
+
+
+class _Summit(NamedTuple):
+    height: float
+    point: np.ndarray
+    pairs: tuple[np.ndarray, np.ndarray]
 
 
 class Approach:
-    """A hierarchy's density is highest where its scale vanishes, so a climb that collapses one is done again."""
+    """The climbs of chains whose metric is still the identity."""
 
-    def __init__(self, density: Density, found: Sequence[Latents], centring: Centring | None) -> None:
-        self.order = centring.order if centring else slice(None)
-        self.floor = np.full(density.dim, -np.inf)
+    def __init__(self, density: Density, chains: Chains, members: list[Chain]) -> None:
+        self.density, self.chains, self.members = density, chains, members
+        # A hierarchy's density is highest where its scale vanishes, so a climb must not follow it there.
+        self.floor, self.constrained = np.full(density.dim, -np.inf), np.zeros(density.dim, bool)
         for output in density.parameters:
             if np.all(output.lower == 0):
-                self.floor[output.free] = _LOW_FLOOR
-        for latents in found:
+                self.floor[output.free] = _HIGH_FLOOR if density.dim > MANY_DIMENSIONS else _LOW_FLOOR
+                self.constrained[output.free] = True
+        self.latents = self._find_latents()
+        self.centring = Centring(self.latents, density.dim)
+        for latents in self.latents:
             self.floor[latents.positions] = -np.inf
-        self.floor[[latents.scale.position for latents in found if latents.scale.power > 0]] = _HIGH_FLOOR
+        self.floor[[latents.scale.position for latents in self.latents if latents.scale.power > 0]] = _HIGH_FLOOR
 
-    def climb(self, chain: Chain) -> np.ndarray:
-        """Move a chain whose metric is the identity, and give a first guess of each coordinate's sd."""
-        start, floor = chain.point.copy(), self.floor.copy()
+    def _find_latents(self) -> list[Latents]:
+        chain = self.members[0]
+        start = probe = chain.point.copy()
+        if abs(self.density.log_density_gradient(start)[1]).max() > _STEEP:
+            chain.climb(np.where(self.constrained, _HIGH_FLOOR, -np.inf), _MOST_MOVES)
+            probe, chain.point[:] = chain.point.copy(), start
+        return find_latents(self.density, probe)
+
+    def run(self, scout: bool) -> None:
+        """Leave each chain near a mode, with a diagonal metric of its own."""
+        density, dim = self.density, self.density.dim
+        identity = Geometry(density.native, dim, self.members[0].geometry.metric, self.centring)
+        for chain in self.members:
+            chain.geometry = identity
+        summits = self.chains.each(self._climb)
+        if scout and dim <= MANY_DIMENSIONS:
+            self._scout(summits)
+        for chain, summit in zip(self.members, summits, strict=True):
+            chain.point[:] = summit.point
+            chain.geometry = Geometry(density.native, dim, diagonal_metric(fisher_scale(*summit.pairs)), self.centring)
+
+    def _climb(self, index: int) -> _Summit:
+        chain, floor = self.members[index], self.floor.copy()
+        start = chain.point.copy()
         for _ in range(_ATTEMPTS):
             chain.point[:] = start
-            pairs = chain.climb(floor[self.order], _MOST_MOVES)
+            pairs = chain.climb(floor[self.centring.order], _MOST_MOVES)
             collapsed = (chain.point < _COLLAPSED) & (floor == _LOW_FLOOR)
             if not collapsed.any():
                 break
             floor[collapsed] = _HIGH_FLOOR
-        return fisher_scale(*pairs)
+        if not chain.height > -np.inf or (chain.point[self.constrained] > _RUNAWAY).any():
+            return _Summit(-np.inf, start, (0 * pairs[0], 0 * pairs[1]))
+        return _Summit(chain.height, chain.point.copy(), pairs)
+
+    def _scout(self, summits: list[_Summit]) -> None:
+        """Climb from further starts, lest all chains agree on a minor mode. A far higher one takes the lowest chain."""
+        margin, heights = margin_for(self.density.dim), [summit.height for summit in summits]
+
+        def explore(index: int) -> _Summit:
+            self.members[index].point[:] = self.chains.generators[index].uniform(-RADIUS, RADIUS, self.density.dim)
+            return self._climb(index)
+
+        while len(heights) < _CLIMBS * (1 if max(heights) - min(heights) < margin else 2):
+            for found in self.chains.each(explore):
+                heights.append(found.height)
+                if found.height > max(summit.height for summit in summits) + margin:
+                    summits[min(range(len(summits)), key=lambda k: summits[k].height)] = found

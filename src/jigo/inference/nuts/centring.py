@@ -3,10 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 
 from jigo.inference.nuts.layout import ROWS, Block, padded
+from jigo.inference.nuts.skew import Skews, fit_skews
 from jigo.model.centring import Latents, Link, linked
 
 _MOST_REGRESSORS = 20
@@ -119,6 +122,8 @@ def _regress(
     effect, gradient = effect - features @ on_effect, gradient - features @ on_gradient
     squares = (effect * effect).sum(0)
     precision = np.maximum(-(effect * gradient).sum(0) / (squares + 1e-100), 0)
+    # The residual comes from other latents. By Stein's identity, its variance is the curvature that they hide.
+    precision += ((gradient + precision * effect) ** 2).mean(0)
     slopes, variance = on_gradient + precision * on_effect, 1 / (precision + prior)
     noise = ((gradient + precision * effect) ** 2).mean(0) @ variance
     signal = slopes**2 @ variance / inverse.diagonal()
@@ -126,28 +131,48 @@ def _regress(
 
 
 class Centring:
-    """The change of variables for all latents. The sampler's order has the other coordinates first, then each block."""
+    """The nonlinear part of the sampler's coordinates. Their order has the others first, then each block of latents."""
 
-    def __init__(self, found: Sequence[Latents], dim: int, *draws: np.ndarray) -> None:
-        """`draws` are rows of points and of their gradients, if there are any yet."""
+    def __init__(self, found: Sequence[Latents], dim: int) -> None:
         other = np.ones(dim, bool)
         for latents in found:
             other[latents.positions] = False
+        self.others = int(other.sum())
         self.order = np.concatenate([np.flatnonzero(other), *(latents.positions for latents in found)], dtype=np.int64)
         other[[latents.scale.position for latents in found]] = False
-        shared = np.flatnonzero(other)
-        shared = shared if len(shared) <= _MOST_REGRESSORS else shared[:0]
+        self.shared = np.flatnonzero(other)
         self.blocks = [Conditional(latents) for latents in found]
-        for block in self.blocks if draws else ():
-            block.fit(shared, *draws)
-        place = np.argsort(self.order)
-        packed = [block.pack(place) for block in self.blocks]
-        self.records = [number for record, _ in packed for number in record]
-        self._arrays = [arrays for _, arrays in packed]
+        self.skews: Skews | None = None
 
-    def standardise(self, points: np.ndarray, gradients: np.ndarray | None = None) -> tuple[np.ndarray, np.ndarray]:
+    def __bool__(self) -> bool:
+        return bool(self.blocks or self.skews)
+
+    def fit(self, points: np.ndarray, gradients: np.ndarray, skew: bool) -> tuple[np.ndarray, np.ndarray]:
+        """Learn from rows of draws, and give them in the new coordinates."""
+        for block in self.blocks:
+            block.fit(self.shared if len(self.shared) <= _MOST_REGRESSORS else self.shared[:0], points, gradients)
+        points, gradients = self.standardise(points, gradients)
+        self.skews = fit_skews(points[:, : self.others], gradients[:, : self.others], not self.blocks) if skew else None
+        if self.skews:
+            self.skews.straighten(points, gradients)
+        return points, gradients
+
+    def standardise(self, points: np.ndarray, gradients: np.ndarray | None = None) -> tuple[np.ndarray, Any]:
         """Rows of Stan's coordinates, and their gradients if given, in the sampler's coordinates."""
         inner, changed = points.copy(), None if gradients is None else gradients.copy()
         for block in reversed(self.blocks):
             block.standardise(points, inner, changed)
-        return inner[:, self.order], inner[:0] if changed is None else changed[:, self.order]
+        inner, changed = inner[:, self.order], None if changed is None else changed[:, self.order]
+        if self.skews:
+            self.skews.straighten(inner, changed)
+        return inner, changed
+
+    def entries(self) -> list[int]:
+        """The kernels' table from `Table.ORDER` on."""
+        skews = [len(self.skews.positions), *(array.ctypes.data for array in self.skews)] if self.skews else [0, 0, 0]
+        records = [number for record, _ in self._packed for number in record]
+        return [self.order.ctypes.data, *skews, len(self.blocks), *records]
+
+    @cached_property
+    def _packed(self) -> list[tuple[list[int], tuple[np.ndarray, ...]]]:
+        return [block.pack(np.argsort(self.order)) for block in self.blocks]

@@ -65,10 +65,14 @@ class Geometry:
             Table.DENSE: metric.dense,
             Table.INNER: metric.inner.ctypes.data,
             Table.OUTER: metric.outer.ctypes.data,
-            Table.ORDER: centring.order.ctypes.data if centring else 0,
-            Table.BLOCKS: len(centring.blocks) if centring else 0,
         }
-        self.table = np.array([*entries.values(), *(centring.records if centring else ())], np.int64)
+        rest = centring.entries() if centring else [0] * (Table.SIZE - Table.ORDER)
+        self.table = np.array([*entries.values(), *rest], np.int64)
+        self.address = self.table.ctypes.data
+
+    def locate(self, points: np.ndarray) -> np.ndarray:
+        """Rows of Stan's coordinates in the sampler's."""
+        return self.centring.standardise(points)[0] if self.centring else points
 
 
 class Tuning(NamedTuple):
@@ -113,26 +117,25 @@ class Chain:
         self.floor = self.memory[layout.floor][: self.dim]
         self.point[:] = start
         self.totals = np.zeros(padded(len(geometry.target.weights) + 1))
+        self._memory_address, self._totals_address = self.memory.ctypes.data, self.totals.ctypes.data
 
     @property
     def height(self) -> float:
         return float(self.header[Header.HEIGHT])
 
     def climb(self, floor: np.ndarray, most_moves: int) -> tuple[np.ndarray, np.ndarray]:
-        """Move towards the typical set. Gives the last moves and the gradient's falls, in whitened coordinates."""
-        self.floor[:] = floor
+        """Move towards a mode. Gives the last moves and the gradient's falls, in the sampler's coordinates."""
+        self.floor[:], self.point[:] = floor, self.geometry.locate(self.point[None])[0]
         moves, falls = np.zeros((2, HISTORY, self.dim))
-        self._call(Draws(moves, falls, falls), most_moves, 0)
+        self._call(moves, falls, 0, most_moves, 0, 0)
         return moves, falls
 
-    def sample(self, tuning: Tuning, out: Draws, thin: int = 1) -> None:
-        self.header[: len(tuning)] = tuning
-        self._call(out, len(out.points), thin)
+    def sample(self, origin: np.ndarray, tuning: Tuning, out: Draws, thin: int) -> None:
+        """Fill `out`, starting from `origin`, which is in the sampler's coordinates."""
+        self.header[: len(tuning)], self.point[:] = tuning, origin
+        self._call(*out, len(out.points), thin, len(out.gradients))
 
-    def _call(self, out: Draws, count: int, thin: int) -> None:
-        if centring := self.geometry.centring:
-            self.point[:] = centring.standardise(self.point[None])[0]
-        arguments = self.memory, self.geometry.table, self.totals, *out, count, thin, len(out.gradients)
-        compiled_sampler()(self.context, *arguments)
+    def _call(self, *arguments: Any) -> None:
+        compiled_sampler()(self.context, self._memory_address, self.geometry.address, self._totals_address, *arguments)
         if status := int(self.header[Header.FAILURE]):
             raise self.context.failure(status)

@@ -9,6 +9,7 @@ from jigo.inference.nuts.vectors import add_multiple, clear, copy, dot
 
 _TRIALS = 30
 _PATIENCE = 8
+MANY_DIMENSIONS = 30  # beyond these, a mode is seldom near the typical set
 
 
 @routine
@@ -84,15 +85,16 @@ def climb(space: Workspace, table: Buffer, totals: Buffer, moves: Buffer, falls:
     """Climb from state 0 for at most `count` moves, and give the index of the last state.
 
     The metric must be the identity. The climb ends as soon as its gains are small, which leaves weakly identified
-    parameters dispersed; in many dimensions, where the mode is far from typical, it ends much sooner. The last moves, and the gradient's falls, are written out.
+    parameters dispersed; in many dimensions, where the mode is far from typical, it ends much sooner.
+    The last moves, and the gradient's falls, are written out.
     """
-    heights = allocate(_PATIENCE)
+    heights, patience = allocate(_PATIENCE), select(space.dim > MANY_DIMENSIONS, _PATIENCE // 2, _PATIENCE)
     _resist(space, space.state(0))
     current, pairs, move, going = 0, 0, 0, True
     unit = 1 / sqrt(1 + dot(space.state(0).gradient, space.state(0).gradient))
     while going and move < count:
         here, there = space.state(current), space.state(1 - current)
-        heights[move % _PATIENCE] = here.values[Value.LOG_DENSITY]
+        heights[move % patience] = here.values[Value.LOG_DENSITY]
         _direct(space, here, pairs, unit)
         going = _search(space, table, totals, current)
         if going:
@@ -108,6 +110,6 @@ def climb(space: Workspace, table: Buffer, totals: Buffer, moves: Buffer, falls:
                 pairs += 1
             current = 1 - current
             move += 1
-            gain = there.values[Value.LOG_DENSITY] - heights[move % _PATIENCE]
-            going = move < _PATIENCE or gain > space.dim * min(0.002 + (space.dim / 200) ** 2, 0.3)
+            gain = there.values[Value.LOG_DENSITY] - heights[move % patience]
+            going = move < patience or gain > space.dim * min(0.002 + (space.dim / 200) ** 2, 0.3)
     return current

@@ -18,6 +18,7 @@ from jigo.compiler.dsl import (
 )
 from jigo.inference.nuts.latents import from_standard, to_standard_gradient
 from jigo.inference.nuts.layout import Header, Table, Value, Workspace
+from jigo.inference.nuts.skew import bend, bend_gradient
 from jigo.inference.nuts.vectors import combine, project
 
 
@@ -65,7 +66,7 @@ def leapfrog(
     space = Workspace(memory, table[Table.DIM])
     old, new = space.state(source), space.state(target)
     scale, inner_rows, outer_rows = (table.follow(slot, REAL) for slot in (Table.SCALE, Table.INNER, Table.OUTER))
-    rank, dense, centring = table[Table.RANK], table[Table.DENSE] != 0, table[Table.BLOCKS] != 0
+    rank, dense, centring = table[Table.RANK], table[Table.DENSE] != 0, table[Table.ORDER] != 0
     inner = _part(space, centring, space.inner, new.point)
     inner_gradient = _part(space, centring, space.inner_gradient, new.raw_gradient)
 
@@ -77,7 +78,7 @@ def leapfrog(
         combine(inner, outer_rows, _part(space, dense, new.position, space.coefficients), rank, True)
     log_jacobian = 0.0
     if centring:
-        log_jacobian = from_standard(space, table, new.point)
+        log_jacobian = bend(space, table) + from_standard(space, table, new.point)
 
     arguments = (table[Table.STATE], table[Table.WEIGHTS], new.point, new.raw_gradient, totals)
     status = call_address(table[Table.DENSITY], context(), *arguments, returns=INT, writes=(4, 5))
@@ -88,6 +89,7 @@ def leapfrog(
 
     if centring:
         to_standard_gradient(space, table, new.raw_gradient)
+        bend_gradient(space, table)
     if rank != 0:
         if not dense:
             project(space.coefficients, outer_rows, inner_gradient, rank)

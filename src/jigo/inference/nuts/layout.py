@@ -31,9 +31,12 @@ class Table(IntEnum):
     DENSE = 6  # whether those are a full factor and its transpose, rather than a low-rank update
     INNER = 7
     OUTER = 8
-    ORDER = 9
-    BLOCKS = 10
-    SIZE = 11
+    ORDER = 9  # each coordinate's position in Stan's order; null if nothing but the metric lies between the two
+    SKEWS = 10
+    SKEW_POSITIONS = 11
+    SKEW_NUMBERS = 12
+    BLOCKS = 13
+    SIZE = 14
 
 
 class Block(IntEnum):

@@ -16,6 +16,7 @@ import numpy as np
 from jigo.inference.nuts.layout import LANES, ROWS, padded
 
 _DRAWS_PER_DIRECTION = 3
+_RESCALINGS = 2
 _NANOSECONDS_PER_ENTRY = 0.15  # of a matrix, used once forward and once back
 
 
@@ -60,14 +61,16 @@ def estimate_metric(draws: np.ndarray, gradients: np.ndarray, most_rank: int, co
     """The best metric for centred rows, with as many directions as repay their time beside `cost` nanoseconds."""
     count, dim = draws.shape
     scale = fisher_scale(draws, gradients)
-    x, g = draws / scale, gradients * scale
-    directions, stretch = np.empty((0, dim)), np.empty(0)
-    if dim > 1 and (size := min(dim, most_rank, count // _DRAWS_PER_DIRECTION)):
-        with contextlib.suppress(np.linalg.LinAlgError):  # no chain moved
-            directions, stretch = _directions(x, g, size, cost)
-    if rank := len(stretch):
-        x = x + (x @ directions.T * (1 / stretch - 1)) @ directions
-        g = g + (g @ directions.T * (stretch - 1)) @ directions
+    size = min(dim, most_rank, count // _DRAWS_PER_DIRECTION) if dim > 1 else 0
+    x, g, directions, stretch = _whiten(draws / scale, gradients * scale, size, cost)
+    # A few wide directions inflate some coordinates' variances more than others; with those gone, scale them again.
+    for _ in range(_RESCALINGS if len(stretch) > 0 and size < dim else 0):
+        correction = fisher_scale(x, g)
+        if np.log(correction).std() < 0.08:
+            break
+        scale = scale * correction
+        x, g, directions, stretch = _whiten(draws / scale, gradients * scale, size, cost)
+    rank = len(stretch)
     # Cov(x, g) = -1 at equilibrium, so 1 / |correlation| is a coordinate's variance and its mean curvature, and it
     # hardly depends on how far the draws happened to spread. The integrator expects a mean curvature of 1.
     spreads, products = (_squares(x) + _squares(g)) / 2, -np.einsum("ij,ij->j", x, g)
@@ -89,6 +92,18 @@ def estimate_metric(draws: np.ndarray, gradients: np.ndarray, most_rank: int, co
     else:
         inner[:rank, :dim], outer[:rank, :dim] = directions, update
     return metric._replace(inner=inner, outer=outer, dense=dense, rank=rank)
+
+
+def _whiten(x: np.ndarray, g: np.ndarray, size: int, cost: float) -> tuple[np.ndarray, ...]:
+    """Scaled draws and gradients after a low-rank correction, then its directions and their sds."""
+    directions, stretch = np.empty((0, x.shape[1])), np.empty(0)
+    if size:
+        with contextlib.suppress(np.linalg.LinAlgError):  # no chain moved
+            directions, stretch = _directions(x, g, size, cost)
+    if len(stretch):
+        x = x + (x @ directions.T * (1 / stretch - 1)) @ directions
+        g = g + (g @ directions.T * (stretch - 1)) @ directions
+    return x, g, directions, stretch
 
 
 def _rows(rank: int, dim: int) -> int:

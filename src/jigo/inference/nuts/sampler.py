@@ -75,7 +75,7 @@ class _Run:
         with np.errstate(all="ignore"):
             tunings, repeats = warmup.run(self.out.points.shape[1] * thin, scout)
         self.repeats = repeats
-        warmup.chains.each(lambda k: warmup.members[k].sample(tunings[k], self.out.of(k), thin * repeats))
+        warmup.advance(tunings, self.out, thin * repeats)
 
     def done(self) -> tuple[int, int]:
         """Iterations done and in all. The warm-up's length is not known until it ends, so the total may grow."""

@@ -14,8 +14,7 @@ from jigo.inference.nuts.metric import fisher_scale
 
 class Review(NamedTuple):
     sound: list[int]  # the chains whose draws may be pooled
-    rising: list[int]  # those far below them, but on their way
-    stalled: list[int]
+    stalled: list[int]  # those far below them that are not catching up
     steady: bool  # whether all are sound and have stopped drifting
 
 
@@ -33,7 +32,7 @@ def review(draws: Draws) -> Review:
     level = bool((late - early).max() < 3 + 2 * math.sqrt(dim))
     margin = margin_for(dim)
     if late.max() - late.min() < margin:
-        return Review(list(range(chains)), [], [], level)
+        return Review(list(range(chains)), [], level)
     # A narrow mode or a funnel's neck is high without being heavy, so compare height times volume as well.
     scales = [fisher_scale(*(rows - rows.mean(0) for rows in draws.of(k)[:2])) for k in range(chains)]
     mass = draws.statistics[:, half:, Statistic.LP].mean(1) + np.log(scales).sum(1)
@@ -41,5 +40,5 @@ def review(draws: Draws) -> Review:
     best = int(np.where(np.ptp(heights, axis=1) > 0, mass, -np.inf).argmax())
     behind = (mass < mass[best] - margin) & (late < late[best] - margin)
     rising = late - early > 0.1 * (late[best] - late)
-    sound, coming, stalled = (np.flatnonzero(kind).tolist() for kind in (~behind, behind & rising, behind & ~rising))
-    return Review(sound, coming, stalled, level and not behind.any())
+    sound, stalled = np.flatnonzero(~behind).tolist(), np.flatnonzero(behind & ~rising).tolist()
+    return Review(sound, stalled, level and not behind.any())

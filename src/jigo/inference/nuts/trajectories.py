@@ -19,7 +19,6 @@ _SINGLE_STEP = 1.25  # from this step size up, one step is nearly a quarter of a
 _MOST_REPEATS = 4
 _FIT_NANOSECONDS = 3e6  # about what a fit spends outside compiled code
 _REPEAT_NANOSECONDS = 1e8  # repeats never make the wait longer than about this
-K = dict(explore=0.05, explore1=0.02, tol=5.0, jitter=0.1, target=0.8, factor=0.5, offset=0.7, repeats=1)
 
 
 def depth_for(step: float, reach: float) -> int:
@@ -28,18 +27,16 @@ def depth_for(step: float, reach: float) -> int:
     if steps * math.asin(_SINGLE_STEP / 2) <= math.pi / 4:
         return 1
     # A tree of depth D moves the draw by 2^(D - 1) steps on average; a little short of the mark is the better bargain.
-    return max(math.ceil(math.log2(steps) + K["offset"]), 2)
+    return max(math.ceil(math.log2(steps) + 0.7), 2)
 
 
 def shaped(tuning: Tuning, depth: int) -> Tuning:
     """`tuning` for trees of about that depth. A few trajectories always take finer steps as far as their U-turn."""
     depth = min(depth, tuning.most_depth)
     if depth == 1:
-        return tuning._replace(usual_depth=1, jitter=0.03, explore=K["explore1"])
+        return tuning._replace(usual_depth=1, jitter=0.03, explore=0.02)
     usual = depth if depth <= _DEEPEST_FIXED else tuning.most_depth
-    return tuning._replace(
-        least_depth=min(depth, _DEEPEST_FIXED), usual_depth=usual, explore=K["explore"], jitter=K["jitter"]
-    )
+    return tuning._replace(least_depth=min(depth, _DEEPEST_FIXED), usual_depth=usual, explore=0.05)
 
 
 def slowest_correlation(points: np.ndarray) -> float:

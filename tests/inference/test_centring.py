@@ -1,0 +1,105 @@
+"""Finding latents, the sampler's change of variables, and funnels whose answers come from quadrature."""
+
+import functools
+
+import numpy as np
+import pytest
+from scipy import stats
+
+import jigo
+from jigo.compiler.context import Context
+from jigo.inference.nuts import sample
+from jigo.inference.nuts.centring import Centring
+from jigo.inference.nuts.chain import Chain, Draws, Geometry, Tuning
+from jigo.inference.nuts.layout import Offsets, Statistic, Workspace
+from jigo.inference.nuts.metric import diagonal_metric
+from jigo.model.centring import find_latents
+
+Y, SIGMA = np.array([28.0, 8, -3, 7, -1, 1, 18, 12]), np.array([15.0, 10, 16, 11, 9, 11, 10, 18])
+SCHOOLS = """
+    data { vector[8] y; vector[8] sigma; }
+    parameters { real mu; real<lower=0> tau2; vector[8] theta; }
+    model { tau2 ~ inv_gamma(0.001, 0.001); theta ~ normal(mu, sqrt(tau2)); y ~ normal(theta, sigma); }"""
+MANY_FORMS = """
+    data { array[6] int group; vector[6] w; vector[60] y; }
+    parameters {
+      vector[6] inner; vector[3] outer; vector[6] z; vector<lower=0>[6] rate;
+      real<lower=0> mu; real slope; real<lower=0, upper=5> inner_sd; real<lower=0> outer_precision;
+      real<lower=0> z_sd; real log_spread; real<lower=0> noise;
+    }
+    model {
+      [mu, slope, outer_precision - 2, z_sd, log_spread, noise] ~ normal(0, 1);
+      outer ~ normal(mu, 1 / sqrt(outer_precision));
+      for (j in 1:6) inner[j] ~ normal(outer[group[j]] + slope * w[j], inner_sd * w[j]);
+      z ~ std_normal();
+      rate ~ lognormal(0, exp(log_spread));
+      for (n in 1:60) y[n] ~ normal(inner[1 + n % 6] + z_sd * z[1 + (n - 1) %/% 10] + rate[1 + n % 6] / 9, noise);
+    }"""
+W = np.linspace(0.5, 2, 6)
+
+
+@functools.cache
+def many_forms():
+    data = {"group": [1, 1, 2, 2, 3, 3], "w": W, "y": np.random.default_rng(1).normal(size=60)}
+    density = jigo.Model(code=MANY_FORMS).bind(data)
+    return density, find_latents(density, np.random.default_rng(2).uniform(-2, 2, density.dim))
+
+
+def test_latents_are_found_however_they_are_written():
+    density, found = many_forms()
+    names = {output.free.start: output.name for output in density.parameters}
+    assert {one.name: (names[one.scale.position], one.scale.power, one.centred) for one in found} == {
+        "outer": ("outer_precision", -0.5, True),
+        "inner": ("inner_sd", 1, True),
+        "z": ("z_sd", 1, False),
+        "rate": ("log_spread", 1, True),
+    }
+    order = [one.name for one in found]
+    assert order.index("outer") < order.index("inner")
+    assert found[order.index("inner")].precision == pytest.approx(1 / (5 * W) ** 2)
+
+
+def test_the_kernels_change_of_variables_has_the_right_jacobian_and_gradient():
+    density, found = many_forms()
+    dim, points = density.dim, sample(density, seed=1, draws=100).unconstrained.reshape(-1, density.dim)
+    gradients = density.log_densities(points, gradients=True)[1]
+    centring = Centring(found, dim)
+    inner, inner_gradients = centring.fit(points, gradients, skew=True)
+    assert centring.skews is not None
+    geometry = Geometry(density.native, dim, diagonal_metric(np.ones(dim)), centring)
+    chain, out = Chain(Context(np.random.PCG64(1)), points[0], geometry, 1), Draws.empty(1, 1, dim).of(0)
+
+    def at(origin):
+        chain.sample(origin, Tuning(1e-30, usual_depth=1), out, 1)
+        return np.append(out.points[0], out.statistics[0, [Statistic.LP, Statistic.LOG_DENSITY]])
+
+    slopes = np.array([at(inner[0] + shift) - at(inner[0] - shift) for shift in 1e-5 * np.eye(dim)]) / 2e-5
+    *point, lp, log_density = at(inner[0])
+    gradient = chain.memory[Workspace(Offsets(), dim).state(0).gradient][:dim]
+    assert point == pytest.approx(points[0], abs=2e-3)
+    assert log_density - lp == pytest.approx(np.linalg.slogdet(slopes[:, :dim])[1], abs=1e-6)
+    assert gradient == pytest.approx(slopes[:, -1], abs=1e-5)
+    assert gradient == pytest.approx(inner_gradients[0], abs=0.02)
+
+
+@pytest.mark.parametrize("precision", [1, 10, 100], ids=["weak data", "mixed", "strong data"])
+def test_a_centred_hierarchy_matches_quadrature_without_divergences(precision):
+    sigma, grid = SIGMA / np.sqrt(precision), np.linspace(-14, 12, 5001)
+    # With theta and the flat mu integrated out, on the scale of log tau^2.
+    weights = 1 / (sigma**2 + np.exp(grid)[:, None])
+    residuals = Y - (weights @ Y / weights.sum(1))[:, None]
+    log_likelihood = (np.log(weights) - weights * residuals**2).sum(1) / 2 - np.log(weights.sum(1)) / 2
+    mass = np.exp(log_likelihood + stats.invgamma(0.001, scale=0.001).logpdf(np.exp(grid)) + grid)
+    levels = np.array([0.025, 0.25, 0.5, 0.75, 0.975])
+    quantiles = np.interp(levels, mass.cumsum() / mass.sum(), grid)
+
+    posterior = sample(schools().bind({"y": Y, "sigma": sigma}), seed=1, draws=10_000)
+    shares = (np.log(posterior.draws("tau2")).reshape(-1, 1) < quantiles).mean(0)
+    assert np.all(abs(shares - levels) < 5 * np.sqrt(levels * (1 - levels) / 5000))
+    assert posterior.details["standardised"] == ["theta"]
+    assert posterior.warnings == ()
+
+
+@functools.cache
+def schools():
+    return jigo.Model(code=SCHOOLS)
