@@ -1,0 +1,1 @@
+"""Generated Stan programs, and the comparisons that judge the compiler on them."""
