@@ -14,6 +14,7 @@ from jigo.data import gather
 from jigo.messages.errors import DataError, LimitError, UsageError
 from jigo.model.compiled import CompiledModel
 from jigo.model.lowering.entry import Entry
+from jigo.model.lowering.statements import Lowering
 
 CODE = """
 data {
@@ -237,3 +238,25 @@ def test_a_term_without_weight_cannot_reject():
 def test_a_loop_reads_its_upper_end_before_each_pass():
     model = CompiledModel("parameters { real a; } model { int n = 5; for (i in 1:n) { n -= 1; target += a; } }")
     assert bind(model).log_density([1]) == 3
+
+
+def test_a_cached_model_is_not_traced_again(monkeypatch):
+    expected = bind().log_density(np.zeros(4))
+    monkeypatch.setattr(Lowering, "run", None)
+    assert bind(CompiledModel(CODE)).log_density(np.zeros(4)) == expected
+
+
+def test_a_rewritten_tree_gets_its_own_code():
+    code = "parameters { real a; } model { target += 2.0 * a; }"
+    assert bind(CompiledModel(code)).log_density([1]) == 2
+    program = CompiledModel(code).program
+    program.model[0].value.arguments[0].value = 3.0
+    density = bind(CompiledModel(program))
+    assert density.log_density([1]) == pickle.loads(pickle.dumps(density)).log_density([1]) == 3
+
+
+def test_a_matrix_is_read_where_it_lies():
+    model = CompiledModel("data { matrix[2, 3] X; matrix[2, 1] c; } parameters { real a; } model { a ~ normal(0, 1); }")
+    density = bind(model, X=np.arange(6).reshape(2, 3), c=[7, 8])
+    assert np.shares_memory(density.values["X"], density.data["X"])
+    assert density.evaluate("X[2] + c[2, 1]", {}.get).tolist() == [[11, 12, 13]]

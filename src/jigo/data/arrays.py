@@ -49,13 +49,13 @@ def _is_label(cell: object) -> bool:
 
 
 def _with_rank(array: np.ndarray, variable: Declared, origin: Origin) -> np.ndarray:
-    """JSON's `[]` hides its inner sizes, and R writes a vector of one element as a number."""
+    """JSON's `[]` hides its inner sizes, and R drops the dimensions of size 1."""
     if array.ndim == variable.rank:
         return array
     if array.size == 0 and array.ndim < variable.rank:
         return array.reshape(array.shape + (0,) * (variable.rank - array.ndim))
-    if array.ndim == 0 and array.dtype.kind in "biuf" and variable.rank == 1 and variable.sizes[0] == 1:
-        return array.reshape(1)
+    if array.dtype.kind in "biuf" and array.ndim == sum(size != 1 for size in variable.sizes):
+        return np.expand_dims(array, [axis for axis, size in enumerate(variable.sizes) if size == 1])
     name = origin.describe(variable.name)
     if array.ndim == 0 and array.item() is None:
         raise DataError(f"{name} is missing (null). Give it a value.")

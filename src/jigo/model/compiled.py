@@ -24,6 +24,7 @@ from jigo.model.terms import find_terms, split_terms
 from jigo.syntax import tree
 from jigo.syntax.parser import IncludePaths, parse
 from jigo.syntax.tree import Program
+from jigo.syntax.unparse import unparse
 
 
 class CompiledModel:
@@ -34,6 +35,7 @@ class CompiledModel:
 
     def __init__(self, source: str | Program, name: str = "model.stan", include_paths: IncludePaths = ()) -> None:
         self.program = split_terms(check(parse(source, name, include_paths))) if isinstance(source, str) else source
+        self._is_rewritten = not isinstance(source, str)
         self.terms = find_terms(self.program)
         self.declared = declared_data(self.program)
         self.layout = Table(self.program)
@@ -44,6 +46,8 @@ class CompiledModel:
     def __reduce__(self) -> tuple[Any, ...]:
         """Another process compiles the source again, for its own processor."""
         main, *included = self.program.sources
+        if self._is_rewritten:
+            return CompiledModel, (unparse(self.program), main.name)
         return CompiledModel, (main.text, main.name, {source.name: source.text for source in included})
 
     def bind(self, data: Data, seed: int | None = None) -> Density:
