@@ -11,8 +11,9 @@ from scipy import stats
 from jigo.compiler import dsl
 from jigo.compiler.context import RejectedError
 from jigo.data import gather
-from jigo.messages.errors import DataError, LimitError, UsageError
+from jigo.messages.errors import DataError, LimitError, NoAnswerError, UsageError
 from jigo.model.compiled import CompiledModel
+from jigo.model.improper import refuse_unused_parameters
 from jigo.model.lowering.entry import Entry
 from jigo.model.lowering.statements import Lowering
 
@@ -260,3 +261,10 @@ def test_a_matrix_is_read_where_it_lies():
     density = bind(model, X=np.arange(6).reshape(2, 3), c=[7, 8])
     assert np.shares_memory(density.values["X"], density.data["X"])
     assert density.evaluate("X[2] + c[2, 1]", {}.get).tolist() == [[11, 12, 13]]
+
+
+def test_an_unused_parameter_is_improper_unless_its_range_is_finite():
+    code = "parameters { real a; %s } model { a ~ normal(0, 1); }"
+    refuse_unused_parameters(bind(CompiledModel(code % "real<lower=0, upper=1> p; simplex[2] s; vector[0] none;")))
+    with pytest.raises(NoAnswerError, match="improper, because the model never uses the parameter scale"):
+        refuse_unused_parameters(bind(CompiledModel(code % "real<lower=0> scale;")))

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from jigo.data.spelling import listing, suggestion
 from jigo.messages.errors import NoAnswerError, UsageError
+from jigo.model.improper import refuse_unused_parameters
 
 if TYPE_CHECKING:
     from jigo.model.density import Density
@@ -58,6 +59,7 @@ def candidates(method: str, options: Mapping[str, Any]) -> tuple[str, ...]:
 
 def infer(names: tuple[str, ...], density: Density, settings: Mapping[str, Any]) -> Posterior:
     """The answer of the first method that has one."""
+    refuse_unused_parameters(density)
     for name in names[:-1]:
         try:
             return _run(name, density, settings)
