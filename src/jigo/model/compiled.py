@@ -62,14 +62,16 @@ class CompiledModel:
                 interruptibly(binding, lambda: setup(binding, table))
         return Density(self, binding, sequence.entropy)
 
-    def entry(self, kind: type[Entry], constants: Constants, options: tuple[Hashable, ...]) -> Any:
+    def entry(
+        self, kind: type[Entry], constants: Constants, options: tuple[Hashable, ...], sharded: bool = False
+    ) -> Any:
         """The staged code of an entry point, for data with these constants."""
 
         def build(key: str) -> Any:
             trace = functools.partial(kind.trace, self.program, self.terms, self.layout, constants, options)
-            return compile_staged(key, trace, wrt={2: 3} if kind.differentiated else None)
+            return compile_staged(key, trace, wrt={2: 3} if kind.differentiated else None, sharded=sharded)
 
-        return self._once(f"{kind.__module__}.{kind.__qualname__} {constants} {options}", build)
+        return self._once(f"{kind.__module__}.{kind.__qualname__} {constants} {options} {sharded}", build)
 
     def _once(self, name: str, build: Callable[[str], Any]) -> Any:
         with self._lock:

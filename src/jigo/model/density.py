@@ -19,6 +19,7 @@ from jigo.model.impossible import explain
 from jigo.model.lowering.entry import Entry
 from jigo.model.lowering.points import Gradient, LogDensity, Outputs
 from jigo.model.outputs import Generated, describe_outputs, split_columns
+from jigo.model.shards import Sharded, shard_count
 
 if TYPE_CHECKING:
     from jigo.model.compiled import CompiledModel
@@ -88,6 +89,17 @@ class Density:
     def native_without_gradient(self) -> Native:
         """As `native`, but f leaves `gradient` alone."""
         return self._native(LogDensity)
+
+    def shared(self, cores: int, chains: int) -> Density:
+        """For a very large likelihood, a twin whose `native` lets each chain use its share of the idle cores."""
+        shards = shard_count(self.prepare(Gradient, *self.skipped).divisible, self.dim)
+        if shards == 1:
+            return self
+        run = self.model.entry(Gradient, self._constants, self.skipped, sharded=True).run
+        sharded = Sharded(run, shards, self.dim, len(self.weights) + 1, max(cores // chains, 1), chains)
+        other = copy.copy(self)
+        other.native = self.native._replace(address=sharded.address, owner=(self.native.owner, sharded))
+        return other
 
     def weighted(self, weights: Sequence[float], jacobian: float = 1.0, skip: Collection[int] = ()) -> Density:
         """The density with a weight for each term; the terms with the indices `skip` are not run at all.

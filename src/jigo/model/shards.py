@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import ctypes
 import threading
-from concurrent.futures import ThreadPoolExecutor
+from concurrent import futures
 from typing import Any
 
 import numpy as np
@@ -44,7 +44,7 @@ class Sharded:
         self.run, self.shards, self.dim, self.totals = run, shards, dim, totals
         threads = min(threads, shards)
         self._scratch = _Scratch(shards, dim + totals, threads)
-        self._pool = ThreadPoolExecutor(max((threads - 1) * callers, 1), "jigo-shard")
+        self._pool = futures.ThreadPoolExecutor(max((threads - 1) * callers, 1), "jigo-shard")
         self._callback = _ENTRY(self._evaluate)
         self.address = ctypes.cast(self._callback, ctypes.c_void_p).value or 0
 
