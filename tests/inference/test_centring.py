@@ -103,3 +103,28 @@ def test_a_centred_hierarchy_matches_quadrature_without_divergences(precision):
 @functools.cache
 def schools():
     return jigo.Model(code=SCHOOLS)
+
+
+def test_other_location_scale_families_are_found():
+    code = """
+        parameters {
+          real mu; vector<lower=0>[4] tau; vector[5] heavy; vector[5] sharp; array[5] vector[2] pair;
+        }
+        model {
+          [mu, tau[1], tau[2], tau[3], tau[4]] ~ normal(0, 1);
+          heavy ~ student_t(4, 2 * mu, tau[1]);
+          sharp ~ double_exponential(1, sqrt(tau[2]));
+          pair ~ multi_normal([mu, 0]', quad_form_diag([[1, 0.5], [0.5, 1]], tau[3:4]));
+        }"""
+    posterior = sample(density := jigo.Model(code=code).bind({}), seed=1)
+    found = {one.scale.position: one for one in find_latents(density, np.linspace(-2, 2, density.dim))}
+    assert {position: (one.name, one.scale.power) for position, one in found.items()} == {
+        1: ("heavy", 1),
+        2: ("sharp", 0.5),
+        3: ("pair", 1),
+        4: ("pair", 1),
+    }
+    assert found[1].location == pytest.approx(np.array([[0] * 5, [2] * 5]), abs=1e-6)
+    # With no data, each scale keeps its half-normal prior however narrow the neck.
+    assert (posterior.draws("tau") < stats.halfnorm.ppf(0.05)).mean((0, 1)) == pytest.approx([0.05] * 4, abs=0.035)
+    assert not posterior.stats.divergent.any()

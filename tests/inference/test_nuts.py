@@ -60,7 +60,7 @@ def covariance_of(size, spikes):
     [
         (1, 0, {}, "diagonal"),
         (9, 8, {}, "dense"),
-        (90, 3, {}, "low-rank"),
+        (200, 2, {}, "low-rank"),
         (9, 1, {"metric": "diag_e"}, "diagonal"),
         (9, 4, {"chains": 1, "draws": 4000}, "dense"),
         (9, 4, {"iter_warmup": 150, "thin": 2, "adapt_delta": 0.95}, "dense"),

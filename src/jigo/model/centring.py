@@ -1,16 +1,19 @@
-"""Finding the normal latents of a hierarchy, and their locations and scales, from the compiled gradient.
+"""Finding the latents of a hierarchy, and their locations and scales, from the compiled gradient.
 
 However a program spells it, a centred latent x ~ normal(location, tau / sqrt(c)) adds -c (x - location) / tau^2
-to the gradient, and a non-centred one has the gradient -x once tau vanishes. A few gradients reveal both forms.
-They only guide a change of variables whose Jacobian is exact, so a wrong guess costs speed and never accuracy.
+to the gradient, and a non-centred one has the gradient -x once tau vanishes. A few gradients reveal both forms;
+other location-scale families take a bisection. They only guide a change of variables whose Jacobian is exact,
+so a wrong guess costs speed and never accuracy.
 """
 
 from __future__ import annotations
 
 import contextlib
 import math
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from enum import IntEnum
+from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -24,6 +27,9 @@ MOST_PARENTS = 48
 _MOST_SCALES = 48
 _POWERS = (1.0, 0.5, -0.5)  # tau is the parameter itself, the root of a variance, or of a precision's inverse
 _LEVELS = np.array([[-2.5], [-2.0], [-1.5], [-16.0], [-18.0]])  # where a candidate for a scale is tried
+_MOST_FREEDOM = 40  # Student's t with more degrees of freedom, for each latent, must be scaling observations
+_BRACKET, _BISECTIONS, _DEEPEST = 8.0, 32, -22.0
+_DEVIATIONS = np.arange(-13, 1, 0.3)[:, None]  # their logarithms
 _ELEMENTWISE = ("real", "vector", "row_vector", "matrix")
 
 
@@ -68,6 +74,8 @@ class Latents:
     parents: np.ndarray
     links: np.ndarray
     location: np.ndarray
+    # For a family other than the normal: the gradients at some points, less this prior's part.
+    likelihood_gradients: Callable[[np.ndarray], np.ndarray] | None = None
 
 
 def find_latents(density: Density, point: np.ndarray) -> list[Latents]:
@@ -107,7 +115,7 @@ class _Search:
                 self.links[positions] = Link.LOGISTIC if upper < math.inf else Link.EXP
             if lower == 0 or (lower == -math.inf and upper == math.inf and output.size <= 4):
                 candidates += positions.tolist() if output.size < density.dim // 2 + 1 else []
-        self.candidates = np.array(candidates[:_MOST_SCALES], int)
+        self.candidates = np.array(candidates[: min(_MOST_SCALES, 4 + 10**6 // density.dim)], int)
 
     def gradients(self, points: np.ndarray) -> np.ndarray:
         return self.density.log_densities(points, gradients=True)[1]
@@ -135,42 +143,52 @@ class _Search:
         rest, deeper_rest = neck + self.point, deeper + self.point
         vanishing = abs(rest - deeper_rest * np.exp(powers * (_LEVELS[3] - _LEVELS[4]))) < 0.02 * abs(rest)
 
-        found = []
-        for centred, members, usable in ((True, affine, terms < 3), (False, vanishing, powers[:, 0] > 0)):
+        # Any other family: lp falls fast in the neck, where the latents' gradients grow fastest or have settled.
+        growth = abs(deeper / neck)
+        pulled = (abs(deeper - above) > 1e-7 * abs(above)) & ~vanishing[0]
+        pulled[rows, self.candidates] = False
+        pulled &= growth > 0.5 * np.where(pulled, growth, 0).max(1, keepdims=True)
+        fall = deeper[rows, self.candidates]
+        steep = (fall > 2.5) & ((fall < _MOST_FREEDOM * pulled.sum(1)) | (growth[rows, self.candidates] > 2))
+        steep &= ~(((affine & pulled).sum(-1) > 1) & (terms >= 3)).any(0)
+
+        # Where scales compete for the same latents, the one whose own prior resists least makes the funnel.
+        resistance = abs(terms - 1)
+        found: list[Latents] = []
+        for recognise, members, usable, rank in (
+            (self.normal, affine, terms < 3, resistance),
+            (self.non_centred, vanishing, powers[:, 0] > 0, resistance),
+            (self.other_family, pulled[None], steep, np.where(growth[rows, self.candidates] > 2, resistance, fall)),
+        ):
             members[:, rows, self.candidates] = False
-            pairs = np.argwhere(usable & (members.sum(-1) > 1)).tolist()
-            for power, row in sorted(pairs, key=lambda pair: terms[pair[0], pair[1]]):
+            viable = usable & (members.sum(-1) > 1)
+            for power, row in np.argwhere(viable)[np.argsort(rank[: len(viable)][viable], kind="stable")]:
                 scale = Scale(int(self.candidates[row]), Link.LOGISTIC if logistic[row] else Link.EXP, _POWERS[power])
-                found += self.latents_of(scale, members[power, row], centred)
+                if not any(one.scale.position == scale.position for one in found):
+                    found += self.latents_of(scale, members[power, row], recognise)
         return found
 
-    def latents_of(self, scale: Scale, members: np.ndarray, centred: bool) -> list[Latents]:
+    def latents_of(self, scale: Scale, members: np.ndarray, recognise: Callable[..., Latents | None]) -> list[Latents]:
         """Larger variables come first, since a location is affine in 1 / tau^2 just as its latents are."""
-        found, constant = [], np.zeros(1, int)
-        if not centred:
-            members = self.multiplied(scale, members)
+        found = []
         for name, positions in self.variables:
             chosen = positions[members[positions] & self.free[positions]]
-            if len(chosen) < 2:
-                continue
-            if centred:
-                latents = self.centred(name, chosen, scale, members)
-            else:
-                ones = np.ones(len(chosen))
-                latents = Latents(name, chosen, scale, False, ones, constant, constant, np.zeros((1, len(chosen))))
-            if latents:
+            if len(chosen) > 1 and (latents := recognise(name, chosen, scale, members)):
                 found.append(latents)
-                self.free[chosen] = members[latents.parents[1:]] = False
+                self.free[latents.positions] = members[latents.parents[1:]] = False
         return found
 
-    def multiplied(self, scale: Scale, members: np.ndarray) -> np.ndarray:
-        """Those members that the likelihood sees only as tau * x."""
+    def non_centred(self, name: str, chosen: np.ndarray, scale: Scale, members: np.ndarray) -> Latents | None:
+        """Those that the likelihood sees only as tau * x."""
         pair = np.stack([self.point, self.point])
         pair[1, scale.position] += 0.5
         tau = np.exp(scale.logarithm(pair[:, scale.position, None]))
         pair[1, members] *= tau[0] / tau[1]
         before, after = (self.gradients(pair) + pair) / tau
-        return members & (abs(after - before) <= 1e-6 * abs(before) + 1e-12)
+        chosen, constant = chosen[(abs(after - before) <= 1e-6 * abs(before) + 1e-12)[chosen]], np.zeros(1, int)
+        if len(chosen) < 2:
+            return None
+        return Latents(name, chosen, scale, False, np.ones(len(chosen)), constant, constant, np.zeros((1, len(chosen))))
 
     def prior_pull(self, points: np.ndarray, scale: Scale) -> np.ndarray:
         """The coefficient of 1 / tau^2 in the gradient."""
@@ -180,31 +198,83 @@ class _Search:
         gradients = self.gradients(pair)
         return (gradients[1] - gradients[0]) / (precision[1] - precision[0])
 
-    def centred(self, name: str, chosen: np.ndarray, scale: Scale, members: np.ndarray) -> Latents | None:
+    def shifts(self, row: int) -> np.ndarray:
+        """Irregular steps, so that nothing cancels by symmetry."""
         size = len(self.point)
-        # Irregular shifts, so that nothing cancels by symmetry.
-        shifts = 0.1 + 0.2 * (np.arange(1, 2 * size + 1) * math.sqrt(2) % 1).reshape(2, size) ** 2
-        points = np.stack([self.point, self.point, self.point - shifts[1]])
-        points[1, chosen] += shifts[0, chosen]
-        base, moved, trial = self.prior_pull(points, scale)
-        precision = (base - moved)[chosen] / shifts[0, chosen]
-        coupled = members & (abs(moved - base) > 1e-7 * (abs(base) + precision.min()))
+        return 0.1 + 0.2 * ((row * size + np.arange(1, size + 1)) * math.sqrt(2) % 1) ** 2
+
+    def normal(self, name: str, chosen: np.ndarray, scale: Scale, members: np.ndarray) -> Latents | None:
+        points, shifts = np.stack([self.point, self.point]), self.shifts(0)[chosen]
+        points[1, chosen] += shifts
+        base, moved = self.prior_pull(points, scale)
+        precision = (base - moved)[chosen] / shifts
+        if not (precision > 0).all():
+            return None
+
+        def locate(points: np.ndarray) -> np.ndarray:
+            return points[:, chosen] + self.prior_pull(points, scale)[:, chosen] / precision
+
+        features = self.location(chosen, members & (abs(moved - base) > 1e-7 * (abs(base) + precision.min())), locate)
+        return features and Latents(name, chosen, scale, True, precision, *features)
+
+    def location(
+        self, chosen: np.ndarray, coupled: np.ndarray, locate: Callable[[np.ndarray], np.ndarray]
+    ) -> tuple[np.ndarray, np.ndarray, np.ndarray] | None:
+        """Parents, links and coefficients, if what `locate` finds is linear in the coupled coordinates alone."""
         coupled[chosen] = False
         parents = np.flatnonzero(coupled)
-        if not (precision > 0).all() or len(parents) > MOST_PARENTS:
+        if len(parents) > MOST_PARENTS:
             return None
-        nudged = np.tile(self.point, (len(parents), 1))
-        nudged[np.arange(len(parents)), parents] += 0.1
-        changes = (self.prior_pull(nudged, scale) - base)[:, chosen] / precision
-        location, trial_location = (
-            self.point[chosen] + base[chosen] / precision,
-            points[2, chosen] + trial[chosen] / precision,
-        )
+        points = np.tile(self.point, (2 + len(parents), 1))
+        points[1] -= self.shifts(1)
+        points[2 + np.arange(len(parents)), parents] += 0.1
+        found = locate(points)
         for links in (self.links[parents], np.full(len(parents), int(Link.IDENTITY))):
-            here = linked(self.point[parents], links)
-            slopes = changes / (linked(self.point[parents] + 0.1, links) - here)[:, None]
-            intercept = location - here @ slopes
-            if (abs(intercept + linked(points[2, parents], links) @ slopes - trial_location) < 1e-5).all():
-                features = np.r_[0, parents], np.r_[int(Link.CONSTANT), links]
-                return Latents(name, chosen, scale, True, precision, *features, np.vstack([intercept, slopes]))
+            features = linked(points[:, parents], links)
+            slopes = (found[2:] - found[0]) / (features[2:].diagonal() - features[0])[:, None]
+            intercept = found[0] - features[0] @ slopes
+            if (abs(intercept + features[1] @ slopes - found[1]) < 1e-5).all():
+                return np.r_[0, parents], np.r_[int(Link.CONSTANT), links], np.vstack([intercept, slopes])
         return None
+
+    def pull(self, points: np.ndarray, position: int, level: float) -> np.ndarray:
+        """How the gradient changes as a scale falls to `level`: that is its prior's part, since the rest cancels."""
+        pair = np.stack([points, points])
+        pair[0, ..., position], pair[1, ..., position] = level, 2.0
+        narrow, wide = self.gradients(pair)
+        return narrow - wide
+
+    def other_family(self, name: str, chosen: np.ndarray, scale: Scale, members: np.ndarray) -> Latents | None:
+        """Student's t, Laplace or multivariate normal latents, say. The pull changes sign at their location."""
+        points = np.stack([self.point] * 4)
+        points[1, chosen[::2]] += 0.3
+        points[2:, chosen] += [[-_BRACKET], [_BRACKET]]
+        base, half_moved, lowered, raised = self.pull(points, scale.position, _LEVELS[3, 0])
+        if not (abs(half_moved - base) < 1e-4 * abs(base))[chosen[1::2]].all():
+            return None
+
+        def locate(points: np.ndarray) -> np.ndarray:
+            points = points.copy()
+            for step in _BRACKET * 0.5 ** np.arange(_BISECTIONS):
+                points[:, chosen] += step * np.sign(self.pull(points, scale.position, _DEEPEST)[:, chosen])
+            return points[:, chosen]
+
+        if not (features := self.location(chosen, members & (abs(raised - lowered) > 1e-4 * abs(base)), locate)):
+            return None
+        # A typical deviation e has pull * e = -1. How it shrinks with the parameter gives the power.
+        points, deviations = np.tile(self.point, (2, len(_DEVIATIONS), 1)), np.exp(_DEVIATIONS)
+        points[..., chosen] = linked(self.point[features[0]], features[1]) @ features[2] + [-deviations, deviations]
+        pulls = (self.pull(points, scale.position, level)[..., chosen] for level in (-4, -8))
+        beyond = [(below - above) / 2 * deviations > 1 for below, above in pulls]
+        wide, narrow = (_DEVIATIONS[one.argmax(0), 0] for one in beyond)
+        power = round(float(np.median(wide - narrow)) / 2) / 2
+        if power not in _POWERS or not beyond[0].any(0).all():
+            return None
+        precision, scale = np.exp(-2 * (wide + 4 * power)), replace(scale, power=power)
+        return Latents(name, chosen, scale, True, precision, *features, partial(self.unpulled, scale.position))
+
+    def unpulled(self, position: int, points: np.ndarray) -> np.ndarray:
+        """The gradients with a scale so wide that its prior hardly pulls."""
+        points = points.copy()
+        points[:, position] = max(points[:, position].max(), 0) + 8
+        return np.nan_to_num(self.gradients(points), posinf=0, neginf=0)

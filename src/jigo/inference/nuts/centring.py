@@ -32,7 +32,10 @@ class Conditional:
         self.links = np.concatenate([latents.links, np.full(len(extra), int(Link.IDENTITY))])
         features = linked(points[:, self.parents], self.links)
         deviation, prior, unit = self._prior(points, features)
-        likelihood_gradient = gradients[:, latents.positions] * unit + prior * deviation
+        if latents.likelihood_gradients:
+            likelihood_gradient = latents.likelihood_gradients(points)[:, latents.positions]
+        else:
+            likelihood_gradient = gradients[:, latents.positions] * unit + prior * deviation
         effect = points[:, latents.positions] if latents.centred else deviation
 
         columns = np.arange(1, len(self.parents))

@@ -179,10 +179,10 @@ class Warmup:
             # A rejection repeats the draw, more often in the tails; a step short of a quarter orbit leaves its cosine.
             rejection = 1 - trial.statistics[..., Statistic.ACCEPTANCE].mean()
             correlation = 0.05 + 1.5 * rejection + (1 - step * step / 2)
-        else:
-            correlation = slowest_correlation(trial.points)
+        elif (correlation := slowest_correlation(trial.points)) < _SLOW / 2:
+            return tunings, 1  # deeper trees tend to cross the mode, which a second one would undo
         once = transitions * len(steps) * (2**tuning.usual_depth - 1) * self.cost
-        return tunings, repeats_for(min(max(correlation, 0), 0.9), once, self.gradients() * self.cost)
+        return tunings, repeats_for(min(correlation, 0.9), once, self.gradients() * self.cost)
 
 
 def _gradient_nanoseconds(density: Density) -> float:
