@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     import numpy as np
 
+    from jigo.api.estimate import Estimate
     from jigo.api.model import Model
     from jigo.data import Data
+    from jigo.inference.optimise.estimates import Optimum
     from jigo.marginals import Marginal
     from jigo.model.density import Density
     from jigo.posterior import Posterior
@@ -29,9 +31,10 @@ class Fit:
     ) -> None:
         self.model, self.data, self.posterior, self.lang = model, data, posterior, lang
         self._density = density
+        self.optima: dict[str, Optimum] = {}  # those of "mle" and "map" that have been found
 
     def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {"_density": None}
+        return vars(self) | {"optima": {}, "_density": None}
 
     @property
     def density(self) -> Density:
@@ -71,9 +74,23 @@ class Fit:
 
     def summary(self, *names: str, prob: float = 0.95, lang: str | None = None) -> Table:
         """Estimates, intervals of probability `prob`, and diagnostics, for these variables or else for all."""
+        from jigo.api.estimate import summary_points
         from jigo.present.summary import Summary
 
-        return Summary(self.posterior, names, prob=prob, lang=lang or self.lang)
+        points, notes = summary_points(self)
+        return Summary(self.posterior, names, prob=prob, points=points, notes=notes, lang=lang or self.lang)
+
+    def mle(self, *, roles: Mapping[int | str, str] | None = None) -> Estimate:
+        """The maximum likelihood estimate, with standard errors and confidence intervals. No prior has a part in it."""
+        from jigo.api.estimate import estimate_for
+
+        return estimate_for(self, "mle", roles)
+
+    def map(self) -> Estimate:
+        """The joint mode of the posterior on the declared scale, so with no Jacobian."""
+        from jigo.api.estimate import estimate_for
+
+        return estimate_for(self, "map", None)
 
     def prob(self, condition: str) -> float:
         """The posterior probability of a Stan condition on the model's variables, such as "a > b && c < 0"."""

@@ -19,6 +19,7 @@ from jigo.syntax.files import read_source
 from jigo.syntax.parser import IncludePaths
 
 if TYPE_CHECKING:
+    from jigo.api.estimate import Estimate
     from jigo.model.density import Density
     from jigo.present.table import Table
 
@@ -78,6 +79,18 @@ class Model:
         """The log density for this data. `seed` serves the random numbers of the transformed data block."""
         seed = None if seed is None else methods.whole_number("seed", seed, 0, LARGEST_SEED)
         return self.compiled.bind(self.read(data, **reading), seed)
+
+    def mle(self, data: Any = None, *, roles: Mapping[int | str, str] | None = None, **reading: Any) -> Estimate:
+        """As `Fit.mle`, with no posterior."""
+        from jigo.api.estimate import Estimate, estimate
+
+        return Estimate(estimate("mle", self.bind(data, **reading), stated=roles))
+
+    def map(self, data: Any = None, **reading: Any) -> Estimate:
+        """As `Fit.map`, with no posterior."""
+        from jigo.api.estimate import Estimate, estimate
+
+        return Estimate(estimate("map", self.bind(data, **reading)))
 
     def fit(
         self,

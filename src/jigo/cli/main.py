@@ -16,6 +16,7 @@ from jigo.messages.errors import JigoError, NoAnswerError, StorageError
 # Each is a module of this package with USAGE, `add_arguments(parser)` and `run(arguments)`, which gives the exit code.
 COMMANDS = {
     "fit": "Estimate a Stan program's posterior and print its summary.",
+    "optimize": "Find the maximum likelihood estimate and the posterior mode.",
     "check": "Validate a program, and its data if given, without fitting.",
     "summary": "Print the summary of a saved fit.",
 }

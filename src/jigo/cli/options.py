@@ -56,6 +56,17 @@ def add_fitting(parser: ArgumentParser) -> None:
     group.add_argument("--step-size", type=float, metavar="SIZE", help="the first step size")
 
 
+def add_roles(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--role",
+        dest="roles",
+        action="append",
+        type=_role,
+        metavar="LINE=ROLE",
+        help="state that a line's term is a likelihood, latent, prior or jacobian",
+    )
+
+
 def add_output(parser: ArgumentParser) -> None:
     group = parser.add_argument_group("output")
     group.add_argument("--format", choices=FORMATS, default="table")
@@ -87,6 +98,13 @@ def _levels(word: str) -> tuple[str, list[str]]:
     if not (match := WORD.fullmatch(word)):
         raise ArgumentTypeError(f"write NAME=LABEL,LABEL,... and not {word!r}")
     return match[1], split_items(match[2])
+
+
+def _role(word: str) -> tuple[str, str]:
+    place, equals, role = word.partition("=")
+    if not equals:
+        raise ArgumentTypeError(f"write LINE=ROLE, as in 12=prior, and not {word!r}")
+    return place, role
 
 
 def _inits(word: str) -> float | str:

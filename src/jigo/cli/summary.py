@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from argparse import ArgumentParser, Namespace
+from argparse import ArgumentParser, Namespace, _ArgumentGroup
 from typing import TYPE_CHECKING
 
 from jigo.cli import options
@@ -29,15 +29,19 @@ def run(arguments: Namespace) -> int:
 def add_results(parser: ArgumentParser) -> None:
     options.add_output(parser)
     group = parser.add_argument_group("results")
-    group.add_argument(
-        "--variables", action="extend", type=_names, default=[], metavar="A,B[2]", help="summarise only these"
-    )
+    add_variables(group)
     group.add_argument("--interval", type=float, default=0.95, metavar="P", help="of ETI and HDI (default: 0.95)")
     group.add_argument(
         "--prob", action="append", default=[], metavar="CONDITION", help="the probability of a condition: 'a > b'"
     )
     group.add_argument("--save", metavar="FILE", help="save the fit as netCDF")
     group.add_argument("--cmdstan-csv", metavar="FOLDER", help="write the draws as CmdStan does")
+
+
+def add_variables(group: _ArgumentGroup) -> None:
+    group.add_argument(
+        "--variables", action="extend", type=_names, default=[], metavar="A,B[2]", help="summarise only these"
+    )
 
 
 def check_destinations(arguments: Namespace) -> None:

@@ -119,7 +119,8 @@ class Summary(Table):
         columns = [Column.bars(say.DENSITY, of["heights"].T)]
         for key, estimate in self.points.items():
             values = np.concatenate([_point(estimate, *part) for part in parts])
-            columns.append(Column.numbers(key, say.POINT_ESTIMATES[key], values, np.fmin(moments, spread * relative)))
+            heading = None if np.isnan(values).all() else say.POINT_ESTIMATES[key]
+            columns.append(Column.numbers(key, heading, values, np.fmin(moments, spread * relative)))
         noise, percent = np.where(of["exact"], 1, _MODE_ERROR), 100 * self.prob
         widths = np.diff(of["hdi"], axis=1)  # the pieces of a split region can be far narrower than the spread
         narrow = np.where((widths > 1e-12 * abs(of["median"])) & (spread > 0) & ~of["discrete"], widths / 5, np.nan)

@@ -1,0 +1,125 @@
+"""What `mle()` and `map()` return, and the share of it that a summary shows."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Mapping
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from jigo.inference.optimise.estimates import Optimum, estimate
+from jigo.messages import estimates as say
+from jigo.messages.errors import JigoError, LimitError, NoAnswerError
+from jigo.messages.text import translate
+from jigo.model.terms import roles
+from jigo.posterior.variables import resolve
+
+if TYPE_CHECKING:
+    from jigo.api.fit import Fit
+    from jigo.marginals import Interval
+    from jigo.present.table import Table
+
+# A summary spends on each estimate at most a small part of what a sampler spends.
+_SUMMARY_DIMENSIONS, _SUMMARY_GRADIENTS = 100, 4000
+
+
+class Estimate:
+    """A value for each variable, named as in a fit: "beta", "beta[2]" or "a[Osaka]"."""
+
+    def __init__(self, optimum: Optimum, lang: str = "en") -> None:
+        self.optimum, self.lang = optimum, lang
+
+    def __getitem__(self, name: str) -> Any:
+        variable, index = resolve(self.optimum.variables, name)
+        return _plain(self.optimum.value(variable.name)[index])
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.optimum.names)
+
+    def keys(self) -> list[str]:
+        """The variables' names, so that `dict(estimate)` holds every value and can serve as `inits`."""
+        return list(self)
+
+    @property
+    def log_density(self) -> float:
+        """The maximum itself, with all constants and no Jacobian: for an MLE, the log likelihood."""
+        return float(self.optimum.peak.value)
+
+    @property
+    def warnings(self) -> tuple[str, ...]:
+        return tuple(translate(warning, self.lang) for warning in self.optimum.warnings)
+
+    def se(self, name: str) -> Any:
+        """The standard error from the observed information. NaN on a boundary or at a kink."""
+        variable, index = resolve(self._likelihood().variables, name)
+        return _plain(self.optimum.standard_error(variable.name)[index])
+
+    def ci(self, name: str, prob: float = 0.95, method: str = "wald") -> Interval:
+        """A confidence interval: "wald", or for a proportion "wilson" or "clopper-pearson"."""
+        from jigo.inference.optimise.intervals import interval
+        from jigo.marginals import Interval
+
+        low, high = interval(self._likelihood(), *resolve(self.optimum.variables, name), prob, method)
+        if low.size and np.isnan(low).all():
+            raise NoAnswerError(f"{say.NO_ERROR} For a proportion, use method='wilson' or 'clopper-pearson'.")
+        return Interval(_plain(low), _plain(high))
+
+    def summary(self, *names: str, prob: float = 0.95, method: str = "wald", lang: str | None = None) -> Table:
+        from jigo.present.estimates import estimates_table
+
+        return estimates_table([self.optimum], names, prob, method, (), lang or self.lang)
+
+    def __repr__(self) -> str:
+        return self.summary().to_text()
+
+    def _repr_html_(self) -> str:
+        return self.summary().to_html()
+
+    def _likelihood(self) -> Optimum:
+        if self.optimum.kind != "mle":
+            raise NoAnswerError("A MAP has no standard error or confidence interval. Use the posterior's sd or hdi.")
+        return self.optimum
+
+
+def _plain(values: np.ndarray) -> Any:
+    return np.array(values) if np.ndim(values) else float(values)
+
+
+def estimate_for(fit: Fit, kind: str, stated: Mapping[int | str, str] | None) -> Estimate:
+    if stated is not None:
+        return Estimate(estimate(kind, fit.density, fit.posterior, stated), fit.lang)
+    if kind not in fit.optima:
+        fit.optima[kind] = estimate(kind, fit.density, fit.posterior)
+    return Estimate(fit.optima[kind], fit.lang)
+
+
+def summary_points(fit: Fit) -> tuple[dict[str, Callable[[str], Any]], list[str]]:
+    """The summary's columns of estimates, and notes that say why one is empty."""
+    density, points, notes = fit.density, dict[str, Callable[[str], Any]](), list[str]()
+    # A hierarchy has no MLE, and its joint mode says more about how it was written than about the posterior.
+    is_wanted = density.dim and not roles(density.model.program, density.model.terms).latents
+    for kind in say.NAMES:
+        points[kind] = lambda _: None
+        if not is_wanted:
+            continue
+        try:
+            budget = _SUMMARY_GRADIENTS if density.dim <= _SUMMARY_DIMENSIONS else 0
+            optimum = fit.optima.get(kind) or estimate(kind, density, fit.posterior, budget=budget)
+        except LimitError:
+            notes.append(say.LEFT_OUT(estimate=say.NAMES[kind], kind=kind))
+        except JigoError as error:
+            notes.append(error.args[0])
+        else:
+            fit.optima[kind], points[kind] = optimum, _reader(optimum)
+            notes += optimum.warnings
+    return points, notes
+
+
+def _reader(optimum: Optimum) -> Callable[[str], Any]:
+    def read(name: str) -> Any:
+        try:
+            return optimum.value(name)
+        except JigoError:
+            return None
+
+    return read

@@ -1,0 +1,120 @@
+"""The maximum likelihood estimate and the posterior mode, on the declared scale."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping
+from functools import cached_property
+
+import numpy as np
+
+from jigo.inference.chains import stream
+from jigo.inference.optimise.search import Maximum, maximise
+from jigo.inference.optimise.surface import Surface
+from jigo.inference.outputs import variables
+from jigo.messages import estimates as say
+from jigo.messages.errors import EvaluationError, LimitError, NoAnswerError
+from jigo.model.density import Density
+from jigo.model.terms import Role, Roles, roles
+from jigo.model.terms.verdicts import listed
+from jigo.posterior import GENERATED, PARAMETERS, Posterior
+from jigo.syntax import tree
+
+_STEP = 1e-4  # of a standard error, in the delta method's differences
+
+
+class Optimum:
+    """Every variable that is not random, at a maximum. `kind` is "mle" or "map"."""
+
+    def __init__(self, kind: str, density: Density, maximum: Maximum) -> None:
+        self.kind, self.density = kind, density
+        self.peak, self._outward, _ = maximum.summit
+        self.warnings = (say.TIED(estimate=say.NAMES[kind]),) if maximum.is_tied else ()
+        self.variables = {one.name: one for one in variables(density)}
+        self._values: dict[str, np.ndarray] = {}
+        self._errors: dict[str, np.ndarray] = {}
+
+    @property
+    def is_on_boundary(self) -> bool:
+        return bool(self._outward.any())
+
+    @cached_property
+    def names(self) -> list[str]:
+        """Generated quantities count only if their block draws no random numbers."""
+        nodes = (node for statement in self.density.model.program.block(GENERATED) for node in tree.walk(statement))
+        is_random = any(isinstance(node, tree.Call) and node.name.endswith("_rng") for node in nodes)
+        return [name for name, one in self.variables.items() if one.block != GENERATED or not is_random]
+
+    def value(self, name: str) -> np.ndarray:
+        if name not in self._values:
+            near = self._outputs(name, self.peak.point[None])
+            try:
+                far = self._outputs(name, (self.peak.point + self._outward)[None]) if self.is_on_boundary else near
+            except EvaluationError:  # the program may fail on the boundary itself
+                far = near
+            self._values = {key: np.where(np.isnan(far[key]), near[key], far[key])[0] for key in near} | self._values
+        return self._values[name]
+
+    @np.errstate(all="ignore")
+    def standard_error(self, name: str) -> np.ndarray:
+        """From the observed information, by the delta method. NaN where the maximum has no curvature to give one."""
+        if name not in self._errors:
+            point, _, basis, regular = self.peak
+            # The steps stay short in q too, where the transforms curve, but span many of the point's last digits.
+            coarse = np.spacing(abs(point)) @ (basis != 0) / abs(basis).max(axis=0, initial=1e-300)
+            steps = np.maximum(_STEP / abs(basis).max(axis=0, initial=1.0) ** 0.5, np.minimum(1e7 * coarse, 1.0))
+            moves = (basis * steps).T
+            for key, values in self._outputs(name, np.r_[point + moves, point - moves]).items():
+                slopes = (values[: len(moves)] - values[len(moves) :]).T / (2 * steps)
+                error, variable = np.sqrt(np.square(slopes).sum(axis=-1)).T, self.variables[key]
+                at_bound = (error == 0) | (self.value(key) == variable.lower) | (self.value(key) == variable.upper)
+                self._errors[key] = np.where((at_bound & self.is_on_boundary) | (not regular), np.nan, error)
+        return self._errors[name]
+
+    def _outputs(self, name: str, points: np.ndarray) -> dict[str, np.ndarray]:
+        """The variables of this name's block, and of those before it."""
+        if name not in self.names:
+            raise NoAnswerError(f"{name} has no point estimate: the generated quantities draw random numbers.")
+        if (block := self.variables[name].block) == GENERATED:
+            return self.density.generate(points, stream(0)).values
+        return self.density.constrain(points, transformed=block != PARAMETERS)
+
+
+def estimate(
+    kind: str,
+    density: Density,
+    posterior: Posterior | None = None,
+    stated: Mapping[int | str, str] | None = None,
+    budget: float = math.inf,
+) -> Optimum:
+    """A posterior's draws serve as starts. `stated` settles terms' roles, and `budget` limits the gradients."""
+    found = roles(density.model.program, density.model.terms, stated)
+    is_exact = posterior is not None and posterior.method == "exact"
+    try:
+        if not density.dim:
+            raise NoAnswerError(say.NO_PARAMETERS)
+        weights = _likelihood_weights(found) if kind == "mle" else np.ones(len(found.verdicts))
+        draws = None if posterior is None or is_exact else posterior.unconstrained
+        hints = None if draws is None else draws.reshape(-1, density.dim)
+        # A prior with no weight still rejects points outside its support, but to leave it out takes a compilation.
+        surface, skip = Surface(density.weighted(list(weights), 0.0), budget), np.flatnonzero(weights == 0).tolist()
+        try:
+            maximum = maximise(surface, found, hints, is_exact)
+            if maximum.summit.peak.regular or not (skip and surface.met_failure):
+                return Optimum(kind, surface.density, maximum)
+        except NoAnswerError:
+            if not (skip and surface.met_failure):
+                raise
+        surface = Surface(density.weighted(list(weights), 0.0, skip), budget)
+        return Optimum(kind, surface.density, maximise(surface, found, hints, is_exact))
+    except (NoAnswerError, LimitError) as error:
+        raise type(error)(say.NONE[kind](reason=error.args[0])) from None
+
+
+def _likelihood_weights(found: Roles) -> np.ndarray:
+    if found.latents:
+        raise NoAnswerError(say.HAS_LATENTS(names=listed(found.latents)))
+    found.require_known()
+    if not found.terms(Role.LIKELIHOOD):
+        raise NoAnswerError(say.NO_LIKELIHOOD)
+    return np.array([found[one.partner or one.term].role is Role.LIKELIHOOD for one in found.verdicts], float)

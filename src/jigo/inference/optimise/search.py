@@ -1,0 +1,82 @@
+"""The highest of the maxima that several climbs reach, or the reason that there is none."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from jigo.inference.chains import stream
+from jigo.inference.optimise import spikes
+from jigo.inference.optimise.ascent import ascend
+from jigo.inference.optimise.edges import Edges
+from jigo.inference.optimise.peaks import MOST_DIMENSIONS, SAME_HEIGHT
+from jigo.inference.optimise.summits import Summit, confirm, settle
+from jigo.inference.optimise.surface import Surface
+from jigo.inference.starts import initial_points
+from jigo.messages import estimates as say
+from jigo.messages.errors import LimitError
+from jigo.model.terms import Roles
+
+_MANY_DIMENSIONS = 200
+_MOST_SCANNED = 3  # dimensions in which random points can find a far mode
+
+
+class Maximum(NamedTuple):
+    summit: Summit
+    is_tied: bool  # with a separate maximum
+
+
+@np.errstate(all="ignore")
+def maximise(surface: Surface, roles: Roles, hints: np.ndarray | None, is_unimodal: bool) -> Maximum:
+    """`hints` are points, such as draws, among which to choose the first starts. The search is always the same."""
+    generator, edges = stream(0), Edges(surface.density)
+    starts = _starts(surface, hints, generator)
+    first, humps = next(starts), []
+    if (scales := spikes.hierarchy_scales(surface.density, edges, roles)).any():
+        first = ascend(surface, first, 1.0 - scales, steps=200, tolerance=1e-3).point
+        humps = spikes.probe(surface, first, scales)
+    if surface.dim > MOST_DIMENSIONS:
+        raise LimitError(say.TOO_MANY_DIMENSIONS(count=surface.dim, limit=MOST_DIMENSIONS))
+    fewest, most = (1, 1) if is_unimodal else (2, 3) if surface.dim > _MANY_DIMENSIONS else (5, 20)
+    summits: list[Summit] = []
+    for count, start in enumerate(itertools.chain([first], humps, starts), 1 - len(humps)):
+        _add(surface, edges, summits, start)
+        if count >= most or (count >= fewest and summits[0].peak.value - summits[-1].peak.value < SAME_HEIGHT):
+            break
+    if (scales := spikes.mixture_scales(surface.density, edges)).any():
+        regular = [one.peak.point for one in summits if one.peak.regular]
+        for start in spikes.probe(surface, (regular or [first])[0], scales):
+            _add(surface, edges, summits, start)
+    best, *others = summits
+    if not best.peak.regular:
+        best = confirm(surface, edges, best, generator)
+    tied = (one.peak for one in others if one.peak.regular and best.peak.value - one.peak.value < SAME_HEIGHT)
+    return Maximum(best, any(not best.peak.includes(surface, peak.point, peak.value) for peak in tied))
+
+
+def _add(surface: Surface, edges: Edges, summits: list[Summit], start: np.ndarray) -> None:
+    """Climb, and keep the summits in order of height; among equals the first found stays first."""
+    point, value, _ = ascend(surface, start, steps=300 + 2 * surface.dim, tolerance=1e-9)
+    if not any(one.peak.includes(surface, point, value) for one in summits):
+        new = settle(surface, edges, point)
+        summits.insert(sum(one.peak.value > new.peak.value - SAME_HEIGHT for one in summits), new)
+
+
+def _starts(surface: Surface, hints: np.ndarray | None, generator: np.random.Generator) -> Iterator[np.ndarray]:
+    if hints is not None:
+        yield from _highest(surface, hints[:: -(-len(hints) // 60)], 2)
+    yield from initial_points(surface.density, None, [generator])
+    if surface.dim <= _MOST_SCANNED:
+        spreads = 10 ** generator.uniform(0, 3, (60, surface.dim))
+        yield from _highest(surface, spreads * generator.normal(size=spreads.shape), 2)
+    while True:
+        yield from initial_points(surface.density, None, [generator])
+
+
+def _highest(surface: Surface, points: np.ndarray, count: int) -> np.ndarray:
+    values = surface.many(points)[0]
+    order = np.argsort(-values)[:count]
+    return points[order[values[order] > -np.inf]]

@@ -1,0 +1,77 @@
+"""A log density as an optimiser sees it: defined everywhere, and with a count of the work done."""
+
+from __future__ import annotations
+
+import math
+
+import numpy as np
+
+from jigo.messages import estimates as say
+from jigo.messages.errors import EvaluationError, LimitError
+from jigo.model.density import Density
+
+
+def rounding(value: float) -> float:
+    """The difference in a log density of this size that may be no more than rounding."""
+    return 1e-11 + 1e-14 * abs(value)
+
+
+class Surface:
+    """The value is -inf wherever the program fails, or the value or the gradient is not a number."""
+
+    def __init__(self, density: Density, budget: float = math.inf) -> None:
+        self.density, self.dim, self.budget = density, density.dim, budget
+        self.evaluations = 0
+        self.met_failure = False
+        # Without its Jacobian a unit vector's length is free, so a penalty holds it at 1.
+        self._spheres = [
+            np.arange(self.dim)[one.free].reshape(-1, one.shape[-1])
+            for one in density.parameters
+            if one.constraint == "unit_vector" and one.size and not density.weights[-1]
+        ]
+
+    def __call__(self, point: np.ndarray) -> tuple[float, np.ndarray]:
+        self._spend(1)
+        return self._at(point)
+
+    def many(self, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The values and gradients at the rows of `points`; an invalid row's gradient is NaN."""
+        self._spend(len(points))
+        try:
+            values, gradients = self.density.log_densities(points, gradients=True)
+        except EvaluationError:  # a fault at one point, which ends a batch
+            values, gradients = map(np.array, zip(*map(self._at, points), strict=True))
+        else:
+            if self._spheres:
+                values += [self._hold_spheres(*pair) for pair in zip(points, gradients, strict=True)]
+        if not math.isfinite(values.sum() + gradients.sum()):
+            invalid = ~np.isfinite(values + gradients.sum(axis=1))
+            values[invalid], gradients[invalid] = -np.inf, np.nan
+        return values, gradients
+
+    def names(self, chosen: np.ndarray) -> str:
+        """The parameters that own the coordinates in this mask."""
+        return ", ".join(one.name for one in self.density.parameters if chosen[one.free].any())
+
+    def _at(self, point: np.ndarray) -> tuple[float, np.ndarray]:
+        try:
+            value, gradient = self.density.log_density_gradient(point)
+        except EvaluationError:
+            self.met_failure = True
+            return -math.inf, np.full(self.dim, np.nan)
+        if self._spheres:
+            value += self._hold_spheres(point, gradient)
+        return value if math.isfinite(value + gradient.dot(gradient)) else -math.inf, gradient
+
+    def _hold_spheres(self, point: np.ndarray, gradient: np.ndarray) -> float:
+        penalty = 0.0
+        for rows in self._spheres:
+            excess = np.square(point[rows]).sum(axis=1, keepdims=True) - 1
+            gradient[rows] -= 4 * excess * point[rows]
+            penalty -= np.square(excess).sum()
+        return penalty
+
+    def _spend(self, count: int) -> None:
+        self.evaluations += count
+        if self.evaluations > self.budget:
+            raise LimitError(say.TOO_MUCH_WORK)
