@@ -9,7 +9,7 @@ from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any
 
 from jigo.data.spelling import listing, suggestion
-from jigo.messages.errors import NoAnswerError, UsageError
+from jigo.messages.errors import ImproperError, NoAnswerError, UsageError
 from jigo.model.improper import refuse_unused_parameters
 
 if TYPE_CHECKING:
@@ -19,10 +19,12 @@ if TYPE_CHECKING:
 # Each is `function(density, *, ...) -> Posterior`, imported when first used. It gets those of chains, draws, seed,
 # cores and progress that it names; its other keywords are the options that a user may pass.
 METHODS = {
+    "exact": "jigo.inference.exact:fit",
+    "quadrature": "jigo.inference.quadrature:fit",
     "nuts": "jigo.inference.nuts:sample",
 }
 # `auto` takes the first of these that does not raise NoAnswerError.
-AUTOMATIC = ("nuts",)
+AUTOMATIC = ("exact", "quadrature", "nuts")
 
 _OUR_NAMES = {
     "iter_sampling": "draws",
@@ -62,7 +64,10 @@ def infer(names: tuple[str, ...], density: Density, settings: Mapping[str, Any])
     refuse_unused_parameters(density)
     for name in names[:-1]:
         try:
-            return _run(name, density, settings)
+            if name != "quadrature" or resolve_name("jigo.inference.quadrature:is_affordable")(density):
+                return _run(name, density, settings)
+        except ImproperError:
+            raise
         except NoAnswerError:
             continue
     return _run(names[-1], density, settings)

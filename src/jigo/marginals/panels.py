@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from jigo.marginals.axis import Axis
-from jigo.messages.errors import NoAnswerError
+from jigo.messages.errors import ImproperError, NoAnswerError
 
 LogDensity = Callable[[np.ndarray], Any]
 DEGREE = 16
@@ -76,7 +76,7 @@ class _Scan:
             if rate > 1e-6 and (abs(rate - earlier) < 1e-7 * rate or (rate > 3 and logs[-1] < logs.max() - 300)):
                 break
         if not rate > 1e-6:
-            raise NoAnswerError(
+            raise ImproperError(
                 f"The distribution of {self.name} is improper: its density does not fall fast enough toward {bound:g} "
                 "to have a finite integral."
             )

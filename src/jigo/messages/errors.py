@@ -29,6 +29,10 @@ class NoAnswerError(JigoError):
     """The question has no answer for this model, or jigo cannot prove the one it would give."""
 
 
+class ImproperError(NoAnswerError):
+    """The density has no finite integral, so no method can answer."""
+
+
 class LimitError(JigoError):
     """The input is past a stated limit."""
 

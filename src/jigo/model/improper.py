@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from jigo.messages.errors import NoAnswerError
+from jigo.messages.errors import ImproperError
 from jigo.model.density import Density
 from jigo.model.lowering.slots import slots
 from jigo.model.lowering.usage import usage
@@ -30,5 +30,5 @@ def refuse_unused_parameters(density: Density) -> None:
             raise slot.declaration.span.error(
                 f"The posterior is improper, because the model never uses the parameter {slot.name}: nothing limits "
                 "it. Remove it, or give it a prior.",
-                NoAnswerError,
+                ImproperError,
             )

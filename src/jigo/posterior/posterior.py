@@ -68,6 +68,7 @@ class Posterior:
         log_evidence: float | None = None,
         details: Mapping[str, Any] | None = None,
         warnings: Iterable[str] = (),
+        shape: tuple[int, int] | None = None,
     ) -> None:
         self.method = method
         self.variables = {variable.name: variable for variable in variables}
@@ -78,7 +79,7 @@ class Posterior:
         self.log_evidence = log_evidence
         self.details = dict(details or {})
         self.method_warnings = tuple(warnings)
-        self._draws = dict(draws)
+        self._draws, self._shape = dict(draws), shape
         self._unconstrained = unconstrained
         self._convergence: dict[str, Convergence] = {}
 
@@ -125,6 +126,8 @@ class Posterior:
     @property
     def shape(self) -> tuple[int, int]:
         """The number of chains, and of draws in each."""
+        if self._shape:
+            return self._shape
         made = [*self.stats.recorded().values(), self._unconstrained, *self._draws.values()]
         array = next((one for one in made if isinstance(one, np.ndarray) and one.ndim > 1), None)
         if array is None:

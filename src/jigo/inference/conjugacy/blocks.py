@@ -1,0 +1,264 @@
+"""Groups of parameters whose form is proved, and how each reads its distribution off the compiled gradient.
+
+On the unconstrained scale the gradient is linear in the natural parameters, so a few points determine them. The points
+lie far out, where all statistics but one vanish, so that no parameter is found as a difference of large numbers.
+"""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+from jigo import families
+from jigo.families.matrices import diagonal, has_full_rank
+from jigo.marginals import Marginal
+from jigo.messages import exact as say
+from jigo.messages.errors import ImproperError
+from jigo.model.outputs import Output
+
+Gradient = Callable[[np.ndarray], np.ndarray]
+FAR = 100.0  # on a log scale
+STRIDE = 2.0**100  # along a quadratic, a longer step only gives its curvature more digits
+
+
+def positions(output: Output) -> np.ndarray:
+    """Where in q each element lies; for a simplex or a covariance matrix, each one's coordinates along a last axis."""
+    assert isinstance(output.free, slice)
+    places, shape = np.arange(output.free.start, output.free.stop), output.shape
+    if output.constraint == "matrix":
+        return places.reshape(*shape[:-2], shape[-1], shape[-2]).mT
+    inner = {"simplex": 1, "cov_matrix": 2}.get(output.constraint)
+    return places.reshape((*shape[:-inner], -1) if inner else shape)
+
+
+def tidy(values: Any, scale: Any = None) -> np.ndarray:
+    """Take rounding error off numbers that were written with few digits, since a shape of exactly 0 or 1 is special."""
+    short = np.round(values, 6)
+    return np.where(
+        np.abs(values - short) <= 4e-14 * np.fmax(np.abs(values) if scale is None else scale, 1), short, values
+    )
+
+
+def log_gamma_draws(shape: Any, rng: np.random.Generator, count: int) -> np.ndarray:
+    """A gamma of small shape underflows, but it is gamma(shape + 1) times a uniform to the power 1 / shape."""
+    size = (count, *np.shape(shape))
+    return np.log(rng.standard_gamma(shape + 1, size)) - rng.standard_exponential(size) / shape
+
+
+class Block(ABC):
+    """`places` are its coordinates in q. Points have shape (n, dim)."""
+
+    power = 1.0  # the distribution is that of the parameter raised to this
+    reach = 12.0  # how far from the centre its coordinates can go and keep their digits
+
+    def __init__(self, outputs: Sequence[Output], places: np.ndarray | None = None) -> None:
+        self.outputs = tuple(outputs)
+        self.places = positions(outputs[0]) if places is None else places
+
+    @abstractmethod
+    def probe(self, gradient: Gradient, q: np.ndarray) -> Any:
+        """Its distribution given the rest of q, from jigo.families. Moves its own part of q to the centre of that."""
+
+    @abstractmethod
+    def log_density(self, distribution: Any, points: np.ndarray) -> np.ndarray:
+        """On the unconstrained scale."""
+
+    @abstractmethod
+    def draw(self, distribution: Any, rng: np.random.Generator, points: np.ndarray) -> None:
+        """Overwrite its part of each point with an independent draw."""
+
+    def marginals(self, distribution: Any) -> dict[str, Marginal]:
+        return self.split(distribution.marginals()[""])
+
+    def split(self, marginal: Marginal) -> dict[str, Marginal]:
+        """Each parameter's share of the marginal of all its elements."""
+        return {self.outputs[0].name: marginal}
+
+    def slope_at(self, gradient: Gradient, q: np.ndarray, coordinates: Any) -> np.ndarray:
+        q[self.places] = coordinates
+        return gradient(q)[self.places]
+
+    def require(self, proper: Any, output: Output | None = None) -> None:
+        """Refuse, naming the first element for which `proper` is false."""
+        if not np.all(proper):
+            index = ",".join(str(i + 1) for i in np.argwhere(~np.asarray(proper))[0]) if np.ndim(proper) else ""
+            raise ImproperError(say.IMPROPER(name=(output or self.outputs[0]).name + (index and f"[{index}]")))
+
+
+def per_point(values: np.ndarray) -> np.ndarray:
+    return values.reshape(len(values), -1).sum(axis=1)
+
+
+class Proportions(Block):
+    """With u = logit θ, the log density is a log θ + b log(1 - θ), and its slope a (1 - θ) - b θ."""
+
+    def probe(self, gradient: Gradient, q: np.ndarray) -> families.Beta:
+        rest = 2.0**-30  # the program may compute 1 - θ, which for this θ is exact
+        a = tidy(self.slope_at(gradient, q, -FAR))
+        b = tidy((a * rest - self.slope_at(gradient, q, np.log(1 / rest - 1))) / (1 - rest))
+        self.require((a > 0) & (b > 0))
+        q[self.places] = np.log(a / b).clip(-30, 8)
+        return families.Beta(a, b)
+
+    def log_density(self, distribution: Any, points: np.ndarray) -> np.ndarray:
+        u = points[:, self.places]
+        logs = -distribution.alpha * np.logaddexp(0, -u) - distribution.beta * np.logaddexp(0, u)
+        return per_point(logs - distribution.log_normaliser())
+
+    def draw(self, distribution: Any, rng: np.random.Generator, points: np.ndarray) -> None:
+        first, second = (log_gamma_draws(one, rng, len(points)) for one in distribution.natural())
+        points[:, self.places] = first - second
+
+
+class Scales(Block):
+    """With w = log θ^exponent, the log density is a w - b exp(w), and its slope a - b exp(w)."""
+
+    def __init__(self, output: Output, exponent: float) -> None:
+        super().__init__([output])
+        self.exponent = exponent
+        self.power = 1.0 if exponent == -1 else exponent
+        self.reach = 12 / abs(exponent)
+
+    def shape_and_rate(self, gradient: Gradient, q: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        far = FAR * min(1, abs(self.exponent))
+        low, high = (self.slope_at(gradient, q, w / self.exponent) / self.exponent for w in (-far, far))
+        fall = np.where(np.abs(low - high) > 1e-9 * (1 + np.abs(low)), low - high, 0)
+        rate = fall / (np.exp(far) - np.exp(-far))
+        return tidy(low + rate * np.exp(-far)), rate
+
+    def settle(self, shape: np.ndarray, rate: np.ndarray, q: np.ndarray) -> Any:
+        self.require((shape > 0) & (rate > 0))
+        q[self.places] = np.log(shape / rate) / self.exponent
+        return (families.InvGamma if self.exponent == -1 else families.Gamma)(shape, rate)
+
+    def probe(self, gradient: Gradient, q: np.ndarray) -> Any:
+        return self.settle(*self.shape_and_rate(gradient, q), q)
+
+    def log_density(self, distribution: Any, points: np.ndarray) -> np.ndarray:
+        w = self.exponent * points[:, self.places]
+        logs = distribution.alpha * w - distribution.beta * np.exp(w) - distribution.log_normaliser()
+        return per_point(logs + np.log(abs(self.exponent)))
+
+    def draw(self, distribution: Any, rng: np.random.Generator, points: np.ndarray) -> None:
+        logs = log_gamma_draws(distribution.alpha, rng, len(points)) - np.log(distribution.beta)
+        points[:, self.places] = logs / self.exponent
+
+    def marginals(self, distribution: Any) -> dict[str, Marginal]:
+        return {self.outputs[0].name: distribution if self.power == 1 else distribution.transform(1 / self.power)}
+
+
+def _helmert(size: int) -> tuple[np.ndarray, np.ndarray]:
+    counts = np.arange(1, size + 1)
+    return counts, np.sqrt(counts * (counts + 1.0))
+
+
+def _to_logits(free: np.ndarray) -> np.ndarray:
+    """Stan's isometry from the coordinates of a simplex to logits that sum to zero."""
+    counts, norms = _helmert(free.shape[-1])
+    logits = np.zeros((*free.shape[:-1], len(counts) + 1))
+    logits[..., :-1] = np.cumsum((free / norms)[..., ::-1], axis=-1)[..., ::-1]
+    logits[..., 1:] -= counts * free / norms
+    return logits
+
+
+def _from_logits(logits: np.ndarray) -> np.ndarray:
+    counts, norms = _helmert(logits.shape[-1] - 1)
+    return (np.cumsum(logits[..., :-1], axis=-1) - counts * logits[..., 1:]) / norms
+
+
+class Simplexes(Block):
+    """The log density is Σ alpha log θ, and its slope in the logits alpha - θ Σ alpha."""
+
+    reach = 4.0
+
+    def probe(self, gradient: Gradient, q: np.ndarray) -> families.Dirichlet:
+        size = self.outputs[0].shape[-1]
+        even = _to_logits(self.slope_at(gradient, q, 0.0))
+        tilted = _to_logits(self.slope_at(gradient, q, _from_logits(np.log(size) * (np.arange(size) == size - 1))))
+        total = tidy((even - tilted)[..., -1:] / (size / (2 * size - 1) - 1 / size))
+        alpha = tidy(even + total / size, total)
+        self.require(alpha > 0)
+        q[self.places] = _from_logits(np.log(alpha))
+        return families.Dirichlet(alpha)
+
+    def log_density(self, distribution: Any, points: np.ndarray) -> np.ndarray:
+        logits = _to_logits(points[:, self.places])
+        logits -= logits.max(axis=-1, keepdims=True)
+        logs = logits - np.log(np.exp(logits).sum(axis=-1, keepdims=True))
+        constant = np.log(distribution.size) / 2 - distribution.log_normaliser()
+        return per_point((distribution.alpha * logs).sum(axis=-1) + constant)
+
+    def draw(self, distribution: Any, rng: np.random.Generator, points: np.ndarray) -> None:
+        points[:, self.places] = _from_logits(log_gamma_draws(distribution.alpha, rng, len(points)))
+
+
+class Normals(Block):
+    """Elements that are independent, so that one step along all of them gives each its precision."""
+
+    reach = np.inf
+
+    def probe(self, gradient: Gradient, q: np.ndarray) -> Any:
+        mean = q[self.places]
+        slope = self.slope_at(gradient, q, mean)
+        precision = (slope - self.slope_at(gradient, q, mean + STRIDE)) / STRIDE
+        self.require(precision > 0)
+        mean = mean + slope / precision
+        q[self.places] = mean = mean + self.slope_at(gradient, q, mean) / precision
+        return families.Normal(mean, precision**-0.5)
+
+    def log_density(self, distribution: Any, points: np.ndarray) -> np.ndarray:
+        return per_point(distribution.logpdf(points[:, self.places]))
+
+    def draw(self, distribution: Any, rng: np.random.Generator, points: np.ndarray) -> None:
+        points[:, self.places] = distribution.draws(len(points), rng)
+
+
+class Coefficients(Normals):
+    """Elements that are jointly normal, in row-major order, one parameter after another."""
+
+    def __init__(self, outputs: Sequence[Output]) -> None:
+        super().__init__(outputs, np.concatenate([positions(output).ravel() for output in outputs]))
+
+    def probe(self, gradient: Gradient, q: np.ndarray) -> families.MultiNormal:
+        mean = q[self.places]
+        slope = self.slope_at(gradient, q, mean)
+        root = self._root(lambda step: (slope - self.slope_at(gradient, q, mean + STRIDE * step)) / STRIDE)
+        factor = np.linalg.inv(root)
+        for _ in range(3):
+            mean = mean + factor @ (self.slope_at(gradient, q, mean) @ factor)
+        q[self.places] = mean
+        return families.MultiNormal(mean, root=root)
+
+    def _root(self, curvature: Gradient) -> np.ndarray:
+        """The precision's triangular root. Measuring again along whitened axes restores what squaring it would lose."""
+        root = np.eye(len(self.places))
+        for attempt in range(4):
+            axes = np.linalg.inv(root)
+            precision = np.array([curvature(axis) for axis in axes.T]) @ axes
+            if not attempt:
+                self._require_each(diagonal(precision) > 0)
+            scales = np.sqrt(np.abs(diagonal(precision))) if not attempt else np.ones(len(root))
+            values, vectors = np.linalg.eigh((precision + precision.T) / 2 / np.outer(scales, scales))
+            root = np.linalg.qr(np.sqrt(values.clip(1e-14))[:, None] * vectors.T * scales, mode="r") @ root
+            if values[0] > 1e-3 or (attempt and values[0] < 1e-10):
+                break
+        if values[0] <= 1e-3 or not has_full_rank(root):
+            flat = np.abs(axes @ vectors[:, 0]) * np.linalg.norm(root, axis=0)
+            self._require_each(flat < flat.max() / 2)
+        return root
+
+    def _require_each(self, proper: np.ndarray) -> None:
+        for output, index in self.indices().items():
+            self.require(proper[index], output)
+
+    def indices(self) -> dict[Output, np.ndarray]:
+        """Where each parameter's elements lie in the joint vector."""
+        ends = np.cumsum([output.size for output in self.outputs])
+        pairs = zip(self.outputs, ends, strict=True)
+        return {output: np.arange(end - output.size, end).reshape(output.shape) for output, end in pairs}
+
+    def split(self, marginal: Marginal) -> dict[str, Marginal]:
+        return {output.name: marginal[index] for output, index in self.indices().items()}

@@ -1,0 +1,88 @@
+"""The coordinates of q, and the scalars that they stand for."""
+
+from __future__ import annotations
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from jigo.marginals.axis import Axis
+from jigo.model.density import Density
+from jigo.model.outputs import Output
+
+_ELEMENTWISE = ("real", "vector", "row_vector", "matrix")
+
+
+class Coordinate(NamedTuple):
+    """x = axis.value(slope · u) for a coordinate u of q, or u itself between no bounds.
+
+    `element` names x if it is an element of a parameter, as it is not where that depends on both coordinates.
+    """
+
+    name: str
+    element: str | None
+    lower: float = -np.inf
+    upper: float = np.inf
+    slope: float = 1.0
+
+    @property
+    def is_free(self) -> bool:
+        return bool(np.isinf(self.lower) and np.isinf(self.upper))
+
+    def free(self, x: Any) -> Any:
+        if self.is_free:
+            return x
+        below, above = (np.log(gap) if np.isfinite(end) else 0 for end, gap in self._gaps(x))
+        return (below - above if np.isfinite(self.lower) else above) / self.slope
+
+    def _gaps(self, x: Any) -> tuple[tuple[float, Any], ...]:
+        return (self.lower, x - self.lower), (self.upper, self.upper - x)
+
+    def value(self, u: Any) -> Any:
+        if self.is_free:
+            return u
+        if np.isinf(self.lower) or np.isinf(self.upper):
+            return self.lower + np.exp(u) if np.isinf(self.upper) else self.upper - np.exp(u)
+        return Axis(self.lower, self.upper, self.lower / 2 + self.upper / 2).value(self.slope * u)
+
+    def log_slope(self, x: Any) -> Any:
+        """log |dx/du|."""
+        width = self.upper - self.lower
+        logs = sum(np.log(gap) for end, gap in self._gaps(x) if np.isfinite(end))
+        return logs + np.log(self.slope / width) if np.isfinite(width) else logs
+
+    @property
+    def limits(self) -> tuple[float, float]:
+        """How far u can go before floats lose its distance from a bound, or overflow when it is squared."""
+        if self.is_free:
+            return -1e150, 1e150
+        width = self.upper - self.lower
+        near = [np.log(max(1e-11 * abs(end), 1e-130) / (width if np.isfinite(width) else 1)) for end in self[2:4]]
+        if np.isfinite(width):
+            return near[0] / self.slope, -near[1] / self.slope
+        return min(near), 300.0
+
+
+def coordinates(density: Density) -> list[Coordinate]:
+    found = {}
+    for output in density.parameters:
+        for count, place in enumerate(np.arange(density.dim)[output.free]):
+            found[place] = _coordinate(output, count)
+    return [found[place] for place in range(density.dim)]
+
+
+def _coordinate(output: Output, count: int) -> Coordinate:
+    """With at most two elements, every storage order is the same."""
+    index = np.unravel_index(count, output.shape)
+    element = output.name + (f"[{','.join(str(i + 1) for i in index)}]" if index else "")
+    declared = output.declaration.declared
+    assert declared is not None
+    lower, upper = (float(np.broadcast_to(bound, output.shape)[index]) for bound in (output.lower, output.upper))
+    fixed = (declared.lower is None) == np.isinf(lower) and (declared.upper is None) == np.isinf(upper)
+    if declared.name in _ELEMENTWISE and fixed and not (declared.offset or declared.multiplier):
+        return Coordinate(element, element, lower, upper)
+    if declared.name in ("ordered", "positive_ordered") and index[-1] == 0:
+        return Coordinate(element, element, lower, upper)
+    if declared.name == "simplex" and output.shape == (2,):
+        return Coordinate(element, element, 0.0, 1.0, np.sqrt(2))
+    return Coordinate(element if declared.name in _ELEMENTWISE else output.name, None)

@@ -1,0 +1,178 @@
+"""Integrals along many parallel lines at once, in log space: scan each for peaks, then fit adaptive panels."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+import numpy as np
+from numpy.polynomial import chebyshev
+
+from jigo.marginals.panels import DEGREE, NODES
+
+LogDensity = Callable[[np.ndarray, np.ndarray], np.ndarray]  # of lines' indices and positions, which broadcast
+_TO_SERIES = np.linalg.inv(chebyshev.chebvander(NODES, DEGREE)).T
+_AREAS = np.array([0 if k % 2 else 2 / (1 - k * k) for k in range(DEGREE + 1)])
+# The offset keeps the scan off round numbers, where a density may have a pole.
+_OUT = np.r_[np.arange(0.2, 6, 0.4), np.arange(6.5, 13), 15, 20, 25, 35, 60, 120]
+_SCAN = np.sinh(np.r_[-_OUT[::-1], _OUT] + 0.00731)
+# Panel edges in t = asinh(distance from the peak / its width), in which a power-law tail is a straight line.
+_RUNGS = np.array([1.1, 1.8, 2.3, 2.9, 4, 6, 9, 13, 18, 26, 40, 70, 140])
+_LADDER = np.r_[-_RUNGS[::-1], 0, _RUNGS]
+_MOST_PEAKS = 12
+_MOST_PANELS = 200  # that are still being split, on one line
+_NEGLIGIBLE = 32.0
+
+
+class Rows:
+    """`logs` has each line's log integral, and `peak` its highest point.
+
+    A line is `rising` if its density does not fall toward a limit, and `blurred` if floats cannot resolve its peak.
+    Lines whose peak has less mass than exp(floor) get only a rough integral.
+    """
+
+    def __init__(
+        self, f: LogDensity, count: int, limits: tuple[float, float], hints: np.ndarray, floor: float, tolerance: float
+    ) -> None:
+        self.f, self.limits, self.tolerance = f, limits, tolerance
+        scan = np.unique(np.r_[_SCAN, hints, limits, np.add(limits, (2, -2)), np.divide(limits, 2)].clip(*limits))
+        heights = f(np.arange(count)[:, None], scan[None, :])
+        line, self.places, tops, self.widths, blurred = self._peaks(scan, heights)
+        masses = tops + np.log(self.widths)
+        best = np.lexsort((masses, line))[np.flatnonzero(np.diff(np.r_[np.sort(line), count]))]
+        self.logs, self.peak, self.width = np.full(count, -np.inf), np.zeros(count), np.ones(count)
+        self.blurred = np.zeros(count, bool)
+        for whole, part in ((self.logs, masses + 0.92), (self.peak, self.places), (self.width, self.widths)):
+            whole[line[best]] = part[best]
+        self.blurred[line[best]] = blurred[best]
+        tails = self._tails(scan, heights)
+        self.rising = np.isposinf(tails).any(axis=0)
+        self.tails = np.where(np.isposinf(tails), -np.inf, tails)
+        floor = max(floor, self.logs.max(initial=-np.inf) - 1000)
+        kept = (masses > np.maximum(self.logs[line] - _NEGLIGIBLE, floor)) & ~(self.blurred | self.rising)[line]
+        self.places, self.widths, self.lines = self.places[kept], self.widths[kept], line[kept]
+        self.panels = self._refine(*self._first_panels())
+        line, low, high, series = self.panels
+        self.masses = ((high - low) / 2 * (series @ _AREAS)).clip(0)
+        self.offset, solved = self.logs.copy(), np.unique(line)
+        totals = np.bincount(line, self.masses, count) + np.exp(self.tails - self.offset).sum(axis=0)
+        self.logs[solved] += np.log(totals[solved])
+
+    def _peaks(self, scan: np.ndarray, heights: np.ndarray) -> tuple[np.ndarray, ...]:
+        """Each local maximum's line, place, height and width, and whether floats ran out before it was resolved."""
+        padded = np.pad(heights, ((0, 0), (1, 1)), constant_values=-np.inf)
+        ranked = np.where((heights > padded[:, :-2]) & (heights >= padded[:, 2:]), -heights, np.inf)
+        chosen = np.argsort(ranked, axis=1)[:, :_MOST_PEAKS]
+        line, rank = np.nonzero(np.take_along_axis(ranked, chosen, axis=1) < np.inf)
+        around = (chosen[line, rank][:, None] + np.arange(-1, 2)).clip(0, len(scan) - 1)
+        x, y, live = scan[around], heights[line[:, None], around], np.arange(len(line))
+        blurred = np.zeros(len(line), bool)
+        for _ in range(200):
+            gaps, drops = np.diff(x[live]), y[live, 1:2] - y[live][:, ::2]
+            best = np.full(len(heights), -np.inf)
+            np.maximum.at(best, line, y[:, 1])
+            # Beside a cut the drop stays infinite, so there it is enough for the other side to be as wide.
+            level = drops < 2 + 1e-13 * np.abs(y[live, 1:2])
+            settled = (level | (np.isinf(drops) & level[:, ::-1] & (gaps < 4 * gaps[:, ::-1]))).all(axis=1)
+            settled &= (gaps.max(axis=1) < 1e3 * gaps.min(axis=1)) | (gaps.min(axis=1) == 0) | (drops.max(axis=1) < 0.1)
+            blurred[live] = ~settled & (gaps.sum(axis=1) < 1e-13 * np.abs(x[live, 1]) + 1e-300)
+            hopeless = y[live, 1] + 100 * drops.max(axis=1) < best[line[live]] - 3 * _NEGLIGIBLE
+            live = live[~(settled | blurred[live] | hopeless)]
+            if not len(live):
+                break
+            x[live], y[live] = self._narrow(line[live], x[live], y[live])
+        blurred[live] = True
+        gaps, drops = np.diff(x), y[:, 1:2] - y[:, ::2]
+        widths = np.where(gaps > 0, gaps / np.sqrt(2 * drops.clip(0.02, 2)), 0).max(axis=1)
+        return line, x[:, 1], y[:, 1], widths, blurred
+
+    def _narrow(self, line: np.ndarray, x: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Try the vertex of the parabola and a width either side; and to be safe, the middle of each side."""
+        gaps, slopes = np.diff(x), np.diff(y) / np.diff(x)
+        curvature = 2 * (slopes[:, 0] - slopes[:, 1]) / gaps.sum(axis=1)
+        vertex = x[:, 1] - gaps[:, 0] / 2 + slopes[:, 0] / curvature
+        width = np.maximum(curvature**-0.5, 1e-7 * gaps.sum(axis=1))
+        trial = np.c_[
+            vertex[:, None] + width[:, None] * (-1, 0, 1), np.sinh(np.arcsinh(x[:, 1:]) / 2 + np.arcsinh(x[:, :2]) / 2)
+        ]
+        spare = x[:, 1:2] + np.where([True, False, True, True, False], -gaps[:, :1], gaps[:, 1:]) * (
+            0.1,
+            0.2,
+            0.3,
+            0.5,
+            0.5,
+        )
+        usable = (
+            (trial > x[:, :1]) & (trial < x[:, 2:]) & (np.abs(trial - x[:, 1:2]) > 1e-3 * gaps.min(axis=1)[:, None])
+        )
+        trial = np.where(usable, trial, spare)
+        x, y = np.c_[x[:, 1], x[:, ::2], trial], np.c_[y[:, 1], y[:, ::2], self.f(line[:, None], trial)]
+        top = np.take_along_axis(x, y.argmax(axis=1)[:, None], axis=1)
+        left, right = np.where(x < top, x, -np.inf), np.where(x > top, x, np.inf)
+        sides = [
+            np.where(np.isfinite(one).any(axis=1), at, y.argmax(axis=1))
+            for one, at in ((left, left.argmax(axis=1)), (right, right.argmin(axis=1)))
+        ]
+        chosen = np.c_[sides[0], y.argmax(axis=1), sides[1]]
+        return np.take_along_axis(x, chosen, axis=1), np.take_along_axis(y, chosen, axis=1)
+
+    def _tails(self, scan: np.ndarray, heights: np.ndarray) -> np.ndarray:
+        """The log mass past each limit, where the density is a power of the distance to a bound or to infinity."""
+        if self.limits[1] > 1e100:
+            scan, heights = np.arcsinh(scan), heights + np.log1p(np.abs(scan))
+        ends, inner = heights[:, [0, -1]].T, heights[:, [1, -2]].T
+        self.rates = (inner - ends) / np.abs(scan[[0, -1]] - scan[[1, -2]])[:, None]
+        masses = np.where(self.rates > 1e-6, ends - np.log(self.rates), np.inf)
+        return np.where(ends > self.logs - 2 * _NEGLIGIBLE, masses, -np.inf)
+
+    def _height(self, line: np.ndarray, t: np.ndarray) -> np.ndarray:
+        """The log density in t, less the line's rough log integral."""
+        u = (self.peak[line] + self.width[line] * np.sinh(t)).clip(*self.limits)
+        return self.f(line, u) + np.logaddexp(t, -t) + (np.log(self.width / 2) - self.logs)[line]
+
+    def _first_panels(self) -> tuple[np.ndarray, ...]:
+        """The ladders of all peaks cut a line into panels, of which those with a high end are kept."""
+        line = np.repeat(self.lines, len(_LADDER) + 2)
+        steps = self.widths[:, None] * np.r_[-np.inf, np.sinh(_LADDER), np.inf]
+        u = (self.places[:, None] + steps).clip(*self.limits).ravel()
+        t = np.arcsinh((u - self.peak[line]) / self.width[line])
+        order = np.lexsort((t, line))
+        line, t = line[order], t[order]
+        fresh = np.r_[True, (np.diff(t) != 0) | (np.diff(line) != 0)][: len(t)]
+        line, t = line[fresh], t[fresh]
+        heights = self._height(line, t)
+        kept = (np.diff(line) == 0) & (np.maximum(heights[1:], heights[:-1]) + np.log(np.diff(t)) > -_NEGLIGIBLE)
+        return line[1:][kept], t[:-1][kept], t[1:][kept]
+
+    def _refine(self, line: np.ndarray, low: np.ndarray, high: np.ndarray) -> tuple[np.ndarray, ...]:
+        """Split panels until the last terms of each one's series are negligible, or are only rounding noise."""
+        allowed = self.tolerance + 1e-14 * (np.abs(self.logs) + np.abs(self.peak) / self.width)
+        finished = [(line[:0], low[:0], high[:0], np.empty((0, DEGREE + 1)))]
+        while len(line):
+            half = (high - low) / 2
+            heights = self._height(line[:, None], (low + half)[:, None] + half[:, None] * NODES)
+            series = np.exp(heights.clip(max=600)) @ _TO_SERIES
+            size = np.maximum(np.bincount(line, np.abs(series[:, 0]) * half)[line], 1)
+            done = ~(np.abs(series[:, -3:]).max(axis=1) * half > allowed[line] * size) | (half < 1e-13 * np.abs(low))
+            done |= np.bincount(line, ~done)[line] > _MOST_PANELS
+            finished.append((line[done], low[done], high[done], series[done]))
+            cuts = low[~done] + half[~done] * np.linspace(0, 2, 4)[:, None]
+            line, low, high = np.tile(line[~done], 3), cuts[:-1].ravel(), cuts[1:].ravel()
+        return tuple(np.concatenate(parts) for parts in zip(*finished, strict=True))
+
+    def draw(self, rng: np.random.Generator) -> np.ndarray:
+        """One position on each line: choose a panel or a tail by its mass, and invert the panel's integral."""
+        (line, low, high, series), count = self.panels, len(self.logs)
+        owners = np.r_[line, np.arange(count), np.arange(count)]
+        races = np.r_[np.log(self.masses), np.nan_to_num((self.tails - self.offset).ravel(), nan=-np.inf)]
+        races += rng.gumbel(size=len(races))
+        winners = np.lexsort((races, owners))[np.cumsum(np.bincount(owners)) - 1]
+        beyond = np.array(self.limits)[:, None] + rng.standard_exponential(count) / self.rates * [[-1], [1]]
+        inside, result = winners < len(line), np.r_[self.peak[line], beyond.ravel()][winners]
+        result[races[winners] < -1e300] = self.peak[races[winners] < -1e300]
+        panel = winners[inside]
+        areas = chebyshev.chebint(series[panel].T, lbnd=-1)
+        wanted, z = areas.sum(axis=0) * rng.random(len(panel)), np.zeros(len(panel))
+        for step in 0.5 ** np.arange(1, 36):
+            z += np.where(chebyshev.chebval(z, areas, tensor=False) < wanted, step, -step)
+        result[inside] += self.width[inside] * np.sinh(low[panel] + (high - low)[panel] * (1 + z) / 2)
+        return result
