@@ -8,10 +8,12 @@ import sys
 import weakref
 from collections.abc import Callable
 from enum import IntEnum
+from typing import Any
 
 import numpy as np
 
 from jigo.compiler.ir import Status
+from jigo.compiler.stopping import check_stop
 from jigo.compiler.values import MOST_FAILURE_VALUES
 from jigo.messages.errors import EvaluationError, LimitError
 
@@ -37,7 +39,9 @@ class Slot(IntEnum):
     SITE = 9
     SHARD = 10
     SHARDS = 11
-    VALUES = 12
+    POLLS = 12
+    CLOCK = 13
+    VALUES = 14
 
 
 class RejectedError(EvaluationError):
@@ -48,11 +52,13 @@ class Context:
     """The state of one thread of compiled code. Temporaries come from an arena that only grows."""
 
     def __init__(self, generator: np.random.BitGenerator | None = None) -> None:
+        check_stop()
         self.slots = np.zeros(Slot.VALUES + MOST_FAILURE_VALUES, np.int64)
         self.address = self.slots.ctypes.data
         self.chunks: list[np.ndarray] = []
         self.error: BaseException | None = None
         self.write: Callable[[str], object] | None = None
+        self.notes: dict[object, Any] = {}  # what host functions keep between calls
         self.generator = generator
         _LIVE[self.address] = self
         self.grow(0)
@@ -119,6 +125,13 @@ class Context:
 
 def grow(context: Context, size: int) -> None:
     context.grow(size)
+
+
+def attend(context: Context, raised: int) -> None:
+    """Called by polls once a second. `raised` is the address of an exception from a signal's handler, or 0."""
+    if raised:
+        raise ctypes.cast(raised, ctypes.py_object).value
+    check_stop()
 
 
 def array_at(address: int, size: int, dtype: type = np.float64) -> np.ndarray:

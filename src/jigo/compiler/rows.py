@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from enum import IntEnum
+from typing import Any
 
 import numpy as np
 
 from jigo.compiler.context import Context, array_at
 
 _FEWEST_ROWS = 24  # below this, the loop is a few vector steps anyway
-_BLOCK = 2**21  # numbers handled at once, which bounds the temporary memory
+BLOCK = 2**20  # numbers handled at once, which bounds the temporary memory
 _WORTHWHILE = 0.7
 _REGULAR = 1.3
 # A stand-in row is rounded relative to its mean, which must leave its spread right to about 1e-11.
@@ -25,50 +26,45 @@ class Role(IntEnum):
     LABEL = 3  # only in messages
 
 
-def compress_rows(context: Context, table_address: int, rows: int, roles_address: int, width: int) -> None:
-    """Shorten a table of `width` contiguous columns in place, and put each row's weight in column 0.
-
-    `roles` has a slot for each column, and one more. The first receives the number of rows left, and the last the
-    distance between columns.
-    """
-    slots = array_at(roles_address, width + 1, np.int64)
-    roles = slots[:width].copy()
-    roles[0] = Role.LABEL
-    memory = array_at(table_address, rows * width)
-    table = memory.reshape(width, rows)
-    table[0] = 1.0
-    kept = _shorten(table, roles)
-    stride = rows
-    if kept < rows:
-        stride = min(kept + -kept % 8, rows)
-        for column in range(1, width):
-            memory[column * stride :][:kept] = table[column, :kept].copy()
-    slots[0], slots[width] = kept, stride
+def take_rows(context: Context, address: int, rows: int, capacity: int, roles_address: int, width: int) -> None:
+    """Take the first rows of a block of `width` columns, and clear it. If the first block will not shrink, give up."""
+    pieces = context.notes.setdefault(address, [])
+    if pieces is None or not rows:
+        return
+    block = array_at(address, width * capacity).reshape(width, capacity)[:, :rows]
+    block[0] = 1.0
+    merged = _merge(block, array_at(roles_address, width, np.int64))
+    if merged is None and not pieces:
+        context.notes[address] = None
+    else:
+        pieces.append(block.copy() if merged is None else merged)
+        block[:] = 0
 
 
-def _shorten(table: np.ndarray, roles: np.ndarray) -> int:
-    """Merge block by block, and then the results, while that pays. Gives the number of rows now at the front."""
-    width, rows = table.shape
-    step = max(_BLOCK // width, 8 * width)
-    while rows >= _FEWEST_ROWS:
-        kept = 0
-        for start in range(0, rows, step):
-            block = table[:, start : min(start + step, rows)]
-            merged = _merge(block, roles)
-            if merged is None and not start:
-                return rows
-            merged = block.copy() if merged is None else merged
-            table[:, kept : kept + merged.shape[1]] = merged
-            kept += merged.shape[1]
-        if rows <= step:
-            return kept
-        rows = kept
-    return rows
+def finish_rows(context: Context, address: int, roles_address: int, width: int, result_address: int) -> None:
+    """Write the number of rows, or 0 to decline, and the address of their columns; weights come first."""
+    pieces, table = context.notes.pop(address), np.empty((width, 0))
+    if pieces:
+        table = np.concatenate(pieces, axis=1)
+        merged = _merge(table, array_at(roles_address, width, np.int64)) if len(pieces) > 1 else None
+        table = table if merged is None else merged
+    rows = table.shape[1]
+    memory = context.notes[object()] = np.empty(width * padded(rows) + 8)
+    aligned = memory[-memory.ctypes.data // 8 % 8 :][: width * padded(rows)]
+    aligned.reshape(width, padded(rows))[:, :rows] = table
+    array_at(result_address, 2, np.int64)[:] = rows, aligned.ctypes.data
+
+
+def padded(rows: Any) -> Any:
+    """The distance between columns, each of which starts a cache line."""
+    return (rows + 7) & -8
 
 
 def _merge(block: np.ndarray, roles: np.ndarray) -> np.ndarray | None:
     """Fewer rows with the same weight, means and covariances in each group of equal keys; None if hardly fewer."""
     rows = block.shape[1]
+    if rows < _FEWEST_ROWS:
+        return None
     keys = block[roles == Role.KEY].view(np.int64)
     order = np.lexsort(keys) if len(keys) else np.arange(rows)
     keys = keys[:, order]

@@ -2,23 +2,18 @@
 
 from __future__ import annotations
 
-import math
 from collections import defaultdict
 
 from jigo.compiler.binding_time import dynamic_operations, holders
 from jigo.compiler.builder import Builder
 from jigo.compiler.compress import Columns, find_columns
-from jigo.compiler.flow import loop
-from jigo.compiler.foreign import call_host
-from jigo.compiler.ir import INT, LEAVES, POINTER, REAL, VOID, ZERO, Function, Op, Status, const
+from jigo.compiler.ir import BOOL, INT, LEAVES, POINTER, REAL, VOID, ZERO, Function, Op, Status, const, walk
 from jigo.compiler.layout import Layout, Scope
-from jigo.compiler.memory import Buffer, allocate
 from jigo.compiler.mirror import COSTLY, Mirror
 from jigo.compiler.polynomials import split_stride
 from jigo.compiler.routines import describe_effects
-from jigo.compiler.rows import Role, compress_rows
+from jigo.compiler.row_table import RowTable
 from jigo.compiler.sums import Summand, add_up, summands
-from jigo.compiler.values import lift, wrap
 
 
 def stage(function: Function, compress: bool = True) -> tuple[Function, Function]:
@@ -77,8 +72,7 @@ class _Stager(Mirror):
         self.holders = holders(self.layout, self.dynamic)
         self.state = Op("alloc", POINTER, (ZERO,))
         self.costs: dict[Op, float] = {}
-        self.weight: tuple[Op, Columns] | None = None
-        self.tabulated: dict[Op, tuple[Op, Op, Op, Op, Op | None]] = {}
+        self.table_in_use: RowTable | None = None
         self.values.update({param: param for param in function.params[1:]})
 
     def split(self) -> tuple[Function, Function]:
@@ -105,7 +99,7 @@ class _Stager(Mirror):
 
     def recomputes(self, op: Op) -> bool:
         scope = self.layout.scope_of(op)
-        if self.weight and any(one.owner is self.weight[1].nest[0] for one in scope.outward()):
+        if self.table_in_use and any(one.owner is self.table_in_use.columns.nest[0] for one in scope.outward()):
             return True  # what differs between rows is in the table, and the rows are no longer the loop's own
         return op.kind != "for" and scope.depth > 0 and self.cost(op) < 2
 
@@ -117,8 +111,8 @@ class _Stager(Mirror):
             if not reach or op.kind in COSTLY or not self.repeats(op) or self.is_scattered(op):
                 self.costs[op] = 2
             else:
-                inputs = sum(min(self.cost(arg, reach - 1), 1.4) for arg in op.args)
-                step = 1 if op.kind == "load" or (op.kind == "to_real" and inputs) else 0.25 if inputs else 0
+                inputs = sum(cost if (cost := self.cost(arg, reach - 1)) < 2 else 1 for arg in op.args)
+                step = 1 if op.kind == "load" else 0.2 if inputs else 0
                 self.costs[op] = inputs + (step if op.type == REAL or op.kind == "load" else 0)
         return self.costs[op]
 
@@ -138,8 +132,8 @@ class _Stager(Mirror):
 
     def copy_operation(self, op: Op, scope: Scope) -> None:
         args = [self.fetch(arg) for arg in op.args]
-        if op.kind == "add_to" and self.weight and op.args[0] in self.weight[1].sums:
-            args[1] = self.pure("mul", REAL, args[1], self.weight[0])
+        if op.kind == "add_to" and self.table_in_use and op.args[0] in self.table_in_use.columns.sums:
+            args[1] = self.pure("mul", REAL, args[1], self.table_in_use.weight)
         self.values[op] = self.emit(op.kind, op.type, *args, attr=op.attr)
         if op.kind == "check" and op.args[0] not in self.dynamic and op.attr.status != Status.REJECTED:
             # The preparation may rely on this check too, though it cannot show every value.
@@ -149,63 +143,41 @@ class _Stager(Mirror):
             self.before[op].append(Op("check", VOID, tuple(shown), op.attr, op.site))
 
     def copy_structure(self, op: Op, scope: Scope) -> None:
-        inner = self.layout.inner[op]
-        if self.weight and op in self.weight[1].nest:
-            self.later[inner[0]] = self.region
-            self.copy(inner[0])
+        if self.table_in_use and op in self.table_in_use.columns.nest:
+            self.later[self.layout.inner[op][0]] = self.region
+            self.copy(self.layout.inner[op][0])
             return
-        mirror = self.values[op] = Op(op.kind, op.type, (self.fetch(op.args[0]),), op.attr, op.site)
-        mirror.regions = tuple(map(self.mirrored, inner))
+        argument = self.fetch(op.args[0])
         outermost = op.kind == "for" and not any(one.is_loop for one in scope.outward())
-        columns = self.compress and outermost and find_columns(op, self.layout, self.dynamic, self.holders)
-        if columns:
-            del self.values[op]
-            self.tabulate(op, mirror, scope, columns)
+        if self.compress and outermost and (columns := find_columns(op, self.layout, self.dynamic, self.holders)):
+            # Both versions of the loop are there, and the one that is not wanted has no iterations.
+            kept = self.copy_compressed(op, columns)
+            with self.earlier(self.after[op], scope):
+                count = self.pure("select", INT, self.pure("eq", BOOL, kept, ZERO), op.args[0], ZERO)
+            argument = self.fetch(count)
+        mirror = self.values[op] = Op(op.kind, op.type, (argument,), op.attr, op.site)
+        self.copy_regions(op, mirror)
+
+    def copy_regions(self, op: Op, mirror: Op) -> None:
+        inner = self.layout.inner[op]
+        mirror.regions = tuple(map(self.mirrored, inner))
         for one in inner:
             with self.inside(self.later[one]):
                 self.copy(one)
-        self.weight = None if columns else self.weight
         self.region.append(mirror)
 
-    def tabulate(self, op: Op, mirror: Op, scope: Scope, columns: Columns) -> None:
-        """Record all that the loop takes from its data as a table, which the host shortens; see rows.py."""
-        with self.earlier(self.before[op], scope):
-            rows = math.prod(wrap(self.at_least_zero(one.args[0])) for one in columns.nest)
-            starts, width = {}, 1
-            for leaf in columns.roles:
-                inner = columns.spread.get(leaf)
-                starts[leaf], width = width, width + (wrap(self.at_least_zero(inner.args[0])) if inner else 1)
-            table, roles = allocate(rows * width, INT), allocate(width + 1, INT)
-            loop(rows * width, lambda index: table.__setitem__(index, 0))
-            for (leaf, role), end in zip(columns.roles.items(), [*list(starts.values())[1:], width], strict=True):
-                _fill(roles.view(starts[leaf], end - starts[leaf]), role)
-        with self.earlier(self.after[op], scope):
-            call_host(compress_rows, table, rows, roles, width, writes=(0, 2), repeatable=True)
-            kept, stride = lift(roles[0]), lift(roles[width])
-        mirror.args = (self.fetch(kept),)
-        address, step = self.fetch(table.pointer), self.fetch(stride)
-        for leaf in columns.roles:
-            home, inner = self.layout.scope_of(leaf), columns.spread.get(leaf)
-            home = max(home, self.layout.home[columns.nest[-1]], key=lambda scope: scope.depth)
-            start = lift(starts[leaf], INT)
-            with self.inside(self.tails[home]):
-                index = self.pure("add", INT, start, inner or ZERO)
-                for one in columns.nest:
-                    index = self.pure("add", INT, self.pure("mul", INT, index, one.args[0]), one)
-            self.record(leaf, table.pointer, index, home)
-            self.tabulated[leaf] = (address, step, self.fetch(start), mirror, inner)
-        with self.inside(mirror.regions[0]):
-            self.weight = self.emit("load", REAL, address, mirror), columns
+    def copy_compressed(self, op: Op, columns: Columns) -> Op:
+        """The loop over the shortened table. Gives its number of rows, which is 0 if the host declined."""
+        table = self.table_in_use = RowTable(self, columns)
+        self.copy_regions(op, table.loop)
+        self.table_in_use = None
+        for inner in walk([op]):
+            self.values.pop(inner, None)
+            for scope in self.layout.inner.get(inner, ()):
+                self.later.pop(scope, None)
+        return table.kept
 
     def fetch(self, op: Op) -> Op:
-        if op in self.tabulated and op not in self.values:
-            address, step, start, row, inner = self.tabulated[op]
-            with self.inside(self.later[self.layout.scope_of(op)]):
-                column = self.pure("add", INT, start, self.values[inner] if inner else ZERO)
-                index = self.pure("add", INT, self.pure("mul", INT, column, step), row)
-                self.values[op] = self.recorded(op.type, address, index)
+        if self.table_in_use and op in self.table_in_use.columns.roles and op not in self.values:
+            self.values[op] = self.table_in_use.read(op)
         return super().fetch(op)
-
-
-def _fill(buffer: Buffer, role: Role) -> None:
-    loop(buffer.size, lambda index: buffer.__setitem__(index, int(role)))

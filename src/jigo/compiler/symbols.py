@@ -1,6 +1,7 @@
 """The addresses of the functions that compiled code calls, by name.
 
     c.NAME          the C library
+    python.NAME     Python's C API
     special.NAME    the version of scipy.special.cython_special.NAME that takes and returns doubles
     blas.NAME, lapack.NAME    SciPy's Cython BLAS and LAPACK; every argument is a pointer
     host.MODULE.NAME._TYPES   a Python function
@@ -33,7 +34,8 @@ def resolve(symbol: str) -> tuple[int, object]:
     source, _, name = symbol.partition(".")
     if source in _CAPSULES:
         return _from_capsule(source, name), None
-    function = _callback(name) if source == "host" else getattr(_c_library(), name)
+    library = ctypes.pythonapi if source == "python" else _c_library()
+    function = _callback(name) if source == "host" else getattr(library, name)
     address = ctypes.cast(function, ctypes.c_void_p).value
     assert address is not None
     return address, function

@@ -1,8 +1,24 @@
-"""The few helpers that every module may call: the arena, and the record of a failure."""
+"""The few helpers that every module may call: the arena, the record of a failure, and the poll."""
+
+import sys
 
 from jigo.compiler.context import ALIGNMENT, MOST_SLOTS, Slot
+from jigo.compiler.ir import Status
 
 GROW = "host.jigo.compiler.context.grow._i"
+POLLS_PER_LOOK = 64  # at the clock; a power of two
+_ATTEND = "host.jigo.compiler.context.attend._i"
+_TIME = "c._time64" if sys.platform == "win32" else "c.time"
+# What the poll calls: each symbol's result and parameters.
+POLL_SYMBOLS = {
+    _ATTEND: ("i64", "ptr, i64"),
+    _TIME: ("i64", "ptr"),
+    "python.PyGILState_Ensure": ("i32", ""),
+    "python.PyGILState_Release": ("void", "i32"),
+    "python.PyErr_CheckSignals": ("i32", ""),
+    "python.PyErr_Fetch": ("void", "ptr, ptr, ptr"),
+    "python.PyErr_NormalizeException": ("void", "ptr, ptr, ptr"),
+}
 
 
 def _field(slot: Slot) -> str:
@@ -64,5 +80,42 @@ define internal void @locate(ptr %context, ptr %place) noinline cold #0 {{
   %chosen = select i1 %unset, ptr %place, ptr %known
   store ptr %chosen, ptr %site
   ret void
+}}
+"""
+
+# Once a second, a poll lets Python run its signal handlers and look for a Stop. The handlers run from C, because
+# ctypes would swallow an exception that one raised as the callback began.
+POLL = "".join(f'declare {result} @"{symbol}"({params})\n' for symbol, (result, params) in POLL_SYMBOLS.items())
+POLL += f"""
+define internal i64 @attend(ptr %context) noinline optnone #0 {{
+  {_field(Slot.INTERRUPT)}
+  {_field(Slot.CLOCK)}
+  %kind = alloca ptr
+  %error = alloca ptr
+  %frames = alloca ptr
+  %flag = load volatile i64, ptr %interrupt
+  %asked = icmp ne i64 %flag, 0
+  br i1 %asked, label %stop, label %look
+stop:
+  ret i64 {int(Status.INTERRUPTED)}
+look:
+  %now = call i64 @"{_TIME}"(ptr null)
+  %then = load i64, ptr %clock
+  store i64 %now, ptr %clock
+  %same = icmp eq i64 %now, %then
+  %first = icmp eq i64 %then, 0
+  %early = or i1 %same, %first
+  br i1 %early, label %resume, label %ask
+resume:
+  ret i64 0
+ask:
+  %state = call i32 @"python.PyGILState_Ensure"()
+  %handled = call i32 @"python.PyErr_CheckSignals"()
+  call void @"python.PyErr_Fetch"(ptr %kind, ptr %error, ptr %frames)
+  call void @"python.PyErr_NormalizeException"(ptr %kind, ptr %error, ptr %frames)
+  %raised = load i64, ptr %error
+  %status = call i64 @"{_ATTEND}"(ptr %context, i64 %raised)
+  call void @"python.PyGILState_Release"(i32 %state)
+  ret i64 %status
 }}
 """

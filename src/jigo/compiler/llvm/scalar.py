@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 from jigo.compiler.context import MOST_STACK, Slot
 from jigo.compiler.ir import BOOL, INT, POINTER, PURE, REAL, VOID, Failure, Function, Op, Region, Status, root, walk
 from jigo.compiler.layout import escaped
+from jigo.compiler.llvm.runtime import POLL_SYMBOLS, POLLS_PER_LOOK
 from jigo.compiler.llvm.text import Code, literal
 
 if TYPE_CHECKING:
@@ -170,9 +171,18 @@ class Writer:
             self.describe(op.attr, op.site, [(arg.type, value) for arg, value in zip(op.args[1:], values, strict=True)])
 
     def poll_(self, op: Op) -> None:
-        asked = self.code.value(f"load volatile i64, ptr {self.field(Slot.INTERRUPT)}")
-        with self.leaving(self.code.value(f"icmp ne i64 {asked}, 0")):
-            self.code.store(INT, str(int(Status.INTERRUPTED)), self.status)
+        code = self.code
+        self.module.symbols.update(POLL_SYMBOLS)
+        polls = code.value(f"add i64 {code.load(INT, self.field(Slot.POLLS))}, 1")
+        code.store(INT, polls, self.field(Slot.POLLS))
+        asked = code.value(f"load volatile i64, ptr {self.field(Slot.INTERRUPT)}")
+        # Due when the count wraps, and always once the host has asked.
+        left = code.value(f"and i64 {polls}, {POLLS_PER_LOOK - 1}")
+        due = code.select(code.value(f"icmp ne i64 {asked}, 0"), BOOL, "true", code.value(f"icmp eq i64 {left}, 0"))
+        attend, after = code.label(), code.label()
+        code.do(f"br i1 {due}, label %{attend}, label %{after}, !prof !0\n{attend}:")
+        self.pass_on(code.call("@attend", INT, (POINTER, "%context"), declare=False), None)
+        code.do(f"br label %{after}\n{after}:")
 
     def pass_on(self, status: str, site: object) -> None:
         with self.leaving(self.code.value(f"icmp ne i64 {status}, 0")):
