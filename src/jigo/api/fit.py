@@ -9,9 +9,11 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     import numpy as np
+    from matplotlib.figure import Figure
 
     from jigo.api.estimate import Estimate
     from jigo.api.model import Model
+    from jigo.api.prediction import Prediction
     from jigo.data import Data
     from jigo.inference.optimise.estimates import Optimum
     from jigo.marginals import Marginal
@@ -60,7 +62,12 @@ class Fit:
         return tuple(translate(warning, self.lang) for warning in self.posterior.warnings)
 
     def __getitem__(self, name: str) -> Marginal:
-        return self.posterior.marginal(name)
+        from jigo.marginals.base import Origin
+
+        variable, index = self.posterior.resolve(name)
+        marginal = self.posterior.marginal_at(variable, index)
+        marginal.origin = Origin(variable, index, self.lang)
+        return marginal
 
     def __iter__(self) -> Iterator[str]:
         return iter(self.posterior.variables)
@@ -97,6 +104,48 @@ class Fit:
         from jigo.posterior.probability import probability
 
         return probability(self.posterior, self.density, condition)
+
+    def plot(
+        self,
+        *names: str,
+        kind: str | None = None,
+        ax: Any = None,
+        file: str | os.PathLike[str] | None = None,
+        lang: str | None = None,
+        **options: Any,
+    ) -> Figure:
+        """A figure of these variables, or else of the parameters: half-eyes for scalars and forests for arrays.
+
+        `kind` is one of halfeye, forest, update, steps, trace, rank, pairs, predictive and sensitivity. `ax` is one
+        Matplotlib axes or an array of them, and `file` a PNG, SVG or PDF to save. Half-eyes and forests take `prob`
+        (one or several), `interval` ("hdi" or "eti"), `point` ("median", "mean" or "mode") and `reference`.
+        """
+        from jigo.api.plotting import plot
+
+        return plot(self, names, kind, ax=ax, file=file, lang=lang or self.lang, **options)
+
+    def predict(
+        self,
+        data: Any = None,
+        *,
+        draws: int | None = None,
+        seed: int | None = None,
+        roles: Mapping[int | str, str] | None = None,
+        **reading: Any,
+    ) -> Prediction:
+        """Outcomes simulated from the likelihood, for the fit's data or for new data.
+
+        New data may leave out the outcomes, and whatever has not changed. `draws` counts those from each chain.
+        """
+        from jigo.api.prediction import predict
+
+        return predict(self, data, draws, seed, roles, **reading)
+
+    def generate(self, data: Any = None, *, seed: int | None = None, **reading: Any) -> Fit:
+        """The same draws of the parameters, with the later blocks run again on new data or with a new seed."""
+        from jigo.api.prediction import generate
+
+        return generate(self, data, seed, **reading)
 
     def __repr__(self) -> str:
         return self.summary().to_text()

@@ -19,6 +19,7 @@ from jigo.syntax.files import read_source
 from jigo.syntax.parser import IncludePaths
 
 if TYPE_CHECKING:
+    from jigo.api.prediction import Prior
     from jigo.api.estimate import Estimate
     from jigo.model.density import Density
     from jigo.present.table import Table
@@ -91,6 +92,22 @@ class Model:
         from jigo.api.estimate import Estimate, estimate
 
         return Estimate(estimate("map", self.bind(data, **reading)))
+
+    def prior(
+        self,
+        data: Any = None,
+        *,
+        chains: int = 4,
+        draws: int = 1000,
+        seed: int | None = None,
+        roles: Mapping[int | str, str] | None = None,
+        lang: str = "en",
+        **reading: Any,
+    ) -> Prior:
+        """Draws from the prior and the prior predictive distribution. The data may leave out the outcomes."""
+        from jigo.api.prediction import prior_of
+
+        return prior_of(self, data, chains, draws, seed, roles, lang, **reading)
 
     def fit(
         self,

@@ -17,6 +17,9 @@ RHAT = Text("R-hat", "R-hat")
 POINT_ESTIMATES = {"mle": Text("MLE", "最尤推定値\n(MLE)"), "map": Text("MAP", "事後確率\n最大値 (MAP)")}
 
 METHODS = {
+    "prior": Text("Prior", "事前分布"),
+    "prior predictive": Text("Prior predictive distribution", "事前予測分布"),
+    "posterior predictive": Text("Posterior predictive distribution", "事後予測分布"),
     "exact": Text("Exact posterior", "厳密な事後分布"),
     "quadrature": Text("Posterior by numerical integration", "数値積分による事後分布"),
     "nuts": Text("Posterior by NUTS", "NUTS による事後分布"),

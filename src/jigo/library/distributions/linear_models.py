@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 from jigo.compiler.dsl import Scalar, select, total
 from jigo.library.arguments import argument_text, calling, function_name, same_extent
 from jigo.library.distributions.categories import category
 from jigo.library.distributions.domains import FINITE
-from jigo.library.distributions.multivariate import checked
+from jigo.library.distributions.multivariate import checked, member
 from jigo.library.functions.reductions import log_sum_exp
 from jigo.library.linear_algebra import dot, multiply
 from jigo.library.linear_algebra.views import as_matrix
@@ -31,50 +32,77 @@ def _predictor(x: Tensor, intercept: Any, slopes: Tensor, positions: tuple[int, 
     return Tensor(VECTOR, (same_extent(x, 0, intercept, 0, (at_x, at_intercept)),), lambda n: intercept[n] + product[n])
 
 
-def _linear_model(base: str, before: int, has_intercept: bool, *args: Any) -> Any:
-    """Call `base` with the predictor in place of the arguments that make it, which follow `before` others."""
-    after = before + 2 + has_intercept
-    x, slopes = args[before], args[after - 1]
-    predictor = _predictor(x, args[before + 1] if has_intercept else 0.0, slopes, (before, before + 1, after - 1))
-    texts = [argument_text(position) for position in range(len(args))]
-    texts[before:after] = [f"{texts[before + 1]} + " * has_intercept + f"{texts[before]} * {texts[after - 1]}"]
-    with calling(function_name(), texts):
-        return overloads(base)[0].implementation(*args[:before], predictor, *args[after:])
+class LinearModel(NamedTuple):
+    """The family `base`, with a predictor in place of the arguments that make it, which follow `before` others."""
+
+    base: str
+    before: int = 1
+    has_intercept: bool = True
+
+    def reduce(self, args: Sequence[Any]) -> tuple[list[Any], list[str]]:
+        """The arguments of the base family, and their texts."""
+        before, after = self.before, self.before + 2 + self.has_intercept
+        x, intercept, slopes = args[before], args[before + 1] if self.has_intercept else 0.0, args[after - 1]
+        texts = [argument_text(position) for position in range(len(args))]
+        texts[before:after] = [f"{texts[before + 1]} + " * self.has_intercept + f"{texts[before]} * {texts[after - 1]}"]
+        if slopes.kind == MATRIX:
+            predictor = _logits(x, intercept, slopes)
+        else:
+            predictor = _predictor(x, intercept, slopes, (before, before + 1, after - 1))
+        return [*args[:before], predictor, *args[after:]], texts
+
+    def call(self, suffix: str, *args: Any) -> Any:
+        arguments, texts = self.reduce(args)
+        with calling(function_name(), texts):
+            return overloads(f"{self.base}_{suffix}")[0].implementation(*arguments)
 
 
+def _logits(x: Tensor, intercepts: Tensor, slopes: Tensor) -> Tensor:
+    """A vector for each row of a matrix `x`, or one that serves every outcome."""
+    size = same_extent(intercepts, 0, slopes, 1, (2, 3))
+    same_extent(x, len(x.shape) - 1, slopes, 0, (1, 3))
+    intercepts = checked(FINITE, intercepts, 2)
+    product = dense(multiply(as_matrix(checked(FINITE, x, 1)), checked(FINITE, slopes, 3)))
+    rows = Tensor(VECTOR, (product.shape[0], size), lambda n, k: intercepts[k] + product[n, k])
+    return rows if x.kind == MATRIX else rows[0]
+
+
+LINEAR_MODELS = {
+    "normal_id_glm": LinearModel("normal"),
+    "bernoulli_logit_glm": LinearModel("bernoulli_logit"),
+    "binomial_logit_glm": LinearModel("binomial_logit", before=2),
+    "poisson_log_glm": LinearModel("poisson_log"),
+    "neg_binomial_2_log_glm": LinearModel("neg_binomial_2_log"),
+    "ordered_logistic_glm": LinearModel("ordered_logistic", has_intercept=False),
+    "categorical_logit_glm": LinearModel("categorical_logit"),
+}
 _X = "matrix | row_vector"
 _LINEAR = f"{_X}, real | vector, vector"
-for _name, _base, _before, _signature in (
-    ("normal_id_glm_lpdf", "normal_lpdf", 1, f"real | vector, {_LINEAR}, real | vector -> real"),
-    ("bernoulli_logit_glm_lpmf", "bernoulli_logit_lpmf", 1, f"ints, {_LINEAR} -> real"),
-    ("bernoulli_logit_glm_rng", "bernoulli_logit_rng", 0, f"{_X}, vector, vector -> array[] int"),
-    ("binomial_logit_glm_lpmf", "binomial_logit_lpmf", 2, f"ints, ints, {_LINEAR} -> real"),
-    ("poisson_log_glm_lpmf", "poisson_log_lpmf", 1, f"ints, {_LINEAR} -> real"),
-    ("neg_binomial_2_log_glm_lpmf", "neg_binomial_2_log_lpmf", 1, f"ints, {_LINEAR}, real -> real"),
+for _name, _suffix, _signature in (
+    ("normal_id_glm", "lpdf", f"real | vector, {_LINEAR}, real | vector -> real"),
+    ("bernoulli_logit_glm", "lpmf", f"ints, {_LINEAR} -> real"),
+    ("binomial_logit_glm", "lpmf", f"ints, ints, {_LINEAR} -> real"),
+    ("poisson_log_glm", "lpmf", f"ints, {_LINEAR} -> real"),
+    ("neg_binomial_2_log_glm", "lpmf", f"ints, {_LINEAR}, real -> real"),
+    ("ordered_logistic_glm", "lpmf", f"ints, {_X}, vector, vector -> real"),
 ):
-    function(_name, _signature)(partial(_linear_model, _base, _before, True))
-function("ordered_logistic_glm_lpmf", f"ints, {_X}, vector, vector -> real")(
-    partial(_linear_model, "ordered_logistic_lpmf", 1, False)
+    function(f"{_name}_{_suffix}", _signature)(partial(LINEAR_MODELS[_name].call, _suffix))
+function("bernoulli_logit_glm_rng", f"{_X}, vector, vector -> array[] int")(
+    partial(LinearModel("bernoulli_logit", before=0).call, "rng")
 )
 
 
 @function("categorical_logit_glm_lpmf", f"ints, {_X}, vector, matrix -> real")
 def categorical_logit_glm(y: Any, x: Tensor, intercepts: Tensor, slopes: Tensor) -> Scalar:
-    size = same_extent(intercepts, 0, slopes, 1, (2, 3))
-    same_extent(x, len(x.shape) - 1, slopes, 0, (1, 3))
+    logits = _logits(x, intercepts, slopes)
+    size = logits.shape[-1]
     if x.kind == MATRIX:
         count = same_extent(y, 0, x, 0) if isinstance(y, Tensor) else x.shape[0]
     else:
         count = y.shape[0] if isinstance(y, Tensor) else 1
-    intercepts = checked(FINITE, intercepts, 2)
-    product = dense(multiply(as_matrix(checked(FINITE, x, 1)), checked(FINITE, slopes, 3)))
 
     def one(n: Scalar) -> Scalar:
-        row, chosen = n if x.kind == MATRIX else 0, category(y, n, size)
-
-        def logit(k: Scalar) -> Scalar:
-            return intercepts[k] + product[row, k]
-
-        return total(size, lambda k: select(k == chosen, logit(k), 0.0)) - log_sum_exp(Tensor(VECTOR, (size,), logit))
+        own, chosen = member(logits, n), category(y, n, size)
+        return total(size, lambda k: select(k == chosen, own[k], 0.0)) - log_sum_exp(own)
 
     return total(count, one)

@@ -1,0 +1,75 @@
+"""Statistics of the observed outcomes beside those of predicted ones."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+from jigo.data.spelling import listing
+from jigo.messages import simulation as say
+from jigo.messages.errors import UsageError
+from jigo.present.columns import Column
+from jigo.present.table import Table
+
+Statistic = str | Callable[[np.ndarray], Any]
+# Each takes a row of values for each data set.
+_NAMED: dict[str, Callable[[np.ndarray], np.ndarray]] = {
+    "mean": lambda rows: rows.mean(axis=1),
+    "sd": lambda rows: rows.std(axis=1, ddof=min(rows.shape[1] - 1, 1)),
+    "median": lambda rows: np.median(rows, axis=1),
+    "min": lambda rows: rows.min(axis=1),
+    "max": lambda rows: rows.max(axis=1),
+    "zeros": lambda rows: (rows == 0).mean(axis=1),
+}
+_SELDOM = 0.01
+
+
+def _values(statistic: Statistic, sets: np.ndarray, drawn: np.ndarray) -> np.ndarray:
+    if isinstance(statistic, str) and statistic in _NAMED:
+        return _NAMED[statistic](sets.reshape(len(sets), -1).compress(drawn.ravel(), axis=1))
+    if not callable(statistic):
+        raise UsageError(f"A statistic is a function of the outcome or one of {listing(_NAMED)}, not {statistic!r}.")
+    values = np.array([statistic(one) for one in sets], float)
+    if values.ndim != 1:
+        raise UsageError("A statistic must give one number for each data set.")
+    return values
+
+
+class Checks(Table):
+    """A row for each statistic. `replicated` holds its value in every predicted data set, and `p_value` the first's."""
+
+    def __init__(
+        self,
+        name: str,
+        observed: np.ndarray,
+        predicted: np.ndarray,
+        drawn: np.ndarray,
+        statistics: Sequence[Statistic],
+        lang: str,
+    ) -> None:
+        usual = ("mean", "sd", "min", "max") if drawn.sum() > 1 else ("mean",)
+        statistics = statistics or (*usual, *["zeros"] * (observed.dtype.kind == "i" and len(usual) > 1))
+        sets = predicted.reshape(-1, *observed.shape)
+        sets = sets[~np.isnan(sets.reshape(len(sets), -1)).any(axis=1)] if sets.dtype.kind == "f" else sets
+        seen = np.concatenate([_values(one, observed[None], drawn) for one in statistics])
+        values = np.array([_values(one, sets, drawn) for one in statistics], float)
+        labels = [
+            say.STATISTICS[one] if isinstance(one, str) else getattr(one, "__name__", "statistic") for one in statistics
+        ]
+        above, below = (values >= seen[:, None]).mean(axis=1), (values <= seen[:, None]).mean(axis=1)
+        above[np.isnan(seen) | np.isnan(values).any(axis=1)] = np.nan
+        low, middle, high = np.quantile(values, [0.025, 0.5, 0.975], axis=1)
+        error = (high - low) / 200
+        columns = [
+            Column.text("statistic", say.STATISTIC, labels),
+            Column.numbers("observed", say.OBSERVED, seen, error),
+            Column.numbers("median", say.PREDICTED, middle, error),
+            Column.intervals("eti", say.PREDICTED_INTERVAL, [(low, high)], error),
+            Column.numbers("p_value", say.P_VALUE, above, spec=".3f"),
+        ]
+        extreme = [label for label, tail in zip(labels, np.minimum(above, below), strict=True) if tail < _SELDOM]
+        notes = [say.EXTREME_STATISTIC(statistic=label) for label in extreme]
+        super().__init__(columns, title=say.CHECK_TITLE(name=name), notes=notes, lang=lang)
+        self.replicated, self.p_value = dict(zip(map(str, labels), values, strict=True)), float(above[0])

@@ -1,0 +1,111 @@
+"""Predictive draws of the outcomes, from the likelihood's own terms."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Collection
+from dataclasses import dataclass
+
+import numpy as np
+
+from jigo.data.spelling import listing
+from jigo.inference.outputs import require_room
+from jigo.messages import simulation as say
+from jigo.messages.errors import NoAnswerError
+from jigo.model.data_checks import as_size
+from jigo.model.density import Density
+from jigo.model.lowering.slots import slots
+from jigo.posterior import GENERATED, Posterior, Variable
+from jigo.syntax.tree import Declaration
+from jigo.workflow.simulation.outcomes import Outcomes
+from jigo.workflow.simulation.replicate import Replicate
+from jigo.workflow.simulation.running import refusing
+from jigo.workflow.simulation.variates import needs_total
+
+MOST_VALUES = 50_000_000  # predictions that are made unless more are asked for: 400 MB
+
+
+@dataclass(frozen=True)
+class Replicates:
+    """`values` has the shape (..., *shape) for each outcome, and `drawn` marks the cells that have a distribution."""
+
+    values: dict[str, np.ndarray]
+    drawn: dict[str, np.ndarray]
+    failures: int
+    cause: str | None
+
+
+def replicate(density: Density, outcomes: Outcomes, points: np.ndarray, generator: np.random.Generator) -> Replicates:
+    """One set of outcomes for each point. It refuses, in a clause, a likelihood that is not provably normalised."""
+    given = {source.name: density.values[source.name] for source in outcomes.sources}
+    rows = points.reshape(math.prod(points.shape[:-1]), density.dim)
+    with refusing(""):
+        _require_one_source_each(outcomes)
+        prepared = density.prepare(Replicate, outcomes)
+        batch = density.run(prepared, rows, sum(one.size for one in given.values()), generator=generator)
+    if batch.rejected.all():
+        raise NoAnswerError(f"every draw fails, as in: {batch.error}")
+    values, drawn, start = {}, {}, 0
+    for name, observed in given.items():
+        block, start = batch.out[:, start : start + observed.size], start + observed.size
+        is_missing = np.isnan(block)
+        np.copyto(block, observed.ravel(), where=is_missing & ~batch.rejected[:, None])
+        values[name] = block.reshape(*points.shape[:-1], *observed.shape)
+        drawn[name] = ~is_missing.all(axis=0).reshape(observed.shape)
+    return Replicates(values, drawn, int(batch.rejected.sum()), str(batch.error) if batch.error else None)
+
+
+def _require_one_source_each(outcomes: Outcomes) -> None:
+    """Transformed data is computed once, so it cannot follow new values of an outcome."""
+    for source in outcomes.sources:
+        rivals = [
+            one for one in outcomes.sources if one is not source and outcomes.origins[one] & outcomes.origins[source]
+        ]
+        if rivals and source.origin != "data":
+            where, origins = outcomes.first_reader(source), _origin_names(outcomes, source)
+            raise NoAnswerError(f"{where} reads {source.name}, which is computed from the observed {origins}.")
+
+
+def _origin_names(outcomes: Outcomes, source: Declaration) -> str:
+    return listing(sorted(one.name for one in outcomes.origins[source]))
+
+
+def scale_notes(outcomes: Outcomes, sources: Collection[Declaration]) -> list[str]:
+    derived = [one for one in sources if outcomes.origins[one] != {one}]
+    return [say.TRANSFORMED_OUTCOME(name=one.name, origins=_origin_names(outcomes, one)) for one in derived]
+
+
+def predict(
+    density: Density,
+    outcomes: Outcomes,
+    points: np.ndarray,
+    generator: np.random.Generator,
+    *,
+    method: str,
+    draws: int | None = None,
+    absent: Collection[str] = (),
+) -> Posterior:
+    """The outcomes at `draws` points of each chain. The data's variables named in `absent` hold only stand-ins."""
+    outcomes.require_likelihood()
+    (chains, length, _), notes = points.shape, scale_notes(outcomes, outcomes.sources)
+    width = sum(density.values[source.name].size for source in outcomes.sources)
+    if draws is None and (draws := min(length, max(MOST_VALUES // max(chains * width, 1), 1))) < length:
+        notes.append(say.THINNED(kept=chains * draws, draws=chains * length))
+    require_room(chains, draws, width)
+    with refusing("The outcomes cannot be simulated: ", "Draw them in the generated quantities block."):
+        found = replicate(density, outcomes, points[:, np.arange(draws) * length // draws], generator)
+        if not found.values:
+            raise NoAnswerError("the likelihood's outcomes are constants.")
+    variables = []
+    for source in outcomes.sources:
+        drawn = found.drawn[source.name]
+        if unknown := [one.name for one in outcomes.origins[source] if one.name in absent]:
+            if not drawn.all() or any(needs_total(use.family) for term in outcomes.likelihood for use in term.uses):
+                raise NoAnswerError(f"The model takes some of {unknown[0]} as given, so the data must include it.")
+        elif not drawn.all():
+            notes.append(say.KEPT_AS_OBSERVED(count=int((~drawn).sum()), name=source.name))
+        labels = density.data.axis_labels([as_size(axis) for axis in slots(source)[0].axes])
+        variables.append(Variable(source.name, GENERATED, drawn.shape, source.type.base == "int", labels=labels))
+    failed = say.PREDICTION_FAILED(failures=found.failures, draws=chains * draws, cause=found.cause)
+    details = {"notes": notes, "drawn": found.drawn}
+    return Posterior(method, variables, found.values, warnings=[failed] if found.failures else [], details=details)

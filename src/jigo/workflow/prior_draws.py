@@ -1,0 +1,180 @@
+"""Draws from the prior, and the mass that its terms have over the declared support."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from jigo.data.spelling import listing
+from jigo.inference.chains import stream
+from jigo.inference.outputs import posterior_from, require_room
+from jigo.messages import simulation as say
+from jigo.messages.errors import NoAnswerError
+from jigo.model.batches import Batch
+from jigo.model.density import Density
+from jigo.posterior import Posterior
+from jigo.posterior.psis import psis
+from jigo.syntax.tree import Declaration
+from jigo.workflow.simulation.ancestral import PriorDraw
+from jigo.workflow.simulation.outcomes import Outcomes, quoted
+from jigo.workflow.simulation.running import refusing
+
+_KEY = (0, 2)
+_BATCH_VALUES = 2**22
+_MOST_VALUES = 2**26  # drawn in search of a mass, or of draws that pass their bounds: a second or two
+_MOST_DRAWS = 2**21
+_WANTED_ERROR = 0.002
+_NEGLIGIBLE = 0.002  # share of draws at which arithmetic may fail, as it does far out in a vague prior
+_BOUNDED = (
+    "simplex",
+    "unit_vector",
+    "corr_matrix",
+    "cholesky_factor_corr",
+    "row_stochastic_matrix",
+    "column_stochastic_matrix",
+)
+_RUNAWAY = 150.0  # the log of a scale that no proper prior reaches in a short run
+
+
+class Mass(NamedTuple):
+    """The log of an integral, with its Monte Carlo standard error."""
+
+    value: float
+    mcse: float
+
+
+def _unbounded(density: Density, variables: tuple[Declaration, ...]) -> list[Declaration]:
+    def is_bounded(output: Any) -> bool:
+        declared = output.declaration.declared
+        fixed = np.isfinite(output.lower).all() and np.isfinite(output.upper).all()
+        return not output.size or fixed or output.constraint in _BOUNDED or (declared.lower and declared.upper)
+
+    return [one.declaration for one in density.parameters if one.declaration in variables and not is_bounded(one)]
+
+
+def _improper(variables: list[Declaration], how: str) -> NoAnswerError:
+    names = listing(f"{one.name} (line {one.span.line})" for one in variables)
+    return NoAnswerError(f"The prior is improper: {how.format(names=names)}. Give it a distribution, or both bounds.")
+
+
+def _require_stated(density: Density, outcomes: Outcomes) -> None:
+    if flat := _unbounded(density, outcomes.roles.flat):
+        raise _improper(flat, "no statement gives one to {names}, so it is flat on an unbounded range")
+
+
+def _batches(density: Density, outcomes: Outcomes, first: int, generator: np.random.Generator) -> Iterator[Batch]:
+    """Ever larger batches of weighted draws, until the allowance is spent."""
+    width, spent = density.dim + 1, 0
+    size = max(min(first, _BATCH_VALUES // width), 1)
+    while spent < max(min(_MOST_VALUES // width, _MOST_DRAWS), 2 * first):
+        with refusing(""):
+            prepared = density.prepare(PriorDraw, outcomes)
+            yield density.run(prepared, np.full((size, density.dim), 0.5), width, generator=generator)
+        spent += size
+        size = max(min(4 * size, _BATCH_VALUES // width), 1)
+
+
+def _log_weights(batch: Batch) -> np.ndarray:
+    return np.where(np.isnan(batch.out[:, 0]), -np.inf, batch.out[:, 0])
+
+
+def _is_constant(logs: np.ndarray) -> bool:
+    return bool(np.isfinite(logs).all() and np.ptp(logs) <= 1e-9 * max(1, abs(logs[0])))
+
+
+def _has_light_tail(logs: np.ndarray) -> bool:
+    """Whether the weights have a variance. Those of an improper prior have not even a mean."""
+    kept = logs[logs > -np.inf]
+    return len(kept) >= 100 and bool(
+        np.ptp(kept) < 1e-6 or (kept >= kept.max() - 1).mean() > 0.05 or psis(kept).k < 0.5
+    )
+
+
+def prior_mass(density: Density, outcomes: Outcomes, seed: int) -> Mass:
+    """Refuses a prior that cannot be shown proper."""
+    _require_stated(density, outcomes)
+    parts, failures, cause = [], 0, None
+    try:
+        for batch in _batches(density, outcomes, 4096, stream(seed, *_KEY)):
+            parts.append(_log_weights(batch)[~batch.rejected])
+            failures, cause, logs = failures + int(batch.rejected.sum()), cause or batch.error, np.concatenate(parts)
+            if failures > _NEGLIGIBLE * (len(logs) + failures):
+                share = failures / (len(logs) + failures)
+                raise NoAnswerError(f"the program fails at {share:.1%} of its draws, such as: {cause}")
+            if _is_constant(logs):
+                return Mass(float(logs[0]), 0.0)
+            top = logs.max()
+            weights = np.exp(logs - top) if np.isfinite(top) else np.full(len(logs), np.nan)
+            if (error := weights.std() / weights.mean() / math.sqrt(len(logs))) < _WANTED_ERROR:
+                break
+    except NoAnswerError as refusal:
+        _require_covered(density, outcomes)
+        raise NoAnswerError(f"The prior cannot be shown to be proper: {refusal}") from None
+    if not (error < 0.1 and _has_light_tail(logs)):
+        lines = listing((quoted(term) for term in outcomes.others), 4)
+        raise NoAnswerError(f"The prior cannot be shown to be proper: the integral of {lines} does not settle.")
+    return Mass(float(top + np.log(weights.mean())), float(error))
+
+
+def _require_covered(density: Density, outcomes: Outcomes) -> None:
+    if partly := _unbounded(density, outcomes.roles.partly_flat):
+        raise _improper(partly, "some elements of {names} have no distribution, and are flat on an unbounded range")
+
+
+def draw_prior(
+    density: Density, outcomes: Outcomes, *, chains: int, draws: int, seed: int, **sampling: Any
+) -> Posterior:
+    """Independent draws where the terms allow them, and otherwise draws by NUTS, which gets `sampling`."""
+    require_room(chains, draws, density.dim)
+    _require_stated(density, outcomes)
+    warnings = []
+    if outcomes.prior_on_outcome():
+        warnings.append(say.PRIOR_ON_OUTCOME(names=listing(sorted(one.name for one in outcomes.data))))
+    try:
+        points, more = _independent(density, outcomes, chains * draws, stream(seed, *_KEY))
+        points, is_independent = points.reshape(chains, draws, density.dim), True
+    except NoAnswerError:
+        _require_covered(density, outcomes)
+        points, more = _sampled(density, outcomes, chains=chains, draws=draws, seed=seed, **sampling)
+        is_independent = False
+    details = {"independent": is_independent}
+    return posterior_from(density, "prior", points, seed=seed, warnings=[*warnings, *more], details=details)
+
+
+def _independent(
+    density: Density, outcomes: Outcomes, count: int, generator: np.random.Generator
+) -> tuple[np.ndarray, list[str]]:
+    """Rejection sampling: a draw stays if its weight over a uniform number exceeds the largest weight."""
+    points, scores, seen = np.empty((0, density.dim)), np.empty(0), list[np.ndarray]()
+    top, failures, cause = -np.inf, 0, None
+    for batch in _batches(density, outcomes, max(count, 1024), generator):
+        seen.append(logs := _log_weights(batch))
+        top, failures, cause = max(top, logs.max()), failures + int(batch.rejected.sum()), cause or batch.error
+        own = logs + generator.exponential(size=len(logs)) + 1e-9 * np.maximum(abs(top), 1.0) * np.isfinite(top)
+        points, scores = (
+            np.vstack([points[scores > top], batch.out[own > top, 1:]]),
+            np.r_[scores[scores > top], own[own > top]],
+        )
+        if len(points) >= count and _has_light_tail(logs := np.concatenate(seen)):
+            share = failures / len(logs)
+            return points[:count], [say.PRIOR_FAILED(share=share, cause=cause)] if share > _NEGLIGIBLE else []
+    raise NoAnswerError("Too few draws are accepted.")
+
+
+def _sampled(density: Density, outcomes: Outcomes, **settings: Any) -> tuple[np.ndarray, tuple[str, ...]]:
+    from jigo.inference.nuts import sample
+
+    alone = density.weighted([float(term in outcomes.others) for term in outcomes.terms])
+    posterior = sample(alone, **settings)
+    points = posterior.unconstrained
+    assert points is not None
+    for output in density.parameters:
+        is_transformed = np.isfinite([np.max(output.lower), np.min(output.upper)]).any()
+        is_far = output.size and abs(points[..., output.free]).max() > (_RUNAWAY if is_transformed else 1e30)
+        if is_far or (points.shape[1] >= 100 and np.any(posterior.convergence(output.name).rhat > 1.2)):
+            where = f"{output.name} (line {output.declaration.span.line})"
+            raise NoAnswerError(f"The prior appears to be improper: its draws of {where} drift and do not settle.")
+    return points, posterior.warnings

@@ -1,0 +1,1 @@
+"""Entry points that run a program's terms in other ways than summing them: unit by unit, or as draws."""

@@ -1,0 +1,120 @@
+"""Which data the likelihood is a distribution of, and every variable that is computed from it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+from typing import Any
+
+from jigo.messages.errors import NoAnswerError
+from jigo.model.lowering.usage import is_user_call, usage
+from jigo.model.terms import Role, Term, roles
+from jigo.syntax import tree
+from jigo.syntax.tree import Declaration, Node
+
+DATA_BLOCKS = ("data", "transformed data")
+
+
+def quoted(node: Node | Term) -> str:
+    """As in `line 7 (y ~ normal(mu, sigma))`."""
+    text = " ".join(node.span.text.split()).rstrip(";")
+    return f"line {node.span.line} ({text if len(text) <= 70 else text[:67] + '...'})"
+
+
+def reads(*nodes: Node) -> set[Declaration]:
+    """The variables whose values, and not merely sizes, the nodes read."""
+    return {variable for variable, count in usage(*nodes).reads.items() if count}
+
+
+class Outcomes:
+    """A program's likelihood. It serves as an option of entry points, so its `repr` says all that sets it apart."""
+
+    def __init__(self, model: Any, stated: Any = None) -> None:
+        self.program: tree.Program = model.program
+        self.terms: list[Term] = model.terms
+        self.roles = roles(self.program, self.terms, stated)
+        self.roles.require_known()
+        self.likelihood = self.roles.terms(Role.LIKELIHOOD)
+        self.others = [term for term in self.terms if term not in self.likelihood]
+        self.data = self.roles.outcomes
+
+    def __repr__(self) -> str:
+        return f"{[term.index for term in self.likelihood]} of {sorted(one.name for one in self.data)}"
+
+    def __eq__(self, other: object) -> bool:
+        return repr(self) == repr(other)
+
+    def __hash__(self) -> int:
+        return hash(repr(self))
+
+    def require_likelihood(self) -> None:
+        if not self.likelihood:
+            raise NoAnswerError("The program has no likelihood: no statement gives the distribution of any data.")
+
+    @cached_property
+    def origins(self) -> dict[Declaration, frozenset[Declaration]]:
+        """For each variable that outcomes may reach, by value or through a condition, those outcomes."""
+        return spread(self.program, self.data)
+
+    def touched(self, *nodes: Node) -> set[Declaration]:
+        """The outcomes, and variables computed from them, that the nodes read."""
+        return reads(*nodes) & self.origins.keys()
+
+    @cached_property
+    def sources(self) -> list[Declaration]:
+        """The data and transformed data through which the outcomes enter the model."""
+        used = self.touched(*self.program.transformed_parameters, *self.program.model)
+        found = [one for one in self.program.declarations(*DATA_BLOCKS) if one in used]
+        if tuples := [one.name for one in found if not one.type.is_numeric]:
+            raise NoAnswerError(f"The outcome {tuples[0]} is a tuple, whose observations cannot be told apart.")
+        return found
+
+    def first_reader(self, variable: Declaration, nodes: Iterable[Node] = ()) -> str:
+        """The first line of the model, or of the nodes, that reads the variable."""
+        every = tree.walk(*(nodes or (*self.program.transformed_parameters, *self.program.model)))
+        return next(f"line {node.span.line}" for node in every if getattr(node, "declaration", None) is variable)
+
+    def prior_on_outcome(self) -> str | None:
+        """How the prior depends on the outcomes, if it does."""
+        for term in self.others:
+            if used := (term.reach.data | term.control.data) & self.data:
+                return f"the prior on {quoted(term)} is computed from the outcome {min(one.name for one in used)}"
+        for variable in self.program.declarations("parameters", "transformed parameters"):
+            types = [node for node in tree.walk(variable) if isinstance(node, tree.DeclaredType)]
+            if touched := self.touched(*(end for one in types for end in (one.lower, one.upper) if end)):
+                name = min(one.name for source in touched for one in self.origins[source])
+                return f"a bound of {variable.name} on line {variable.span.line} is computed from the outcome {name}"
+        return None
+
+
+def spread(program: tree.Program, starts: Iterable[Declaration]) -> dict[Declaration, frozenset[Declaration]]:
+    """For each variable that some of `starts` may reach, in any order of the statements, those that do."""
+    blocks = (program.functions, program.transformed_data, program.transformed_parameters, program.model)
+    flows = [flow for block in blocks for node in block for flow in _flows(node, set())]
+    found = {one: frozenset([one]) for one in starts}
+    while True:
+        before = dict(found)
+        for variable, inputs in flows:
+            if reached := [found[one] for one in inputs if one in found]:
+                found[variable] = found.get(variable, frozenset()).union(*reached)
+        if found == before:
+            return found
+
+
+def _flows(node: Node, control: set[Declaration]) -> Iterator[tuple[Declaration, set[Declaration]]]:
+    """Each variable that is given a value under the node, with the variables that the value may depend on."""
+    match node:
+        case tree.If() | tree.While():
+            control = control | reads(node.condition)
+        case tree.For():
+            control = control | reads(node.low, node.high)
+        case tree.ForEach():
+            yield node.variable, reads(node.container)
+        case Declaration(value=value) if value:
+            yield node, control | reads(value)
+        case tree.Assign():
+            yield from ((variable, control | reads(node)) for variable in usage(node).writes)
+        case tree.Call() if is_user_call(node):
+            yield from zip(node.resolved.arguments, map(reads, node.arguments), strict=True)
+    for child in tree.children(node):
+        yield from _flows(child, control)

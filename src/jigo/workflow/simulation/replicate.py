@@ -1,0 +1,150 @@
+"""The entry point that draws new outcomes from the likelihood's own terms."""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+from typing import Any
+
+from jigo.compiler.dsl import INF, INT, NAN, REAL, Buffer, Scalar, Status, branch, check, exp, log, real, select
+from jigo.library.distributions.categories import draw_category
+from jigo.library.distributions.table import FAMILIES
+from jigo.library.functions.reductions import sum_of
+from jigo.library.tensor import VECTOR, Tensor, copy
+from jigo.messages.errors import NoAnswerError
+from jigo.model.lowering import storage
+from jigo.model.lowering.entry import Entry
+from jigo.model.lowering.points import write_rows
+from jigo.model.lowering.usage import is_user_call
+from jigo.model.terms import Term
+from jigo.model.terms.sums import is_cdf
+from jigo.syntax import tree
+from jigo.syntax.tree import Call, Expression
+from jigo.workflow.simulation.cells import Drawn, in_memory, locate, watched
+from jigo.workflow.simulation.elements import Elements, base_family
+from jigo.workflow.simulation.mixtures import Mixture, as_mixture
+from jigo.workflow.simulation.outcomes import Outcomes, quoted
+from jigo.workflow.simulation.slices import holds_terms, needed_for, site_of
+from jigo.workflow.simulation.variates import can_draw, draw_element
+
+Limits = tuple[Expression | None, Expression | None, bool]  # the ends, and whether the lower one is left out
+
+
+def limits(term: Term) -> Limits | None:
+    """The range over which a density is normalised, by `T[,]` or a subtracted log mass; None if it is not."""
+    if cut := term.truncation:
+        return cut.lower, cut.upper, False
+    if not term.corrections:
+        return None, None, False
+    assert term.density is not None
+    (mass, is_negative), *rest = term.corrections
+    tails = mass.arguments if isinstance(mass, Call) and mass.name == "log_diff_exp" else [mass]
+    given = [one.span.text for one in term.density.arguments[1:]]
+    variate, *others = (one.type.ndim for one in term.density.arguments)
+    calls = [one for one in tails if isinstance(one, Call) and is_cdf(one) and one.arguments[0].type.is_scalar]
+    if rest or not is_negative or calls != tails or bool(variate) != any(others):
+        return None
+    if any([one.span.text for one in call.arguments[1:]] != given for call in calls):
+        return None
+    match [(call.name.rpartition("_")[2], call.arguments[0]) for call in calls]:
+        case [("lccdf", low)]:
+            return low, None, True
+        case [("lcdf", high)]:
+            return None, high, False
+        case [("lcdf", high), ("lcdf", low)] if not variate:
+            return low, high, True
+    return None
+
+
+def evaluate_limits(entry: Entry, call: Call, ends: Limits) -> tuple[Scalar, Scalar]:
+    low, high, is_open = ends
+    step = is_open and call.name.endswith("_lpmf")
+    return real(entry.evaluate(low) + step) if low else -INF, real(entry.evaluate(high)) if high else INF
+
+
+class Replicate(Entry):
+    """`out` gets each source of outcomes in row-major order, with NaN in the cells that no term draws.
+
+    It succeeds only if the likelihood is a chain of normalised distributions, each of cells not yet read.
+    """
+
+    components: Collection[Call] = ()
+
+    def build(self, inputs: Buffer, q: Buffer, out: Buffer, *options: Any) -> None:
+        outcomes: Outcomes = options[0]
+        self.likelihood = outcomes.likelihood
+        self.mixtures = {term: found for term in self.likelihood if (found := as_mixture(self.program, term))}
+        self.components = {call for mixture in self.mixtures.values() for call in mixture.components}
+        self.choice: tuple[Mixture, Scalar] | None = None
+        self.constrain(q)
+        variables = []
+        for source in outcomes.sources:
+            values = in_memory(self.variables[source], INT if source.type.base == "int" else REAL)
+            variables.append(Drawn(source.name, values))
+            self.variables[source] = watched(values, variables[-1])
+        blocks = [*self.program.transformed_parameters, *self.program.model]
+        self.run(needed_for(blocks, [site_of(term) for term in self.likelihood]))
+        for variable in variables:
+            out = write_rows(out, storage.load(_drawn_part(variable)))
+
+    def visit_term(self, term: Any, statement: tree.Statement) -> None:
+        if term not in self.likelihood:
+            if holds_terms(statement):
+                self.execute(statement)
+        elif term in self.mixtures:
+            self._mix(self.mixtures[term])
+        elif term.density is None or is_user_call(term.density) or (ends := limits(term)) is None:
+            raise NoAnswerError(f"{quoted(term)} is not a built-in distribution or a mixture of them.")
+        else:
+            self._draw(term.density, ends)
+
+    def _draw(self, call: Call, ends: Limits = (None, None, False)) -> None:
+        family = base_family(call)
+        if not can_draw(family) or (any(ends) and family not in FAMILIES):
+            raise NoAnswerError(f"there is no way to draw from {family} on line {call.span.line}.")
+        variate, *arguments = call.arguments
+        low, high = evaluate_limits(self, call, ends)
+        given = [self.evaluate(argument) for argument in arguments]
+        if (found := locate(self, variate)) is None:
+            raise NoAnswerError(f"on line {call.span.line}, {variate.span.text} is computed, and is not simply data.")
+        elements = Elements(call, [found[1], *given])
+        elements.each(lambda index: draw_element(elements, found[0], elements.at(index), low, high))
+
+    def evaluate(self, node: Expression) -> Any:
+        """With its densities left out, a part of a mixture is its log weight."""
+        return real(0.0) if node in self.components else super().evaluate(node)
+
+    def _mix(self, mixture: Mixture) -> None:
+        logs = [self.evaluate(part) for part in mixture.parts]
+        weights = (logs[0] if len(logs) == 1 else storage.stack(logs)).map(exp)
+        if mixture.weights:
+            shares = self.evaluate(mixture.weights)
+            shares, factors = shares if isinstance(shares, Tensor) else storage.stack([shares, 1 - shares]), weights
+            check(shares.shape[0] == factors.shape[0], "the mixture's sizes differ.", status=Status.FAULT)
+            weights = Tensor(VECTOR, factors.shape, lambda k: shares[k] * factors[k])
+        weights = copy(weights)
+        whole = sum_of(weights)
+        check(whole == whole, "A weight of the mixture is NaN.")
+        check(abs(log(whole)) < 1e-6, "the mixture's weights sum to ", whole, ", not to 1.", status=Status.FAULT)
+        chosen = draw_category(weights)
+        if mixture.feeders:
+            self.choice = mixture, chosen
+            self.run(mixture.feeders)
+            self.choice = None
+        else:
+            first, second = mixture.components
+            branch(chosen == 0, lambda: self._draw(first), lambda: self._draw(second))
+
+    def _assign(self, node: tree.Assign) -> None:
+        if self.choice and (call := self.choice[0].filled.get(node)):
+            branch(self.evaluate(node.target.indices[0]) == self.choice[1] + 1, lambda: self._draw(call))  # type: ignore[attr-defined]
+        else:
+            super()._assign(node)
+
+
+def _drawn_part(variable: Drawn) -> Tensor:
+    values = variable.values
+
+    def element(*index: Scalar) -> Scalar:
+        return select(variable.is_drawn[values.position(*index)] == 1, real(values.element(*index)), NAN)
+
+    return Tensor(values.kind, values.shape, element)

@@ -1,0 +1,139 @@
+"""One draw from a built-in distribution, between limits if it has any."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+from jigo.compiler.dsl import (
+    INF,
+    Scalar,
+    floor,
+    kernel,
+    known,
+    log,
+    maximum,
+    minimum,
+    poll,
+    real,
+    select,
+    to_int,
+    total,
+)
+from jigo.library.distributions.family import Family
+from jigo.library.distributions.table import FAMILIES
+from jigo.library.registry import overloads
+from jigo.library.special import draw_uniform, log1m, log_diff_exp, log_sum_exp
+from jigo.library.special.logistic import Tails
+from jigo.library.tensor import Tensor
+from jigo.workflow.simulation.cells import Drawn
+from jigo.workflow.simulation.elements import Elements, typed
+
+# A vague prior such as gamma(0.001, 0.001) has half its mass beyond what a float can hold.
+_LARGEST = 1e300
+# Below this log probability of the range, inverting the distribution function is quicker than drawing again.
+_RARE = -4.0
+_COUNTED = ("multinomial", "multinomial_logit", "dirichlet_multinomial")
+
+
+def can_draw(family: str) -> bool:
+    return bool(FAMILIES[family].draw if family in FAMILIES else overloads(f"{family}_rng"))
+
+
+def needs_total(family: str) -> bool:
+    """Whether the number of trials is known only from the observed counts."""
+    return family in _COUNTED
+
+
+def is_cut(family: Family, low: Scalar, high: Scalar) -> bool:
+    """Whether the limits may lie inside the support."""
+    first, last = (-INF if isinstance(end := family.support[0], str) else end), family.support[1]
+    is_below = known(low) is not None and known(low) <= first
+    return not (is_below and known(high) is not None and known(high) >= (INF if isinstance(last, str) else last))
+
+
+def _tails(family: Family, point: Scalar, parameters: Sequence[Scalar]) -> Tails:
+    if known(point) in (-INF, INF):
+        return Tails(-INF, 0.0) if known(point) < 0 else Tails(0.0, -INF)
+    is_finite = abs(point) < INF
+    inner = select(is_finite, point, 1.0)
+    lower, upper = family.tails_anywhere(to_int(inner) if family.discrete else inner, *parameters)
+    return Tails(
+        select(is_finite, lower, select(point < 0, -INF, 0.0)), select(is_finite, upper, select(point < 0, 0.0, -INF))
+    )
+
+
+class Range:
+    """A family's values from `low` to `high`, both included. The nearer tail is used, so far ranges keep digits."""
+
+    def __init__(self, family: Family, parameters: Sequence[Scalar], low: Scalar, high: Scalar) -> None:
+        self.family, self.parameters = family, parameters
+        self.low, self.high = real(low), real(high)
+        self.before = self.low - 1 if family.discrete else self.low
+        start, end = _tails(family, self.before, parameters), _tails(family, self.high, parameters)
+        self.from_above = start[0] > start[1]
+        self.larger, self.smaller = select(self.from_above, start[1], end[0]), select(self.from_above, end[1], start[0])
+        self.log_mass = select(self.larger > self.smaller, log_diff_exp(self.larger, self.smaller), -INF)
+
+
+@kernel
+def _by_inversion(within: Range) -> Scalar:
+    """Bisection on the log of the tail, with doubling steps while an end is infinite."""
+    share = draw_uniform()
+    wanted = log_sum_exp(log(share) + within.larger, log1m(share) + within.smaller)
+    low, high, going = within.before + 0.0, within.high + 0.0, True
+    while going:
+        middle = select(low == -INF, high - maximum(abs(high), 1.0), 0.5 * low + 0.5 * high)
+        middle = select(high == INF, low + maximum(abs(low), 1.0), middle)
+        middle = floor(middle) if within.family.discrete else middle
+        going = (low < middle) & (middle < high)
+        if going:
+            lower, upper = _tails(within.family, middle, within.parameters)
+            is_reached = select(within.from_above, upper <= wanted, lower >= wanted)
+            low, high = select(is_reached, low, middle), select(is_reached, middle, high)
+    return high
+
+
+@kernel
+def _draw_within(within: Range, draw: Any) -> Scalar:
+    value, going = 0.0, within.log_mass > _RARE
+    if not going:
+        value = _by_inversion(within)
+    while going:
+        poll()
+        value = real(draw())
+        going = (value < within.low) | (value > within.high)
+    return value
+
+
+def draw_element(
+    elements: Elements, variable: Drawn, values: Sequence[Any], low: Scalar = -INF, high: Scalar = INF
+) -> Scalar:
+    """Write a draw into the cells `values[0]`, and give the log probability of the limits, which bind single numbers."""
+    cells, *given = values
+    name, log_mass = elements.family, 0.0
+    if name.startswith("lkj_corr"):
+        given.insert(0, cells.shape[0])
+    elif needs_total(name):
+        given.append(total(cells.shape[0], lambda k: variable.values.buffer[cells[k]], 0))
+    family = FAMILIES.get(name)
+
+    def draw() -> Any:
+        with elements.naming(1):
+            if registered := overloads(f"{name}_rng"):
+                return registered[0].implementation(*given)
+            return FAMILIES[name].draw(*typed(name, given))  # type: ignore[misc]
+
+    if family and is_cut(family, low, high):
+        within = Range(family, typed(name, given), low, high)
+        value, log_mass = _draw_within(within, draw), within.log_mass
+        value = to_int(value) if family.discrete else value
+    else:
+        value = draw()
+    if family and not family.discrete:
+        value = minimum(maximum(value, 1 / _LARGEST if family.support[0] == 0 else -_LARGEST), _LARGEST)
+    if isinstance(cells, Tensor):
+        cells.each(lambda *index: variable.write(cells[index], value[index]))
+    else:
+        variable.write(cells, value)
+    return log_mass
