@@ -9,13 +9,16 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
-from typing import Any, ClassVar, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
 
 from jigo.marginals.base import Marginal, generator, numbers
 from jigo.marginals.intervals import plain
 from jigo.messages.errors import NoAnswerError, UsageError
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 Parts = tuple[Any, ...]
 
@@ -113,8 +116,12 @@ class Conjugate(ABC):
     def log_density(self, value: Any) -> Any:
         """The joint log density at a valid θ."""
         self._require_proper()
-        frame = self.frame
-        return plain(self._dot(self._excess(frame), self.statistics(value, frame)) - self.log_normaliser(frame))
+        return plain(self.log_shape(value) - self.log_normaliser(self.frame))
+
+    @np.errstate(all="ignore")
+    def log_shape(self, value: Any) -> Any:
+        """The log density up to a constant, which an improper member has too."""
+        return self._dot(self._excess(self.frame), self.statistics(value, self.frame))
 
     def entropy(self) -> Any:
         self._require_proper()
@@ -166,6 +173,12 @@ class Joint(Conjugate):
 
     def hdi(self, prob: float = 0.95) -> Any:
         return self._each("hdi", prob)
+
+    def plot(self, kind: str | None = None, *, lang: str = "en", **options: Any) -> Figure:
+        """A half-eye for each scalar part and a forest for each array. The options are those of `Fit.plot`."""
+        from jigo.present.plots.families import plot_distribution
+
+        return plot_distribution(self, kind, lang, **options)
 
     def __getitem__(self, key: Any) -> Marginal:
         """The marginal of a part, by name, or of elements, by NumPy index."""

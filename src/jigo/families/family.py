@@ -21,6 +21,8 @@ from jigo.marginals.intervals import plain
 from jigo.messages.errors import NoAnswerError, UsageError
 
 if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
     from jigo.families.display import Summary
 
 _CELLS = 2_000_000  # numbers held at once when every observation has its own natural parameters
@@ -132,6 +134,14 @@ class Family(ABC):
     def posterior(self) -> Any:
         prior, observations = self._earlier or (self.prior, self.observations)
         return self._updated(prior, observations.data)[0] if observations.count else prior
+
+    def after(self, count: int) -> Any:
+        """The posterior after the first `count` observations."""
+        if not isinstance(count, int | np.integer) or not 0 <= count <= self.count:
+            raise UsageError(f"count must be a whole number from 0 to {self.count:,}, not {count!r:.60}.")
+        if not count:
+            return self.prior
+        return self._updated(self.prior, {name: values[:count] for name, values in self.observations.data.items()})[0]
 
     def tempered(self, *, prior: float = 1.0, likelihood: float = 1.0) -> Any:
         """The posterior with the prior and the likelihood each raised to a power."""
@@ -251,6 +261,12 @@ class Family(ABC):
         from jigo.families.display import Summary
 
         return Summary(self, prob, lang)
+
+    def plot(self, kind: str | None = None, *, lang: str = "en", **options: Any) -> Figure:
+        """`kind` is "update", "steps", "halfeye" or "forest". The options are those of `Fit.plot`."""
+        from jigo.present.plots.families import plot_family
+
+        return plot_family(self, kind, lang, **options)
 
     def __repr__(self) -> str:
         return str(self.summary())

@@ -4,12 +4,15 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
-from typing import Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
 import numpy as np
 
 from jigo.marginals.intervals import Interval, Region, plain
 from jigo.messages.errors import UsageError
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 Plain = tuple[str, dict[str, np.ndarray]]
 # Logits of cumulative probabilities, between which any smooth distribution changes little.
@@ -55,6 +58,14 @@ def check_mass(prob: Any) -> float:
     return float(value)
 
 
+class Origin(NamedTuple):
+    """The part of a fit's variable that a marginal is of, and the fit's language: what its plot is labelled by."""
+
+    variable: Any
+    at: tuple[int, ...]
+    lang: str
+
+
 class Marginal(ABC):
     """The distribution of a scalar, or of each element of an array.
 
@@ -66,6 +77,7 @@ class Marginal(ABC):
     kind: ClassVar[str]  # "closed", "grid", "transformed", "draws" or "stack"
     shape: tuple[int, ...] = ()
     discrete: bool = False
+    origin: Origin | None = None
 
     @abstractmethod
     def _mean(self) -> Any: ...
@@ -217,6 +229,14 @@ class Marginal(ABC):
         from jigo.marginals.transformed import Transformed
 
         return Transformed(self, function, argument)
+
+    def plot(
+        self, kind: str | None = None, *, label: str | None = None, lang: str | None = None, **options: Any
+    ) -> Figure:
+        """A half-eye, or for an array a forest. The options are those of `Fit.plot`."""
+        from jigo.present.plots.families import plot_marginal
+
+        return plot_marginal(self, kind, label, lang, **options)
 
     # SciPy's spellings.
 

@@ -136,9 +136,9 @@ class Posterior:
 
     def marginal(self, name: str) -> Marginal:
         """The distribution of a variable or a part of it: exact where the method gave it so, else from the draws."""
-        return self._marginal(*self.resolve(name))
+        return self.marginal_at(*self.resolve(name))
 
-    def _marginal(self, variable: Variable, index: Index) -> Marginal:
+    def marginal_at(self, variable: Variable, index: Index) -> Marginal:
         if variable.name in self.exact:
             return self.exact[variable.name][index] if index else self.exact[variable.name]
         if (key := variable.element_name(index)) in self.exact:
@@ -149,7 +149,7 @@ class Posterior:
             values = values.reshape(math.prod(values.shape[:2]), *values.shape[2:])
             return marginals.Draws(values, lower=lower, upper=upper, integer=variable.integer)
         shape = variable.shape[len(index) :]
-        return marginals.Stack([self._marginal(variable, index + rest) for rest in np.ndindex(shape)], shape)
+        return marginals.Stack([self.marginal_at(variable, index + rest) for rest in np.ndindex(shape)], shape)
 
     def is_exact(self, variable: Variable) -> np.ndarray:
         """For each element, whether its marginal is free of Monte Carlo error."""

@@ -1,0 +1,85 @@
+"""Labels, legends and notes of plots, and the reasons why one cannot be drawn."""
+
+from jigo.messages.text import Text
+
+POINTS = {
+    "mean": Text("mean", "事後期待値"),
+    "median": Text("median", "事後中央値"),
+    "mode": Text("mode", "事後最頻値"),
+}
+INTERVALS = {
+    "hdi": Text("{percent:.10g}% HDI", "{percent:.10g}%最高事後密度区間"),
+    "eti": Text("{percent:.10g}% ETI", "{percent:.10g}%確信区間"),
+}
+# For a distribution that need not be a posterior.
+PLAIN_POINTS = {"mean": Text("mean", "期待値"), "median": Text("median", "中央値"), "mode": Text("mode", "最頻値")}
+PLAIN_INTERVALS = {
+    "hdi": Text("{percent:.10g}% HDI", "{percent:.10g}%最高密度区間"),
+    "eti": Text("{percent:.10g}% ETI", "{percent:.10g}%等裾区間"),
+}
+DENSITY = Text("density", "確率密度")
+PROBABILITY = Text("probability", "確率")
+VALUE = Text("value", "値")
+UNDEFINED = Text("no finite values", "有限の値がありません")
+SOME_SHOWN = Text("{shown:,} of {total:,} are shown", "全 {total:,} 個のうち {shown:,} 個を表示")
+HARDEST_SHOWN = Text(
+    "{shown:,} of {total:,} are shown: in each variable, those with the lowest ESS",
+    "全 {total:,} 個のうち、変数ごとに有効サンプルサイズの小さい {shown:,} 個を表示",
+)
+SORTED = Text("{total:,} elements, sorted", "{total:,} 個の要素（値の順）")
+SORTED_SOME = Text("{shown:,} of {total:,}, sorted", "{total:,} 個中 {shown:,} 個（値の順）")
+
+CHAIN = Text("chain {number}", "チェーン {number}")
+DRAW = Text("draw after warm-up", "反復回数（ウォームアップ後）")
+DIVERGENT = Text("divergent ({count:,})", "発散した遷移（{count:,} 回）")
+DRAWS = Text("draws", "事後分布からの標本")
+RANK = Text("rank among all draws", "全標本の中での順位")
+COUNT = Text("count", "度数")
+IF_MIXED = Text("expected if mixed", "収束している場合の期待度数")
+
+PRIOR = Text("prior", "事前分布")
+IMPROPER_PRIOR = Text("improper prior (scaled)", "非正則な事前分布（高さは任意）")
+NO_DISTRIBUTION = Text("no proper distribution", "正則な分布なし")
+LIKELIHOOD = Text("likelihood (scaled)", "尤度（高さは任意）")
+INTEGRATED_LIKELIHOOD = Text("integrated likelihood (scaled)", "ほかの母数を積分消去した尤度（高さは任意）")
+POSTERIOR = Text("posterior", "事後分布")
+AFTER = Text("n = {count:,}", "n = {count:,}")
+STEP = Text("step {number}", "第 {number} 段階")
+
+AS_FITTED = Text("as fitted", "元の事前分布")
+PRIORS_DASHED = Text("priors", "事前分布")
+STRENGTH = Text("power of the prior (1 is as fitted)", "事前分布の指数（1 が元の事前分布）")
+CONDITION = Text("P({condition})", "P({condition})")
+LEVEL = Text("decision level {level:g}", "判断の基準 {level:g}")
+
+OBSERVED = Text("observed", "観測値")
+REPLICATED = {
+    "posterior": Text("posterior predictive", "事後予測分布"),
+    "prior": Text("prior predictive", "事前予測分布"),
+}
+BAND = Text("{what}, central {percent:g}%", "{what}の中央 {percent:g}%")
+CUMULATIVE = Text("cumulative share", "累積相対度数")
+OBSERVATION = Text("observation", "観測の番号")
+BY_PREDICTION = Text("observations, sorted by prediction", "観測（予測の中央値の順）")
+STATISTIC = Text("{statistic} of {name}", "{name} の{statistic}")
+P_VALUE = Text("p = {value:.2f}", "p = {value:.2f}")
+OFF_SCALE = Text("{percent:.0f}% lies off the scale", "{percent:.0f}% は表示範囲の外")
+
+FRACTIONAL_RANK = Text("fractional rank", "相対順位")
+ECDF_DIFFERENCE = Text("ECDF difference", "経験分布関数の差")
+RANKS = Text("ranks of the true values", "真値の順位")
+SIMULTANEOUS = Text("{percent:.10g}% simultaneous band", "{percent:.10g}%同時信頼帯")
+
+NOTHING = Text("There is no variable to plot.", "図にする変数がありません。")
+NO_CHAINS = Text(
+    "A {kind} plot shows Markov chains, and the method {method} runs none.",
+    "{kind} の図はマルコフ連鎖を描くものですが、手法 {method} は連鎖を使いません。",
+)
+NO_PAIRS = Text("A pairs plot needs at least two quantities.", "散布図行列には 2 つ以上の量が必要です。")
+NO_PRIOR_DENSITY = Text(
+    "The prior of {name} has no density that can be drawn. {reason}", "{name} の事前分布の密度は描けません。{reason}"
+)
+NO_ROWS = Text(
+    "The data has no rows of observations to take in order. Give the data of each step as data=[..., ...].",
+    "データに、順に取り込める観測の並びがありません。各段階のデータを data=[..., ...] で指定してください。",
+)

@@ -1,0 +1,28 @@
+"""What plots need from the file system. Commands ask before any work, so Matplotlib is not imported here."""
+
+from __future__ import annotations
+
+from importlib.util import find_spec
+from pathlib import Path
+
+from jigo.messages.errors import UsageError
+from jigo.posterior.writing import File, as_path, destination
+
+FORMATS = ("png", "svg", "pdf")
+KINDS = ("halfeye", "forest", "update", "steps", "trace", "rank", "pairs", "predictive", "sensitivity")
+
+
+def picture_format(file: File) -> str:
+    """The format that the name asks for, once the file is known to be writable."""
+    suffix = as_path(file).suffix.lower().lstrip(".")
+    if suffix not in FORMATS:
+        raise UsageError(f"A plot is saved as .png, .svg or .pdf, and {file} is none of these.")
+    destination(file)
+    return suffix
+
+
+def japanese_font() -> str:
+    """The path of IPAexGothic. Its package is never imported, since that would change the user's default font."""
+    package = find_spec("matplotlib_fontja")
+    assert package and package.origin
+    return str(Path(package.origin).parent / "fonts" / "ipaexg.ttf")

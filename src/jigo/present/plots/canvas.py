@@ -1,0 +1,174 @@
+"""Where a plot is drawn: a new figure or the user's axes, with text that is never read as markup."""
+
+from __future__ import annotations
+
+import inspect
+import math
+import sys
+from collections.abc import Callable, Sequence
+from contextlib import nullcontext
+from typing import Any, NamedTuple
+
+import matplotlib
+import numpy as np
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
+
+from jigo.data.spelling import listing, suggestion
+from jigo.messages.errors import UsageError
+from jigo.messages.text import display_width, translate
+from jigo.posterior.writing import File, write_atomically
+from jigo.present.pages import printable
+from jigo.present.pictures import picture_format
+from jigo.present.plots.style import GREY, PAGE_WIDTH, Picture, encoded, fallback_family, our_style
+from jigo.present.plots.ticks import Spaced
+
+_CELL = 0.066  # inches: about the width of a narrow character in a legend
+_LINE = 0.17  # inches: the height of a line of a legend
+
+
+class Band(NamedTuple):
+    """Panels of one height in inches, side by side in up to `columns` columns."""
+
+    panels: int
+    columns: int = 3
+    height: float = 1.75
+
+
+class Canvas:
+    """A plot asks once for its panels, draws on them, and names what it drew with `key` and `note`."""
+
+    def __init__(self, ax: Any, lang: str) -> None:
+        translate("", lang)
+        self.lang, self.given = lang, None if ax is None else list(np.ravel(np.array(ax, dtype=object)))
+        if self.given is not None and not (self.given and all(isinstance(one, Axes) for one in self.given)):
+            raise UsageError(f"ax must be Matplotlib axes, or a list or an array of them, not {ax!r:.60}.")
+        families = dict.fromkeys([*matplotlib.rcParams["font.family"], fallback_family()])
+        self.font: dict[str, Any] = {"parse_math": False, "usetex": False, "fontfamily": list(families)}
+        self.figure: Figure = self.given[0].figure.figure if self.given else Picture(layout="constrained")
+        self.axes: list[Axes] = []
+        self._keys: dict[str, Artist] = {}
+        self._note = ""
+
+    def room(self, wanted: int) -> int:
+        """How many of these panels there is room for."""
+        return min(wanted, len(self.given)) if self.given else wanted
+
+    def panels(self, *bands: Band, width: float | None = None) -> list[Axes]:
+        bands = tuple(band._replace(columns=_even_columns(band)) for band in bands if band.panels)
+        count = sum(band.panels for band in bands)
+        if self.given:
+            if len(self.given) < count:
+                raise UsageError(
+                    f"This plot has {count} panels, and ax holds {len(self.given)}. "
+                    "Name fewer variables, or give an array of axes."
+                )
+            self.axes = self.given[:count]
+            return self.axes
+        rows = [math.ceil(band.panels / band.columns) for band in bands]
+        heights = [band.height * some for band, some in zip(bands, rows, strict=True)]
+        self.figure.set_size_inches(width or (PAGE_WIDTH if count > 1 else 4.2), sum(heights))
+        outer = self.figure.add_gridspec(len(bands), height_ratios=[height - 0.4 for height in heights])
+        for place, (band, some) in enumerate(zip(bands, rows, strict=True)):
+            grid = outer[place].subgridspec(some, band.columns)
+            self.axes += [self.figure.add_subplot(grid[cell]) for cell in range(band.panels)]
+        for ax in self.axes:
+            ax.xaxis.set_major_locator(Spaced())
+            ax.yaxis.set_major_locator(MaxNLocator("auto", steps=[1, 2, 5, 10], min_n_ticks=3))
+        return self.axes
+
+    def say(self, text: str, most: int = 90) -> str:
+        """One line in the plot's language. A label wider than `most` cells loses its middle."""
+        line = printable(translate(text, self.lang))
+        if display_width(line) <= most:
+            return line
+        keep = max(n for n in range(most // 2 + 1) if display_width(line[:n] + line[len(line) - n :]) < most)
+        return f"{line[:keep]}…{line[len(line) - keep :]}"
+
+    def label(self, ax: Axes, x: str = "", y: str = "", title: str = "") -> None:
+        most = 64 if len(self.axes) == 1 else 40
+        if x:
+            ax.set_xlabel(self.say(x, most), **self.font)
+        if y:
+            ax.set_ylabel(self.say(y, 32), **self.font)
+        if title:
+            ax.set_title(self.say(title, most), loc="left", **self.font)
+
+    def remark(self, ax: Axes, text: str) -> None:
+        """A few words in the upper right corner of a panel."""
+        where: dict[str, Any] = {"transform": ax.transAxes, "ha": "right", "va": "top", "in_layout": False}
+        ax.text(1, 1, self.say(text), size=7.5, color=GREY, **where, **self.font)
+
+    def key(self, label: str, artist: Artist) -> None:
+        """An entry of the one legend that all panels share."""
+        self._keys.setdefault(self.say(label, 56), artist)
+
+    def note(self, text: str) -> None:
+        """What the reader must know of the whole figure, such as that something is left out."""
+        self._note = self.say(text, 110)
+
+    def _finish(self) -> None:
+        labels, handles = list(self._keys), list(self._keys.values())
+        look: dict[str, Any] = {"frameon": False, "handlelength": 1.8, "columnspacing": 1.3, "handletextpad": 0.5}
+        if self.given:
+            legend = self.axes[0].legend(handles, labels, fontsize="small", **look) if labels else None
+            if self._note:
+                self.axes[-1].set_title(self._note, loc="right", size="x-small", color=GREY, **self.font)
+        else:
+            width, height = self.figure.get_size_inches()
+            columns = _legend_columns(labels, width)
+            self.figure.set_figheight(height + _LINE * (math.ceil(len(labels) / columns) + bool(self._note) + 0.5))
+            # Matplotlib fills a legend column by column, and people read it line by line.
+            order = sorted(range(len(labels)), key=lambda place: place % columns)
+            handles, labels = [handles[place] for place in order], [labels[place] for place in order]
+            where = {"loc": "outside lower center", "ncols": columns, "borderaxespad": 0.1}
+            legend = self.figure.legend(handles, labels, **where, **look) if labels else None
+            if self._note:
+                self.figure.suptitle(self._note, x=0.99, ha="right", size=7.5, color=GREY, **self.font)
+        for text in legend.get_texts() if legend else ():
+            text.set(**self.font)
+
+
+def _even_columns(band: Band) -> int:
+    """The fewest columns that need no more rows: four panels make two rows of two."""
+    return math.ceil(band.panels / math.ceil(band.panels / band.columns))
+
+
+def _legend_columns(labels: Sequence[str], width: float) -> int:
+    sizes = [_CELL * display_width(label) + 0.4 for label in labels]
+    for columns in range(len(labels), 1, -1):
+        if sum(max(sizes[column::columns]) for column in range(columns)) <= width:
+            return _even_columns(Band(len(labels), columns))
+    return 1
+
+
+def choose(kind: str | None, kinds: Sequence[str]) -> None:
+    if kind is not None and (not isinstance(kind, str) or kind not in kinds):
+        raise UsageError(f"There is no plot {kind!r:.40}.{suggestion(str(kind), kinds)} Choose {listing(kinds, 20)}.")
+
+
+def draw_figure(draw: Callable[..., None], *arguments: Any, ax: Any = None, lang: str = "en", **options: Any) -> Figure:
+    """The figure of `draw(canvas, *arguments, **options)`."""
+    known = [one.name for one in inspect.signature(draw).parameters.values() if one.kind is one.KEYWORD_ONLY]
+    if unknown := [key for key in options if key not in known]:
+        known += ["ax", "file", "lang"]
+        hint = suggestion(unknown[0], known) or f" Its options are {listing(known, 20)}."
+        raise UsageError(f"This plot has no option {unknown[0]!r}.{hint}")
+    with our_style() if ax is None else nullcontext(), np.errstate(all="ignore"):
+        canvas = Canvas(ax, lang)
+        draw(canvas, *arguments, **options)
+        canvas._finish()
+    return canvas.figure
+
+
+def render(draw: Callable[..., None], *arguments: Any, file: File | None = None, **options: Any) -> Figure:
+    """As `draw_figure`, for the user: it is saved as `file`, or else is there for `pyplot.show()`."""
+    form = None if file is None else picture_format(file)
+    figure = draw_figure(draw, *arguments, **options)
+    if file is not None and form:
+        write_atomically({file: [encoded(figure, form)]})
+    elif isinstance(figure, Picture) and "matplotlib.pyplot" in sys.modules:
+        figure.join_pyplot()
+    return figure

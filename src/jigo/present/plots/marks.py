@@ -1,0 +1,100 @@
+"""How one distribution is drawn: a shaded density, a point estimate and nested intervals."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.colors import to_rgb
+from matplotlib.lines import Line2D
+
+from jigo.marginals import Marginal
+from jigo.marginals.base import check_mass
+from jigo.messages import plots as say
+from jigo.messages.errors import UsageError
+from jigo.present.plots.canvas import Canvas
+from jigo.present.plots.curves import Curve
+from jigo.present.plots.style import BLUE, INK, RULE
+from jigo.present.plots.ticks import Spaced
+
+
+class Marks:
+    """Which point and which intervals stand for a distribution, and how they are drawn."""
+
+    def __init__(self, prob: Any, interval: str, point: str, reference: float | None = None) -> None:
+        probs = list(prob) if isinstance(prob, list | tuple | np.ndarray) else [prob]
+        self.probs = sorted({check_mass(one) for one in probs}, reverse=True)
+        if not 0 < len(self.probs) <= 4 or self.probs[0] == 1:
+            raise UsageError(f"prob must be from one to four probabilities below 1, not {prob!r:.60}.")
+        if len(probs) == 1 and np.ndim(prob) == 0 and self.probs[0] > 0.5:
+            self.probs.append(0.5)
+        for name, value, known in (("interval", interval, say.INTERVALS), ("point", point, say.POINTS)):
+            if not isinstance(value, str) or value not in known:
+                raise UsageError(f"{name} must be {' or '.join(map(repr, known))}, not {value!r:.60}.")
+        if reference is not None and not (isinstance(reference, int | float | np.number) and np.isfinite(reference)):
+            raise UsageError(f"reference must be a finite number, not {reference!r:.60}.")
+        self.interval, self.point, self.reference = interval, point, reference
+        self.widths = np.linspace(1.0, 3.2, len(self.probs)) if len(self.probs) > 1 else [1.6]
+
+    def regions(self, marginal: Marginal) -> list[np.ndarray]:
+        """For each probability, widest first, an array (pieces, 2, *shape) with NaN for the pieces a row lacks."""
+        if self.interval == "hdi":
+            return [np.array(marginal.hdi(prob)) for prob in self.probs]
+        return [np.array([marginal.eti(prob)]) for prob in self.probs]
+
+    def draw(self, ax: Axes, marginal: Marginal, rows: Any, regions: Sequence[np.ndarray], dense: bool = False) -> None:
+        for level, (region, width) in enumerate(zip(regions, self.widths, strict=True)):
+            low, high = region[:, 0].ravel(), region[:, 1].ravel()
+            y, half = np.broadcast_to(rows, region[:, 0].shape).ravel(), 0.3 * marginal.discrete
+            colour = _tint(0.35 + 0.65 * level / max(len(regions) - 1, 1)) if dense else INK
+            lines = ax.hlines(y, low - half, high + half, colors=[colour], linewidth=0.9 if dense else width, zorder=3)
+            lines.set_gid(f"interval-{self.probs[level]:g}")
+        look = {"markersize": 1.2, "markeredgewidth": 0, "color": INK} if dense else _POINT
+        ax.plot(getattr(marginal, self.point)(), rows, "o", zorder=4, gid="point", **look)  # type: ignore[arg-type]
+
+    def explain(self, canvas: Canvas, is_posterior: bool) -> None:
+        points, intervals = (say.POINTS, say.INTERVALS) if is_posterior else (say.PLAIN_POINTS, say.PLAIN_INTERVALS)
+        canvas.key(points[self.point], Line2D([], [], marker="o", linestyle="", **_POINT))
+        for prob, width in reversed(list(zip(self.probs, self.widths, strict=True))):
+            line = Line2D([], [], color=INK, linewidth=width, solid_capstyle="butt")
+            canvas.key(intervals[self.interval](percent=100 * prob), line)
+
+
+_POINT: dict[str, Any] = {"markersize": 4.6, "markerfacecolor": "white", "markeredgewidth": 1.1, "color": INK}
+
+
+def _tint(share: float) -> tuple[float, ...]:
+    return tuple(1 - share * (1 - channel) for channel in to_rgb(BLUE))
+
+
+def slab(ax: Axes, shape: Curve, regions: Sequence[np.ndarray], base: float, scale: float) -> None:
+    """The density above `base`, darker inside each narrower region."""
+    if not len(shape.x):
+        return
+    x, y = shape.x, base + scale * shape.y
+    tints = [_tint(share) for share in np.linspace(0.12, 0.55, len(regions) + 1)]
+    if shape.width == 0:
+        ax.vlines(x, base, y, color=BLUE, linewidth=1.2)
+    elif shape.width:
+        depth = sum(((x >= one[:, :1]) & (x <= one[:, 1:])).any(axis=0) for one in regions)
+        colours = [tints[level] for level in np.ravel(depth)]
+        ax.bar(x, y - base, 0.85 * shape.width, base, color=colours, edgecolor=BLUE, linewidth=0.4)
+        ax.xaxis.set_major_locator(Spaced(integer=True))
+    else:
+        for tint, region in zip(tints, [np.array([x[[0, -1]]]), *regions], strict=True):
+            for low, high in region[~np.isnan(region[:, 0])].clip(x[0], x[-1]):
+                inside = np.r_[low, x[(x > low) & (x < high)], high]
+                ax.fill_between(inside, base, np.interp(inside, x, y), color=tint, linewidth=0)
+        ax.plot(x, y, color=BLUE, linewidth=0.9, gid="density")
+    if shape.atom:
+        ax.vlines(shape.atom[0], base, y.max(), color=BLUE, linewidth=2, gid="atom")
+        ax.annotate(f"{shape.atom[1]:.0%}", (shape.atom[0], y.max()), (3, -7), textcoords="offset points", size=7)
+
+
+def name_rows(canvas: Canvas, ax: Axes, names: Sequence[str], rows: np.ndarray) -> None:
+    ax.set_yticks(rows, [canvas.say(name, 28) for name in names], **canvas.font)
+    ax.tick_params(axis="y", length=0)
+    ax.spines["left"].set_visible(False)
+    ax.hlines(rows, 0, 1, transform=ax.get_yaxis_transform(), color=RULE, linewidth=0.5, zorder=0)
