@@ -87,17 +87,16 @@ def _as_function(sections, arguments):
     """A function that gives the target and then the columns of the transformed parameters and generated quantities."""
     transformed, generated = sections["transformed parameters"], sections["generated quantities"]
     model = sections["model"].replace("target +=", "total +=").replace("target()", "total")
-    body, result = (
-        f"{sections['transformed data']}{transformed}real total = log_jacobian;\n{{\n{model}}}\n{generated}",
-        "[total]'",
-    )
+    body = f"{sections['transformed data']}{transformed}real total = log_jacobian;\n{{\n{model}}}\n{generated}"
+    result = "[total]'"
     for declared, name in re.findall(r"(?m)^  (\w[^=(\n]*) (v\d+)[ ;]", join({"outputs": transformed + generated})):
         if sizes := re.fullmatch(r"array\[(\w)\] vector\[(\w)\]", declared):
             body += f"matrix[{sizes[1]}, {sizes[2]}] {name}m;\nfor (i in 1:{sizes[1]}) {name}m[i] = {name}[i]';\n"
             name += "m"
-        result = f"append_row({result}, {f'to_vector(to_matrix({name}))' if ',' in declared else f'to_vector({name})' if '[' in declared else name})"
-    whole = f"vector whole({', '.join(map(inputs.argument, arguments))}, real log_jacobian) {{\n{body}return {result};\n}}\n"
-    return join({"functions": sections["functions"] + whole})
+        name = f"to_matrix({name})" if "," in declared else name
+        result = f"append_row({result}, {f'to_vector({name})' if '[' in declared else name})"
+    formal = ", ".join([*map(inputs.argument, arguments), "real log_jacobian"])
+    return join({"functions": f"{sections['functions']}vector whole({formal}) {{\n{body}return {result};\n}}\n"})
 
 
 def from_jigo(sections, data, setting):

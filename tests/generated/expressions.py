@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from generated.inputs import name_of
+from generated.inputs import is_parameter, name_of
 from generated.text import REAL, Node, phrase
 
 SMOOTH = ["sin(@)", "cos(@)", "tanh(@)", "inv_logit(@)", "log1p_exp(@)", "square(@)", "atan(@)", "exp(tanh(@))"]
@@ -56,6 +56,7 @@ def real(template, *parts):
 class Expressions:
     def __init__(self, random, sizes):
         self.random, self.sizes = random, sizes
+        self.plain = False  # whether parameters are few, as in a regression
         self.pick, self.chance = random.choice, lambda share: random.random() < share
 
     def choose(self, *options):
@@ -74,7 +75,7 @@ class Expressions:
     def affordable(self, scope, outer=None):
         """A size to loop over, without making the program slow; None if there is none."""
         runs = scope.runs * max(self.sizes.get(outer, 1), 1)
-        fitting = [size for size, value in self.sizes.items() if runs * value <= 400]
+        fitting = [size for size, value in self.sizes.items() if runs * value <= (1100 if self.plain else 400)]
         return self.pick(fitting) if fitting else None
 
     def has_index(self, scope, size):
@@ -114,7 +115,9 @@ class Expressions:
         """An element of a data variable or parameter."""
         rank = self.pick([0, 1, 1, 1, 2] if scope.indices else [0, 0, 1]) if rank is None else rank
         axes = tuple(self.size(scope) for _ in range(rank))
-        if rank == 2 and self.sizes[axes[0]] * self.sizes[axes[1]] > 700:
+        if self.plain and is_parameter(name_of(prefixes[0])):
+            axes = tuple(axis.replace("N", "J") for axis in axes[:1])
+        if len(axes) == 2 and self.sizes[axes[0]] * self.sizes[axes[1]] > 700:
             axes = axes[:1]
         return self.element(scope, Variable(name_of(self.pick(prefixes), *axes), "", axes)) or self.given(
             scope, prefixes, 0
@@ -273,14 +276,15 @@ class Expressions:
             return None
 
         other, length = self.affordable(scope, size), self.sizes[size]
+        parameters = scope.parameters and not (self.plain and size == "N")
         if depth <= 0 or self.chance(0.2):
             constrained = ["s", "p", "above"] + ["simplex", "ordered", "unit", "centred"] * (1 < length < 20)
             return self.choose(
                 (8, local),
                 (4, part),
                 (3, lambda: node("@", name_of(self.pick("xz"), size))),
-                (3 * scope.parameters, lambda: node("@", name_of(self.pick("ab"), size))),
-                (scope.parameters, lambda: node("@", name_of(self.pick(constrained), size))),
+                (3 * parameters, lambda: node("@", name_of(self.pick("ab"), size))),
+                (parameters, lambda: node("@", name_of(self.pick(constrained), size))),
                 (0.5, lambda: node("rep_vector(@, @)", self.real(scope, 0), size)),
             )
         source = self.size(scope)

@@ -12,6 +12,7 @@ SETTINGS = [PLAIN, {"JIGO_CPU": "avx2"}, PLAIN, {"JIGO_CPU": "baseline"}] + [
 ]
 
 AGREES = "agrees with stanli"
+TOO_STEEP = "agrees with stanli, where finite differences do not"
 STANLI_DECLINES = "stanli cannot run it"
 STANLI_IS_WRONG = "stanli is outvoted"
 
@@ -22,7 +23,7 @@ class Verdict(NamedTuple):
 
     @property
     def is_sound(self):
-        return self.kind in (AGREES, STANLI_DECLINES, STANLI_IS_WRONG)
+        return self.kind in (AGREES, TOO_STEEP, STANLI_DECLINES, STANLI_IS_WRONG)
 
     @property
     def signature(self):
@@ -53,10 +54,10 @@ class Judge:
             other = self.jigo(from_jigo, ours, data, one)
             if found := difference(answer, other) or difference(other, answer):
                 return Verdict(f"differs from {' '.join(map('='.join, one.items()))}", found)
-        if not answer.slopes:
-            return Verdict("differs from finite differences", dispute or AGREES)
         if not dispute:
-            return Verdict(AGREES)
+            return Verdict(AGREES if answer.slopes else TOO_STEEP)
+        if not answer.slopes:
+            return Verdict("differs from stanli and finite differences", dispute)
         if found := difference(answer, self.stanli(from_interpreter, theirs, data)):
             return Verdict("differs from stanli and its interpreter", f"{found}\n{dispute}")
         return Verdict(STANLI_DECLINES if isinstance(reference, str) else STANLI_IS_WRONG, dispute)

@@ -68,7 +68,9 @@ class Likelihoods(Expressions):
 
     def observation(self, scope, size=None):
         """The parts of a `~` statement, for one element or for `size` of them."""
-        name, suffix, prefixes, template = self.pick(FAMILIES)
+        # stanli cannot take an empty array of integers.
+        gaussian = self.sizes.get(size) == 0 or (self.plain and self.chance(0.5))
+        name, suffix, prefixes, template = FAMILIES[0] if gaussian else self.pick(FAMILIES)
         if size is None:
             variate = self.given(scope, prefixes, min(len(scope.indices), self.pick([1, 2])))
             predictor = self.predictor(scope)

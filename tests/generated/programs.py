@@ -1,14 +1,13 @@
 """Seeded, well-typed Stan programs with data."""
 
-import itertools
 import random
 import re
 from dataclasses import replace
 
 from generated import inputs
 from generated.expressions import Index, Scope, Variable, real
-from generated.likelihoods import Likelihoods
-from generated.text import REJECTION, Case, Node, line, lines, names, phrase
+from generated.idioms import Idioms
+from generated.text import REJECTION, Case, Node, essential, line, lines, names, phrase
 
 # Up to 6, a size is a constant and its loops unroll; vectors have 8 lanes; from 24 rows, tables are compressed.
 SIZES = {
@@ -16,6 +15,8 @@ SIZES = {
     "J": [1, 2, 3, 7, 8, 13],
     "K": [0, 1, 2, 3, 3, 7, 7, 9],
 }
+# The share of programs that have each block.
+BLOCKS = {"transformed data": 0.15, "transformed parameters": 0.25, "model": 1, "generated quantities": 0.15}
 DECLARED = {
     "vector": "vector[{}]",
     "row_vector": "row_vector[{}]",
@@ -30,27 +31,23 @@ FROM_VECTOR = {"vector": "@", "row_vector": "(@)'", "array": "to_array_1d(@)"}
 
 def generate(seed):
     chooser = random.Random(seed)
-    return _Generator(chooser, {name: chooser.choice(values) for name, values in SIZES.items()}).program(seed)
+    sizes = {name: chooser.choice(values) for name, values in SIZES.items()}
+    if seed % 5:
+        return _Generator(chooser, sizes).program(seed)
+    return _Generator(
+        chooser, sizes | {"N": chooser.choice([24, 40, 100, 150]), "J": chooser.choice([1, 3, 7])}
+    ).regression(seed)
 
 
-class _Generator(Likelihoods):
+class _Generator(Idioms):
     def __init__(self, chooser, sizes):
         super().__init__(chooser, sizes)
-        self.counter = itertools.count(1)
         self.functions = {}
         self.room = 0  # for statements, in the present block
 
-    def fresh(self, prefix):
-        return f"{prefix}{next(self.counter)}"
-
     def program(self, seed):
         blocks, scope = {}, Scope()
-        for name, share in [
-            ("transformed data", 0.15),
-            ("transformed parameters", 0.25),
-            ("model", 1),
-            ("generated quantities", 0.15),
-        ]:
+        for name, share in BLOCKS.items():
             scope = replace(scope, parameters=name != "transformed data", target=name == "model")
             blocks[name] = lines([])
             if self.chance(share):
@@ -60,6 +57,13 @@ class _Generator(Likelihoods):
                 )
                 if name != "model":
                     scope = replace(after, variables=tuple(one._replace(writable=False) for one in after.variables))
+        return Case(seed, self.sizes, self.functions, blocks)
+
+    def regression(self, seed):
+        """Many rows, with nothing in the way of compressing them."""
+        scope, self.room, self.plain = Scope(target=True, depth=1), -9, True
+        model = self.loop(scope, self.rows, "N") if self.chance(0.7) else self.increment(scope, "N")
+        blocks = {name: lines([model] * (name == "model")) for name in BLOCKS}
         return Case(seed, self.sizes, self.functions, blocks)
 
     def block(self, scope, count, declares=False):
@@ -96,23 +100,6 @@ class _Generator(Likelihoods):
 
         return self.every_cell(scope, variable, term)
 
-    def sink(self, scope, outer, value):
-        place = self.real_element(replace(scope, variables=outer.variables), writable=True)
-        if scope.target and (not place or self.chance(0.6)):
-            return line("target += @;", value)
-        return line("@ += 0.1 * @;", place, value) if place else ""
-
-    def every_cell(self, scope, variable, statement):
-        indices = [Index(self.fresh("i"), axis) for axis in variable.axes]
-        runs = scope.runs
-        for axis in variable.axes:
-            runs *= self.sizes[axis]
-        element = f"{variable.name}[{', '.join(index.text for index in indices)}]"
-        result = statement(replace(scope.indexed(*indices), runs=runs), element)
-        for index in self.pick([indices, indices[::-1]]):
-            result = line("for (@ in 1:@) {\n@}", index.text, index.size, result)
-        return result
-
     # Declarations
 
     def declaration(self, scope):
@@ -144,7 +131,7 @@ class _Generator(Likelihoods):
         return None
 
     def filling(self, scope, variable):
-        """Code that sets every cell. It is not a statement to the shrinker, which would leave cells undefined."""
+        """Code that sets every cell."""
         (size, *others), name = variable.axes, variable.name
         if variable.kind != "indices" and not others and self.sizes[size] and self.chance(0.3):
             i = self.fresh("i")
@@ -158,11 +145,7 @@ class _Generator(Likelihoods):
                 return line("@ = @;", element, self.index(within, variable.into))
             return line("@ = @;", element, self.predictor(within) if self.chance(0.4) else self.real(within))
 
-        result = self.every_cell(scope, variable, assign)
-        result.template = result.template.rstrip()
-        for node in result.walk():
-            node.kind = node.kind.replace("statement", "")
-        return result
+        return essential(self.every_cell(scope, variable, assign))
 
     # Statements
 
@@ -183,8 +166,7 @@ class _Generator(Likelihoods):
             (scope.target * 3 * bool(scope.indices), lambda: self.increment(scope)),
             (scope.target * 2, lambda: (size := self.affordable(scope)) and self.increment(scope, size)),
             (scope.target * 5 * (not scope.indices), lambda: self.loop(scope, self.rows, "N")),
-            (nests * 1.2, lambda: self.flattened(scope)),
-            (nests * 0.6, lambda: self.filtered(scope)),
+            (nests * 4, lambda: self.idiom(scope)),
             (scope.target * 0.15, lambda: line("target += sin(0.1 * target());")),
             (0.01, lambda: line(";")),  # where nothing else is possible
         )
@@ -265,7 +247,7 @@ class _Generator(Likelihoods):
     def loop(self, scope, body, size=None):
         known = self.recent(scope.variables).axes if scope.variables else ()
         size = size or (self.pick(known) if known and self.chance(0.6) else self.affordable(scope))
-        if not size or scope.runs * self.sizes[size] > 700:
+        if not size or scope.runs * self.sizes[size] > 1100:
             return None
         i, runs = self.fresh("i"), scope.runs * self.sizes[size]
         scope = replace(scope, in_loop=True, runs=runs)
@@ -299,46 +281,6 @@ class _Generator(Likelihoods):
         condition = phrase(" && (@ < 2 || @)", i, self.condition(scope)) if self.chance(0.5) else ""
         inner = replace(scope.indexed(Index(i, size)), in_loop=True, runs=scope.runs * self.sizes[size])
         return line("{\nint @ = 0;\nwhile (@ < @@) {\n@ += 1;\n@}\n}", i, i, size, condition, i, self.body(inner))
-
-    def flattened(self, scope):
-        """A table that the program lays out in one vector by its own arithmetic, in passes that may disagree."""
-        rows = self.affordable(scope)
-        if not (rows and (columns := self.affordable(scope, rows))):
-            return None
-        name, table = self.fresh("v"), Variable("", "table", (rows, columns))
-
-        def place(element):
-            i, j = element.strip("[]").split(", ")
-            by_row, by_column = f"({i} - 1) * {columns} + {j}", f"{i} + {rows} * ({j} - 1)"
-            others = [f"{i} + {j}", f"2 * {i}", f"2 * {i} - 1", f"{rows} * {columns} + 1 - ({by_row})", f"{i} * {j}"]
-            return f"{name}[{self.pick([by_row] * 6 + [by_column] * 3 + [by_row + ' + 1'] + others)}]"
-
-        def write(within, element):
-            template = self.pick(["@ = @;", "@ += @;", "@ = @ + 0.5 * tanh(#);"]).replace("#", place(element))
-            return line(template, place(element), self.real(within, 1))
-
-        def read(within, element):
-            return self.sink(within, scope, real("@ * sin(@)", self.datum(within), place(element)))
-
-        passes = [self.every_cell(scope, table, one) for one in [write] * self.pick([1, 1, 2]) + [read]]
-        size = f"{rows} * {columns}" + (" + 1" if self.sizes[columns] > 1 else f" + {rows} + 1")
-        if (
-            not re.search(r"(\d|\)) \+ 1\]|\+ i\d+ \+ 1|\[i\d+ \+ i\d+\]", lines(passes).text())
-            and self.sizes[columns] > 1
-        ):
-            size = f"{rows} * {columns}"
-        return line("{\nvector[@] @ = rep_vector(@, @);\n@}", size, name, self.real(scope, 0), size, lines(passes))
-
-    def filtered(self, scope):
-        """Values that pass a test are packed at the front of a vector, whose other cells stay undefined."""
-        if not (size := self.affordable(scope)):
-            return None
-        name, used, i = self.fresh("v"), self.fresh("v"), self.fresh("i")
-        within = replace(scope.indexed(Index(i, size)), runs=scope.runs * self.sizes[size])
-        total = real("dot_product(@[1:@], sin(head(@, @)))", inputs.name_of("z", size), used, name, used)
-        template = f"{{\nvector[{size}] {name};\nint {used} = 0;\nfor ({i} in 1:{size}) {{\nif (@) {{\n"
-        template += f"{used} += 1;\n{name}[{used}] = @;\n}}\n}}\n@}}"
-        return line(template, self.condition(within), self.real(within), self.sink(scope, scope, total))
 
     def branch(self, scope, body):
         condition, within = self.guard(scope) if self.chance(0.35) else (self.condition(scope), scope)

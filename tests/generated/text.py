@@ -44,6 +44,13 @@ def lines(statements):
     return Node(STATEMENT, "@" * len(statements), list(statements))
 
 
+def essential(statement):
+    """Keep the shrinker from removing a statement, where that would leave cells undefined."""
+    for node in statement.walk():
+        node.kind = "" if node.kind == STATEMENT else node.kind
+    return statement
+
+
 def phrase(template, *parts):
     return Node("", template, list(parts))
 
@@ -131,7 +138,7 @@ def _declarations(variables):
 def join(sections):
     code = "".join(f"{name} {{\n{body}}}\n" for name, body in sections.items() if body)
     depth, result = 0, []
-    for text in code.splitlines():
+    for text in filter(None, code.splitlines()):
         depth -= text.startswith("}")
         result.append("  " * depth + text + "\n")
         depth += text.endswith("{")
