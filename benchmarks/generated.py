@@ -14,8 +14,9 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 
-from generated.judge import AGREES, Judge, setting_for
+from generated.judge import AGREES, Judge
 from generated.programs import generate
+from generated.settings import setting_for
 
 
 def survey(judge: Judge, seeds: range) -> bool:

@@ -1,16 +1,18 @@
 """A program's numbers at a few points: from jigo, from stanli, and from stanli's separate interpreter."""
 
-import os
 import re
 from typing import NamedTuple
 
 import numpy as np
 
-from generated import inputs
+from generated import inputs, settings
 from generated.text import REJECTION, join, names
+from jigo.compiler.context import RejectedError
 
 TOLERANCE = 1e-9
 POINTS = 3
+MISSING = "the reference lacks some"  # stanli drops the generated quantities if it cannot run them
+_MIX = "real mix(real p, real a, real b) { return log_sum_exp(log(p) + a, log1m(p) + b); }\n"  # it lacks log_mix
 LARGEST = 1e12  # a log density beyond this has overflowed, or is about to
 
 
@@ -96,19 +98,19 @@ def _as_function(sections, arguments):
         name = f"to_matrix({name})" if "," in declared else name
         result = f"append_row({result}, {f'to_vector({name})' if '[' in declared else name})"
     formal = ", ".join([*map(inputs.argument, arguments), "real log_jacobian"])
-    return join({"functions": f"{sections['functions']}vector whole({formal}) {{\n{body}return {result};\n}}\n"})
+    functions = f"{sections['functions']}vector whole({formal}) {{\n{body}return {result};\n}}\n"
+    return join({"functions": _MIX + functions.replace("log_mix(", "mix(")})
 
 
 def from_jigo(sections, data, setting):
-    import jigo
-    from jigo.compiler.context import RejectedError
+    with settings.applied(setting):
+        return _from_density(*settings.bind(join(sections), data), sections)
 
-    os.environ.update({"JIGO_DISABLE": "", "JIGO_CPU": ""} | setting)
-    density = jigo.Model(code=join(sections)).bind(data)
 
+def _from_density(density, evaluate, sections):
     def at(q, outputs=False):
         try:
-            found = dict(zip(("value", "gradient"), density.log_density_gradient(q), strict=True))
+            found = dict(zip(("value", "gradient"), evaluate(q), strict=True))
         except RejectedError:
             return None
         if outputs:
@@ -147,8 +149,8 @@ def difference(answer, reference):
                 return "rejection"
             continue
         for name, expected in theirs.items():
-            if np.shape(ours[name]) != np.shape(expected):
-                return f"{name}: {np.size(ours[name])} numbers, not {np.size(expected)}"
+            if np.size(ours[name]) != np.size(expected):
+                return f"{MISSING if np.size(ours[name]) > np.size(expected) else 'spare'} {name}"
             known = np.isfinite(expected)
             expected, found = np.asarray(expected)[known], np.asarray(ours[name])[known]
             noise = np.max(abs(np.asarray((nudged or theirs).get(name))[known] - expected), initial=0)

@@ -3,17 +3,14 @@
 import re
 from typing import NamedTuple
 
-from generated.answers import difference, from_interpreter, from_jigo, from_stanli
+from generated.answers import MISSING, difference, from_interpreter, from_jigo, from_stanli
 from generated.child import Child
-
-PLAIN = {"JIGO_DISABLE": "all"}
-SETTINGS = [PLAIN, {"JIGO_CPU": "avx2"}, PLAIN, {"JIGO_CPU": "baseline"}] + [
-    {"JIGO_DISABLE": name} for name in ("simplify", "unroll", "fuse", "stage", "compress", "joint", "vectorise")
-]
+from generated.settings import DEFAULT, PLAIN
 
 AGREES = "agrees with stanli"
 TOO_STEEP = "agrees with stanli, where finite differences do not"
 STANLI_DECLINES = "stanli cannot run it"
+NO_ORACLE = "neither stanli nor its interpreter can run it"
 STANLI_IS_WRONG = "stanli is outvoted"
 
 
@@ -23,7 +20,7 @@ class Verdict(NamedTuple):
 
     @property
     def is_sound(self):
-        return self.kind in (AGREES, TOO_STEEP, STANLI_DECLINES, STANLI_IS_WRONG)
+        return self.kind in (AGREES, TOO_STEEP, STANLI_DECLINES, NO_ORACLE, STANLI_IS_WRONG)
 
     @property
     def signature(self):
@@ -42,10 +39,10 @@ class Judge:
         self.jigo.close()
         self.stanli.close()
 
-    def __call__(self, case, setting=None):
+    def __call__(self, case, setting=DEFAULT):
         """Judge the default code and, if given, that of another setting."""
         ours, theirs, data = case.sections(), case.sections(absolute=True), case.data()
-        answer = self.jigo(from_jigo, ours, data, {})
+        answer = self.jigo(from_jigo, ours, data, DEFAULT)
         if isinstance(answer, str):
             return Verdict("jigo fails", answer)
         reference = self.stanli(from_stanli, theirs, data)
@@ -53,16 +50,15 @@ class Judge:
         for one in [PLAIN] * bool(dispute and setting != PLAIN) + [setting] * bool(setting):
             other = self.jigo(from_jigo, ours, data, one)
             if found := difference(answer, other) or difference(other, answer):
-                return Verdict(f"differs from {' '.join(map('='.join, one.items()))}", found)
+                return Verdict(f"differs from {one}", found)
         if not dispute:
             return Verdict(AGREES if answer.slopes else TOO_STEEP)
         if not answer.slopes:
             return Verdict("differs from stanli and finite differences", dispute)
-        if found := difference(answer, self.stanli(from_interpreter, theirs, data)):
+        interpreted = self.stanli(from_interpreter, theirs, data)
+        silent = isinstance(reference, str) or not any(reference.points) or dispute.startswith(MISSING)
+        if silent and isinstance(interpreted, str):
+            return Verdict(NO_ORACLE, f"{interpreted}\n{dispute}")
+        if found := difference(answer, interpreted):
             return Verdict("differs from stanli and its interpreter", f"{found}\n{dispute}")
-        return Verdict(STANLI_DECLINES if isinstance(reference, str) else STANLI_IS_WRONG, dispute)
-
-
-def setting_for(seed):
-    """Every fourth program is compiled a second time, in another way."""
-    return None if seed % 4 else SETTINGS[seed // 4 % len(SETTINGS)]
+        return Verdict(STANLI_DECLINES if silent else STANLI_IS_WRONG, dispute)

@@ -1,0 +1,52 @@
+"""The ways in which jigo can compile one program. None may change a result beyond rounding."""
+
+import ctypes
+import os
+from contextlib import ExitStack
+from unittest import mock
+
+import numpy as np
+
+import jigo
+from jigo.compiler.context import Context
+from jigo.compiler.options import OPTIMISATIONS
+
+DEFAULT, PLAIN = "", "JIGO_DISABLE=all"
+# Only large data would lead to these two, so their thresholds are lowered.
+SHARDED, SMALL_BLOCKS = "three shards", "small blocks of rows"
+_ROTATION = [PLAIN, "JIGO_CPU=avx2", SHARDED, PLAIN, "JIGO_CPU=baseline", SHARDED]
+_ROTATION += [f"JIGO_DISABLE={name}" for name in OPTIMISATIONS]
+
+
+def setting_for(seed):
+    """Three programs in ten are compiled a second time, in another way. Those that end in 5 are regressions."""
+    return SMALL_BLOCKS if seed % 10 == 5 else DEFAULT if seed % 5 != 2 else _ROTATION[seed // 5 % len(_ROTATION)]
+
+
+def applied(setting):
+    stack, environment = ExitStack(), {"JIGO_DISABLE": "", "JIGO_CPU": ""}
+    if setting == SHARDED:
+        stack.enter_context(mock.patch("jigo.model.density.shard_count", return_value=3))
+    elif setting == SMALL_BLOCKS:
+        stack.enter_context(mock.patch("jigo.compiler.row_table.BLOCK", 1))
+        stack.enter_context(mock.patch("jigo.compiler.store.recall", return_value=None))
+    elif setting:
+        environment.update([setting.split("=")])
+    stack.enter_context(mock.patch.dict(os.environ, environment))
+    return stack
+
+
+def bind(code, data):
+    """The density, and the function that gives its value and gradient as a sampler would get them."""
+    density = jigo.Model(code=code).bind(data)
+    native, context = density.shared(cores=1, chains=1).native, Context()
+    entry = ctypes.CFUNCTYPE(ctypes.c_int64, *[ctypes.c_void_p] * 6)(native.address)
+
+    def evaluate(q):
+        gradient, out = np.empty(density.dim), np.empty(len(native.weights) + 1)
+        arrays = native.weights, q, gradient, out
+        if status := entry(context.address, native.state, *(array.ctypes.data for array in arrays)):
+            raise context.failure(status)
+        return out[0], gradient
+
+    return density, evaluate
