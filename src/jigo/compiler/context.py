@@ -13,6 +13,7 @@ from typing import Any
 import numpy as np
 
 from jigo.compiler.ir import Status
+from jigo.compiler.machine import most_bytes
 from jigo.compiler.stopping import check_stop
 from jigo.compiler.values import MOST_FAILURE_VALUES
 from jigo.messages.errors import EvaluationError, LimitError
@@ -20,7 +21,7 @@ from jigo.messages.errors import EvaluationError, LimitError
 MOST_SLOTS = 2**32  # 32 GiB in one allocation
 MOST_STACK = 2**19 if sys.platform == "win32" else 2**21  # bytes that recursive calls may take
 ALIGNMENT = 64
-_FIRST_CHUNK = 2**18
+_FIRST_CHUNK, _LARGE_CHUNK = 2**18, 2**24
 _LIVE: weakref.WeakValueDictionary[int, Context] = weakref.WeakValueDictionary()
 
 
@@ -85,6 +86,11 @@ class Context:
         if not 0 <= size <= MOST_SLOTS:
             raise LimitError(f"The program asks for {size:,} numbers at once; the limit is {MOST_SLOTS:,}.")
         length = 8 * size + 3 * ALIGNMENT + (self.chunks[-1].size * 3 // 2 if self.chunks else _FIRST_CHUNK)
+        if length > _LARGE_CHUNK and length + _bytes_in_use() > most_bytes():
+            raise LimitError(
+                f"The program needs more than the limit of {most_bytes() / 2**30:.1f} GiB of working memory, which is "
+                "half of this machine's. Look for a very large size, or a loop that does not end."
+            )
         try:
             chunk = np.empty(length, np.uint8)
         except MemoryError:
@@ -106,6 +112,9 @@ class Context:
     def failure(self, status: int) -> BaseException:
         """The exception for the last failure, which ended with `status`."""
         error, self.error = self.error, None
+        if status != Status.REJECTED and self.chunks[-1].size > _LARGE_CHUNK:  # a runaway may hold all that is allowed
+            self.chunks = []
+            self.grow(0)
         if status == Status.INTERRUPTED:
             self.slots[Slot.INTERRUPT] = 0
             return KeyboardInterrupt()
@@ -123,12 +132,17 @@ class Context:
         return kinds[Status(status)](message)
 
 
+def _bytes_in_use() -> int:
+    contexts = filter(None, (reference() for reference in _LIVE.valuerefs()))
+    return sum(chunk.size for context in contexts for chunk in context.chunks)
+
+
 def grow(context: Context, size: int) -> None:
     context.grow(size)
 
 
 def attend(context: Context, raised: int) -> None:
-    """Called by polls once a second. `raised` is the address of an exception from a signal's handler, or 0."""
+    """End the running code if it should stop. `raised` is the address of an exception from a signal's handler, or 0."""
     if raised:
         raise ctypes.cast(raised, ctypes.py_object).value
     check_stop()

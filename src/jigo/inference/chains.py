@@ -10,10 +10,11 @@ from typing import TypeVar
 import numpy as np
 
 from jigo.compiler.context import Context
+from jigo.compiler.stopping import Stop
 
 T = TypeVar("T")
 Progress = Callable[[int, int], object]
-_REPORT_SECONDS = 0.1
+REPORT_SECONDS = 0.1
 
 
 def stream(seed: int, *key: int) -> np.random.Generator:
@@ -37,13 +38,14 @@ class Chains:
         self.generators = [stream(seed, chain) for chain in range(count)]
         self.contexts = [Context(generator.bit_generator) for generator in self.generators]
         self._threads = ThreadPoolExecutor(self.cores + 1, "jigo")
+        self._stop = Stop()
 
     def supervise(self, work: Callable[[], T], progress: Progress | None, done: Callable[[], tuple[int, int]]) -> T:
         """The result of `work`. Meanwhile `progress(*done())` is called on this thread, ten times a second."""
         with self._threads:
-            future = self._threads.submit(work)
+            future = self._threads.submit(self._stop.within, work)
             try:
-                while not wait([future], _REPORT_SECONDS).done:
+                while not wait([future], REPORT_SECONDS).done:
                     if progress:
                         progress(*done())
             except BaseException:
@@ -56,7 +58,7 @@ class Chains:
         chains = range(self.count) if chains is None else chains
         if self.cores == 1:
             return list(map(task, chains))
-        futures = [self._threads.submit(task, chain) for chain in chains]
+        futures = [self._threads.submit(self._stop.within, task, chain) for chain in chains]
         for future in wait(futures, return_when=FIRST_EXCEPTION).done:
             if error := future.exception():
                 self._interrupt()
@@ -64,5 +66,6 @@ class Chains:
         return [future.result() for future in futures]
 
     def _interrupt(self) -> None:
+        self._stop.request()
         for context in self.contexts:
             context.interrupt()

@@ -15,6 +15,7 @@ import numpy as np
 
 from jigo.compiler.context import Context, Slot, array_at
 from jigo.compiler.ir import Status
+from jigo.compiler.stopping import Stop
 
 # Scalar operations in a shard: about half a millisecond, beside which waking a thread costs little.
 _LEAST_WORK = 2**23
@@ -63,7 +64,7 @@ class Sharded:
             return self.shards, Status.OK, context
 
         try:
-            others = [self._pool.submit(share, thread) for thread in range(1, len(contexts))]
+            others = [self._pool.submit(Stop().within, share, thread) for thread in range(1, len(contexts))]
             _, status, context = min([share(0), *(one.result() for one in others)], key=lambda outcome: outcome[0])
             error = context.failure(status) if status else None
         except BaseException as raised:  # nothing may unwind through compiled frames

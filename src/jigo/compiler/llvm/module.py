@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 
 from jigo.compiler.ir import POINTER, VOID, Function, Op, root, walk
 from jigo.compiler.llvm.plan import choose_loops
-from jigo.compiler.llvm.runtime import GROW, HELPERS, POLL, POLL_SYMBOLS
+from jigo.compiler.llvm.runtime import HELPERS, SYMBOLS
 from jigo.compiler.llvm.scalar import Writer
 from jigo.compiler.llvm.text import Globals
 from jigo.compiler.llvm.vector import write_vector_loop
@@ -19,7 +19,7 @@ class Module:
         self.width = width
         self.improve = improve
         self.globals = Globals()
-        self.symbols = {GROW}
+        self.symbols = set(SYMBOLS)
         self.routines: dict[Function, str] = {}
         self.pending: list[Function] = []
         self.sites: dict[int, tuple[object, str]] = {}
@@ -30,10 +30,10 @@ class Module:
         while self.pending:
             routine = self.pending.pop()
             parts.append(self.function(self.improve(routine), self.routines[routine], False, False))
-        self.globals.declarations.pop(f'@"{GROW}"', None)
+        for symbol in SYMBOLS:
+            self.globals.declarations.pop(f'@"{symbol}"', None)
         attributes = 'attributes #0 = { nounwind "prefer-vector-width"="512" "min-legal-vector-width"="512" }'
-        poll = POLL if self.symbols.issuperset(POLL_SYMBOLS) else ""
-        return "\n".join([HELPERS, poll, *self.globals.declarations.values(), *parts, attributes])
+        return "\n".join([HELPERS, *self.globals.declarations.values(), *parts, attributes])
 
     def function(self, function: Function, name: str, entry: bool, cold: bool) -> str:
         params = ["ptr %context", *(f"{param.type} %p{k}" for k, param in enumerate(function.params))]

@@ -5,12 +5,13 @@ import sys
 from jigo.compiler.context import ALIGNMENT, MOST_SLOTS, Slot
 from jigo.compiler.ir import Status
 
-GROW = "host.jigo.compiler.context.grow._i"
+_GROW = "host.jigo.compiler.context.grow._i"
 POLLS_PER_LOOK = 64  # at the clock; a power of two
 _ATTEND = "host.jigo.compiler.context.attend._i"
 _TIME = "c._time64" if sys.platform == "win32" else "c.time"
-# What the poll calls: each symbol's result and parameters.
-POLL_SYMBOLS = {
+# What the helpers call: each symbol's result and parameters.
+SYMBOLS = {
+    _GROW: ("i64", "ptr, i64"),
     _ATTEND: ("i64", "ptr, i64"),
     _TIME: ("i64", "ptr"),
     "python.PyGILState_Ensure": ("i32", ""),
@@ -19,6 +20,7 @@ POLL_SYMBOLS = {
     "python.PyErr_Fetch": ("void", "ptr, ptr, ptr"),
     "python.PyErr_NormalizeException": ("void", "ptr, ptr, ptr"),
 }
+_DECLARATIONS = "\n".join(f'declare {result} @"{symbol}"({params})' for symbol, (result, params) in SYMBOLS.items())
 
 
 def _field(slot: Slot) -> str:
@@ -27,10 +29,12 @@ def _field(slot: Slot) -> str:
 
 # `allocate` gives null when the host refuses. `release` frees all that came after `mark`; if that lies in an
 # earlier chunk, everything in the present one did.
+# `signals` runs Python's signal handlers, and comes before every call to the host, since ctypes would swallow an
+# exception that one raised as the callback began. `attend` does that for polls once a second, and looks for a Stop.
 HELPERS = f"""
 !0 = !{{!"branch_weights", i32 1, i32 2000}}
 
-declare i64 @"{GROW}"(ptr, i64)
+{_DECLARATIONS}
 
 define internal ptr @allocate(ptr %context, i64 %size) noinline #0 {{
   {_field(Slot.TOP)}
@@ -52,7 +56,11 @@ take:
   %memory = inttoptr i64 %start to ptr
   ret ptr %memory
 grow:
-  %status = call i64 @"{GROW}"(ptr %context, i64 %size)
+  %signalled = call i64 @signals(ptr %context, i1 false)
+  %quiet = icmp eq i64 %signalled, 0
+  br i1 %quiet, label %ask, label %refused
+ask:
+  %status = call i64 @"{_GROW}"(ptr %context, i64 %size)
   %grown = icmp eq i64 %status, 0
   br i1 %grown, label %try, label %refused
 refused:
@@ -73,26 +81,30 @@ define internal void @release(ptr %context, i64 %mark) noinline #0 {{
   ret void
 }}
 
-define internal void @locate(ptr %context, ptr %place) noinline cold #0 {{
-  {_field(Slot.SITE)}
-  %known = load ptr, ptr %site
-  %unset = icmp eq ptr %known, null
-  %chosen = select i1 %unset, ptr %place, ptr %known
-  store ptr %chosen, ptr %site
-  ret void
-}}
-"""
-
-# Once a second, a poll lets Python run its signal handlers and look for a Stop. The handlers run from C, because
-# ctypes would swallow an exception that one raised as the callback began.
-POLL = "".join(f'declare {result} @"{symbol}"({params})\n' for symbol, (result, params) in POLL_SYMBOLS.items())
-POLL += f"""
-define internal i64 @attend(ptr %context) noinline optnone #0 {{
-  {_field(Slot.INTERRUPT)}
-  {_field(Slot.CLOCK)}
+define internal i64 @signals(ptr %context, i1 %always) noinline optnone #0 {{
   %kind = alloca ptr
   %error = alloca ptr
   %frames = alloca ptr
+  %state = call i32 @"python.PyGILState_Ensure"()
+  %handled = call i32 @"python.PyErr_CheckSignals"()
+  %failed = icmp ne i32 %handled, 0
+  %needed = or i1 %failed, %always
+  br i1 %needed, label %ask, label %done
+ask:
+  call void @"python.PyErr_Fetch"(ptr %kind, ptr %error, ptr %frames)
+  call void @"python.PyErr_NormalizeException"(ptr %kind, ptr %error, ptr %frames)
+  %raised = load i64, ptr %error
+  %answer = call i64 @"{_ATTEND}"(ptr %context, i64 %raised)
+  br label %done
+done:
+  %status = phi i64 [0, %0], [%answer, %ask]
+  call void @"python.PyGILState_Release"(i32 %state)
+  ret i64 %status
+}}
+
+define internal i64 @attend(ptr %context) noinline optnone #0 {{
+  {_field(Slot.INTERRUPT)}
+  {_field(Slot.CLOCK)}
   %flag = load volatile i64, ptr %interrupt
   %asked = icmp ne i64 %flag, 0
   br i1 %asked, label %stop, label %look
@@ -109,13 +121,16 @@ look:
 resume:
   ret i64 0
 ask:
-  %state = call i32 @"python.PyGILState_Ensure"()
-  %handled = call i32 @"python.PyErr_CheckSignals"()
-  call void @"python.PyErr_Fetch"(ptr %kind, ptr %error, ptr %frames)
-  call void @"python.PyErr_NormalizeException"(ptr %kind, ptr %error, ptr %frames)
-  %raised = load i64, ptr %error
-  %status = call i64 @"{_ATTEND}"(ptr %context, i64 %raised)
-  call void @"python.PyGILState_Release"(i32 %state)
+  %status = call i64 @signals(ptr %context, i1 true)
   ret i64 %status
+}}
+
+define internal void @locate(ptr %context, ptr %place) noinline cold #0 {{
+  {_field(Slot.SITE)}
+  %known = load ptr, ptr %site
+  %unset = icmp eq ptr %known, null
+  %chosen = select i1 %unset, ptr %place, ptr %known
+  store ptr %chosen, ptr %site
+  ret void
 }}
 """

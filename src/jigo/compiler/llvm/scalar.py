@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from jigo.compiler.context import MOST_STACK, Slot
 from jigo.compiler.ir import BOOL, INT, POINTER, PURE, REAL, VOID, Failure, Function, Op, Region, Status, root, walk
 from jigo.compiler.layout import escaped
-from jigo.compiler.llvm.runtime import POLL_SYMBOLS, POLLS_PER_LOOK
+from jigo.compiler.llvm.runtime import POLLS_PER_LOOK
 from jigo.compiler.llvm.text import Code, literal
 
 if TYPE_CHECKING:
@@ -172,7 +172,6 @@ class Writer:
 
     def poll_(self, op: Op) -> None:
         code = self.code
-        self.module.symbols.update(POLL_SYMBOLS)
         polls = code.value(f"add i64 {code.load(INT, self.field(Slot.POLLS))}, 1")
         code.store(INT, polls, self.field(Slot.POLLS))
         asked = code.value(f"load volatile i64, ptr {self.field(Slot.INTERRUPT)}")
@@ -208,6 +207,8 @@ class Writer:
         if target.symbol is None:
             return code.call(code.value(f"inttoptr i64 {args[0]} to ptr"), op.type, *typed[1:], declare=False)
         typed += [("i32", "0")] * target.symbol.startswith("special.")
+        if target.status:
+            self.pass_on(code.call("@signals", INT, (POINTER, "%context"), (BOOL, "false"), declare=False), None)
         result = code.call(self.module.symbol(target.symbol), INT if target.status else op.type, *typed)
         if target.status:
             self.pass_on(result, None)
