@@ -38,6 +38,12 @@ class Fit:
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {"optima": {}, "_density": None}
 
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        from jigo.api.saving import restore_draws
+
+        vars(self).update(state)
+        restore_draws(self)
+
     @property
     def density(self) -> Density:
         """The model with this fit's data. A loaded fit compiles it only when a question needs it."""
@@ -53,6 +59,11 @@ class Fit:
     def seed(self) -> int | None:
         """The seed that repeats this fit."""
         return self.posterior.seed
+
+    @property
+    def details(self) -> dict[str, Any]:
+        """The method's own figures, such as "elbo" and "pareto_k" for an approximation."""
+        return dict(self.posterior.details)
 
     @property
     def warnings(self) -> tuple[str, ...]:

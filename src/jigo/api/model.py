@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple, cast, overload
 
 from jigo.api import methods
 from jigo.api.fit import Fit
@@ -19,13 +19,20 @@ from jigo.syntax.files import read_source
 from jigo.syntax.parser import IncludePaths
 
 if TYPE_CHECKING:
-    from jigo.api.prediction import Prior
     from jigo.api.estimate import Estimate
+    from jigo.api.many import Fits
+    from jigo.api.prediction import Prior
     from jigo.model.density import Density
     from jigo.present.table import Table
 
 READING = ("columns", "levels", "encoding", "sheet", "decimal")
 LARGEST_SEED = 2**63 - 1
+
+
+class DataSets(NamedTuple):
+    """Marks a list or a mapping as many data sets, and not the parts of one."""
+
+    sources: Any
 
 
 class Model:
@@ -109,6 +116,15 @@ class Model:
 
         return prior_of(self, data, chains, draws, seed, roles, lang, **reading)
 
+    def fit_many(self, data_sets: Any, **options: Any) -> Fits:
+        """A fit for each of a list of data sets, or of a mapping from names to them. It takes the options of `fit`."""
+        return cast("Fits", self.fit(DataSets(data_sets), **options))
+
+    @overload
+    def fit(self, data: Any = None, *, by: None = None, **options: Any) -> Fit: ...
+    @overload
+    def fit(self, data: Any = None, *, by: str, **options: Any) -> Fits: ...
+
     def fit(
         self,
         data: Any = None,
@@ -120,26 +136,60 @@ class Model:
         cores: int | None = None,
         progress: bool | None = None,
         lang: str = "en",
+        by: str | None = None,
+        executor: Any = None,
         **options: Any,
-    ) -> Fit:
-        """The posterior for this data.
+    ) -> Fit | Fits:
+        """The posterior for this data; or, with `by`, one for each value of that column, on threads or on `executor`.
 
         `options` are those of `read` (columns, levels, encoding, sheet, decimal) and those of the method, such as
         iter_warmup, adapt_delta, max_treedepth, thin and inits. `lang` is the default for all that the fit shows.
         """
         reading = {key: options.pop(key) for key in READING if key in options}
         names = methods.candidates(method, options)
-        seed = int.from_bytes(os.urandom(4)) if seed is None else methods.whole_number("seed", seed, 0, LARGEST_SEED)
-        options |= {
-            "chains": methods.whole_number("chains", chains),
-            "draws": methods.whole_number("draws", draws),
-            "cores": None if cores is None else methods.whole_number("cores", cores),
-            "seed": seed,
-        }
+        options |= _run_settings(chains, draws, seed, cores)
+        seed = options["seed"]
         if isinstance(options.get("inits"), str | os.PathLike):
             options["inits"] = read_json(as_path(options["inits"]), None)
+        if by is not None or isinstance(data, DataSets):
+            from jigo.api.many import fit_each, read_each
+
+            parts = read_each(self, data, by, reading)
+            return fit_each(self, parts, names, options, by=by, executor=executor, progress=progress, lang=lang)
+        if executor is not None:
+            raise UsageError("An executor shares out many fits. Give by=COLUMN too, or use fit_many.")
         with progress_bar(progress, lang) as report:
             density = self.bind(data, seed=seed, **reading)
             posterior = methods.infer(names, density, options | {"progress": report})
         posterior.seed = seed
         return Fit(self, density.data, posterior, density=density, lang=lang)
+
+    def methods(
+        self,
+        data: Any = None,
+        *names: str,
+        only: Sequence[str] | None = None,
+        prob: float = 0.95,
+        chains: int = 4,
+        draws: int = 1000,
+        seed: int | None = None,
+        cores: int | None = None,
+        progress: bool | None = None,
+        lang: str = "en",
+        **reading: Any,
+    ) -> Table:
+        """Run every method that applies, or `only` some, and compare them on the parameters or on these variables."""
+        from jigo.api.side_by_side import side_by_side
+
+        settings = _run_settings(chains, draws, seed, cores)
+        density = self.bind(data, seed=settings["seed"], **reading)
+        return side_by_side(density, names, only, prob, progress, lang, settings)
+
+
+def _run_settings(chains: int, draws: int, seed: int | None, cores: int | None) -> dict[str, Any]:
+    return {
+        "seed": int.from_bytes(os.urandom(4)) if seed is None else methods.whole_number("seed", seed, 0, LARGEST_SEED),
+        "chains": methods.whole_number("chains", chains),
+        "draws": methods.whole_number("draws", draws),
+        "cores": None if cores is None else methods.whole_number("cores", cores),
+    }

@@ -12,8 +12,6 @@ from jigo.api.model import Model
 from jigo.messages.errors import NoAnswerError
 
 if TYPE_CHECKING:
-    import numpy as np
-
     from jigo.posterior import Posterior
 
 
@@ -32,18 +30,22 @@ def load(file: str | os.PathLike[str]) -> Fit:
     """The fit that `fit.save` wrote. It needs neither the Stan file nor the data files, and unpickles nothing."""
     from jigo.posterior import storage
 
+    posterior, data, context = storage.load(file)
+    (name, code), *included = context["sources"]
+    fit = Fit(Model(code=code, name=name, include_paths=dict(included)), data, posterior, lang=context["lang"])
+    return restore_draws(fit)
+
+
+def restore_draws(fit: Fit) -> Fit:
+    """Let a fit from a file or another process make again, when asked, the draws that were too large to bring."""
+
     @functools.cache
     def remade() -> Posterior:
         from jigo.inference.outputs import posterior_from
 
-        if posterior.unconstrained is None or fit.seed is None:
-            raise NoAnswerError(f"These draws were too large to save in {file}, and cannot be made again. Fit again.")
-        return posterior_from(fit.density, fit.method, posterior.unconstrained, seed=fit.seed)
+        if fit.posterior.unconstrained is None or fit.seed is None:
+            raise NoAnswerError("These draws were too large to keep, and cannot be made again. Fit again.")
+        return posterior_from(fit.density, fit.method, fit.posterior.unconstrained, seed=fit.seed)
 
-    def remake(name: str) -> np.ndarray:
-        return remade().draws(name)
-
-    posterior, data, context = storage.load(file, remake)
-    (name, code), *included = context["sources"]
-    fit = Fit(Model(code=code, name=name, include_paths=dict(included)), data, posterior, lang=context["lang"])
+    fit.posterior.supply(lambda name: remade().draws(name))
     return fit

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, fields
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -90,6 +90,11 @@ class Posterior:
         """For another process: the draws themselves, in place of the functions that make them."""
         draws = {one.name: self.draws(one.name) for one in self.affordable if one.name in self._draws}
         return vars(self) | {"_draws": draws, "_unconstrained": self.unconstrained}
+
+    def supply(self, make: Callable[[str], np.ndarray]) -> None:
+        """Take from `make(name)`, when they are first asked for, the draws of any variable that has none."""
+        for name in self.variables:
+            self._draws.setdefault(name, partial(make, name))
 
     @property
     def is_markov(self) -> bool:

@@ -7,7 +7,7 @@ import json
 import math
 import os
 import zlib
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 import h5netcdf
@@ -89,8 +89,8 @@ def _write_group(target: Any, group: Group) -> None:
             target.create_variable(name, dimensions, values.dtype, data=values if values.size else None)
 
 
-def load(file: File, remake: Callable[[str], np.ndarray]) -> Saved:
-    """`remake(name)` is called when draws that were left out for their size are asked for."""
+def load(file: File) -> Saved:
+    """Draws that were left out for their size are missing; see `Posterior.supply`."""
     try:
         with open(as_path(file), "rb") as stream:
             content = stream.read(len(_HDF5))
@@ -113,12 +113,12 @@ def load(file: File, remake: Callable[[str], np.ndarray]) -> Saved:
                 raise StorageError(
                     f"{file} is in format {version}, from a newer jigo; this one reads format {FORMAT}. Upgrade jigo."
                 )
-            return _read(root, remake)
+            return _read(root)
     except (OSError, LookupError, ValueError, TypeError, AttributeError, RuntimeError):
         raise damaged from None
 
 
-def _read(root: h5py.File, remake: Callable[[str], np.ndarray]) -> Saved:
+def _read(root: h5py.File) -> Saved:
     def values(group: str, name: str) -> np.ndarray:
         stored = root[group][stored_name(name)]
         if stored.dtype.kind not in "biuf" or stored.external or stored.is_virtual:
@@ -128,7 +128,7 @@ def _read(root: h5py.File, remake: Callable[[str], np.ndarray]) -> Saved:
     pool = values("jigo", "arrays")
     record = json.loads(values("jigo", "record").tobytes(), object_hook=lambda item: _decode(item, pool))
     variables = [Variable(**fields) for fields in record["variables"]]
-    draws: dict[str, Draws] = {one.name: lambda name=one.name: remake(name) for one in variables}  # type: ignore[misc]
+    draws: dict[str, Draws] = {}
     for variable in variables:
         if variable.name in record["stored"]:
             draws[variable.name] = stored = values(group_of(variable), variable.name)

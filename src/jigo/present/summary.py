@@ -16,6 +16,7 @@ from jigo.messages import tables as say
 from jigo.posterior import Posterior, Variable
 from jigo.posterior.convergence import Convergence
 from jigo.present.columns import Column
+from jigo.present.methods import method_notes
 from jigo.present.table import Table
 
 # A variable's name to its estimate, in the variable's shape; None where it has none.
@@ -46,7 +47,7 @@ class Summary(Table):
         lang: str = "en",
     ) -> None:
         self.posterior, self.prob, self.points = posterior, check_mass(prob), dict(points or {})
-        names, notes = list(names), list(notes)
+        names, notes = list(names), [*method_notes(posterior), *notes]
         selected = posterior.select(names) if names else [(variable, ()) for variable in posterior.affordable]
         self.parts = [(one, np.arange(one.size).reshape(one.shape)[index].ravel()) for one, index in selected]
         exact = np.concatenate([np.zeros(0, bool), *(posterior.is_exact(one).ravel()[at] for one, at in self.parts)])
@@ -68,6 +69,11 @@ class Summary(Table):
 
     def __len__(self) -> int:
         return sum(len(positions) for _, positions in self.parts)
+
+    @property
+    def names(self) -> list[str]:
+        """The rows' names, which need no estimate."""
+        return [name for part in self.parts for name in _names(*part)]
 
     @cached_property
     def columns(self) -> Sequence[Column]:

@@ -1,0 +1,14 @@
+"""Wording for fits to many data sets."""
+
+from jigo.messages.text import Text
+
+DATA_SET = Text("data set", "データセット")
+METHOD = Text("method", "手法")
+FITTING = Text("Fitting", "推定中")
+TITLE = Text("{method}: {count:,} data sets, seed {seed}", "{method}：{count:,} 個のデータセット、シード {seed}")
+TITLE_BY = Text(
+    "{method} by {by}: {count:,} groups, seed {seed}", "{by} ごとの{method}：{count:,} グループ、シード {seed}"
+)
+POSTERIOR = Text("Posterior", "事後分布")
+FAILED = Text("{name} has no fit. {reason}", "{name} は推定できませんでした。{reason}")
+ABOUT = Text("{name}: {text}", "{name}：{text}")
