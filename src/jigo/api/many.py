@@ -166,7 +166,7 @@ def _named(data: Mapping[Hashable, Any] | list[Any] | tuple[Any, ...]) -> Mappin
 
 
 def _own_seed(seed: int, name: Hashable) -> int:
-    """From the name, so that a fit does not depend on the others. With one seed for all, their draws would correlate."""
+    """From the name, so that a fit does not depend on the others. With one seed, all their draws would correlate."""
     return int.from_bytes(hashlib.sha256(f"{seed} {name}".encode(errors="replace")).digest()[:6])
 
 

@@ -5,16 +5,46 @@ from __future__ import annotations
 from argparse import ArgumentParser, Namespace
 
 from jigo.cli import options, summary
+from jigo.cli.output import show
+from jigo.messages.errors import UsageError
 
 USAGE = "MODEL [DATA ...]"
+_FOR_ONE_FIT = ("save", "cmdstan-csv", "plot", "report")
 
 
 def add_arguments(parser: ArgumentParser) -> None:
     options.add_input(parser)
     options.add_fitting(parser)
     summary.add_results(parser)
+    group = parser.add_argument_group("many fits")
+    group.add_argument("--by", metavar="COLUMN", help="fit the rows of each value of this column apart")
+    options.add_executor(group)
 
 
 def run(arguments: Namespace) -> int:
     summary.check_destinations(arguments)
+    if arguments.by is not None:
+        return _run_by(arguments)
+    if arguments.executor != "threads":
+        raise UsageError("--executor shares out many fits, so it needs --by COLUMN.")
     return summary.give_results(options.fit_from(arguments), arguments)
+
+
+def _run_by(arguments: Namespace) -> int:
+    from jigo.messages.many import ABOUT
+    from jigo.messages.tables import PROBABILITY
+
+    for option in _FOR_ONE_FIT:
+        if getattr(arguments, option.replace("-", "_"), None) is not None:
+            raise UsageError(f"--{option} takes one fit, so it cannot go with --by. In Python, each fit has it.")
+    with options.executor_from(arguments) as executor:
+        fits = options.fit_from(arguments, by=arguments.by, executor=executor)
+    table = fits.summary(*arguments.variables, prob=arguments.interval)
+    if probabilities := {condition: fits.prob(condition) for condition in arguments.prob}:
+        table.facts["probabilities"] = probabilities
+        table.notes += tuple(
+            ABOUT(name=name, text=PROBABILITY(condition=condition, value=value))
+            for condition, values in probabilities.items()
+            for name, value in values.items()
+        )
+    return show(table, arguments)

@@ -2,19 +2,22 @@
 
 from __future__ import annotations
 
-from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from argparse import ArgumentParser, ArgumentTypeError, Namespace, _ArgumentGroup
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 from jigo.messages.text import LANGUAGES
+from jigo.present.pictures import picture_format
 
 if TYPE_CHECKING:
-    from jigo.api.fit import Fit
+    from contextlib import AbstractContextManager
+
     from jigo.api.model import Model
 
 FORMATS = ("table", "json", "csv", "markdown")
 _FITTING = (
     *("method", "chains", "draws", "seed", "cores", "progress"),
-    *("iter_warmup", "adapt_delta", "max_treedepth", "thin", "inits", "metric", "step_size"),
+    *("iter_warmup", "adapt_delta", "max_treedepth", "thin", "inits", "metric", "step_size", "algorithm"),
 )
 
 
@@ -41,11 +44,7 @@ def add_fitting(parser: ArgumentParser) -> None:
 
     group = parser.add_argument_group("fitting")
     group.add_argument("--method", help=f"auto (default), {', '.join(METHODS)}")
-    group.add_argument("--chains", type=int, metavar="N", help="default: 4")
-    group.add_argument("--draws", type=int, metavar="N", help="kept from each chain (default: 1000)")
-    group.add_argument("--seed", type=int, metavar="N", help="default: a random one, which is printed")
-    group.add_argument("--cores", type=int, metavar="N", help="default: all")
-    group.add_argument("--no-progress", dest="progress", action="store_false", default=None, help="never show a bar")
+    add_chains(group)
     group = parser.add_argument_group("sampler")
     group.add_argument("--iter-warmup", "--warmup", type=int, metavar="N", help="warm-up iterations in each chain")
     group.add_argument("--adapt-delta", type=float, metavar="P", help="target acceptance; raise it against divergences")
@@ -53,7 +52,18 @@ def add_fitting(parser: ArgumentParser) -> None:
     group.add_argument("--thin", type=int, metavar="N", help="keep every N-th draw")
     group.add_argument("--inits", type=_inits, metavar="R|FILE", help="a radius for random starts, or a JSON file")
     group.add_argument("--metric", help="diag_e, dense_e or unit_e (default: chosen during warm-up)")
-    group.add_argument("--step-size", type=float, metavar="SIZE", help="the first step size")
+    group.add_argument(
+        "--step-size", type=float, metavar="SIZE", help="NUTS's first step size, or a fixed one for Metropolis"
+    )
+    group.add_argument("--algorithm", metavar="FAMILY", help="of the variational Gaussian: meanfield or fullrank")
+
+
+def add_chains(group: _ArgumentGroup) -> None:
+    group.add_argument("--chains", type=int, metavar="N", help="default: 4")
+    group.add_argument("--draws", type=int, metavar="N", help="kept from each chain (default: 1000)")
+    group.add_argument("--seed", type=int, metavar="N", help="default: a random one, which is printed")
+    group.add_argument("--cores", type=int, metavar="N", help="default: all")
+    group.add_argument("--no-progress", dest="progress", action="store_false", default=None, help="never show a bar")
 
 
 def add_roles(parser: ArgumentParser) -> None:
@@ -67,11 +77,33 @@ def add_roles(parser: ArgumentParser) -> None:
     )
 
 
+def add_executor(parser: ArgumentParser | _ArgumentGroup) -> None:
+    parser.add_argument(
+        "--executor",
+        default="threads",
+        metavar="WHERE",
+        help="for many fits: threads (default), processes, or a Dask scheduler's address, tcp://HOST:PORT",
+    )
+
+
 def add_output(parser: ArgumentParser) -> None:
     group = parser.add_argument_group("output")
     group.add_argument("--format", choices=FORMATS, default="table")
     group.add_argument("--lang", choices=LANGUAGES, default="en")
     group.add_argument("--all", action="store_true", help="print every row of a long table")
+
+
+def add_plot(parser: ArgumentParser, kinds: Sequence[str] = ()) -> None:
+    group = parser.add_argument_group("plot")
+    group.add_argument("--plot", type=_picture, metavar="FILE", help="save a plot as .png, .svg or .pdf")
+    if kinds:
+        group.add_argument("--plot-kind", choices=kinds, metavar="KIND", help=", ".join(kinds))
+
+
+def _picture(word: str) -> str:
+    """A name that would fail after the work is refused before it."""
+    picture_format(word)
+    return word
 
 
 def model_from(arguments: Namespace) -> Model:
@@ -86,10 +118,17 @@ def reading_from(arguments: Namespace) -> dict[str, Any]:
     return given | {"levels": dict(arguments.levels or ())}
 
 
-def fit_from(arguments: Namespace) -> Fit:
+def executor_from(arguments: Namespace) -> AbstractContextManager[Any]:
+    """The executor, for a `with` block; None stands for local threads."""
+    from jigo.cli.executors import opened
+
+    return opened(arguments.executor, arguments.cores)
+
+
+def fit_from(arguments: Namespace, **more: Any) -> Any:
     """The fit that the input, fitting and output groups describe."""
     given = {key: value for key in _FITTING if (value := getattr(arguments, key)) is not None}
-    return model_from(arguments).fit(arguments.data, lang=arguments.lang, **reading_from(arguments), **given)
+    return model_from(arguments).fit(arguments.data, lang=arguments.lang, **reading_from(arguments), **given, **more)
 
 
 def _levels(word: str) -> tuple[str, list[str]]:

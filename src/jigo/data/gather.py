@@ -56,8 +56,11 @@ def gather_by(
     sheet: str | int | None = None,
     levels: Levels | None = None,
     decimal: str | None = None,
-) -> dict[str, Data]:
-    """As `gather`, once for each value of the column `by`, in natural order. Other sources serve every group."""
+) -> dict[str, Data | DataError]:
+    """As `gather`, once for each value of the column `by`, in natural order. Other sources serve every group.
+
+    A group whose own rows are at fault has its error in place of its data.
+    """
     if not isinstance(by, str):
         raise UsageError(f"by must be the name of one column, not {by!r}.")
     opened = open_sources(declared, sources, columns, also=[by], encoding=encoding, sheet=sheet, decimal=decimal)
@@ -74,19 +77,54 @@ def gather_by(
     splitter, rows = Declared(by, True, (None,)), {}
     coded, origin = next(iter(keys.values()))
     groups = find_levels({splitter: coded[np.arange(len(coded.codes))]}, {by: origin})
+    if not groups:
+        raise DataError(f"{origin.source} has no rows to split.")
     for table, (coded, origin) in keys.items():
         numbers = encode(splitter, coded, groups, origin)
         ends = np.cumsum(np.bincount(numbers, minlength=len(groups) + 1))
         rows[table] = np.split(np.argsort(numbers, kind="stable"), ends[1:-1])
-    given, parts = bind(declared, opened, labelled), {}
-    if not any(one.table in rows for one in given.values()):
-        raise DataError(f"No variable comes from the table that has the column {by!r}, so there is nothing to split.")
-    for i, group in enumerate(groups):
-        part = {name: take_rows(one, rows[one.table][i]) if one.table in rows else one for name, one in given.items()}
+
+    def split(chosen: Sequence[int]) -> list[dict[str, Given]]:
+        return _bind_groups(
+            declared, opened, labelled, {table: [own[i] for i in chosen] for table, own in rows.items()}, by
+        )
+
+    parts: dict[str, Data | DataError] = dict.fromkeys(groups, Data())
+    sound: Sequence[int] = range(len(groups))
+    try:
+        given = split(sound)
+    except DataError:
+        # The sound groups are then read together again, since a whole column decides how its numbers are written.
+        for i, group in enumerate(groups):
+            try:
+                split([i])
+            except DataError as error:
+                parts[group] = error
+        if not (sound := [i for i in sound if isinstance(parts[groups[i]], Data)]):
+            raise
+        given = split(sound)
+    for i, part in zip(sound, given, strict=True):
         try:
-            parts[group] = _complete(declared, part, stated, opened)
+            parts[groups[i]] = _complete(declared, part, stated, opened)
         except DataError as error:
-            raise DataError(f"Where {by} is {group!r}: {error}") from None
+            parts[groups[i]] = error
+    return parts
+
+
+def _bind_groups(
+    declared: Sequence[Declared], opened: Sources, labelled: set[str], rows: Mapping[Any, list[np.ndarray]], by: str
+) -> list[dict[str, Given]]:
+    """The variables of each group, where `rows` holds the groups' rows in each table that is split."""
+    joined = {table: table.take(np.concatenate(groups)) for table, groups in rows.items()}
+    given = bind(declared, replace(opened, tables=[joined.get(one, one) for one in opened.tables]), labelled)
+    if not any(one.table in joined.values() for one in given.values()):
+        raise DataError(f"No variable comes from the table that has the column {by!r}, so there is nothing to split.")
+    parts = [dict(given) for _ in next(iter(rows.values()))]
+    for table, groups in rows.items():
+        start, own = 0, {name: one for name, one in given.items() if one.table is joined[table]}
+        for part, group in zip(parts, groups, strict=True):
+            positions, alone = np.arange(start, start := start + len(group)), table.take(group)
+            part.update({name: replace(take_rows(one, positions), table=alone) for name, one in own.items()})
     return parts
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import polars as pl
@@ -34,6 +34,11 @@ class DataTable:
             headings = listing(self.names[i] for i in found)
             raise DataError(f"{self.source} has {len(found)} columns that could be {name} ({headings}). Rename them.")
         return found[0] if found else None
+
+    def take(self, positions: np.ndarray) -> DataTable:
+        """The rows at these 0-based positions, with their numbers."""
+        rows = positions + self.rows.start if isinstance(self.rows, range) else self.rows[positions]
+        return replace(self, columns=[column.gather(positions) for column in self.columns], rows=rows)
 
     def origin(self, positions: Sequence[int]) -> Origin:
         return Origin(self.source, tuple(tidy(self.names[i]) for i in positions), self.rows)

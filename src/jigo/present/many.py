@@ -84,7 +84,7 @@ class CombinedSummary(Table):
 def _held(
     posteriors: Sequence[tuple[str, Posterior]], names: Sequence[str]
 ) -> list[tuple[Posterior, Sequence[str] | None]]:
-    """Each posterior, and those of the names that it has; None if it has none of them. Some posterior must have each."""
+    """Each posterior, and those of the names that it has, or None if it has none. Some posterior must have each."""
     names = [one for name in names for one in (name if isinstance(name, list | tuple) else [name])]
     held, errors = [list[str]() for _ in posteriors], []
     for name in names:
