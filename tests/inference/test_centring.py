@@ -60,12 +60,14 @@ def test_latents_are_found_however_they_are_written():
 
 
 def test_the_kernels_change_of_variables_has_the_right_jacobian_and_gradient():
-    density, found = many_forms()
+    assert check_change_of_variables(*many_forms()).skews is not None
+
+
+def check_change_of_variables(density, found):
     dim, points = density.dim, sample(density, seed=1, draws=100).unconstrained.reshape(-1, density.dim)
     gradients = density.log_densities(points, gradients=True)[1]
     centring = Centring(found, dim)
     inner, inner_gradients = centring.fit(points, gradients, skew=True)
-    assert centring.skews is not None
     geometry = Geometry(density.native, dim, diagonal_metric(np.ones(dim)), centring)
     chain, out = Chain(Context(np.random.PCG64(1)), points[0], geometry, 1), Draws.empty(1, 1, dim).of(0)
 
@@ -80,6 +82,7 @@ def test_the_kernels_change_of_variables_has_the_right_jacobian_and_gradient():
     assert log_density - lp == pytest.approx(np.linalg.slogdet(slopes[:, :dim])[1], abs=1e-6)
     assert gradient == pytest.approx(slopes[:, -1], abs=1e-5)
     assert gradient == pytest.approx(inner_gradients[0], abs=0.02)
+    return centring
 
 
 @pytest.mark.parametrize("precision", [1, 10, 100], ids=["weak data", "mixed", "strong data"])
@@ -128,3 +131,31 @@ def test_other_location_scale_families_are_found():
     # With no data, each scale keeps its half-normal prior however narrow the neck.
     assert (posterior.draws("tau") < stats.halfnorm.ppf(0.05)).mean((0, 1)) == pytest.approx([0.05] * 4, abs=0.035)
     assert not posterior.stats.divergent.any()
+
+
+def test_a_random_walk_is_turned_to_its_eigenvectors_and_matches_quadrature():
+    code = """
+        data { vector[40] y; }
+        parameters { vector[40] level; real<lower=0> drift; real<lower=0> noise; }
+        model {
+          [drift, noise] ~ normal(0, 1);
+          level[2:] ~ normal(level[:39], drift);
+          y ~ normal(level, noise);
+        }"""
+    generator = np.random.default_rng(3)
+    y = generator.normal(size=40).cumsum() * 0.3 + generator.normal(size=40) * 0.3
+    density = jigo.Model(code=code).bind({"y": y})
+    (level,) = found = find_latents(density, np.zeros(42))
+    assert (level.scale.position, level.noise.position, level.basis.shape) == (40, 41, (40, 40))
+    check_change_of_variables(density, found)
+
+    # The differences of y are normal, with covariance drift^2 I + noise^2 D D'.
+    differences, grid = np.diff(np.eye(40), axis=0), (np.arange(600) + 0.5) / 400
+    values, vectors = np.linalg.eigh(differences @ differences.T)
+    variances = grid[:, None, None] ** 2 + grid[:, None] ** 2 * values
+    log_mass = -(np.log(variances) + (np.diff(y) @ vectors) ** 2 / variances).sum(-1) / 2
+    mass = np.exp(log_mass - (grid[:, None] ** 2 + grid**2) / 2)
+    posterior = sample(density, seed=1)
+    for name, marginal in [("drift", mass.sum(1)), ("noise", mass.sum(0))]:
+        assert posterior.draws(name).mean() == pytest.approx(grid @ marginal / mass.sum(), abs=0.012)
+    assert posterior.warnings == ()

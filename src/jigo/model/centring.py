@@ -25,6 +25,7 @@ if TYPE_CHECKING:
 
 MOST_PARENTS = 48
 _MOST_SCALES = 48
+_MOST_CORRELATED = 500  # turning them costs the square of this at every step
 _POWERS = (1.0, 0.5, -0.5)  # tau is the parameter itself, the root of a variance, or of a precision's inverse
 _LEVELS = np.array([[-2.5], [-2.0], [-1.5], [-16.0], [-18.0]])  # where a candidate for a scale is tried
 _MOST_FREEDOM = 40  # Student's t with more degrees of freedom, for each latent, must be scaling observations
@@ -61,6 +62,10 @@ class Scale:
     def logarithm(self, u: np.ndarray) -> np.ndarray:
         return self.power * (-np.logaddexp(0, -u) if self.link == Link.LOGISTIC else u)
 
+    def slope(self, u: np.ndarray) -> np.ndarray | float:
+        """The derivative of the logarithm."""
+        return self.power / (1 + np.exp(u)) if self.link == Link.LOGISTIC else self.power
+
 
 @dataclass(frozen=True, eq=False)
 class Latents:
@@ -76,6 +81,12 @@ class Latents:
     location: np.ndarray
     # For a family other than the normal: the gradients at some points, less this prior's part.
     likelihood_gradients: Callable[[np.ndarray], np.ndarray] | None = None
+    # For a random walk or a field: the orthonormal rows along which it is independent, and to which the rest refers.
+    basis: np.ndarray | None = None
+    noise: Scale | None = None  # that of the normal likelihood which they enter
+
+    def part(self, rows: np.ndarray) -> np.ndarray:
+        return rows[:, self.positions] if self.basis is None else rows[:, self.positions] @ self.basis.T
 
 
 def find_latents(density: Density, point: np.ndarray) -> list[Latents]:
@@ -98,6 +109,7 @@ def find_latents(density: Density, point: np.ndarray) -> list[Latents]:
 class _Search:
     def __init__(self, density: Density, point: np.ndarray) -> None:
         self.density, self.point = density, point
+        self.point = np.where(point == 0, self.shifts(2), point)  # at a start of zeros no prior pulls
         self.links = np.full(density.dim, int(Link.IDENTITY))
         self.free = np.ones(density.dim, bool)
         self.variables: list[tuple[str, np.ndarray]] = []
@@ -156,6 +168,7 @@ class _Search:
         resistance = abs(terms - 1)
         found: list[Latents] = []
         for recognise, members, usable, rank in (
+            (self.correlated, affine, terms < 1.2, resistance),
             (self.normal, affine, terms < 3, resistance),
             (self.non_centred, vanishing, powers[:, 0] > 0, resistance),
             (self.other_family, pulled[None], steep, np.where(growth[rows, self.candidates] > 2, resistance, fall)),
@@ -163,10 +176,25 @@ class _Search:
             members[:, rows, self.candidates] = False
             viable = usable & (members.sum(-1) > 1)
             for power, row in np.argwhere(viable)[np.argsort(rank[: len(viable)][viable], kind="stable")]:
-                scale = Scale(int(self.candidates[row]), Link.LOGISTIC if logistic[row] else Link.EXP, _POWERS[power])
+                scale = self.scale(power, row)
                 if not any(one.scale.position == scale.position for one in found):
                     found += self.latents_of(scale, members[power, row], recognise)
-        return found
+        return [self.with_noise(one, affine) for one in found]
+
+    def scale(self, power: int, row: int) -> Scale:
+        position = int(self.candidates[row])
+        return Scale(position, Link.LOGISTIC if self.links[position] == Link.LOGISTIC else Link.EXP, _POWERS[power])
+
+    def with_noise(self, latents: Latents, affine: np.ndarray) -> Latents:
+        """Add the scale of a normal likelihood that these latents enter, and no others."""
+        others = ~self.free
+        others[latents.positions] = False
+        eligible = (self.candidates != latents.scale.position) & self.free[self.candidates]
+        eligible = eligible & (affine[..., latents.positions].mean(-1) > 0.5) & ~affine[..., others].any(-1)
+        # The last power would also fit the intercept of a log link.
+        eligible[-1] &= self.links[self.candidates] > Link.IDENTITY
+        pairs = np.argwhere(eligible)
+        return replace(latents, noise=self.scale(*pairs[0])) if len(pairs) == 1 else latents
 
     def latents_of(self, scale: Scale, members: np.ndarray, recognise: Callable[..., Latents | None]) -> list[Latents]:
         """Larger variables come first, since a location is affine in 1 / tau^2 just as its latents are."""
@@ -216,6 +244,38 @@ class _Search:
 
         features = self.location(chosen, members & (abs(moved - base) > 1e-7 * (abs(base) + precision.min())), locate)
         return features and Latents(name, chosen, scale, True, precision, *features)
+
+    def correlated(self, name: str, chosen: np.ndarray, scale: Scale, members: np.ndarray) -> Latents | None:
+        """Normal latents whose precision is a fixed matrix over tau^2, which its eigenvectors make independent."""
+        if len(chosen) > _MOST_CORRELATED or len(chosen) * len(self.point) > 10**6:
+            return None
+        points = np.stack([self.point] * 3)
+        points[1, chosen[::2]] += self.shifts(0)[chosen[::2]]
+        points[2, chosen] += self.shifts(0)[chosen]
+        base, half_moved, moved = self.prior_pull(points, scale)
+        least = 1e-7 * (abs(base) + abs(moved - base)[chosen].max())
+        if not (abs(half_moved - base) > least)[chosen[1::2]].any():
+            return None
+        points = np.tile(self.point, (len(chosen), 1))
+        points[np.arange(len(chosen)), chosen] += 1
+        matrix = (base - self.prior_pull(points, scale))[:, chosen]
+        if not np.isfinite(matrix).all():
+            return None
+        precision, vectors = np.linalg.eigh(matrix)
+        # A random walk's level has no prior, and so no location.
+        proper, basis = precision > 1e-9 * precision[-1], np.ascontiguousarray(vectors.T)
+        if not precision[0] > -1e-7 * precision[-1]:
+            return None
+        precision = np.maximum(precision, 1e-12 * precision[-1])
+
+        def locate(points: np.ndarray) -> np.ndarray:
+            pull = (self.prior_pull(points, scale)[:, chosen] + points[:, chosen] @ matrix) @ vectors
+            return pull * proper / np.sqrt(precision)  # in prior sds, since rounding swamps the softest directions
+
+        if not (features := self.location(chosen, members & (abs(moved - base) > least), locate)):
+            return None
+        parents, links, location = features
+        return Latents(name, chosen, scale, True, precision, parents, links, location / np.sqrt(precision), basis=basis)
 
     def location(
         self, chosen: np.ndarray, coupled: np.ndarray, locate: Callable[[np.ndarray], np.ndarray]

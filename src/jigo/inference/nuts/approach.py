@@ -46,7 +46,8 @@ class Approach:
         self.centring = Centring(self.latents, density.dim)
         for latents in self.latents:
             self.floor[latents.positions] = -np.inf
-        self.floor[[latents.scale.position for latents in self.latents if latents.scale.power > 0]] = _HIGH_FLOOR
+        scales = [scale for latents in self.latents for scale in (latents.scale, latents.noise)]
+        self.floor[[scale.position for scale in scales if scale and scale.power > 0]] = _HIGH_FLOOR
 
     def _find_latents(self) -> list[Latents]:
         chain = self.members[0]

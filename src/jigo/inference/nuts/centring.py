@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
@@ -10,7 +12,7 @@ import numpy as np
 
 from jigo.inference.nuts.layout import ROWS, Block, padded
 from jigo.inference.nuts.skew import Skews, fit_skews
-from jigo.model.centring import Latents, Link, linked
+from jigo.model.centring import Latents, Link, Scale, linked
 
 _MOST_REGRESSORS = 20
 _DRAWS_PER_REGRESSOR = 6
@@ -23,11 +25,14 @@ class Conditional:
         """Before any draws, a = c and b = 0: that leaves no mode in the funnel's neck for a climb to fall into."""
         self.latents, self.parents, self.links = latents, latents.parents, latents.links
         self.precision, self.pull = latents.precision, np.zeros_like(latents.location)
+        if latents.basis is not None:
+            self.precision = np.full_like(self.precision, self.precision.mean())
+        self.noise: Scale | None = None
 
     def fit(self, shared: np.ndarray, points: np.ndarray, gradients: np.ndarray) -> None:
         """Regress the likelihood's gradient on each latent, its location's parents and the coordinates `shared`."""
-        latents = self.latents
-        extra = shared[~np.isin(shared, latents.parents[1:])]
+        latents, self.noise = self.latents, self.latents.noise
+        extra = shared[(shared != latents.parents[1:, None]).all(0)]
         self.parents = np.concatenate([latents.parents, extra])
         self.links = np.concatenate([latents.links, np.full(len(extra), int(Link.IDENTITY))])
         features = linked(points[:, self.parents], self.links)
@@ -35,32 +40,41 @@ class Conditional:
         if latents.likelihood_gradients:
             likelihood_gradient = latents.likelihood_gradients(points)[:, latents.positions]
         else:
-            likelihood_gradient = gradients[:, latents.positions] * unit + prior * deviation
-        effect = points[:, latents.positions] if latents.centred else deviation
+            likelihood_gradient = latents.part(gradients) * unit + prior * deviation
+        effect, weight = latents.part(points) if latents.centred else deviation, self._weight(points)
+        likelihood_gradient, typical = likelihood_gradient / weight, math.exp(np.log(weight).mean())
 
         columns = np.arange(1, len(self.parents))
         if len(columns) * _DRAWS_PER_REGRESSOR > len(points):
             columns = columns[:0]
-        self.precision, slopes, evidence = _regress(features[:, columns], effect, likelihood_gradient, prior.mean(0))
+        self.precision, slopes, evidence = _regress(
+            features[:, columns], effect, likelihood_gradient, prior.mean(0), typical
+        )
         if not evidence.all():
             columns = columns[evidence]
-            self.precision, slopes, _ = _regress(features[:, columns], effect, likelihood_gradient, prior.mean(0))
+            self.precision, slopes, _ = _regress(
+                features[:, columns], effect, likelihood_gradient, prior.mean(0), typical
+            )
         self.pull = np.zeros((len(self.parents), len(latents.positions)))
         self.pull[columns] = slopes
         self.pull[0] = (likelihood_gradient + self.precision * effect).mean(0) - features[:, columns].mean(0) @ slopes
         self.pull[: len(latents.parents)] -= self.precision * latents.location
         # Away from equilibrium the gradients point far from the draws, and so would put w far out in its tails.
-        spread = (self.precision + prior) ** -0.5
-        offset = ((deviation - features @ self.pull * spread**2) / spread).mean(0)
-        self.pull[0] += (offset - np.clip(offset, -1, 1)) / spread.mean(0)
-        kept = np.union1d(np.arange(len(latents.parents)), columns)
+        spread = (self.precision * weight + prior) ** -0.5
+        offset = ((deviation - features @ self.pull * weight * spread**2) / spread).mean(0)
+        self.pull[0] += (offset - np.clip(offset, -1, 1)) / (weight * spread).mean(0)
+        kept = sorted({*range(len(latents.parents)), *columns.tolist()})
         self.parents, self.links, self.pull = self.parents[kept], self.links[kept], self.pull[kept]
+
+    def _weight(self, points: np.ndarray) -> np.ndarray | float:
+        """1 / sigma^2."""
+        return np.exp(-2 * self.noise.logarithm(points[:, self.noise.position, None])) if self.noise else 1.0
 
     def _prior(self, points: np.ndarray, features: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray | float]:
         """The deviations e, their prior precisions, and dx/de."""
         latents = self.latents
         inverse = np.exp(-latents.scale.logarithm(points[:, latents.scale.position, None]))
-        x, prior = points[:, latents.positions], latents.precision * inverse**2
+        x, prior = latents.part(points), latents.precision * inverse**2
         if latents.centred:
             return x - features[:, : len(latents.parents)] @ latents.location, prior, 1.0
         return x / inverse, prior, inverse
@@ -70,26 +84,28 @@ class Conditional:
         latents, scale = self.latents, self.latents.scale
         features = linked(points[:, self.parents], self.links)
         deviation, prior, unit = self._prior(points, features)
-        variance = 1 / (self.precision + prior)
-        mean, spread = features @ self.pull * variance, np.sqrt(variance)
+        weight = self._weight(points)
+        variance = 1 / (self.precision * weight + prior)
+        mean, spread = features @ self.pull * (weight * variance), np.sqrt(variance)
         inner[:, latents.positions] = (deviation - mean) / spread
         if gradients is None:
             return
-        g = gradients[:, latents.positions] * unit
+        g = latents.part(gradients) * unit
         by_scale = (prior * variance * (1 + g * (mean + deviation))).sum(1)
-        by_feature = (g * variance) @ self.pull.T
+        if self.noise:
+            by_noise = (1 + g * (deviation - mean)).sum(1) - by_scale
+            gradients[:, self.noise.position] += self.noise.slope(points[:, self.noise.position]) * by_noise
+        by_feature = (g * weight * variance) @ self.pull.T
         if latents.centred:
             by_feature[:, : len(latents.parents)] += g @ latents.location.T
         else:
             by_scale -= (1 + g * deviation).sum(1)
-        if scale.link == Link.LOGISTIC:
-            by_scale /= 1 + np.exp(points[:, scale.position])
         slopes = np.where(self.links == Link.IDENTITY, 1.0, features * (1 - features * (self.links == Link.LOGISTIC)))
         gradients[:, latents.positions] = g * spread
-        gradients[:, scale.position] += scale.power * by_scale
+        gradients[:, scale.position] += scale.slope(points[:, scale.position]) * by_scale
         gradients[:, self.parents[1:]] += (by_feature * slopes)[:, 1:]
 
-    def pack(self, place: np.ndarray) -> tuple[list[int], tuple[np.ndarray, ...]]:
+    def pack(self, place: np.ndarray) -> tuple[list[int], tuple[Any, ...]]:
         """The kernels' record, and the arrays that it points to. `place` maps Stan's order to the sampler's."""
         latents, used = self.latents, len(self.parents)
         features = padded(used, ROWS)
@@ -99,23 +115,28 @@ class Conditional:
         rows = np.zeros((2 + 2 * features, len(latents.positions)))
         rows[0], rows[1], rows[2 : 2 + used] = latents.precision, self.precision, self.pull
         rows[2 + features : 2 + features + len(latents.parents)] = latents.location
-        numbers = np.concatenate([[latents.scale.power], rows.ravel()])
+        noise = self.noise or replace(latents.scale, power=0.0)
+        numbers = np.concatenate([[latents.scale.power, noise.power], rows.ravel()])
+        basis = None if latents.basis is None else np.pad(latents.basis, [(0, -len(latents.basis) % ROWS), (0, 0)])
         record = {
             Block.START: place[latents.positions[0]],
             Block.COUNT: len(latents.positions),
             Block.CENTRED: latents.centred,
             Block.SCALE: place[latents.scale.position],
             Block.SCALE_LINK: latents.scale.link,
+            Block.NOISE: place[noise.position],
+            Block.NOISE_LINK: noise.link,
+            Block.BASIS: 0 if basis is None else basis.ctypes.data,
             Block.FEATURES: features,
             Block.LOCATION_FEATURES: located,
             Block.PARENTS: parents.ctypes.data,
             Block.NUMBERS: numbers.ctypes.data,
         }
-        return [int(record[slot]) for slot in sorted(record)], (parents, numbers)
+        return [int(record[slot]) for slot in sorted(record)], (parents, numbers, basis)
 
 
 def _regress(
-    features: np.ndarray, effect: np.ndarray, gradient: np.ndarray, prior: np.ndarray
+    features: np.ndarray, effect: np.ndarray, gradient: np.ndarray, prior: np.ndarray, weight: float
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Fit gradient = constant + features @ slopes - a * effect for each latent; say which features stand out."""
     features, effect, gradient = (one - one.mean(0) for one in (features, effect, gradient))
@@ -126,8 +147,8 @@ def _regress(
     squares = (effect * effect).sum(0)
     precision = np.maximum(-(effect * gradient).sum(0) / (squares + 1e-100), 0)
     # The residual comes from other latents. By Stein's identity, its variance is the curvature that they hide.
-    precision += ((gradient + precision * effect) ** 2).mean(0)
-    slopes, variance = on_gradient + precision * on_effect, 1 / (precision + prior)
+    precision += weight * ((gradient + precision * effect) ** 2).mean(0)
+    slopes, variance = on_gradient + precision * on_effect, weight**2 / (precision * weight + prior)
     noise = ((gradient + precision * effect) ** 2).mean(0) @ variance
     signal = slopes**2 @ variance / inverse.diagonal()
     return precision, slopes, signal > 4 * noise + 0.01 * len(effect)
@@ -142,7 +163,7 @@ class Centring:
             other[latents.positions] = False
         self.others = int(other.sum())
         self.order = np.concatenate([np.flatnonzero(other), *(latents.positions for latents in found)], dtype=np.int64)
-        other[[latents.scale.position for latents in found]] = False
+        other[[scale.position for latents in found for scale in (latents.scale, latents.noise) if scale]] = False
         self.shared = np.flatnonzero(other)
         self.blocks = [Conditional(latents) for latents in found]
         self.skews: Skews | None = None
@@ -177,5 +198,5 @@ class Centring:
         return [self.order.ctypes.data, *skews, len(self.blocks), *records]
 
     @cached_property
-    def _packed(self) -> list[tuple[list[int], tuple[np.ndarray, ...]]]:
+    def _packed(self) -> list[tuple[list[int], tuple[Any, ...]]]:
         return [block.pack(np.argsort(self.order)) for block in self.blocks]

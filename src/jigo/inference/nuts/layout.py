@@ -47,11 +47,14 @@ class Block(IntEnum):
     CENTRED = 2
     SCALE = 3
     SCALE_LINK = 4
-    FEATURES = 5
-    LOCATION_FEATURES = 6  # the leading features, on which the prior's location depends
-    PARENTS = 7  # the address of each feature's coordinate, then of each feature's link
-    NUMBERS = 8  # the address of: the scale's power, prior precisions, likelihood precisions, and two matrices
-    SIZE = 9
+    NOISE = 5  # the likelihood's scale
+    NOISE_LINK = 6
+    FEATURES = 7
+    LOCATION_FEATURES = 8  # the leading features, on which the prior's location depends
+    PARENTS = 9  # the address of each feature's coordinate, then of each feature's link
+    NUMBERS = 10  # the address of: the two scales' powers, prior precisions, likelihood precisions, and two matrices
+    BASIS = 11  # the address of the rows along which the latents are independent, or null
+    SIZE = 12
 
 
 class Header(IntEnum):

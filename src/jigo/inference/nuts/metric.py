@@ -47,10 +47,10 @@ def diagonal_metric(scale: np.ndarray, slowest: float = 1.0, misfit: float = mat
 
 
 def fisher_scale(moves: np.ndarray, gradients: np.ndarray) -> np.ndarray:
-    """Each coordinate's (Var x / Var g)^(1/4), from centred rows. One that tells nothing gets the others' median."""
+    """Each coordinate's (Var x / Var g)^(1/4), from centred rows. One that tells nothing gets the others' geometric mean."""
     scale = np.sqrt(np.sqrt(_squares(moves) / _squares(gradients)))
     sound = (scale > 1e-60) & (scale < 1e60)
-    return scale if sound.all() else np.where(sound, scale, np.median(scale[sound]) if sound.any() else 1.0)
+    return scale if sound.all() else np.where(sound, scale, np.exp(np.log(scale[sound]).mean()) if sound.any() else 1.0)
 
 
 def _squares(rows: np.ndarray) -> np.ndarray:

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from jigo.inference.chains import Chains, Progress
+from jigo.inference.chains import Chains, Progress, available_cores
 from jigo.inference.nuts.chain import Draws, compiled_sampler
 from jigo.inference.nuts.layout import Header, Statistic
 from jigo.inference.nuts.options import Options
@@ -42,7 +42,7 @@ def sample(
     compiled_sampler()
     team, out = Chains(chains, seed, cores), Draws.empty(chains, draws, density.dim, gradients=False)
     starts = initial_points(density, inits, team.generators)
-    run = _Run(Warmup(density, team, starts, options), out)
+    run = _Run(Warmup(density.shared(cores or available_cores(), chains), team, starts, options), out)
     team.supervise(lambda: run.complete(scout=inits is None), progress, run.done)
 
     warmup, metric_used = run.warmup, run.warmup.geometry.metric

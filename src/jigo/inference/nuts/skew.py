@@ -52,7 +52,7 @@ def fit_skews(points: np.ndarray, gradients: np.ndarray, marginal: bool) -> Skew
     x, g = np.ascontiguousarray(points.T), np.ascontiguousarray(gradients.T)
     if marginal and 1 < len(x) <= min(_MOST_SKEWED, x.shape[1] // 6):
         # The gradient along each coordinate's regression line is the better estimate of its marginal's.
-        spread = np.cov(x)
+        spread = (x - x.mean(1, keepdims=True)) @ x.T
         g = spread @ g / spread.diagonal()[:, None]
     before = _misfit(x, g)
     positions = np.argsort(-before)[:_MOST_SKEWED]

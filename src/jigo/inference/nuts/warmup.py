@@ -78,10 +78,11 @@ class Warmup:
             needed = min(self._lengthen * 25 * 2 ** (self._depth() - 1), 400)
             if not spent and (self.steady_windows < 2 or self.iterations < needed):
                 continue
-            trial = self._try(round(_TRIAL * self._lengthen))
+            length = max(round(_TRIAL * self._lengthen), self.iterations // 8)
+            trial = self._try(length)
             if trial.statistics[..., Statistic.DIVERGENT].any() and self.options.adapt_delta is None:
                 self.target = _CAREFUL_TARGET
-                trial = self._try(round(_TRIAL * self._lengthen))
+                trial = self._try(length)
             if spent or self.stretch > 2 or slowest_correlation(trial.points) < _SLOW:
                 return trial
             self.stretch *= 2
