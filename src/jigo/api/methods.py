@@ -22,6 +22,9 @@ METHODS = {
     "exact": "jigo.inference.exact:fit",
     "quadrature": "jigo.inference.quadrature:fit",
     "nuts": "jigo.inference.nuts:sample",
+    "metropolis": "jigo.inference.metropolis:sample",
+    "variational": "jigo.inference.variational:variational",
+    "laplace": "jigo.inference.laplace:laplace",
 }
 # `auto` takes the first of these that does not raise NoAnswerError.
 AUTOMATIC = ("exact", "quadrature", "nuts")

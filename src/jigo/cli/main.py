@@ -17,6 +17,7 @@ from jigo.messages.errors import JigoError, NoAnswerError, StorageError
 COMMANDS = {
     "fit": "Estimate a Stan program's posterior and print its summary.",
     "optimize": "Find the maximum likelihood estimate and the posterior mode.",
+    "methods": "Run every method that applies, and compare their answers and speed.",
     "check": "Validate a program, and its data if given, without fitting.",
     "summary": "Print the summary of a saved fit.",
 }

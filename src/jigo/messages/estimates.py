@@ -18,7 +18,7 @@ UNBOUNDED = Text(
     "{names} が取りうる範囲の端に近づくにつれて、密度が限りなく大きくなります。",
 )
 AT_INFINITY = Text(
-    "the density keeps rising as {names} goes to infinity, as it does when the data are separated.",
+    "the density keeps rising as {names} goes to infinity, as under separation, for example.",
     "{names} が無限大に向かうにつれて密度が増え続けます（完全分離などで起こります）。",
 )
 FLAT = Text(
@@ -35,7 +35,7 @@ TOO_MANY_DIMENSIONS = Text(
 )
 TOO_MUCH_WORK = Text("the search was cut short.", "探索を途中で打ち切りました。")
 TIED = Text(
-    "The {estimate} is not unique: a separate maximum is just as high. An ordering or a sign constraint would pick one.",
+    "The {estimate} is not unique: a separate maximum is just as high. An order or a sign constraint would pick one.",
     "{estimate}は一意ではありません。同じ高さの最大点がほかにもあります。順序や符号の制約を加えると一つに定まります。",
 )
 LEFT_OUT = Text(

@@ -22,6 +22,10 @@ if TYPE_CHECKING:
     from jigo.model.density import Density
 
 
+class InvalidValuesError(UsageError):
+    """Parameter values have the right shapes, but break their constraints."""
+
+
 def unconstrain(density: Density, values: Mapping[str, Any], q: np.ndarray) -> np.ndarray:
     # Other outputs are let through, so that a whole draw can serve as a start.
     names = {name for output in density.outputs for name in (output.name, output.declaration.name)}
@@ -36,7 +40,7 @@ def unconstrain(density: Density, values: Mapping[str, Any], q: np.ndarray) -> n
     order = density.order if len(density.order) else slice(None)
     batch = density.run(density.prepare(Unconstrain), q[None, order], density.dim, np.concatenate(inputs))
     if batch.error:
-        raise UsageError(f"The given parameter values are invalid: {batch.error}")
+        raise InvalidValuesError(f"The given parameter values are invalid: {batch.error}")
     result = np.empty(density.dim)
     result[order] = batch.out[0]
     return result

@@ -62,7 +62,7 @@ class Optimum:
             point, _, basis, regular = self.peak
             # The steps stay short in q too, where the transforms curve, but span many of the point's last digits.
             coarse = np.spacing(abs(point)) @ (basis != 0) / abs(basis).max(axis=0, initial=1e-300)
-            steps = np.maximum(_STEP / abs(basis).max(axis=0, initial=1.0) ** 0.5, np.minimum(1e7 * coarse, 1.0))
+            steps = np.maximum(_STEP / abs(basis).max(axis=0, initial=1.0) ** 0.5, np.minimum(1e6 * coarse, 1.0))
             moves = (basis * steps).T
             for key, values in self._outputs(name, np.r_[point + moves, point - moves]).items():
                 slopes = (values[: len(moves)] - values[len(moves) :]).T / (2 * steps)
@@ -96,16 +96,7 @@ def estimate(
         weights = _likelihood_weights(found) if kind == "mle" else np.ones(len(found.verdicts))
         draws = None if posterior is None or is_exact else posterior.unconstrained
         hints = None if draws is None else draws.reshape(-1, density.dim)
-        # A prior with no weight still rejects points outside its support, but to leave it out takes a compilation.
-        surface, skip = Surface(density.weighted(list(weights), 0.0), budget), np.flatnonzero(weights == 0).tolist()
-        try:
-            maximum = maximise(surface, found, hints, is_exact)
-            if maximum.summit.peak.regular or not (skip and surface.met_failure):
-                return Optimum(kind, surface.density, maximum)
-        except NoAnswerError:
-            if not (skip and surface.met_failure):
-                raise
-        surface = Surface(density.weighted(list(weights), 0.0, skip), budget)
+        surface = Surface(density.weighted(list(weights), jacobian=0.0), budget)
         return Optimum(kind, surface.density, maximise(surface, found, hints, is_exact))
     except (NoAnswerError, LimitError) as error:
         raise type(error)(say.NONE[kind](reason=error.args[0])) from None

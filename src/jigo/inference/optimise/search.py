@@ -12,6 +12,7 @@ from jigo.inference.chains import stream
 from jigo.inference.optimise import spikes
 from jigo.inference.optimise.ascent import ascend
 from jigo.inference.optimise.edges import Edges
+from jigo.inference.optimise.openings import Openings
 from jigo.inference.optimise.peaks import MOST_DIMENSIONS, SAME_HEIGHT
 from jigo.inference.optimise.summits import Summit, confirm, settle
 from jigo.inference.optimise.surface import Surface
@@ -32,24 +33,23 @@ class Maximum(NamedTuple):
 @np.errstate(all="ignore")
 def maximise(surface: Surface, roles: Roles, hints: np.ndarray | None, is_unimodal: bool) -> Maximum:
     """`hints` are points, such as draws, among which to choose the first starts. The search is always the same."""
-    generator, edges = stream(0), Edges(surface.density)
-    starts = _starts(surface, hints, generator)
-    first, humps = next(starts), []
-    if (scales := spikes.hierarchy_scales(surface.density, edges, roles)).any():
-        first = ascend(surface, first, 1.0 - scales, steps=200, tolerance=1e-3).point
-        humps = spikes.probe(surface, first, scales)
+    generator, openings = stream(0), Openings(surface, roles)
+    starts, edges = map(openings.open, _starts(surface, hints, generator)), openings.edges
+    first = next(starts)
+    humps = spikes.probe(openings, first, openings.hierarchy)
     if surface.dim > MOST_DIMENSIONS:
         raise LimitError(say.TOO_MANY_DIMENSIONS(count=surface.dim, limit=MOST_DIMENSIONS))
     fewest, most = (1, 1) if is_unimodal else (2, 3) if surface.dim > _MANY_DIMENSIONS else (5, 20)
-    summits: list[Summit] = []
+    summits, unprobed = list[Summit](), True
     for count, start in enumerate(itertools.chain([first], humps, starts), 1 - len(humps)):
         _add(surface, edges, summits, start)
-        if count >= most or (count >= fewest and summits[0].peak.value - summits[-1].peak.value < SAME_HEIGHT):
+        is_last = count >= most or (count >= fewest and summits[0].peak.value - summits[-1].peak.value < SAME_HEIGHT)
+        if unprobed and (is_last or summits[0].peak.regular):
+            base, unprobed = next((one for one in summits if one.peak.regular), summits[0]), False
+            for hump in spikes.probe(openings, base.peak.point, openings.mixture):
+                _add(surface, edges, summits, hump)
+        if is_last:
             break
-    if (scales := spikes.mixture_scales(surface.density, edges)).any():
-        regular = [one.peak.point for one in summits if one.peak.regular]
-        for start in spikes.probe(surface, (regular or [first])[0], scales):
-            _add(surface, edges, summits, start)
     best, *others = summits
     if not best.peak.regular:
         best = confirm(surface, edges, best, generator)

@@ -57,7 +57,7 @@ def _scan(
         return point, sides
     rows, (value, gradient) = axes.T[bounded], surface(point)
     curvatures = ((gradient - surface.many(point + 0.01 * rows)[1]) * rows).sum(axis=1) / 0.01
-    for axis in bounded[~(abs(curvatures) > 0.01)]:
+    for axis in bounded[~(abs(curvatures) > 0.01) | (abs(levels[bounded]) > _DEEP)]:
         level = levels[axis]
         tried = np.sort(np.r_[_LEVELS, level, level - _ONWARD, level + _ONWARD] if abs(level) < 99 else _LEVELS)
         heights = surface.many(point + np.outer(tried - level, axes[:, axis]))[0]
@@ -65,11 +65,9 @@ def _scan(
         if len(tried) < 4 or np.ptp(heights) <= rounding(value):
             continue
         best = int(heights.argmax())
-        for side, end, inner in ((-1, 0, 3), (1, -1, -4))[: 1 + edges.above[axis]]:
+        for side, end in ((-1, 0), (1, -1))[: 1 + edges.above[axis]]:
             if side * tried[end] > _DEEP and heights[end] >= heights[best] - rounding(value):
-                # Next to a bound that is not zero the parameter rounds to it, and the density ceases to change.
-                deep = side * tried > _DEEP + 5
-                if heights[end] - heights[inner] > 0.01 or (side * level < _DEEP and np.ptp(heights[deep]) > 1):
+                if heights[end] - np.interp(tried[end] - 6 * side, tried, heights) > 0.01:
                     raise unbounded(surface, axes[:, axis] != 0)
                 best, sides[axis] = end, side
                 break
@@ -96,7 +94,8 @@ def confirm(surface: Surface, edges: Edges, summit: Summit, generator: np.random
     heights = surface.many(np.array(ends))[0]
     best = ends[int(heights.argmax())]
     apart = np.ptp(ends, axis=0) > 1e-3 * reach
-    if (collapsed := edges.below & (point < -_DEEP - 3) & (summit.outward == 0)).any() and heights.max() > 10:
+    collapsed = edges.below & (point < -_DEEP) & (summit.outward == 0)
+    if surface(point + 3 * collapsed)[0] < summit.peak.value - 0.1:
         raise unbounded(surface, collapsed)
     if not apart.any() and heights.max() > summit.peak.value - SAME_HEIGHT:
         # A kink is most often at zero, as under a lasso.

@@ -22,7 +22,6 @@ class Surface:
     def __init__(self, density: Density, budget: float = math.inf) -> None:
         self.density, self.dim, self.budget = density, density.dim, budget
         self.evaluations = 0
-        self.met_failure = False
         # Without its Jacobian a unit vector's length is free, so a penalty holds it at 1.
         self._spheres = [
             np.arange(self.dim)[one.free].reshape(-1, one.shape[-1])
@@ -57,7 +56,6 @@ class Surface:
         try:
             value, gradient = self.density.log_density_gradient(point)
         except EvaluationError:
-            self.met_failure = True
             return -math.inf, np.full(self.dim, np.nan)
         if self._spheres:
             value += self._hold_spheres(point, gradient)

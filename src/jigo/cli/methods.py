@@ -1,0 +1,28 @@
+"""`jigo methods`."""
+
+from __future__ import annotations
+
+from argparse import ArgumentParser, Namespace
+
+from jigo.cli import options, summary
+from jigo.cli.output import show
+
+USAGE = "MODEL [DATA ...]"
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    options.add_input(parser)
+    options.add_output(parser)
+    group = parser.add_argument_group("comparison")
+    group.add_argument("--only", type=lambda word: word.split(","), metavar="A,B", help="these methods (default: all)")
+    group.add_argument("--interval", type=float, default=0.95, metavar="P", help="of the ETI (default: 0.95)")
+    summary.add_variables(group)
+    options.add_chains(group)
+
+
+def run(arguments: Namespace) -> int:
+    keys = ("only", "chains", "draws", "seed", "cores", "progress", "lang")
+    given = {key: value for key in keys if (value := getattr(arguments, key)) is not None}
+    given |= options.reading_from(arguments)
+    model = options.model_from(arguments)
+    return show(model.methods(arguments.data, *arguments.variables, prob=arguments.interval, **given), arguments)

@@ -1,0 +1,38 @@
+"""Laplace's approximation: a Gaussian at the mode of the unconstrained density, with the curvature there."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from jigo.inference.gaussian import Gaussian, approximate_posterior, find_modes, prepare
+from jigo.inference.optimise.modes import Modes, log_mass
+from jigo.inference.optimise.peaks import MOST_DIMENSIONS
+from jigo.messages import approximations as say
+from jigo.messages.errors import LimitError, NoAnswerError
+from jigo.messages.text import Text
+from jigo.model.density import Density
+from jigo.posterior import Posterior
+
+_COLLAPSED = -12.0  # the logarithm of a distance to a bound
+
+
+def laplace(density: Density, *, chains: int = 4, draws: int = 1000, seed: int, inits: Any = None) -> Posterior:
+    prepare(density, "laplace", chains, draws)
+    if density.dim > MOST_DIMENSIONS:
+        raise LimitError(say.TOO_LARGE(method="laplace", count=density.dim, limit=MOST_DIMENSIONS))
+    modes = find_modes(density, inits, seed)
+    if not modes.peaks:
+        raise NoAnswerError(_why_none(modes))
+    peak = modes.peaks[0]
+    details = {"laplace_log_mass": log_mass(peak)}
+    return approximate_posterior("laplace", Gaussian(peak.point, peak.basis), modes, (chains, draws), seed, details)
+
+
+@np.errstate(all="ignore")
+def _why_none(modes: Modes) -> Text:
+    best = max(modes.others, key=lambda peak: peak.value)
+    if (collapsed := modes.edges.below & (best.point < _COLLAPSED)).any():
+        return say.NO_MODE(names=modes.surface.names(collapsed))
+    return say.NO_CURVATURE

@@ -1,0 +1,149 @@
+"""Gaussian variational inference with no learning rate.
+
+With the noise held fixed the ELBO is an ordinary smooth function, which a quasi-Newton method maximises (Giordano,
+Ingram and Broderick 2024; Burroni, Domke and Sheldon 2024). The fit has converged when fresh noise, four times as
+much of it, no longer moves the answer.
+"""
+
+from __future__ import annotations
+
+import math
+from typing import Any
+
+import numpy as np
+
+from jigo.inference.chains import stream
+from jigo.inference.gaussian import Gaussian, approximate_posterior, find_modes, prepare
+from jigo.inference.optimise.ascent import ascend
+from jigo.inference.optimise.modes import Modes
+from jigo.inference.optimise.surface import Surface
+from jigo.messages import approximations as say
+from jigo.messages.errors import LimitError, NoAnswerError, UsageError
+from jigo.model.density import Density
+from jigo.posterior import Posterior
+
+ALGORITHMS = ("meanfield", "fullrank")
+USUAL_FULL_RANK, MOST_FULL_RANK = 100, 1000  # dimensions
+# The largest change of a mean or a log sd that counts as none, in standard deviations. The error is about half of it.
+TOLERANCE = 0.1
+_MOST_SAMPLES, _MOST_VALUES = 2**14, 2**23
+_STEPS, _MOST_ROUNDS = 60, 40
+_WIDEST = 1e30
+
+
+def variational(
+    density: Density,
+    *,
+    chains: int = 4,
+    draws: int = 1000,
+    seed: int,
+    algorithm: str | None = None,
+    inits: Any = None,
+) -> Posterior:
+    """`algorithm` is "meanfield" or "fullrank"; by default, the second in up to 100 dimensions."""
+    if algorithm is not None and not (isinstance(algorithm, str) and algorithm in ALGORITHMS):
+        raise UsageError(f"algorithm must be 'meanfield' or 'fullrank', or left out; not {algorithm!r:.40}.")
+    prepare(density, "variational", chains, draws)
+    is_small = density.dim <= USUAL_FULL_RANK
+    algorithm = algorithm or ALGORITHMS[is_small]
+    if algorithm == "fullrank" and density.dim > MOST_FULL_RANK:
+        raise LimitError(say.TOO_LARGE(method="fullrank", count=density.dim, limit=MOST_FULL_RANK))
+    modes = find_modes(density, inits, seed, climb=is_small)
+    gaussian, samples, change = _fit(modes, algorithm == "fullrank", stream(seed, 0, 3))
+    details = {"algorithm": algorithm, "converged": change <= TOLERANCE, "samples": samples}
+    warnings = [] if change <= TOLERANCE else [say.NOT_CONVERGED(value=min(change, 99), limit=TOLERANCE)]
+    return approximate_posterior("variational", gaussian, modes, (chains, draws), seed, details, warnings)
+
+
+@np.errstate(all="ignore")
+def _fit(modes: Modes, is_full: bool, generator: np.random.Generator) -> tuple[Gaussian, int, float]:
+    """The Gaussian, the size of the last sample, and the change that this sample made."""
+    surface, dim, steering = modes.surface, modes.surface.dim, None
+    if modes.peaks:
+        point, _, steering, _ = modes.peaks[0]
+        gaussian = Gaussian(point, steering if is_full else 1 / np.linalg.norm(np.linalg.inv(steering), axis=0))
+    else:
+        gaussian = Gaussian(modes.opened, np.full(dim, 0.1))
+        if is_full:
+            gaussian = _improve(surface, gaussian, None, _noise(32, dim, generator))[0]
+            gaussian = Gaussian(gaussian.mean, np.diag(gaussian.factor))
+    samples = 32 + 4 * dim if is_full or dim <= USUAL_FULL_RANK else 16
+    most, change = max(min(_MOST_SAMPLES, _MOST_VALUES // dim), 4 * samples), math.inf
+    noise = _noise(samples, dim, generator)
+    earlier = None  # the answer for the last sample
+    for _ in range(_MOST_ROUNDS):
+        gaussian, is_top = _improve(surface, gaussian, None if is_full else steering, noise)
+        if (lost := ~(gaussian.sd < _WIDEST)).any():
+            raise NoAnswerError(say.IMPROPER(names=surface.names(lost)))
+        if is_top:
+            change = _change(earlier, gaussian) if earlier else math.inf
+            if change <= TOLERANCE or len(noise) >= most:
+                break
+            earlier, noise = gaussian, _noise(min(4 * len(noise), most), dim, generator)
+    return gaussian, len(noise), change
+
+
+def _change(old: Gaussian, new: Gaussian) -> float:
+    return float(max(abs((new.mean - old.mean) / new.sd).max(), abs(np.log(new.sd / old.sd)).max()))
+
+
+def _noise(count: int, dim: int, generator: np.random.Generator) -> np.ndarray:
+    """Mirrored pairs with exactly the moments of a standard normal, so that a Gaussian posterior is fitted exactly."""
+    half = generator.standard_normal((count // 2, dim))
+    if len(half) >= 2 * dim and dim <= MOST_FULL_RANK:
+        half = half @ np.linalg.inv(np.linalg.cholesky(half.T @ half / len(half))).T
+    else:
+        half /= np.sqrt(np.square(half).mean(axis=0))
+    return np.concatenate([half, -half])
+
+
+def _improve(
+    surface: Surface, start: Gaussian, steering: np.ndarray | None, noise: np.ndarray
+) -> tuple[Gaussian, bool]:
+    """Some steps up the ELBO for this noise, and whether they reached the top."""
+    objective = _Objective(surface, start, steering, noise)
+    for _ in range(30):
+        end = ascend(objective, np.zeros(objective.size), steps=_STEPS, tolerance=1e-4 + 1e-6 * surface.dim)
+        if end.value > -math.inf:
+            return objective.gaussian(end.point), end.converged
+        # Some of the sample falls where the program fails.
+        objective.start = Gaussian(start.mean, objective.start.factor / 3)
+    raise NoAnswerError(say.MOSTLY_INVALID)
+
+
+class _Objective:
+    """The ELBO, but for a constant, in coordinates in which its curvature is near the identity.
+
+    They are the mean's shift along `steering`, by default the start's factor; the logarithms of the diagonal of a
+    triangle that multiplies that factor, times sqrt(2); and, at full rank, the rest of the triangle.
+    """
+
+    def __init__(self, surface: Surface, start: Gaussian, steering: np.ndarray | None, noise: np.ndarray) -> None:
+        self.surface, self.start, self.noise, self.dim = surface, start, noise, surface.dim
+        self.steering = start if steering is None else Gaussian(start.mean, steering)
+        self.below = np.tri(self.dim, k=-1, dtype=bool) if start.factor.ndim == 2 else None
+        self.size = 2 * self.dim + (0 if self.below is None else self.dim * (self.dim - 1) // 2)
+
+    def _diagonal(self, coordinates: np.ndarray) -> np.ndarray:
+        return np.exp(coordinates[self.dim : 2 * self.dim] / math.sqrt(2))
+
+    def gaussian(self, coordinates: np.ndarray) -> Gaussian:
+        mean, diagonal = self.steering.at(coordinates[: self.dim]), self._diagonal(coordinates)
+        if self.below is None:
+            return Gaussian(mean, self.start.factor * diagonal)
+        triangle = np.diag(diagonal)
+        triangle[self.below] = coordinates[2 * self.dim :]
+        return Gaussian(mean, self.start.factor @ triangle)
+
+    def __call__(self, coordinates: np.ndarray) -> tuple[float, np.ndarray]:
+        values, gradients = self.surface.many(self.gaussian(coordinates).at(self.noise))
+        count, diagonal = len(values), self._diagonal(coordinates)
+        if self.below is None:
+            own, rest = self.start.pull(np.einsum("ij,ij->j", gradients, self.noise) / count), np.empty(0)
+        else:
+            products = self.start.pull(self.noise.T @ gradients / count).T
+            own, rest = np.diag(products), products[self.below]
+        shift = self.steering.pull(gradients.sum(axis=0) / count)
+        gradient = np.concatenate([shift, (own * diagonal + 1) / math.sqrt(2), rest])
+        value = values.sum() / count + np.log(diagonal).sum()
+        return value if math.isfinite(value + gradient.dot(gradient)) else -math.inf, gradient
