@@ -5,16 +5,21 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
 from matplotlib.figure import Figure
 
+from jigo.messages.errors import NoAnswerError
+from jigo.messages.plots import NOTHING
+from jigo.posterior.variables import part
 from jigo.present.pictures import KINDS
-from jigo.present.plots import chains
+from jigo.present.plots import chains, predictive
 from jigo.present.plots.canvas import choose, render
 from jigo.present.plots.estimates import MOST_NAMED_PANELS, MOST_PANELS, estimates
 from jigo.present.plots.quantities import groups
 
 if TYPE_CHECKING:
     from jigo.api.fit import Fit
+    from jigo.api.prediction import Prediction
 
 
 def plot(fit: Fit, names: Sequence[str], kind: str | None, **options: Any) -> Figure:
@@ -23,4 +28,43 @@ def plot(fit: Fit, names: Sequence[str], kind: str | None, **options: Any) -> Fi
         kind, names = names[0], names[1:]
     if kind in ("trace", "rank", "pairs"):
         return render(getattr(chains, kind), fit.posterior, names, **options)
-    return render(estimates, groups(fit.posterior, names), kind, MOST_NAMED_PANELS if names else MOST_PANELS, **options)
+    if kind in ("update", "steps"):
+        from jigo.api import updating
+
+        return render(getattr(updating, kind), fit, names, **options)
+    if kind == "predictive":
+        return fit.predict(roles=options.pop("roles", None)).plot(*names, **options)
+    if kind == "sensitivity":
+        asked = {key: options.pop(key) for key in ("priors", "sweep", "roles") if key in options}
+        return fit.sensitivity(**asked).plot(*names, **options)
+    most = MOST_NAMED_PANELS if names else MOST_PANELS
+    return render(estimates, groups(fit.posterior, names), kind, most, fit.method != "prior", **options)
+
+
+def plot_prediction(prediction: Prediction, names: Sequence[str], kind: str | None, **options: Any) -> Figure:
+    choose(kind, (*predictive.KINDS, "halfeye", "forest"))
+    posterior = prediction.posterior
+    if kind in ("halfeye", "forest"):
+        return render(estimates, groups(posterior, names), kind, MOST_PANELS, False, **options)
+    return render(predictive.predictive, outcomes_of(prediction, names), kind, "prior" in posterior.method, **options)
+
+
+def outcomes_of(prediction: Prediction, names: Sequence[str] = ()) -> list[predictive.Outcome]:
+    posterior, found = prediction.posterior, []
+    for group in groups(posterior, names):
+        name, index = group.variable.name, group.index
+        drawn = np.ravel(posterior.details["drawn"][name][index])
+        cells = slice(None) if drawn.all() else drawn
+        simulated = part(posterior.draws(name), index).reshape(-1, group.size)[:, cells]
+        failed = np.isnan(simulated[:, :1]).any(axis=1)
+        observed = np.ravel(prediction.observed[name][index])[cells] if name in prediction.observed else None
+        labels = (group.variable.axis_labels(0) or ()) if len(group.variable.shape) == 1 and drawn.all() else ()
+        title = group.title if index else prediction.titles.get(name, name)
+        if drawn.any():
+            simulated = simulated[~failed] if failed.any() else simulated
+            found.append(
+                predictive.Outcome(title, simulated, observed, group.variable.integer, () if index else labels)
+            )
+    if not found:
+        raise NoAnswerError(NOTHING)
+    return found

@@ -27,6 +27,8 @@ from jigo.workflow.simulation.outcomes import Outcomes, reads, spread
 from jigo.workflow.simulation.running import points_of
 
 if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
     from jigo.marginals import Marginal
     from jigo.model.density import Density
     from jigo.present.checks import Checks, Statistic
@@ -44,6 +46,7 @@ class Prediction:
 
     def __init__(self, posterior: Posterior, observed: Mapping[str, np.ndarray], lang: str) -> None:
         self.posterior, self.observed, self.lang = posterior, dict(observed), lang
+        self.titles: dict[str, str] = {}  # for an outcome that was read from one column, that column's name
 
     def _name(self, name: str | None) -> str:
         if name is None and len(self.posterior.variables) > 1:
@@ -80,6 +83,12 @@ class Prediction:
             raise NoAnswerError(f"The data has no observed values of {name} to check against.")
         return Checks(name, self.observed[name], self.draws(name), drawn, statistics, self.lang)
 
+    def plot(self, *names: str, kind: str | None = None, lang: str | None = None, **options: Any) -> Figure:
+        """The observed among the predicted. `kind` is density, ecdf, bars, intervals, halfeye or forest."""
+        from jigo.api.plotting import plot_prediction
+
+        return plot_prediction(self, names, kind, lang=lang or self.lang, **options)
+
     def __repr__(self) -> str:
         return self.summary().to_text()
 
@@ -114,6 +123,12 @@ class Prior(Fit):
             return self.predictive.summary(*names, prob=prob, lang=lang)
         notes = [] if self.posterior.details["independent"] else [say.PRIOR_BY_NUTS]
         return Summary(self.posterior, names, prob=prob, notes=notes, lang=lang or self.lang)
+
+    def plot(self, *names: str, kind: str | None = None, **options: Any) -> Figure:  # type: ignore[override]
+        """As `Fit.plot`; an outcome's name, or the kind "predictive", gives the prior predictive distribution."""
+        if kind == "predictive" or (names and all(self._holder(name) is not self.posterior for name in names)):
+            return self.predictive.plot(*names, kind=None if kind == "predictive" else kind, **options)
+        return super().plot(*names, kind=kind, **options)
 
     def simulate(self, index: int = 0) -> tuple[dict[str, np.ndarray], Data]:
         """The parameters in one draw, counted from 0 along the chains, and a complete data set simulated from them."""
@@ -183,7 +198,9 @@ def predict(fit: Fit, data: Any, draws: int | None, seed: int | None, roles: Sta
         density, outcomes, points, stream(seed, *_KEY), method=method, draws=draws, absent=absent
     )
     found.seed = seed
-    return Prediction(found, _observed(density, outcomes, absent), fit.lang)
+    result = Prediction(found, _observed(density, outcomes, absent), fit.lang)
+    result.titles = {name: one.columns[0] for name, one in density.data.origins.items() if len(one.columns) == 1}
+    return result
 
 
 def _observed(density: Density, outcomes: Outcomes, absent: Collection[str]) -> dict[str, np.ndarray]:

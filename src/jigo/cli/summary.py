@@ -8,6 +8,8 @@ from typing import TYPE_CHECKING
 from jigo.cli import options
 from jigo.cli.output import show
 from jigo.messages import tables as say
+from jigo.messages.errors import UsageError
+from jigo.present.pictures import KINDS
 
 if TYPE_CHECKING:
     from jigo.api.fit import Fit
@@ -23,6 +25,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(arguments: Namespace) -> int:
     from jigo.api.saving import load
 
+    check_destinations(arguments)
     return give_results(load(arguments.fit), arguments)
 
 
@@ -36,6 +39,7 @@ def add_results(parser: ArgumentParser) -> None:
     )
     group.add_argument("--save", metavar="FILE", help="save the fit as netCDF")
     group.add_argument("--cmdstan-csv", metavar="FOLDER", help="write the draws as CmdStan does")
+    options.add_plot(parser, KINDS)
 
 
 def add_variables(group: _ArgumentGroup) -> None:
@@ -49,6 +53,8 @@ def check_destinations(arguments: Namespace) -> None:
     from jigo.marginals.base import check_mass
 
     check_mass(arguments.interval)
+    if arguments.plot_kind and not arguments.plot:
+        raise UsageError("--plot-kind needs --plot FILE.")
     if arguments.save is not None:
         from jigo.posterior.writing import destination
 
@@ -64,7 +70,11 @@ def give_results(fit: Fit, arguments: Namespace) -> int:
     if probabilities := {condition: fit.prob(condition) for condition in arguments.prob}:
         table.facts["probabilities"] = probabilities
         table.notes += tuple(say.PROBABILITY(condition=key, value=value) for key, value in probabilities.items())
-    return show(table, arguments)
+    status = show(table, arguments)
+    if arguments.plot:
+        mass = {"prob": arguments.interval} if arguments.plot_kind in (None, "halfeye", "forest", "steps") else {}
+        fit.plot(*arguments.variables, kind=arguments.plot_kind, file=arguments.plot, lang=arguments.lang, **mass)
+    return status
 
 
 def _names(word: str) -> list[str]:

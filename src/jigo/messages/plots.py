@@ -18,7 +18,6 @@ PLAIN_INTERVALS = {
     "eti": Text("{percent:.10g}% ETI", "{percent:.10g}%等裾区間"),
 }
 DENSITY = Text("density", "確率密度")
-PROBABILITY = Text("probability", "確率")
 VALUE = Text("value", "値")
 UNDEFINED = Text("no finite values", "有限の値がありません")
 SOME_SHOWN = Text("{shown:,} of {total:,} are shown", "全 {total:,} 個のうち {shown:,} 個を表示")
@@ -41,15 +40,24 @@ PRIOR = Text("prior", "事前分布")
 IMPROPER_PRIOR = Text("improper prior (scaled)", "非正則な事前分布（高さは任意）")
 NO_DISTRIBUTION = Text("no proper distribution", "正則な分布なし")
 LIKELIHOOD = Text("likelihood (scaled)", "尤度（高さは任意）")
-INTEGRATED_LIKELIHOOD = Text("integrated likelihood (scaled)", "ほかの母数を積分消去した尤度（高さは任意）")
+INTEGRATED_LIKELIHOOD = Text("integrated likelihood (scaled)", "他のパラメータを積分消去した尤度（高さは任意）")
 POSTERIOR = Text("posterior", "事後分布")
 AFTER = Text("n = {count:,}", "n = {count:,}")
+DOUBTFUL = Text("{label} *", "{label} *")
+HAS_WARNINGS = Text(
+    "* this fit has warnings, and may be inaccurate", "* この推定には警告があり、不正確な可能性があります"
+)
 STEP = Text("step {number}", "第 {number} 段階")
 
 AS_FITTED = Text("as fitted", "元の事前分布")
-PRIORS_DASHED = Text("priors", "事前分布")
+MEAN_AS_FITTED = Text("mean as fitted", "元の事前分布での事後期待値")
+THIN_PRIORS = Text("thin lines: the priors", "細線：各事前分布")
+POSTERIOR_DENSITY = Text("posterior density", "事後密度")
+MOST_DIFFERENT = Text(
+    "Of {total:,} other priors, the {shown:,} that matter most are shown",
+    "代替の事前分布 {total:,} 個のうち、影響の大きい {shown:,} 個を表示",
+)
 STRENGTH = Text("power of the prior (1 is as fitted)", "事前分布の指数（1 が元の事前分布）")
-CONDITION = Text("P({condition})", "P({condition})")
 LEVEL = Text("decision level {level:g}", "判断の基準 {level:g}")
 
 OBSERVED = Text("observed", "観測値")
@@ -57,13 +65,17 @@ REPLICATED = {
     "posterior": Text("posterior predictive", "事後予測分布"),
     "prior": Text("prior predictive", "事前予測分布"),
 }
-BAND = Text("{what}, central {percent:g}%", "{what}の中央 {percent:g}%")
+BANDS = {
+    "posterior": Text("{percent}% predicted", "{percent}%予測区間"),
+    "prior": Text("{percent}% prior predicted", "{percent}%事前予測区間"),
+}
 CUMULATIVE = Text("cumulative share", "累積相対度数")
 OBSERVATION = Text("observation", "観測の番号")
-BY_PREDICTION = Text("observations, sorted by prediction", "観測（予測の中央値の順）")
-STATISTIC = Text("{statistic} of {name}", "{name} の{statistic}")
-P_VALUE = Text("p = {value:.2f}", "p = {value:.2f}")
-OFF_SCALE = Text("{percent:.0f}% lies off the scale", "{percent:.0f}% は表示範囲の外")
+BY_PREDICTION = Text(
+    "{shown:,} of {total:,} observations, sorted by prediction", "観測 {total:,} 件中 {shown:,} 件（予測値の順）"
+)
+SETS = Text("{what} ({count} data sets)", "{what}（{count} 組）")
+P_VALUE = Text("P(≥ observed) = {value:.2f}", "P(≥ 観測値) = {value:.2f}")
 
 FRACTIONAL_RANK = Text("fractional rank", "相対順位")
 ECDF_DIFFERENCE = Text("ECDF difference", "経験分布関数の差")
@@ -76,9 +88,8 @@ NO_CHAINS = Text(
     "{kind} の図はマルコフ連鎖を描くものですが、手法 {method} は連鎖を使いません。",
 )
 NO_PAIRS = Text("A pairs plot needs at least two quantities.", "散布図行列には 2 つ以上の量が必要です。")
-NO_PRIOR_DENSITY = Text(
-    "The prior of {name} has no density that can be drawn. {reason}", "{name} の事前分布の密度は描けません。{reason}"
-)
+NO_DENSITY = Text("{name} is a whole number, so it has no density.", "{name} は整数のため、密度がありません。")
+NO_OTHER_PRIORS = Text("No other prior has an answer to draw.", "図にできる代替の事前分布の結果がありません。")
 NO_ROWS = Text(
     "The data has no rows of observations to take in order. Give the data of each step as data=[..., ...].",
     "データに、順に取り込める観測の並びがありません。各段階のデータを data=[..., ...] で指定してください。",

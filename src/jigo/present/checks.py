@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -12,6 +12,9 @@ from jigo.messages import simulation as say
 from jigo.messages.errors import UsageError
 from jigo.present.columns import Column
 from jigo.present.table import Table
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 Statistic = str | Callable[[np.ndarray], Any]
 # Each takes a row of values for each data set.
@@ -73,3 +76,10 @@ class Checks(Table):
         notes = [say.EXTREME_STATISTIC(statistic=label) for label in extreme]
         super().__init__(columns, title=say.CHECK_TITLE(name=name), notes=notes, lang=lang)
         self.replicated, self.p_value = dict(zip(map(str, labels), values, strict=True)), float(above[0])
+        self._plotted = labels, list(values), seen
+
+    def plot(self, *, lang: str | None = None, **options: Any) -> Figure:
+        """Each statistic's predictive distribution, with its observed value. It takes `ax` and `file`."""
+        from jigo.present.plots import predictive, render
+
+        return render(predictive.statistics, *self._plotted, lang=lang or self.lang, **options)

@@ -48,7 +48,7 @@ class Marks:
         for level, (region, width) in enumerate(zip(regions, self.widths, strict=True)):
             low, high = region[:, 0].ravel(), region[:, 1].ravel()
             y, half = np.broadcast_to(rows, region[:, 0].shape).ravel(), 0.3 * marginal.discrete
-            colour = _tint(0.35 + 0.65 * level / max(len(regions) - 1, 1)) if dense else INK
+            colour = tint(0.35 + 0.65 * level / max(len(regions) - 1, 1)) if dense else INK
             lines = ax.hlines(y, low - half, high + half, colors=[colour], linewidth=0.9 if dense else width, zorder=3)
             lines.set_gid(f"interval-{self.probs[level]:g}")
         look = {"markersize": 1.2, "markeredgewidth": 0, "color": INK} if dense else _POINT
@@ -65,7 +65,7 @@ class Marks:
 _POINT: dict[str, Any] = {"markersize": 4.6, "markerfacecolor": "white", "markeredgewidth": 1.1, "color": INK}
 
 
-def _tint(share: float) -> tuple[float, ...]:
+def tint(share: float) -> tuple[float, ...]:
     return tuple(1 - share * (1 - channel) for channel in to_rgb(BLUE))
 
 
@@ -74,7 +74,7 @@ def slab(ax: Axes, shape: Curve, regions: Sequence[np.ndarray], base: float, sca
     if not len(shape.x):
         return
     x, y = shape.x, base + scale * shape.y
-    tints = [_tint(share) for share in np.linspace(0.12, 0.55, len(regions) + 1)]
+    tints = [tint(share) for share in np.linspace(0.12, 0.55, len(regions) + 1)]
     if shape.width == 0:
         ax.vlines(x, base, y, color=BLUE, linewidth=1.2)
     elif shape.width:
@@ -83,10 +83,10 @@ def slab(ax: Axes, shape: Curve, regions: Sequence[np.ndarray], base: float, sca
         ax.bar(x, y - base, 0.85 * shape.width, base, color=colours, edgecolor=BLUE, linewidth=0.4)
         ax.xaxis.set_major_locator(Spaced(integer=True))
     else:
-        for tint, region in zip(tints, [np.array([x[[0, -1]]]), *regions], strict=True):
+        for colour, region in zip(tints, [np.array([x[[0, -1]]]), *regions], strict=True):
             for low, high in region[~np.isnan(region[:, 0])].clip(x[0], x[-1]):
                 inside = np.r_[low, x[(x > low) & (x < high)], high]
-                ax.fill_between(inside, base, np.interp(inside, x, y), color=tint, linewidth=0)
+                ax.fill_between(inside, base, np.interp(inside, x, y), color=colour, linewidth=0)
         ax.plot(x, y, color=BLUE, linewidth=0.9, gid="density")
     if shape.atom:
         ax.vlines(shape.atom[0], base, y.max(), color=BLUE, linewidth=2, gid="atom")
