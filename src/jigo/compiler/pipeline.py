@@ -11,11 +11,11 @@ from collections.abc import Callable, Mapping
 import llvmlite
 
 from jigo.compiler import store
+from jigo.compiler.forking import COMPILING
 from jigo.compiler.ir import Function
 from jigo.compiler.llvm import jit
 from jigo.compiler.native import Facts, Native, Prepared, Staged
 from jigo.compiler.options import Options
-from jigo.compiler.routines import TRACING
 
 __all__ = ["Native", "Prepared", "Staged", "compile_cached", "compile_function", "compile_staged"]
 
@@ -44,9 +44,9 @@ def _compile(
     key = key and repr((key, wrt, staged, sharded, options, target, llvmlite.__version__))
     found = store.recall(key) if key else None
     if found is None:
-        from jigo.compiler import passes  # a cache hit needs none of them
+        with COMPILING:
+            from jigo.compiler import passes  # a cache hit needs none of them
 
-        with TRACING:
             entries = passes.entry_points(build(), wrt, staged, options, sharded)
             text, symbols = passes.emit(entries, target.width, options)
         facts = [Facts([param.type for param in entry.params], entry.returns, entry.workload) for entry in entries]

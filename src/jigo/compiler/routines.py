@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import functools
-import threading
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 from jigo.compiler.builder import Builder, current
 from jigo.compiler.flow import Composite, loop
+from jigo.compiler.forking import COMPILING
 from jigo.compiler.ir import CALLS, INT, POINTER, REAL, VOID, Function, Op, walk, written
 from jigo.compiler.memory import Buffer, allocate
 from jigo.compiler.reader import kernel
@@ -17,8 +17,6 @@ from jigo.compiler.values import Scalar, Value, is_scalar, lift, to_int, type_of
 # Parameter types of an entry point, besides INT and REAL.
 INTS, REALS = "ints", "reals"
 _ELEMENTS = {INTS: INT, REALS: REAL}
-# Routines are shared by all programs, so no thread may see another's half-built one.
-TRACING = threading.RLock()
 
 
 def trace(name: str, body: Callable[..., Any], types: Sequence[str]) -> Function:
@@ -117,7 +115,7 @@ class Routine:
     def __call__(self, *args: Any) -> Any:
         ops: list[Op] = []
         plan = _flatten(args, ops)
-        with TRACING:
+        with COMPILING:
             function = self.instances.get(plan) or self._instantiate(plan, ops)
             function.recursive |= function in self.unfinished
         call = current().emit("call", function.returns, *ops, attr=function)

@@ -7,7 +7,7 @@ METHOD = Text("method", "手法")
 FITTING = Text("Fitting", "推定中")
 TITLE = Text("{method}: {count:,} data sets, seed {seed}", "{method}：{count:,} 個のデータセット、シード {seed}")
 TITLE_BY = Text(
-    "{method} by {by}: {count:,} groups, seed {seed}", "{by} ごとの{method}：{count:,} グループ、シード {seed}"
+    "{method} for each {by}: {count:,} groups, seed {seed}", "{by} ごとの{method}：{count:,} グループ、シード {seed}"
 )
 POSTERIOR = Text("Posterior", "事後分布")
 FAILED = Text("{name} has no fit. {reason}", "{name} は推定できませんでした。{reason}")

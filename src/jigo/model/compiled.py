@@ -5,12 +5,12 @@ from __future__ import annotations
 import dataclasses
 import functools
 import hashlib
-import threading
 from collections.abc import Callable, Hashable
 from typing import Any
 
 import numpy as np
 
+from jigo.compiler.forking import COMPILING
 from jigo.compiler.pipeline import compile_cached, compile_staged
 from jigo.data import Data
 from jigo.model.batches import interruptibly
@@ -41,7 +41,6 @@ class CompiledModel:
         self.layout = Table(self.program)
         self._setup = Setup(self.program)
         self._compiled: dict[str, Any] = {}
-        self._lock = threading.RLock()
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Another process compiles the source again, for its own processor."""
@@ -74,10 +73,11 @@ class CompiledModel:
         return self._once(f"{kind.__module__}.{kind.__qualname__} {constants} {options} {sharded}", build)
 
     def _once(self, name: str, build: Callable[[str], Any]) -> Any:
-        with self._lock:
-            if name not in self._compiled:
-                self._compiled[name] = build(f"{self._fingerprint} {name}")
-            return self._compiled[name]
+        if name not in self._compiled:
+            with COMPILING:
+                if name not in self._compiled:
+                    self._compiled[name] = build(f"{self._fingerprint} {name}")
+        return self._compiled[name]
 
     @functools.cached_property
     def _fingerprint(self) -> str:

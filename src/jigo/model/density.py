@@ -70,7 +70,6 @@ class Density:
         self._table = np.append(table, self.order.ctypes.data)
         self._constants = model.layout.constants(table)
         self._prepared: dict[Any, Any] = {}
-        self._lock = threading.RLock()
         self._weigh(np.ones(len(model.terms) + 1), ())
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -125,11 +124,13 @@ class Density:
 
     def prepare(self, kind: type[Entry], *options: Hashable) -> Any:
         """An entry point, compiled and with its data-only work done. It lives as long as this density."""
-        with self._lock, blaming_data():
-            if (kind, options) not in self._prepared:
-                staged, context = self.model.entry(kind, self._constants, options), Context()
-                self._prepared[kind, options] = interruptibly(context, lambda: staged.prepare(self._table, context))
-            return self._prepared[kind, options]
+        # Threads may each do the work, but all take the first result. A lock could be left held by a fork.
+        if (kind, options) not in self._prepared:
+            staged, context = self.model.entry(kind, self._constants, options), Context()
+            with blaming_data():
+                prepared = interruptibly(context, lambda: staged.prepare(self._table, context))
+            self._prepared.setdefault((kind, options), prepared)
+        return self._prepared[kind, options]
 
     def run(
         self,

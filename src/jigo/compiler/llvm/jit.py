@@ -10,9 +10,11 @@ from typing import Any, NamedTuple
 
 import llvmlite.binding as llvm
 
+from jigo.compiler.forking import COMPILING, held_at_fork
 from jigo.compiler.symbols import resolve
 
 _NUMBERS = itertools.count()
+held_at_fork(COMPILING, llvm.ffi.lib._lock)
 
 
 class Target(NamedTuple):

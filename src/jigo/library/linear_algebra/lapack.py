@@ -11,6 +11,7 @@ from typing import Any
 
 from jigo.compiler.context import Context
 from jigo.compiler.dsl import INT, REAL, Buffer, Scalar, allocate, bits, branch, call_host, call_symbol, string, type_of
+from jigo.compiler.forking import held_at_fork
 from jigo.compiler.symbols import resolve
 
 # Below this size LAPACK starts no threads of its own.
@@ -83,3 +84,4 @@ class _Threads:
 
 
 _THREADS = _Threads()
+held_at_fork(_THREADS.lock)
