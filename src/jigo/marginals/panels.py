@@ -173,7 +173,12 @@ def _refine(evaluate: Any, edges: np.ndarray, total: float, name: str) -> tuple[
         if parent_error is not None:
             # Noise is alike in both halves and does not shrink; a kink lies in only one.
             twin = np.roll(error, len(error) // 2)
-            accurate |= (error < 1e-2) & (error > parent_error / 3) & (twin > error / 10) & (twin < 1e-2)
+            noisy = ~accurate & (error < 1e-2) & (error > parent_error / 3) & (twin > error / 10) & (twin < 1e-2)
+            # Many kinks look the same, but unlike noise they shrink in a sliver of the panel.
+            if (large := noisy & (error > 1e-7)).any():
+                sliver = evaluate(lows[large, None] + widths[large, None] * (0.4 + NODES / 100))[0]
+                noisy[large] = np.abs((sliver - sliver[:, :1]) @ _TO_SERIES[:, -3:]).max(axis=1) > error[large] / 10
+            accurate |= noisy
         accurate &= ((span < 16) & (widths < 5)) | (share * np.exp(leverage) < 1e-22)
         slight = share * np.exp(leverage) * np.fmin(error + (span > 16), 1) < 1e-15
         done = accurate | slight | (widths < 1e-14 * np.abs(lows)) | (top == -np.inf)

@@ -67,6 +67,10 @@ UNRESOLVED = Text(
     "The density of {names} cannot be integrated accurately: two calculations disagree. Use NUTS.",
     "{names} の密度を精度よく積分できません（2 通りの計算が一致しません）。NUTS を使ってください。",
 )
+TOO_ROUGH = Text(
+    "The density is too rough to integrate with {limit:,} points. Use NUTS.",
+    "密度の変化が激しく、{limit:,} 点では積分できません。NUTS を使ってください。",
+)
 SCAN_FAILED = Text(
     "Quadrature must evaluate the program far from the posterior, and it failed there.\n{cause}",
     "数値積分では事後分布から離れた点でもプログラムを評価しますが、そこで失敗しました。\n{cause}",

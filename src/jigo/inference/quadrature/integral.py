@@ -14,6 +14,7 @@ from jigo.messages.errors import EvaluationError, ImproperError, NoAnswerError
 from jigo.model.density import Density
 
 _AGREEMENT = 1e-6  # of the two log normalisers
+_MOST_POINTS = 3_000_000  # in one sweep, where a rejected point counts as ten
 _BATCH = 2000  # lines at once, which bounds the memory
 
 
@@ -23,7 +24,7 @@ class Sweep:
     def __init__(self, density: Density, axis: int, earlier: Sweep | None = None) -> None:
         self.density, self.axis, self.coordinates = density, axis, coordinates(density)
         self.own, self.other = self.coordinates[axis], self.coordinates[axis - 1]
-        self.floor = -np.inf
+        self.floor, self.budget = -np.inf, float(_MOST_POINTS)
         self.lines: list[np.ndarray] = []  # for each: its value, log integral, peak, and whether it failed
         self.hints, hints = np.empty(0), np.empty(0)
         if earlier:
@@ -33,6 +34,7 @@ class Sweep:
         self.grid = Grid.from_log_density(
             lambda x: marginal(x) - self.own.log_slope(x), *self.own[2:4], hints=hints, name=self.own.name
         )
+        self.budget = np.inf
         if self.lines:
             self._require_resolved()
 
@@ -40,6 +42,9 @@ class Sweep:
         """The log density where this coordinate and then the other have these values; zero density where undefined."""
         points = np.stack(np.broadcast_arrays(*columns[:: -1 if self.axis else 1]), axis=-1)
         values = self.density.log_densities(points) if points.size else np.empty(points.shape[:-1])
+        self.budget -= values.size + 9 * np.isinf(values).sum()
+        if self.budget < 0:
+            raise NoAnswerError(say.TOO_ROUGH(limit=_MOST_POINTS))
         # Where a value has rounded onto a bound, a pole there gives +inf.
         return np.where(np.isfinite(values), values, -np.inf)
 
@@ -59,26 +64,35 @@ class Sweep:
         logs = np.where(failed, -np.inf, rows.logs)
         self.floor = max(self.floor, logs.max() - 1000)
         self.lines.append(np.c_[x, logs, rows.peak, failed])
+        self._require_falling()
         return logs
 
     def _table(self) -> tuple[np.ndarray, ...]:
-        """The lines in order: the log share of the mass within a factor of e of each, its peak, and if it failed."""
+        """For the lines in order: u, the log integral, the peak, and whether it failed."""
         table = np.concatenate(self.lines)
         x, logs, peaks, failed = table[np.argsort(table[:, 0])].T
-        u = self.own.free(x)
-        spans = np.log(np.abs(u - self.grid.median())) if self.own.is_free else 0
-        return logs + spans - self.grid.log_normaliser, peaks, failed > 0, logs
+        return self.own.free(x), logs, peaks, failed > 0
+
+    def _require_falling(self) -> None:
+        """A ridge that is still gaining mass where floats can no longer follow it has no finite integral."""
+        u, logs, _, failed = self._table()
+        top = np.argmax(logs + self.own.is_free * np.log1p(np.abs(u)))
+        beyond = failed[top + 1 :] if u[top] > 0 else failed[:top]
+        if len(beyond) and beyond.all() and abs(u[top]) > (1e11 if self.own.is_free else 25):
+            raise ImproperError(say.IMPROPER(name=self.own.name))
 
     def _require_resolved(self) -> None:
         """Lines that failed count as empty, which is safe only if the mass had died away before them."""
-        shares, _, failed, _ = self._table()
+        u, logs, _, failed = self._table()
+        spans = np.log(np.abs(u - self.grid.median())) if self.own.is_free else 0
+        shares = logs + spans - self.grid.log_normaliser
         beside = (np.r_[failed[1:], False] | np.r_[False, failed[:-1]]) & ~failed
         if np.any(shares[beside] > -20):
             raise NoAnswerError(say.UNRESOLVED(names=self.own.name))
 
     def crests(self) -> np.ndarray:
         """The other coordinate at each mode of this one."""
-        _, peaks, _, logs = self._table()
+        _, logs, peaks, _ = self._table()
         padded = np.r_[-np.inf, logs, -np.inf]
         tops = np.flatnonzero((logs > np.maximum(padded[:-2], padded[2:])) & (logs > logs.max() - 40))
         return peaks[tops[np.argsort(-logs[tops])[:8]]]
@@ -128,4 +142,7 @@ def integrate(density: Density) -> Integral:
 
 def _agree(sweeps: list[Sweep]) -> bool:
     first, last = sweeps[0].grid.log_normaliser, sweeps[-1].grid.log_normaliser
-    return abs(first - last) < _AGREEMENT + 1e-14 * abs(first)
+    # Data near 10⁹ ± 1 leave the parameter itself only a few digits of its spread.
+    ends = [sweep.grid.eti(0.5) for sweep in sweeps]
+    grain = max((np.spacing(abs(low)) / (high - low) for low, high in ends if high > low), default=0)
+    return bool(abs(first - last) < _AGREEMENT + 1e-14 * abs(first) + min(grain, 1e-3))
