@@ -10,6 +10,7 @@ TYPE_CHECKING = False  # Importing `typing` would take longer than all the rest 
 if TYPE_CHECKING:
     from jigo.api.fit import Fit as Fit
     from jigo.api.model import Model as Model
+    from jigo.api.priors import elicit as elicit
     from jigo.api.saving import load as load
 
 __version__ = "0.1.0"
@@ -18,9 +19,10 @@ __version__ = "0.1.0"
 _HOMES = {
     "Fit": "jigo.api.fit",
     "Model": "jigo.api.model",
+    "elicit": "jigo.api.priors",
     "load": "jigo.api.saving",
 }
-__all__ = ["Fit", "JigoError", "Model", "load"]
+__all__ = ["Fit", "JigoError", "Model", "elicit", "load"]
 
 
 def __getattr__(name: str) -> object:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -19,6 +19,8 @@ if TYPE_CHECKING:
     from jigo.marginals import Marginal
     from jigo.model.density import Density
     from jigo.posterior import Posterior
+    from jigo.present.priors import Audit
+    from jigo.present.sensitivity import Sensitivity
     from jigo.present.table import Table
 
 
@@ -115,6 +117,44 @@ class Fit:
         from jigo.posterior.probability import probability
 
         return probability(self.posterior, self.density, condition)
+
+    def priors(
+        self,
+        *,
+        roles: Mapping[int | str, str] | None = None,
+        refits: int | None = None,
+        executor: Any = None,
+        lang: str | None = None,
+    ) -> Audit:
+        """Every prior, implied ones too, with its level and its faults. Measuring those takes up to `refits` runs."""
+        from jigo.api.priors import audit
+
+        return audit(self, roles, refits, executor, lang or self.lang)
+
+    def sensitivity(
+        self,
+        conclusion: str | None = None,
+        *,
+        priors: Any = None,
+        sweep: Mapping[str, Any] | None = None,
+        variables: str | Sequence[str] = (),
+        prob: float = 0.95,
+        level: float = 0.95,
+        how: str = "auto",
+        refits: int | None = None,
+        roles: Mapping[int | str, str] | None = None,
+        executor: Any = None,
+        lang: str | None = None,
+    ) -> Sensitivity:
+        """Whether the priors drive the result: `fit.sensitivity()["pi"].sensitive`. docs/priors.md has the forms.
+
+        `priors={"pi": ["beta(1, 1)", "beta(a, 2)"]}` names alternatives, and `sweep={"a": [1, 2, 5]}` fills a blank in
+        them. A `conclusion` such as "pi > 0.2" is followed through them, to where its probability crosses `level`.
+        """
+        from jigo.api.priors import sensitivity
+
+        given = {"variables": variables, "prob": prob, "level": level, "how": how, "refits": refits, "roles": roles}
+        return sensitivity(self, conclusion, priors, sweep, **given, executor=executor, lang=lang or self.lang)  # type: ignore[arg-type]
 
     def plot(
         self,

@@ -88,6 +88,12 @@ class Model:
         seed = None if seed is None else methods.whole_number("seed", seed, 0, LARGEST_SEED)
         return self.compiled.bind(self.read(data, **reading), seed)
 
+    def with_priors(self, priors: Mapping[str | int, Any], *, roles: Mapping[int | str, str] | None = None) -> Model:
+        """The program with other priors, such as {"pi": "beta(5, 2)"}. Its `code` shows them, on the same lines."""
+        from jigo.api.priors import with_priors
+
+        return with_priors(self, priors, roles)[0]
+
     def mle(self, data: Any = None, *, roles: Mapping[int | str, str] | None = None, **reading: Any) -> Estimate:
         """As `Fit.mle`, with no posterior."""
         from jigo.api.estimate import Estimate, estimate
@@ -136,6 +142,7 @@ class Model:
         cores: int | None = None,
         progress: bool | None = None,
         lang: str = "en",
+        priors: Mapping[str | int, Any] | None = None,
         by: str | None = None,
         executor: Any = None,
         **options: Any,
@@ -144,7 +151,13 @@ class Model:
 
         `options` are those of `read` (columns, levels, encoding, sheet, decimal) and those of the method, such as
         iter_warmup, adapt_delta, max_treedepth, thin and inits. `lang` is the default for all that the fit shows.
+        `priors` take the place of the program's own, as in `with_priors`.
         """
+        if priors is not None:
+            from jigo.api.priors import fit_with_priors
+
+            given = {"chains": chains, "draws": draws, "seed": seed, "cores": cores, "progress": progress, "lang": lang}
+            return fit_with_priors(self, priors, data, method, by=by, executor=executor, **given, **options)
         reading = {key: options.pop(key) for key in READING if key in options}
         names = methods.candidates(method, options)
         options |= _run_settings(chains, draws, seed, cores)

@@ -18,6 +18,9 @@ COMMANDS = {
     "fit": "Estimate a Stan program's posterior and print its summary.",
     "optimize": "Find the maximum likelihood estimate and the posterior mode.",
     "methods": "Run every method that applies, and compare their answers and speed.",
+    "priors": "List every prior, implied ones too, with its level and its faults.",
+    "sensitivity": "Measure how much the estimates owe to the priors.",
+    "elicit": "Turn a belief into a prior and its Stan statement.",
     "check": "Validate a program, and its data if given, without fitting.",
     "summary": "Print the summary of a saved fit.",
 }

@@ -6,6 +6,7 @@ from argparse import ArgumentParser, ArgumentTypeError, Namespace, _ArgumentGrou
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
+from jigo.messages.errors import UsageError
 from jigo.messages.text import LANGUAGES
 from jigo.present.pictures import picture_format
 
@@ -39,11 +40,18 @@ def add_input(parser: ArgumentParser) -> None:
     group.add_argument("--include-path", action="append", metavar="FOLDER", help="another folder for #include")
 
 
-def add_fitting(parser: ArgumentParser) -> None:
+def add_fitting(parser: ArgumentParser, *, swaps: bool = True) -> None:
+    """Without `swaps`, the command has its own use for --prior."""
     from jigo.api.methods import METHODS
 
     group = parser.add_argument_group("fitting")
     group.add_argument("--method", help=f"auto (default), {', '.join(METHODS)}")
+    parser.set_defaults(swaps=None)
+    if swaps:
+        purpose = "in place of the program's own, such as 'pi=beta(5, 2)'"
+        group.add_argument(
+            "--prior", dest="swaps", action="append", type=named_prior, metavar="NAME=PRIOR", help=purpose
+        )
     add_chains(group)
     group = parser.add_argument_group("sampler")
     group.add_argument("--iter-warmup", "--warmup", type=int, metavar="N", help="warm-up iterations in each chain")
@@ -128,7 +136,18 @@ def executor_from(arguments: Namespace) -> AbstractContextManager[Any]:
 def fit_from(arguments: Namespace, **more: Any) -> Any:
     """The fit that the input, fitting and output groups describe."""
     given = {key: value for key in _FITTING if (value := getattr(arguments, key)) is not None}
+    if arguments.swaps:
+        given |= {"priors": dict(arguments.swaps), "roles": dict(getattr(arguments, "roles", None) or ())}
+        if len(given["priors"]) < len(arguments.swaps):
+            raise UsageError("--prior names a parameter twice. To compare priors, use jigo sensitivity.")
     return model_from(arguments).fit(arguments.data, lang=arguments.lang, **reading_from(arguments), **given, **more)
+
+
+def named_prior(word: str) -> tuple[str, str]:
+    name, sign, prior = word.partition("~" if "~" in word else "=")
+    if not (name.strip() and sign and prior.strip()):
+        raise ArgumentTypeError(f"write NAME=PRIOR, such as 'pi=beta(5, 2)', and not {word!r}")
+    return name.strip(), prior.strip()
 
 
 def _levels(word: str) -> tuple[str, list[str]]:

@@ -44,7 +44,7 @@ def add_results(parser: ArgumentParser) -> None:
 
 def add_variables(group: _ArgumentGroup) -> None:
     group.add_argument(
-        "--variables", action="extend", type=_names, default=[], metavar="A,B[2]", help="summarise only these"
+        "--variables", action="extend", type=split_names, default=[], metavar="A,B[2]", help="summarise only these"
     )
 
 
@@ -77,7 +77,7 @@ def give_results(fit: Fit, arguments: Namespace) -> int:
     return status
 
 
-def _names(word: str) -> list[str]:
+def split_names(word: str) -> list[str]:
     import re
 
     return re.findall(r"(?:\[[^\]]*\]|[^,\s])+", word)

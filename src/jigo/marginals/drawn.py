@@ -53,8 +53,12 @@ class Drawn(Numeric):
         """A Stan statement that adds this log density of `variable` to the target."""
         x, points = check_variable(variable), [stan_number(point, 15) for point in self.points]
         slopes = np.diff(self.heights) / np.diff(self.points)
-        lines = "".join(
-            f"\n  : {x} <= {stop} ? fmax(0, {height:.12g} + {float(slope)!r} * ({x} - {start}))"
-            for start, stop, height, slope in zip(points, points[1:], self.heights, slopes, strict=False)
-        )
-        return f"target += log({x} < {points[0]} ? 0{lines}\n  : 0);"
+
+        def height(first: int, last: int) -> str:
+            """Halving the range keeps the nesting shallow, however many points there are."""
+            if last - first == 1:
+                return f"fmax(0, {self.heights[first]:.12g} + {float(slopes[first])!r} * ({x} - {points[first]}))"
+            middle = (first + last) // 2
+            return f"({x} <= {points[middle]} ? {height(first, middle)}\n  : {height(middle, last)})"
+
+        return f"target += log({x} < {points[0]} || {x} > {points[-1]} ? 0\n  : {height(0, len(slopes))});"

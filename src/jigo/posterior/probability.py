@@ -23,6 +23,11 @@ _ORDERS = ("<", "<=", ">", ">=")
 
 def probability(posterior: Posterior, density: Density, condition: str) -> float:
     """The share of the draws in which the condition holds. Elements are named as in the summary, labels included."""
+    return float(holds(posterior, density, condition).mean())
+
+
+def holds(posterior: Posterior, density: Density, condition: str) -> np.ndarray:
+    """1 for each draw in which the condition holds, and 0 for the others."""
     if not isinstance(condition, str):
         raise UsageError(f"The condition must be a string of Stan, such as 'a > b', not {condition!r:.60}.")
     text, program = _without_labels(posterior, condition), density.model.program
@@ -46,15 +51,15 @@ def probability(posterior: Posterior, density: Density, condition: str) -> float
             raise NoAnswerError(f"{name} is NaN in {missing:,} of {count:,} draws, where its block failed.")
         return values.reshape(count, *values.shape[2:])
 
-    holds = density.evaluate(text, draws, count)
-    if not np.isin(holds, (0, 1)).all():
+    truth = density.evaluate(text, draws, count)
+    if not np.isin(truth, (0, 1)).all():
         raise not_a_condition
     # A comparison with NaN is false either way round, which would pass for a probability.
     if any(undefined) and not any(call.name == "is_nan" for call in calls):
         for side in (side for call in calls if call.operator in (*_ORDERS, "==", "!=") for side in call.arguments):
             if missing := np.isnan(density.evaluate(unparse(side), draws, count)).sum():
                 raise NoAnswerError(f"{unparse(side)} is NaN in {missing:,} of {count:,} draws. Test it with is_nan.")
-    return float(holds.mean())
+    return truth
 
 
 def _without_labels(posterior: Posterior, text: str) -> str:

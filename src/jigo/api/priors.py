@@ -1,0 +1,114 @@
+"""Swapping, auditing, varying and choosing priors."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any
+
+from jigo.api.methods import whole_number
+from jigo.api.model import READING, Model
+from jigo.marginals.base import check_mass
+from jigo.messages import priors as say
+from jigo.messages.errors import NoAnswerError, UsageError
+
+if TYPE_CHECKING:
+    from jigo.api.fit import Fit
+    from jigo.marginals.closed import Closed
+    from jigo.model.swap import Swap
+    from jigo.present.priors import Audit
+    from jigo.present.sensitivity import Sensitivity
+
+Stated = Mapping[int | str, str] | None
+
+
+def with_priors(model: Model, priors: Any, stated: Stated) -> tuple[Model, tuple[Swap, ...]]:
+    from jigo.model.swap import rewrite
+    from jigo.model.terms import roles
+    from jigo.workflow.priors.scenario import read_swaps
+
+    program, terms = model.compiled.program, model.compiled.terms
+    if not (swaps := read_swaps(program, roles(program, terms, stated), priors)):
+        return model, ()
+    (name, code), *included = rewrite(program, terms, swaps).sources
+    return type(model)(code=code, name=name, include_paths=dict(included)), swaps
+
+
+def fit_with_priors(model: Model, priors: Any, data: Any, method: str, roles: Stated = None, **options: Any) -> Any:
+    model, swaps = with_priors(model, priors, roles)
+    if any(swap.choice.has_gap for swap in swaps):
+        if method not in ("auto", "quadrature") or (not options["by"] and _dimension(model, data, options) > 2):
+            raise NoAnswerError(say.GAP)
+        method = "quadrature"
+    return model.fit(data, method=method, **options)
+
+
+def _dimension(model: Model, data: Any, options: Mapping[str, Any]) -> int:
+    return model.bind(data, **{key: options[key] for key in READING if key in options}).dim
+
+
+def audit(fit: Fit, stated: Stated, refits: int | None, executor: Any, lang: str) -> Audit:
+    from jigo.present.priors import Audit
+    from jigo.workflow.priors import audit
+    from jigo.workflow.priors.study import DEFAULT_REFITS, Study
+
+    budget = DEFAULT_REFITS if refits is None else whole_number("refits", refits, 0)
+    study = Study(fit.density, fit.posterior, stated, executor)
+    return Audit(study, audit.audit(study, budget), fit.model.name, lang)
+
+
+def sensitivity(
+    fit: Fit,
+    conclusion: str | None,
+    priors: Any,
+    sweep: Any,
+    *,
+    variables: str | Sequence[str],
+    prob: float,
+    level: float,
+    how: str,
+    refits: int | None,
+    roles: Stated,
+    executor: Any,
+    lang: str,
+) -> Sensitivity:
+    from jigo.present.sensitivity import Sensitivity
+    from jigo.workflow.priors.sensitivity import Analysis
+    from jigo.workflow.priors.study import Study
+
+    names = [variables] if isinstance(variables, str) else list(variables)
+    prob, level = check_mass(prob), check_mass(level)
+    refits = None if refits is None else whole_number("refits", refits, 0)
+    for name in names:
+        fit.posterior.resolve(name)
+    study = Study(fit.density, fit.posterior, roles, executor)
+    analysis = Analysis(study, conclusion, priors, sweep, level=level, how=how, refits=refits)
+    return Sensitivity(analysis, names, prob, fit.model.name, lang)
+
+
+def elicit(
+    family: str,
+    *,
+    between: Sequence[float] | None = None,
+    prob: float | None = None,
+    mean: float | None = None,
+    sd: float | None = None,
+    observations: float | None = None,
+    nu: float = 4,
+) -> Closed:
+    """The distribution for a belief; its `stan("pi")` is the statement to paste, and `priors=` takes it as it is.
+
+    State a range (`between`, holding `prob`, by default 0.95), a `mean` and an `sd`, or a `mean` and the number of
+    `observations` that it is worth. `nu` is for student_t.
+    """
+    from jigo.families import elicitation
+
+    if between is not None and mean is None and sd is None and observations is None:
+        if not hasattr(between, "__len__") or len(between) != 2:
+            raise UsageError(f"between is a pair, as in between=(0.4, 0.6), not {between!r:.40}.")
+        return elicitation.from_range(family, between[0], between[1], 0.95 if prob is None else prob, nu=nu)
+    if between is None and prob is None and mean is not None:
+        if observations is not None:
+            return elicitation.from_observations(family, mean, observations, sd=sd)
+        if sd is not None:
+            return elicitation.from_moments(family, mean, sd, nu=nu)
+    raise UsageError("State one belief: a range and its probability, a mean and an sd, or a mean and observations.")

@@ -1,0 +1,44 @@
+"""`jigo priors`, and the input that it shares with `jigo sensitivity`."""
+
+from __future__ import annotations
+
+from argparse import ArgumentParser, Namespace
+from typing import TYPE_CHECKING
+
+from jigo.cli import options
+from jigo.cli.output import show
+from jigo.messages.errors import UsageError
+
+if TYPE_CHECKING:
+    from jigo.api.fit import Fit
+
+USAGE = "MODEL [DATA ...] | FIT.nc"
+
+
+def add_arguments(parser: ArgumentParser, *, swaps: bool = True) -> None:
+    options.add_input(parser)
+    options.add_fitting(parser, swaps=swaps)
+    options.add_roles(parser)
+    options.add_executor(parser)
+    options.add_output(parser)
+    parser.add_argument(
+        "--refits", type=int, metavar="N", help="the most runs of the sampler for priors not named (default: 4)"
+    )
+
+
+def run(arguments: Namespace) -> int:
+    fit = fit_from(arguments)
+    with options.executor_from(arguments) as executor:
+        given = {"refits": arguments.refits, "executor": executor, "lang": arguments.lang}
+        return show(fit.priors(roles=dict(arguments.roles or ()), **given), arguments)
+
+
+def fit_from(arguments: Namespace) -> Fit:
+    """A new fit of a program, or a saved one."""
+    if not arguments.model.endswith(".nc"):
+        return options.fit_from(arguments)
+    if arguments.data or arguments.swaps:
+        raise UsageError("A saved fit has its own data and priors. To change them, give the Stan program.")
+    from jigo.api.saving import load
+
+    return load(arguments.model)

@@ -1,0 +1,126 @@
+"""Which terms of a program a new prior takes the place of."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from jigo.data.spelling import listing, suggestion
+from jigo.messages.errors import NoAnswerError, UsageError
+from jigo.model.terms import Part, Role, Roles, Term, Verdict
+from jigo.model.terms.verdicts import listed
+from jigo.syntax import tree
+from jigo.syntax.tree import Declaration
+from jigo.syntax.unparse import unparse
+
+_DISTRIBUTIONS = (Role.PRIOR, Role.LATENT)
+
+
+class Place(NamedTuple):
+    """With no `replaced` terms, the prior is a new statement at the start of the model."""
+
+    name: str
+    replaced: tuple[Term, ...] = ()  # these keep their variate, and get the new distribution
+    removed: tuple[Term, ...] = ()
+    parameter: Declaration | None = None  # if the prior is that of a whole parameter
+    narrowed: tuple[Term, ...] = ()  # these leave out the element `position`
+    position: int = 0
+
+
+def find_place(program: tree.Program, roles: Roles, key: str | int) -> Place:
+    """`key` is a parameter, an element, whatever else stands left of a `~`, or the number of a prior's line."""
+    name = "".join(str(key).split())
+    stated = [one for one in roles.verdicts if one.role in _DISTRIBUTIONS and one.subjects]
+    parameters = {one.name: one for one in program.parameters}
+    if name in parameters:
+        return _whole(parameters[name], roles)
+    if name.isdigit():
+        found = [one.term for one in stated if one.term.density and int(name) in one.term.span.lines]
+        if len(found) != 1:
+            raise UsageError(f"Line {name} holds {len(found) or 'no'} priors. Name the parameter instead.")
+        return place_of(found[0], roles)
+    if found := [one.term for one in stated if not one.term.calls and name in _spellings(one.term)]:
+        return Place(name, tuple(found), _normalisers(found, roles))
+    if (match := re.fullmatch(r"(\w+)\[([0-9]{1,9}(?:,[0-9]{1,9})*)\]", name)) and match[1] in parameters:
+        return _element(name, parameters[match[1]], [int(one) for one in match[2].split(",")], roles)
+    if any(one.name == name for one in program.declarations(*tree.BLOCKS[1:])):
+        raise UsageError(
+            f"{name} is not a parameter and has no prior of its own. The parameters are {listing(parameters)}."
+        )
+    hint = suggestion(name, parameters) or f" It has {listing(parameters) or 'none'}."
+    raise UsageError(f"The model has no parameter {key!r}.{hint}")
+
+
+def place_of(term: Term, roles: Roles) -> Place:
+    """The place of one term that is a density."""
+    assert term.variate is not None
+    variable = getattr(term.variate, "declaration", None)
+    parameter = variable if variable and variable.origin == "parameters" and not _is_conditional(term) else None
+    return Place(unparse(term.variate), (term,), _normalisers([term], roles), parameter)
+
+
+def _spellings(term: Term) -> set[str]:
+    if term.variate is None:
+        return set()
+    variable = tree.root_variable(term.variate)
+    return {"".join(unparse(term.variate).split()), *([variable.name] if variable else [])}
+
+
+def _is_conditional(term: Term) -> bool:
+    return bool(term.loops or term.calls or term.control.values or term.control.selectors)
+
+
+def _normalisers(terms: Sequence[Term], roles: Roles) -> tuple[Term, ...]:
+    return tuple(one.term for one in roles.verdicts if one.partner in terms and one.role is not Role.JACOBIAN)
+
+
+def _about(part: Part, roles: Roles) -> list[Verdict]:
+    """The terms that state the distribution of this part, and of no other parameter."""
+    name = part.variable.name
+    for verdict in roles.verdicts:
+        term = verdict.term
+        is_own = part.variable in (term.variate_reach if term.density else term.reach).parameters
+        if verdict.role is Role.UNKNOWN and is_own:
+            Roles((verdict,), (), (), (), ()).require_known()
+    found = [one for one in roles.verdicts if part.overlaps(one.subjects)]
+    for term, role, _, subjects, *_ in found:
+        if role not in _DISTRIBUTIONS:
+            raise NoAnswerError(f"The distribution of {name} is part of the likelihood, on line {term.span.line}.")
+        if any(one.variable is not part.variable for one in subjects):
+            raise NoAnswerError(
+                f"Line {term.span.line} gives {listed(subjects)} one distribution, so that of {name} cannot be changed "
+                f"alone. Use the line's number in place of the name, or edit the program."
+            )
+    return found
+
+
+def _whole(parameter: Declaration, roles: Roles) -> Place:
+    terms = [one.term for one in _about(Part(parameter), roles)]
+    jacobians = [term for term in roles.terms(Role.JACOBIAN) if parameter in term.reach.parameters]
+    if any(term.density and not term.variate_reach.computed for term in terms):
+        # Beside a distribution of the parameter itself, one of a function of it is a soft constraint, and stays.
+        terms = [term for term in terms if not term.variate_reach.computed]
+    elif shared := [term for term in jacobians if len(term.reach.parameters) > 1]:
+        raise NoAnswerError(f"The Jacobian on line {shared[0].span.line} ties {parameter.name} to other parameters.")
+    else:
+        terms += jacobians
+    if len(terms) == 1 and terms[0].density and (place := place_of(terms[0], roles)).parameter:
+        return place
+    return Place(parameter.name, (), (*terms, *_normalisers(terms, roles)), parameter)
+
+
+def _element(name: str, parameter: Declaration, index: list[int], roles: Roles) -> Place:
+    if len(index) != parameter.type.ndim or min(index) < 1:
+        raise UsageError(f"{name} is not one element of {parameter.name}; elements count from 1.")
+    terms = [one.term for one in _about(Part(parameter, index[0]), roles)]
+    for term in terms:
+        variate = term.variate
+        is_indexed = isinstance(variate, tree.Index) and variate.type.is_scalar
+        base = variate.base if isinstance(variate, tree.Index) and is_indexed else variate
+        if len(index) > 1 or term.calls or getattr(base, "declaration", None) is not parameter:
+            raise NoAnswerError(
+                f"{name} cannot be taken out of line {term.span.line}. Give all of {parameter.name} a new prior, or "
+                "write a statement for that element."
+            )
+    return Place(name, narrowed=tuple(terms), position=index[0])

@@ -1,0 +1,173 @@
+"""A sensitivity analysis as a table: of verdicts, or of estimates under the priors that the user named."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from jigo.messages import priors as say
+from jigo.messages import tables
+from jigo.messages.errors import UsageError
+from jigo.present.columns import Column, rounded
+from jigo.present.priors import joined
+from jigo.present.table import Table
+from jigo.workflow.priors.answers import Answer, Estimates
+from jigo.workflow.priors.conclusion import Conclusion
+from jigo.workflow.priors.sensitivity import Analysis
+from jigo.workflow.priors.verdicts import DISTANCE_LIMIT, POWER_LIMIT, UNCLEAR, Verdict, scaled_priors
+
+_EXACT_ERROR = 1 / 500  # of an sd
+
+
+class Sensitivity(Table):
+    """`result["pi"]` is a variable's Verdict, and any other key is a column.
+
+    `answers` has the posterior under each prior, the fit's own first, and `conclusion` the fate of a stated condition.
+    """
+
+    def __init__(self, analysis: Analysis, names: Sequence[str], prob: float, file: str, lang: str) -> None:
+        self.analysis, self.answers, self.conclusion = analysis, analysis.answers, analysis.conclusion
+        self.names, self.prob = list(names or analysis.default_names()), prob
+        columns = self._estimate_columns() if analysis.is_named else self._verdict_columns()
+        title, notes, warnings = say.SENSITIVITY_TITLE(file=file), list(self._notes()), list(self._warnings())
+        super().__init__(columns, title=title, notes=notes, warnings=warnings, facts=self._facts(), lang=lang)
+
+    def __getitem__(self, key: str) -> Any:
+        is_column = isinstance(key, str) and key in self._fields and key not in self.analysis.study.posterior.variables
+        return super().__getitem__(key) if is_column else self.analysis.verdict(key)
+
+    @cached_property
+    def verdicts(self) -> list[Verdict]:
+        """One for each element of the variables shown."""
+        return [element for one in map(self.analysis.verdict, self.names) for element in one.elements or [one]]
+
+    def estimates(self) -> Table:
+        """Each element's estimate and interval under each prior."""
+        return Table(self._estimate_columns(), title=self.title, warnings=self.warnings, lang=self.lang)
+
+    def along(self, name: str) -> dict[str, np.ndarray]:
+        """The swept values, and the estimates of a variable at each."""
+        if not (swept := [one for one in self.answers if one.value is not None]):
+            raise UsageError("Nothing was swept. Give sweep=, as in sweep={'s': [1, 2, 5]}.")
+        parts = zip(*(one.estimates(name, self.prob) for one in swept), strict=True)
+        found = dict(zip(Estimates._fields, map(np.array, parts), strict=True))
+        return {"value": np.array([one.value for one in swept]), **found}
+
+    def _verdict_columns(self) -> list[Column]:
+        rows = self.verdicts
+        return [
+            Column.text("variable", tables.VARIABLE, (one.name for one in rows)),
+            Column(say.VERDICT, {}, lambda k: say.VERDICTS[rows[k].verdict], "text"),
+            Column.text("verdict", None, (one.verdict for one in rows)),
+            Column(None, {"sensitive": [one.sensitive for one in rows]}, str),
+            Column.numbers("prior_sensitivity", say.PRIOR_POWER, [one.prior_sensitivity for one in rows], spec=".3f"),
+            Column.numbers(
+                "likelihood_sensitivity", say.LIKELIHOOD_POWER, [one.likelihood_sensitivity for one in rows], spec=".3f"
+            ),
+            Column.numbers("distance", say.DISTANCE, [one.distance for one in rows], spec=".2f"),
+            Column.numbers("shift", say.SHIFT_HEADING, [one.shift for one in rows], spec="+.2f"),
+            Column.numbers("mcse", tables.MCSE, [one.mcse for one in rows], spec=".2f"),
+            Column.text("alternative", None, (one.alternative or "" for one in rows)),
+            Column.text("prior", say.AT_FAULT, (one.prior or "" for one in rows)),
+        ]
+
+    def _estimate_columns(self) -> list[Column]:
+        posterior, answers = self.analysis.study.posterior, self.answers
+        elements = [
+            one
+            for variable, index in map(posterior.resolve, self.names)
+            for one in variable.element_names(index, labelled=True)
+        ]
+        blocks = [
+            np.array([np.reshape(one.estimates(name, self.prob), (len(Estimates._fields), -1)) for one in answers])
+            for name in self.names
+        ]
+        found = Estimates(*np.concatenate(blocks, axis=2).transpose(1, 2, 0).reshape(len(Estimates._fields), -1))
+        rows = answers * len(elements)
+        is_exact = np.array([not one.posterior.is_markov and one.weights is None for one in rows]) & (found.mcse == 0)
+        error = np.fmin(found.sd, found.high - found.low) * np.where(is_exact, _EXACT_ERROR, 10 * _EXACT_ERROR)
+        return [
+            Column.text("variable", tables.VARIABLE, (name for name in elements for _ in answers)),
+            Column.text("prior", say.PRIOR, (one.label for one in rows)),
+            Column.numbers("value", None, [math.nan if one.value is None else one.value for one in rows]),
+            Column.numbers("mean", tables.MEAN, found.mean, error),
+            Column.numbers("sd", tables.SD, found.sd, error),
+            Column.intervals("eti", tables.ETI(percent=100 * self.prob), [(found.low, found.high)], error),
+            Column.numbers("shift", say.SHIFT_HEADING, found.shift, spec="+.2f"),
+            Column.numbers("mcse", tables.MCSE, found.mcse, spec=".3f"),
+            Column(say.METHOD, {}, lambda k: say.METHODS.get(rows[k].method, rows[k].method), "text"),
+            Column.text("method", None, (one.method for one in rows)),
+            Column.numbers("pareto_k", None, [one.pareto_k for one in rows]),
+        ]
+
+    def _notes(self) -> Iterator[str]:
+        analysis, study = self.analysis, self.analysis.study
+        yield from study.notes
+        if analysis.is_named:
+            for one in map(analysis.verdict, self.names):
+                plain = say.VERDICT_OF(name=one.name, verdict=say.VERDICTS[one.verdict])
+                yield say.SENSITIVE_TO(name=one.name, prior=one.prior) if one.prior else plain
+            yield say.NAMED_RULE(distance=DISTANCE_LIMIT)
+        else:
+            scaled = [one.statement for one in scaled_priors(study)]
+            yield say.SCALED(priors=joined(scaled)) if scaled else say.NOTHING_SCALED
+            if tried := [one.label for one in self.answers[1:] if not one.failure]:
+                yield say.TRIED(priors=joined(tried))
+            if untested := analysis.untested():
+                yield say.UNTESTED(priors=joined(untested))
+            yield say.RULE(power=POWER_LIMIT, distance=DISTANCE_LIMIT)
+        if any(one.verdict == UNCLEAR for one in self.verdicts):
+            yield say.UNCLEAR_RULE
+        if not analysis.is_named:
+            yield from self._failures()
+        if self.conclusion:
+            yield from _conclusion(self.conclusion, self.answers)
+
+    def _failures(self) -> Iterator[str]:
+        for one in self.answers[1:]:
+            if one.failure or (one.weights is None and not one.is_mixed):
+                yield say.FAILED(prior=one.label, reason=one.failure or say.REFIT_UNMIXED)
+
+    def _warnings(self) -> Iterator[str]:
+        yield from self.analysis.study.posterior.warnings
+        if self.analysis.is_named:
+            yield from self._failures()
+            for one in self.answers[1:]:
+                if one.weights is None and not one.failure and one.posterior.is_markov:
+                    yield from (say.REFIT_WARNING(prior=one.label, text=text) for text in one.posterior.warnings)
+
+    def _facts(self) -> dict[str, Any]:
+        facts: dict[str, Any] = {
+            "verdicts": {name: self.analysis.verdict(name).verdict for name in self.names},
+            "priors": [
+                {"prior": one.label, "method": one.method, "pareto_k": one.pareto_k, "failure": one.failure or None}
+                | ({"probability": one.probability, "mcse": one.probability_mcse} if self.conclusion else {})
+                for one in self.answers
+            ],
+        }
+        return facts | (
+            {"conclusion": vars(self.conclusion) | {"flip": self.conclusion.flip}} if self.conclusion else {}
+        )
+
+
+def _conclusion(result: Conclusion, answers: Sequence[Answer]) -> Iterator[str]:
+    for one in (one for one in answers if not one.failure):
+        error = one.probability_mcse
+        value = f"{rounded(one.probability, error)} ± {error:.1g}" if error else f"{one.probability:.4g}"
+        yield say.PROBABILITY(
+            condition=result.condition, value=value, prior=say.UNDER(prior=one.label) if one.base else say.OWN
+        )
+    for series, flips in result.sweeps.items():
+        yield from (
+            say.SWEEP_FLIPS(series=series, level=level, value=at) for level, at in flips.items() if at is not None
+        )
+    for level, strength in result.flips.items():
+        if strength is None:
+            ends = {"low": result.strengths[0], "high": result.strengths[-1]}
+            yield say.STAYS(side=say.SIDES[result.probability >= level], level=level, **ends)
+        else:
+            yield say.FLIPS(level=level, strength=strength)

@@ -1,0 +1,211 @@
+"""Each prior's level, and the known traps that it falls into."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+
+from jigo.messages import priors as say
+from jigo.messages.text import Text
+from jigo.model.swap import Swap
+from jigo.model.terms import Role
+from jigo.syntax import tree
+from jigo.syntax.unparse import unparse
+from jigo.workflow.priors import alternatives as made
+from jigo.workflow.priors.answers import Answer, prior_pdf
+from jigo.workflow.priors.inventory import Prior
+from jigo.workflow.priors.measures import normal_score, significance
+from jigo.workflow.priors.scales import has_tiny_shape, is_flat, level, observations, scale_power
+from jigo.workflow.priors.scenario import Scenario
+from jigo.workflow.priors.study import Study
+
+_COMPACT = (
+    "simplex",
+    "unit_vector",
+    "corr_matrix",
+    "cholesky_factor_corr",
+    "row_stochastic_matrix",
+    "column_stochastic_matrix",
+)
+_LEAST_LEARNT = 0.1  # of the prior's variance; below it the draws cannot tell how much the data have removed
+
+
+@dataclass
+class Fault:
+    """`kind` is "epsilon", "edge", "conflict", "improper" or "jacobian".
+
+    `shift` is how far the `replacement` moves the mean of `element`, the one that it moves most, in posterior sds.
+    """
+
+    kind: str
+    text: str
+    replacement: str | None = None
+    consequence: str | None = None
+    element: str | None = None
+    shift: float = math.nan
+    mcse: float = math.nan
+
+
+@dataclass
+class Row:
+    """`proper` and `level` are None where they cannot be told. `width` is the prior's spread over the data's scale.
+
+    `truncation` has the bounds that cut the distribution, and `mass` is the share of it that they keep.
+    """
+
+    name: str
+    statement: str
+    line: int
+    implicit: bool
+    proper: bool | None
+    level: str | None
+    width: float
+    truncation: tuple[float, float] | None
+    mass: float
+    prior: Prior = field(repr=False)
+    faults: list[Fault] = field(default_factory=list)
+
+    def pdf(self, x: Any) -> np.ndarray | None:
+        """The density of one element within its bounds; None if it is improper, unknown, or not the same for all."""
+        return prior_pdf(self.prior, np.asarray(x, float))
+
+
+def audit(study: Study, refits: int) -> list[Row]:
+    study.roles.require_known()
+    rows, trials = [], list[tuple[Fault, Scenario]]()
+    for prior in study.priors:
+        count, power = observations(prior, study.density, study.roles), scale_power(study.program, prior)
+        figures = _is_proper(prior), *level(prior, count), *_truncation(prior)
+        rows.append(row := Row(prior.name, prior.statement, prior.line, prior.term is None, *figures, prior))
+        scenarios = {one.kind: one for one in made.alternatives(prior, count, power)}
+        for fault, kinds in _faults(study, row, power):
+            row.faults.append(fault)
+            trials += [(fault, scenarios[kind]) for kind in kinds if kind in scenarios][:1]
+    trials.sort(key=lambda trial: trial[0].kind == "improper")
+    scenarios_tried = list(dict.fromkeys(scenario for _, scenario in trials))
+    answers = dict(zip(scenarios_tried, study.answers(scenarios_tried, refits=refits), strict=True))
+    for fault, scenario in trials:
+        fault.replacement = _pasteable(scenario.swaps[0])
+        _measure(fault, answers[scenario])
+    return rows
+
+
+def _is_proper(prior: Prior) -> bool | None:
+    """A built-in density is proper in its variate, which says nothing if that is a function of the parameters."""
+    declared = prior.parameters[0].declared
+    if prior.term is None:
+        is_bounded = bool(declared and declared.lower and declared.upper) and not any(
+            isinstance(node, tree.Call) and node.name.endswith("_infinity")
+            for node in tree.walk(declared)  # type: ignore[arg-type]
+        )
+        return is_bounded or bool(declared and declared.name in _COMPACT)
+    return True if prior.family and not prior.term.variate_reach.computed else None
+
+
+def _truncation(prior: Prior) -> tuple[tuple[float, float] | None, float]:
+    if (distribution := prior.typical) is None:
+        return (prior.bounds if np.isfinite(prior.bounds).any() else None), math.nan
+    (low, high), (first, last) = distribution.support, distribution.own_support
+    if not (np.any(low > first) or np.any(high < last)):
+        return None, 1.0
+    return (float(np.min(low)), float(np.max(high))), float(np.exp(distribution.log_mass()).min())
+
+
+def _faults(study: Study, row: Row, power: float | None) -> Iterator[tuple[Fault, tuple[str, ...]]]:
+    """Each with the kinds of alternative that would mend it."""
+    prior, term = row.prior, row.prior.term
+    if made.is_epsilon(prior, power):
+        yield Fault("epsilon", say.EPSILON), (made.NEARLY_FLAT,)
+    for edge, share in made.pressed_edges(prior, power).values():
+        yield Fault("edge", say.EDGE(edge=edge, share=share)), (made.UNBOUNDED,)
+    if (conflict := _conflict(prior)) is not None:
+        yield Fault("conflict", conflict), (made.HEAVIER, made.NEARLY_FLAT, made.WIDER)
+    if row.proper is False:
+        yield Fault("improper", say.PARTLY_IMPROPER if prior.is_partial else say.IMPROPER), (made.GENTLE,)
+    if (
+        term
+        and term.density
+        and term.variate_reach.parameters
+        & {one.variable for one in term.variate_reach.computed - term.variate_reach.linear}
+    ):
+        adjusted = {one for other in study.roles.terms(Role.JACOBIAN) for one in other.reach.parameters}
+        if adjusted.isdisjoint(prior.parameters):
+            yield Fault("jacobian", say.NO_JACOBIAN(variate=prior.name)), ()
+
+
+@np.errstate(all="ignore")
+def _conflict(prior: Prior) -> Text | None:
+    """Whether the data's own estimate is far out in the distribution that the prior predicts for it.
+
+    On the scale where the prior is standard normal, a normal posterior with mean m and variance v comes from an
+    estimate that is m / √(1 - v) predictive sds away. A value near an end at which the prior is dense is no conflict.
+    """
+    typical = prior.typical
+    if typical is None or prior.distribution is None or is_flat(prior) or has_tiny_shape(prior):
+        return None
+    points = np.quantile(prior.values, [0.16, 0.5, 0.84], axis=0)
+    low, middle, high = normal_score(typical.cdf(points), 1e-15)
+    scores = abs(middle) / np.sqrt(np.maximum(1 - np.square((high - low) / 2), _LEAST_LEARNT))
+    scores *= typical.log_shape(points[1]) < typical.log_shape(typical.quantile(0.5))
+    worst = int(np.nan_to_num(scores).argmax())
+    if not scores[worst] > significance(len(scores)):
+        return None
+    return say.CONFLICT(score=scores[worst])
+
+
+def _pasteable(swap: Swap) -> str:
+    """The statement, after the declaration if that changes too."""
+    parameter, text = swap.place.parameter, f"{swap};"
+    if parameter and parameter.type.ndim > 1 and swap.choice.is_univariate:
+        is_matrix = str(parameter.type) == "matrix"
+        inner = (
+            "to_vector(part)"
+            if "matrix" in str(parameter.type)
+            else "part"
+            if parameter.type.ndim == 2
+            else "to_array_1d(part)"
+        )
+        text = (
+            f"to_vector({parameter.name}) ~ {swap.choice};"
+            if is_matrix
+            else f"for (part in {parameter.name}) {inner} ~ {swap.choice};"
+        )
+    if swap.bounds is None or parameter is None or parameter.declared is None:
+        return text
+    low, high = (
+        tree.Variable(parameter.span, one if isinstance(one, str) else f"{one:g}")
+        if isinstance(one, str) or math.isfinite(one)
+        else None
+        for one in swap.bounds
+    )
+    return f"{unparse(replace(parameter, declared=replace(parameter.declared, lower=low, upper=high)))} {text}"
+
+
+def _measure(fault: Fault, answer: Answer) -> None:
+    if answer.failure or (answer.weights is None and not answer.is_mixed):
+        fault.consequence = say.NOT_MEASURED(reason=answer.failure or say.REFIT_UNMIXED)
+        return
+    assert answer.base is not None and answer.scenario.prior is not None
+    prior, variables = answer.scenario.prior, answer.posterior.variables
+    is_element = (
+        prior.name.partition("[")[0] in variables
+        and prior.name.rstrip("]").partition("[")[2].replace(", ", "").isdigit()
+    )
+    name = prior.name if is_element or prior.name in variables else prior.parameters[0].name
+    variable, index = answer.posterior.resolve(name)
+    worst = int(np.nan_to_num(answer.distance(name)[0].max(axis=0)).argmax())
+    fault.element = variable.element_names(index, labelled=True)[worst]
+    before, after = ([float(np.ravel(part)[worst]) for part in one.estimates(name)] for one in (answer.base, answer))
+    fault.shift, fault.mcse = after[4:]
+    # Enough digits to show a hundredth of the interval's width.
+    ratio = max(map(abs, before[2:4])) / max(before[3] - before[2], 1e-300)
+    digits = int(np.clip(2.5 + np.log10(max(ratio, 1e-9)), 3, 15))
+    shown = [f"{float(f'{one:.{digits}g}'):.15g}" for one in (*before[2:4], *after[2:4])]
+    moved = say.SHIFT(shift=fault.shift, mcse=fault.mcse) if math.isfinite(fault.shift) else ""
+    fault.consequence = say.CONSEQUENCE(
+        name=fault.element, old="[{}, {}]".format(*shown), new="[{2}, {3}]".format(*shown), shift=moved
+    )

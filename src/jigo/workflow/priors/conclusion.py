@@ -1,0 +1,143 @@
+"""How a stated conclusion fares as the priors are made stronger or weaker."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from jigo.marginals.roots import find_root
+from jigo.messages.errors import ImproperError
+from jigo.model.density import Density
+from jigo.model.terms import Role
+from jigo.posterior import Posterior
+from jigo.posterior.probability import holds, probability
+from jigo.workflow.priors.answers import Answer
+from jigo.workflow.priors.measures import batch_error
+from jigo.workflow.priors.study import Study
+from jigo.workflow.priors.verdicts import scaled_priors
+
+_DOUBLINGS = 7  # strengths run from 1/128 to 128
+EVEN = 0.5
+
+
+@dataclass
+class Conclusion:
+    """A strength is the power of all top-level priors: 1 as written, 2 for twice their worth in observations.
+
+    `flips` has for `level` and for one half the strength nearest to 1 at which the probability crosses it, or None
+    if it does not within `strengths`. `sweeps` has the same for the swept value of each series.
+    """
+
+    condition: str
+    level: float
+    probability: float
+    mcse: float
+    strengths: np.ndarray = field(default_factory=lambda: np.empty(0))
+    probabilities: np.ndarray = field(default_factory=lambda: np.empty(0))
+    flips: dict[float, float | None] = field(default_factory=dict)
+    sweeps: dict[str, dict[float, float | None]] = field(default_factory=dict)
+
+    @property
+    def holds(self) -> bool:
+        return self.probability >= self.level
+
+    @property
+    def flip(self) -> float | None:
+        return self.flips.get(self.level)
+
+
+def measure(answer: Answer, condition: str) -> None:
+    """Give the answer the condition's probability and its Monte Carlo error."""
+    if answer.failure:
+        return
+    truth = holds(answer.posterior, answer.density, condition).astype(float)
+    if answer.weights is None:
+        answer.probability = probability(answer.posterior, answer.density, condition)
+        terms = truth * (answer.probability == truth.mean())  # an exact probability owes nothing to the draws
+    else:
+        answer.probability = min(float(answer.weights @ truth), 1.0)
+        terms = len(truth) * answer.weights * (truth - answer.probability)
+    answer.probability_mcse = float(batch_error(terms))
+
+
+def conclude(study: Study, answers: Sequence[Answer], condition: str, level: float, refits: int) -> Conclusion:
+    result = Conclusion(condition, level, study.base.probability, study.base.probability_mcse)
+    levels = tuple(dict.fromkeys((level, EVEN)))
+    for series in dict.fromkeys(filter(None, (one.scenario.series for one in answers))):
+        curve = sorted(
+            (one.value or 0.0, one.probability) for one in answers if one.scenario.series == series and not one.failure
+        )
+        result.sweeps[series] = {one: next(_interpolated(curve, one), None) for one in levels}
+    if study.roles.terms(Role.UNKNOWN) or not scaled_priors(study):
+        return result
+    tempering, found = _Tempering(study, condition), {0.0: result.probability}
+    for direction in (-1, 1):
+        tempering.refits = (refits + (direction > 0)) // 2
+        for step in range(1, _DOUBLINGS + 1):
+            if math.isnan(value := tempering.probability(direction * step)):
+                break
+            found[direction * step] = value
+    tempering.refits, steps = 0, sorted(found)
+    result.strengths, result.probabilities = 2.0 ** np.array(steps), np.array([found[step] for step in steps])
+    pairs = sorted(zip(steps, steps[1:], strict=False), key=lambda pair: abs(sum(pair)))
+    for one in levels:
+        result.flips[one] = None
+        for low, high in pairs:
+            if (found[low] >= one) != (found[high] >= one):
+                result.flips[one] = 2 ** tempering.crossing(one, low, high, found)
+                break
+    return result
+
+
+def _interpolated(curve: Sequence[tuple[float, float]], level: float) -> Iterator[float]:
+    for (left, before), (right, after) in zip(curve, curve[1:], strict=False):
+        if (before >= level) != (after >= level):
+            yield left + (right - left) * (level - before) / (after - before)
+
+
+class _Tempering:
+    """The probability with the priors raised to the power 2^step: solved, or reweighted from the nearest run."""
+
+    def __init__(self, study: Study, condition: str) -> None:
+        self.study, self.condition, self.refits = study, condition, 0
+        self.is_prior = np.array([one.role is Role.PRIOR for one in study.roles.verdicts])
+        self.runs = {0.0: (study.total(Role.PRIOR), holds(study.posterior, study.density, condition))}
+
+    def _density(self, step: float) -> Density:
+        return self.study.density.weighted(np.where(self.is_prior, 2.0**step, 1.0).tolist())
+
+    def probability(self, step: float) -> float:
+        """NaN where the posterior is improper, or would take more refits than are left."""
+        study = self.study
+        try:
+            if study.is_closed and (posterior := study.solve(density := self._density(step))):
+                return probability(posterior, density, self.condition)
+        except ImproperError:
+            return math.nan
+        for nearest in sorted(self.runs, key=lambda known: abs(known - step))[:2]:
+            log_prior, truth = self.runs[nearest]
+            answer = study.weigh(study.base, (2.0**step - 2.0**nearest) * log_prior)
+            if not answer.failure and answer.weights is not None:
+                return min(float(answer.weights @ truth), 1.0)
+        if not self.refits:
+            return math.nan
+        self.refits -= 1
+        (run,) = study.refit([density := self._density(step)], [2**20 + int(step)])
+        if not isinstance(run, Posterior) or not replace(study.base, posterior=run).is_mixed:
+            self.refits = 0
+            return math.nan
+        totals = density.term_totals(np.reshape(run.unconstrained, (-1, density.dim)))[:, :-1]
+        self.runs[step] = totals[:, self.is_prior].sum(axis=1), holds(run, density, self.condition)
+        return float(self.runs[step][1].mean())
+
+    def crossing(self, level: float, low: float, high: float, known: dict[float, float]) -> float:
+        def excess(step: np.ndarray) -> np.ndarray:
+            value = known[at] if (at := float(step)) in known else self.probability(at)
+            return np.array(
+                (np.interp(at, [low, high], [known[low], known[high]]) if math.isnan(value) else value) - level
+            )
+
+        return float(find_root(excess, low, high, 1e-5))

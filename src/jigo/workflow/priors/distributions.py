@@ -1,0 +1,93 @@
+"""The library's univariate densities and their tails, on NumPy arrays."""
+
+from __future__ import annotations
+
+import functools
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from jigo.compiler.context import Context
+from jigo.compiler.dsl import INT, REALS, Buffer, Scalar, loop, trace
+from jigo.compiler.pipeline import compile_cached
+from jigo.library.distributions.table import FAMILIES
+
+_FARTHEST = 700.0  # exp of this is still a float
+_HALVINGS = 64
+
+
+@functools.cache
+def _kernel(name: str, tails: bool) -> Any:
+    """`rows` holds the outcomes, then each parameter's values; `out` the log densities, or both log tails."""
+    family = FAMILIES[name]
+
+    def body(rows: Buffer, count: Scalar, out: Buffer) -> None:
+        def element(i: Scalar) -> None:
+            values = [rows[k * count + i] for k in range(1 + len(family.parameters))]
+            results = family.tails_anywhere(*values) if tails else [family.log_density(*values)]
+            for k, result in enumerate(results):
+                out[k * count + i] = result
+
+        loop(count, element)
+
+    return compile_cached(f"univariate {name} {tails}", lambda: trace(name, body, [REALS, INT, REALS]))
+
+
+class Distribution(NamedTuple):
+    """A family cut to bounds. The arguments and the bounds broadcast against each other, and against any value."""
+
+    family: str
+    arguments: tuple[Any, ...]
+    lower: Any = -math.inf
+    upper: Any = math.inf
+
+    @property
+    def own_support(self) -> tuple[Any, Any]:
+        return FAMILIES[self.family].bounds(*self.arguments)
+
+    @property
+    def support(self) -> tuple[Any, Any]:
+        low, high = self.own_support
+        return np.maximum(low, self.lower), np.minimum(high, self.upper)
+
+    def _run(self, x: Any, tails: bool) -> np.ndarray:
+        rows = np.array(np.broadcast_arrays(x, *self.arguments), float)
+        out = np.empty((1 + tails, *rows.shape[1:]))
+        _kernel(self.family, tails)(Context(), rows, rows[0].size, out)
+        return out
+
+    def log_shape(self, x: Any) -> np.ndarray:
+        """The log density, with no account of the mass that the bounds cut off."""
+        low, high = self.support
+        return np.where((x >= low) & (x <= high), self._run(x, False)[0], -np.inf)
+
+    @np.errstate(all="ignore")
+    def _log_between(self, low: Any, high: Any) -> np.ndarray:
+        """Taken from the nearer tail, which keeps its digits."""
+        (below, above), (under, over) = self._run(low, True), self._run(high, True)
+        large, small = np.where(below < above, under, above), np.where(below < above, below, over)
+        return np.where(large > -np.inf, large + np.log1p(-np.exp(np.minimum(small - large, 0))), -np.inf)
+
+    def log_mass(self) -> np.ndarray:
+        """Of the part that the bounds keep."""
+        return self._log_between(*self.support)
+
+    def pdf(self, x: Any) -> np.ndarray:
+        return np.exp(self.log_shape(x) - self.log_mass())
+
+    def cdf(self, x: Any) -> np.ndarray:
+        low, high = self.support
+        return np.exp(self._log_between(low, np.clip(x, low, high)) - self.log_mass()).clip(0, 1)
+
+    def quantile(self, p: Any) -> np.ndarray:
+        """By halving, on an axis that is logarithmic on both sides of 0, since a vague prior spans many orders."""
+
+        def value(position: np.ndarray) -> np.ndarray:
+            return np.sign(position) * np.exp(abs(position) - _FARTHEST)
+
+        low, high = self.support
+        position, wanted = np.zeros(np.broadcast(p, low, high, *self.arguments).shape), np.log(p) + self.log_mass()
+        for step in _FARTHEST / 2.0 ** np.arange(_HALVINGS):
+            position += np.where(self._log_between(low, np.clip(value(position), low, high)) < wanted, step, -step)
+        return np.clip(value(position), low, high)

@@ -1,0 +1,153 @@
+"""Other priors to try, and the forms in which a user names them."""
+
+from __future__ import annotations
+
+import math
+import numbers
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+import jigo.marginals as marginals
+from jigo.data.spelling import suggestion
+from jigo.messages.errors import LimitError, UsageError
+from jigo.model.swap import Choice, Swap, find_place, read_choice
+from jigo.model.terms import Roles
+from jigo.syntax import tree
+
+if TYPE_CHECKING:
+    from jigo.workflow.priors.inventory import Prior
+
+MOST_SCENARIOS = 1000
+
+
+@dataclass(eq=False)
+class Scenario:
+    label: str
+    swaps: tuple[Swap, ...] = ()
+    settings: Mapping[str, float] = field(default_factory=dict)  # a swept name that the swaps' expressions read
+    data: Mapping[str, float] = field(default_factory=dict)  # a swept variable of the data
+    value: float | None = None  # along a sweep
+    series: str = ""  # the prior that is swept, as written
+    # The rest is for the alternatives that are made here.
+    kind: str = ""
+    prior: Prior | None = None  # the one that it replaces
+    log_ratios: np.ndarray | None = None
+    keeps_support: bool = False
+    needs_refit: bool = False
+
+
+def read_swaps(program: tree.Program, roles: Roles, priors: Any) -> tuple[Swap, ...]:
+    """From a mapping with one prior for each name."""
+    if not isinstance(priors, Mapping):
+        raise UsageError(f"priors must map names to priors, as in {{'pi': 'beta(5, 2)'}}, not {priors!r:.60}.")
+    return tuple(Swap(find_place(program, roles, key), _choice(prior, str(key))) for key, prior in priors.items())
+
+
+def _choice(prior: Any, variate: str) -> Choice:
+    if isinstance(prior, Mapping) and set(prior) == {"points", "heights"}:
+        prior = marginals.Drawn(prior["points"], prior["heights"])
+    elif _is_drawing(prior):
+        prior = marginals.Drawn(*prior)
+    return read_choice(prior, variate)
+
+
+def _is_drawing(prior: Any) -> bool:
+    """A pair of points and heights."""
+    is_pair = isinstance(prior, list | tuple) and len(prior) == 2
+    return is_pair and all(
+        isinstance(part, list | tuple | np.ndarray) and all(isinstance(one, numbers.Real) for one in part)
+        for part in prior
+    )
+
+
+def read_scenarios(program: tree.Program, roles: Roles, priors: Any, sweep: Any) -> list[Scenario]:
+    """A mapping's priors are tried one at a time. In a list of mappings, each one's priors are tried together."""
+    if isinstance(priors, Mapping):
+        listed = {
+            key: one if isinstance(one, list | tuple) and not _is_drawing(one) else [one] for key, one in priors.items()
+        }
+        priors = [{key: prior} for key, some in listed.items() for prior in some]
+    together = [
+        read_swaps(program, roles, one)
+        for one in (priors if isinstance(priors, list | tuple) else [priors] * (priors is not None))
+    ]
+    if not all(together) or not (together or sweep is not None):
+        raise UsageError("priors names no prior. Leave it out to have alternatives chosen.")
+    if sweep is None:
+        found = [Scenario(_label(swaps), swaps) for swaps in together]
+    else:
+        found = _swept(program, together, *_read_sweep(sweep))
+    if len(found) > MOST_SCENARIOS:
+        raise LimitError(f"That is {len(found):,} priors; the limit is {MOST_SCENARIOS:,}.")
+    return found
+
+
+def _label(swaps: Iterable[Swap]) -> str:
+    return "; ".join(map(str, swaps))
+
+
+def _read_sweep(sweep: Any) -> tuple[str, list[float]]:
+    advice = f"sweep maps one name to its values, as in {{'s': [1, 2, 5]}}, not {sweep!r:.60}."
+    if not isinstance(sweep, Mapping) or len(sweep) != 1:
+        raise UsageError(advice)
+    ((name, values),) = sweep.items()
+    if not isinstance(name, str) or not re.fullmatch(r"[A-Za-z]\w*", name, re.ASCII) or not hasattr(values, "__len__"):
+        raise UsageError(advice)
+    if len(values) > MOST_SCENARIOS:
+        raise LimitError(f"The sweep has {len(values):,} values; the limit is {MOST_SCENARIOS:,}.")
+    if not len(values) or not all(isinstance(one, numbers.Real) and math.isfinite(one) for one in values):
+        raise UsageError(advice)
+    return name, [float(one) for one in values]
+
+
+def _reads(choice: Choice, name: str) -> bool:
+    return any(
+        isinstance(one, str) and name in re.findall(r"\w+", one) for one in (*choice.arguments, *choice.truncation)
+    )
+
+
+def _swept(program: tree.Program, together: list[tuple[Swap, ...]], name: str, values: list[float]) -> list[Scenario]:
+    """The name is a blank in the given priors, or else a number in the data."""
+    taken = {
+        node.name: node
+        for node in tree.walk(*(one for block in tree.BLOCKS[1:] for one in program.block(block)))
+        if isinstance(node, tree.Declaration)
+    }
+    if name in taken:
+        variable = taken[name]
+        if variable.origin != "data" or not variable.type.is_scalar:
+            raise UsageError(
+                f"The program has a variable {name}, which is not one number of the data. Use another name."
+            )
+        if variable.type.base == "int" and any(value != int(value) for value in values):
+            raise UsageError(f"{name} is an int, so its sweep needs whole numbers.")
+        return [
+            Scenario(
+                _label([*swaps, f"{name} = {value:g}"]),
+                swaps,
+                data={name: value},
+                value=value,
+                series=_label(swaps) or name,
+            )  # type: ignore[list-item]
+            for swaps in together or [()]
+            for value in values
+        ]
+    if not any(_reads(swap.choice, name) for swaps in together for swap in swaps):
+        hint = suggestion(name, [one.name for one in program.data])
+        raise UsageError(f"{name} is in neither the data nor a given prior, such as 'normal(0, {name})'.{hint}")
+    found = []
+    for swaps in together:
+        if not any(_reads(swap.choice, name) for swap in swaps):
+            found.append(Scenario(_label(swaps), swaps))
+            continue
+        for value in values:
+            shown = [swap._replace(choice=swap.choice.given(name, float(f"{value:.6g}"))) for swap in swaps]
+            filled = tuple(swap._replace(choice=swap.choice.given(name, value)) for swap in swaps)
+            settings = {name: value} if any(_reads(swap.choice, name) for swap in filled) else {}
+            label = _label(shown) + f"; {name} = {value:g}" * bool(settings)
+            found.append(Scenario(label, filled, settings, value=value, series=_label(swaps)))
+    return found

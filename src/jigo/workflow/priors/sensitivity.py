@@ -1,0 +1,88 @@
+"""A whole sensitivity analysis."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from jigo.messages.errors import UsageError
+from jigo.model.terms import Role
+from jigo.posterior import PARAMETERS, TRANSFORMED
+from jigo.workflow.priors.alternatives import KINDS, alternatives
+from jigo.workflow.priors.conclusion import conclude, measure
+from jigo.workflow.priors.scales import observations, scale_power
+from jigo.workflow.priors.scenario import Scenario, read_scenarios
+from jigo.workflow.priors.study import DEFAULT_REFITS, Study
+from jigo.workflow.priors.verdicts import Verdict, judge, scaled_priors
+
+WAYS = ("auto", "reweight", "refit")
+_LARGEST_TRANSFORMED = 200  # elements; a larger one is mostly a prediction for each observation
+
+
+class Analysis:
+    """`answers` starts with the fit's own. A variable is judged when it is first asked for."""
+
+    def __init__(
+        self,
+        study: Study,
+        condition: str | None,
+        priors: Any,
+        sweep: Any,
+        *,
+        level: float,
+        how: str,
+        refits: int | None,
+    ) -> None:
+        if not isinstance(how, str) or how not in WAYS:
+            raise UsageError(f"how must be 'auto', 'reweight' or 'refit', not {how!r:.40}.")
+        self.study, self.is_named = study, priors is not None or sweep is not None
+        budget = DEFAULT_REFITS if refits is None else refits
+        if self.is_named:
+            scenarios = read_scenarios(study.program, study.roles, priors, sweep)
+        else:
+            study.roles.require_known()
+            scenarios, refits = _default_scenarios(study), refits if how == "refit" else budget
+        if condition is not None:
+            measure(study.base, condition)
+        self.answers = [study.base, *study.answers(scenarios, how=how, refits=refits)]
+        self.conclusion = None
+        if condition is not None:
+            for answer in self.answers[1:]:
+                measure(answer, condition)
+            self.conclusion = conclude(study, self.answers[1:], condition, level, 0 if how == "reweight" else budget)
+        self._verdicts: dict[str, Verdict] = {}
+
+    def verdict(self, name: str) -> Verdict:
+        self.study.posterior.resolve(name)
+        if name not in self._verdicts:
+            self._verdicts[name] = judge(self.study, self.answers[1:], name, power_scaling=not self.is_named)
+        return self._verdicts[name]
+
+    def default_names(self) -> list[str]:
+        """The parameters, and the transformed ones apart from large ones, constants and the log prior itself."""
+        study, names = self.study, []
+        for one in study.posterior.affordable:
+            if one.block == TRANSFORMED and 0 < one.size <= _LARGEST_TRANSFORMED:
+                values = study.base.columns(one.name).values
+                is_log_prior = not one.shape and np.allclose(values[:, 0], study.total(Role.PRIOR))
+                names += [one.name] * bool(not is_log_prior and (np.ptp(values, axis=0) > 0).any())
+            elif one.block == PARAMETERS and one.size:
+                names.append(one.name)
+        return names
+
+    def untested(self) -> list[str]:
+        """The priors that have neither an alternative nor a power that changes them."""
+        tested = {*scaled_priors(self.study), *(one.scenario.prior for one in self.answers)}
+        return [] if self.is_named else [one.statement for one in self.study.priors if one not in tested]
+
+
+def _default_scenarios(study: Study) -> list[Scenario]:
+    found = [
+        scenario
+        for prior in study.priors
+        for scenario in alternatives(
+            prior, observations(prior, study.density, study.roles), scale_power(study.program, prior)
+        )
+    ]
+    return sorted(found, key=lambda scenario: KINDS.index(scenario.kind))

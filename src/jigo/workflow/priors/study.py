@@ -1,0 +1,277 @@
+"""Finding the posterior under other priors: exactly where that applies, by reweighting, or else by a refit."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from jigo.data import Data
+from jigo.inference.outputs import posterior_from
+from jigo.messages import priors as say
+from jigo.messages.errors import DataError, EvaluationError, ImproperError, JigoError, NoAnswerError, UsageError
+from jigo.model.compiled import CompiledModel
+from jigo.model.density import Density
+from jigo.model.improper import refuse_unused_parameters
+from jigo.model.swap import Swap, declared_bounds, rewrite
+from jigo.model.terms import Role, roles
+from jigo.posterior import Posterior
+from jigo.posterior.psis import k_limit, psis
+from jigo.workflow.priors.answers import Answer
+from jigo.workflow.priors.distributions import Distribution
+from jigo.workflow.priors.inventory import Prior, find_priors
+from jigo.workflow.priors.scenario import Scenario
+
+CLOSED = ("exact", "quadrature")
+DEFAULT_REFITS = 4  # for priors that the user did not name
+_LEAST_EFFICIENCY = 0.1  # of the weights: below it, a refit is the more accurate
+_HARMLESS_WEIGHT = 2  # times the mean weight: if none is larger, the shape of their tail does not matter
+
+
+class Study:
+    """A fit, and what all questions about its priors share."""
+
+    def __init__(
+        self,
+        density: Density,
+        posterior: Posterior,
+        stated: Mapping[int | str, str] | None = None,
+        executor: Any = None,
+    ) -> None:
+        if not density.dim:
+            raise NoAnswerError(say.NO_PARAMETERS)
+        self.density, self.executor, self.program = density, executor, density.model.program
+        self.roles = roles(self.program, density.model.terms, stated)
+        self.seed, (chains, draws) = posterior.seed or 0, posterior.shape
+        self.sizes = {"chains": chains, "draws": draws}
+        kept = ("thin", "max_treedepth") if posterior.method == "nuts" else ()
+        self.settings = self.sizes | {key: posterior.settings[key] for key in kept if key in posterior.settings}
+        self.notes: list[str] = []
+        if posterior.unconstrained is None or not (posterior.is_markov or posterior.method in CLOSED):
+            # An approximation that is too narrow would hide the prior's influence.
+            first, posterior = posterior.method, self.solve(density) or _sample(density, self.settings, self.seed)
+            self.notes.append(say.FITTED_AGAIN(first=first, second=posterior.method))
+        self.is_closed = posterior.method in CLOSED
+        self.posterior, self.points = posterior, np.reshape(posterior.unconstrained, (-1, density.dim))
+        self.totals = density.term_totals(self.points)
+        self.priors = find_priors(density, posterior, self.roles, self.totals)
+        self.base = Answer(Scenario(say.AS_FITTED), posterior, density, priors=self.priors)
+        self._models: dict[tuple[tuple[str, str], ...], CompiledModel] = {}
+
+    def total(self, role: Role) -> np.ndarray:
+        return self.totals[:, [term.index for term in self.roles.terms(role)]].sum(axis=1)
+
+    def answers(self, scenarios: Sequence[Scenario], *, how: str = "auto", refits: int | None = None) -> list[Answer]:
+        """`refits` limits the runs of the sampler, which go to the earliest scenarios that need them."""
+        found = [self._quick(one, how) for one in scenarios]
+        waiting = [k for k, one in enumerate(found) if one.failure == say.NOT_REFITTED and how != "reweight"][:refits]
+        densities = {k: self._attempt(scenarios[k], functools.partial(self.swapped, scenarios[k])) for k in waiting}
+        ready = {k: one for k, one in densities.items() if isinstance(one, Density)}
+        results = dict(zip(ready, self.refit(list(ready.values()), list(ready)), strict=True))
+        for k in waiting:
+            result = results.get(k, densities[k])
+            if isinstance(result, Posterior):
+                found[k] = Answer(scenarios[k], result, ready[k], self.base, pareto_k=found[k].pareto_k)
+            else:
+                found[k] = replace(found[k], failure=_reason(result))
+        return found
+
+    def refit(self, densities: Sequence[Density], streams: Sequence[int]) -> list[Posterior | JigoError]:
+        """Each has its own seed, so that its error is independent of the fit's."""
+        from jigo.workflow.many import run_each
+
+        own, models = self.density.data, list(dict.fromkeys(one.model for one in densities))
+        items = [
+            _Refit(
+                models.index(one.model),
+                {name: array for name, array in one.data.items() if array is not own.get(name)},
+                one.weights,
+                (self.seed + 1 + stream) % 2**63,
+            )
+            for one, stream in zip(densities, streams, strict=True)
+        ]
+        shared = models, own, self.density.seed, self.settings | ({"cores": 1} if len(items) > 1 else {})
+        results = run_each(_refit, shared, items, executor=self.executor) if items else []
+        if bug := next((one for one in results if not isinstance(one, Posterior | JigoError)), None):
+            raise bug
+        return results  # type: ignore[return-value]
+
+    def _attempt(self, scenario: Scenario, work: Callable[[], Any]) -> Any:
+        """A fault in a prior that the user wrote is theirs to hear of at once; any other is that prior's answer."""
+        try:
+            return work()
+        except (NoAnswerError, DataError, EvaluationError) as error:
+            if scenario.prior is None and not scenario.series and not isinstance(error, ImproperError):
+                raise
+            return error
+
+    def _quick(self, scenario: Scenario, how: str) -> Answer:
+        untried = Answer(scenario, self.posterior, self.density, self.base, failure=say.NOT_REFITTED)
+        # Beyond two dimensions few other priors are conjugate, so only those that the user names are tried.
+        if self.is_closed and how != "reweight" and (self.density.dim <= 2 or not scenario.prior):
+            answer = self._attempt(scenario, lambda: self._solved(scenario))
+            if answer:
+                return replace(untried, failure=_reason(answer)) if isinstance(answer, JigoError) else answer
+        if any(swap.choice.has_gap for swap in scenario.swaps):
+            untried = replace(untried, failure=say.GAP)
+        if how == "refit" or scenario.needs_refit or self._may_widen(scenario):
+            return untried
+        result = self._attempt(scenario, lambda: self._reweighted(scenario))
+        if isinstance(result, JigoError):
+            return replace(untried, failure=_reason(result))
+        return replace(result, failure=untried.failure) if result.failure else result
+
+    def _solved(self, scenario: Scenario) -> Answer | None:
+        posterior = self.solve(density := self.swapped(scenario))
+        return posterior and Answer(scenario, posterior, density, self.base)
+
+    def solve(self, density: Density) -> Posterior | None:
+        """The closed form or the quadrature, if there is one."""
+        from jigo.inference import exact, quadrature
+
+        refuse_unused_parameters(density)
+        for method in (exact, quadrature):
+            try:
+                if method is exact or quadrature.is_affordable(density):
+                    return method.fit(density, **self.sizes, seed=self.seed)
+            except ImproperError:
+                raise
+            except NoAnswerError:
+                continue
+        return None
+
+    def swapped(self, scenario: Scenario) -> Density:
+        """Programs that differ only in their priors' numbers are compiled once."""
+        model, changes = self.density.model, dict(scenario.data)
+        if scenario.swaps:
+            sources, settings = rewrite(self.program, model.terms, scenario.swaps, scenario.settings)
+            (name, text), *included = sources
+            if sources not in self._models:
+                self._models[sources] = CompiledModel(text, name, dict(included))
+            model, changes = self._models[sources], changes | settings
+        data = self.density.data
+        arrays = {name: np.array(value, data[name].dtype if name in data else float) for name, value in changes.items()}
+        density = model.bind(replace(data, arrays={**data, **arrays}), self.density.seed)
+        if [one.shape for one in density.outputs] != [one.shape for one in self.density.outputs]:
+            raise UsageError(
+                f"{scenario.label} changes the sizes of the model's variables, so it is no hyperparameter."
+            )
+        return density
+
+    def _reweighted(self, scenario: Scenario) -> Answer:
+        ratios = scenario.log_ratios if scenario.log_ratios is not None else self._direct_ratios(scenario)
+        if ratios is not None:
+            return self.weigh(Answer(scenario, self.posterior, self.density, self.base), ratios)
+        # The same points may stand for other values, if a bound or a transformed parameter has changed.
+        density = self.swapped(scenario)
+        posterior = posterior_from(
+            density, self.posterior.method, self.points.reshape(*self.posterior.shape, -1), seed=self.seed
+        )
+        ratios = density.log_densities(self.points) - self.totals @ self.density.weights
+        return self.weigh(Answer(scenario, posterior, density, self.base), ratios)
+
+    @np.errstate(all="ignore")
+    def weigh(self, answer: Answer, log_ratios: np.ndarray) -> Answer:
+        """Give the answer its Pareto-smoothed weights, and a failure unless they can be trusted."""
+        count = len(log_ratios)
+        if not np.isfinite(log_ratios.max()):
+            return replace(answer, failure=say.NOT_REFITTED)
+        smoothed = psis(log_ratios)
+        weights, raw = np.exp(smoothed.log_weights), np.exp(log_ratios - log_ratios.max())
+        if raw.mean() * _HARMLESS_WEIGHT > 1:
+            weights, is_trusted = raw / raw.sum(), True
+        else:
+            is_trusted = bool(smoothed.k <= k_limit(count) and smoothed.ess >= _LEAST_EFFICIENCY * count)
+        return replace(
+            answer, weights=weights, pareto_k=float(smoothed.k), failure="" if is_trusted else say.NOT_REFITTED
+        )
+
+    def _replaced(self, swap: Swap) -> list[Prior]:
+        place = swap.place
+        terms = (*place.replaced, *place.removed, *place.narrowed)
+        return [one for one in self.priors if one.term in terms or (not one.term and place.parameter in one.parameters)]
+
+    def _direct_ratios(self, scenario: Scenario) -> np.ndarray | None:
+        """From the library's densities alone, with no new program."""
+        if scenario.data or not all(swap.choice.is_numeric and not swap.place.narrowed for swap in scenario.swaps):
+            return None
+        rewrite(self.program, self.density.model.terms, scenario.swaps)  # refuses what a refit would
+        ratios = np.zeros(len(self.points))
+        for swap in scenario.swaps:
+            place, choice = swap.place, swap.choice
+            own = [one for one in self.priors if one.term in place.replaced and one.is_elementwise]
+            if len(own) < len(place.replaced) and not place.parameter:
+                return None
+            values = np.hstack([one.values for one in own]) if own else self.base.columns(place.name).values
+            ratios -= self.totals[:, [term.index for term in (*place.replaced, *place.removed)]].sum(axis=1)
+            if choice.drawn is not None:
+                ratios += np.sum(choice.drawn.logpdf(values), axis=1)
+            elif choice.family:
+                ratios += Distribution(choice.family, choice.arguments, *choice.support).log_shape(values).sum(axis=1)
+        return ratios
+
+    def _may_widen(self, scenario: Scenario) -> bool:
+        """Whether the new prior may allow values close to the draws that the old one ruled out.
+
+        No weight can show what lies there, and the Pareto diagnostic does not notice.
+        """
+        if scenario.keeps_support:
+            return False
+        if scenario.data and any(_is_walled(one, one.bounds) for one in self.priors):
+            return True
+        for swap in scenario.swaps:
+            parameter, limits = swap.place.parameter, swap.choice.support
+            for prior in self._replaced(swap):
+                own = (
+                    [
+                        one if isinstance(one, float) else prior.bounds[k]
+                        for k, one in enumerate(declared_bounds(parameter))
+                    ]
+                    if parameter
+                    else prior.bounds
+                )
+                if _is_walled(prior, (max(own[0], limits[0]), min(own[1], limits[1]))):
+                    return True
+            terms = (*swap.place.replaced, *swap.place.removed)
+            known = {one.term for one in self.priors if one.is_elementwise}
+            if any(
+                term not in known and (term.family in (None, "uniform", "pareto") or term.truncation) for term in terms
+            ):
+                return True
+        return False
+
+
+def _is_walled(prior: Prior, limits: Sequence[float]) -> bool:
+    """Whether its support ends inside these limits, and closer to the draws than their range."""
+    if not prior.values.size:
+        return False
+    (low, high), least, most = prior.support, prior.values.min(axis=0), prior.values.max(axis=0)
+    reach = most - least
+    return bool((((low > limits[0]) & (least - low < reach)) | ((high < limits[1]) & (high - most < reach))).any())
+
+
+def _reason(error: Any) -> str:
+    return error.args[0] if error.args and isinstance(error.args[0], str) else str(error)
+
+
+class _Refit(NamedTuple):
+    model: int
+    arrays: dict[str, np.ndarray]  # the data that differ from the fit's
+    weights: np.ndarray
+    seed: int
+
+
+def _refit(shared: tuple[list[CompiledModel], Data, int, dict[str, Any]], item: _Refit) -> Posterior:
+    models, data, data_seed, settings = shared
+    density = models[item.model].bind(replace(data, arrays={**data, **item.arrays}), data_seed)
+    return _sample(density.weighted(item.weights[:-1].tolist()), settings, item.seed)
+
+
+def _sample(density: Density, settings: Mapping[str, Any], seed: int) -> Posterior:
+    from jigo.inference.nuts import sample
+
+    refuse_unused_parameters(density)
+    return sample(density, **settings, seed=seed)
