@@ -22,6 +22,7 @@ METHODS = {
     "exact": "jigo.inference.exact:fit",
     "quadrature": "jigo.inference.quadrature:fit",
     "nuts": "jigo.inference.nuts:sample",
+    "gibbs": "jigo.inference.gibbs:sample",
     "metropolis": "jigo.inference.metropolis:sample",
     "variational": "jigo.inference.variational:variational",
     "laplace": "jigo.inference.laplace:laplace",

@@ -75,3 +75,12 @@ SCAN_FAILED = Text(
     "Quadrature must evaluate the program far from the posterior, and it failed there.\n{cause}",
     "数値積分では事後分布から離れた点でもプログラムを評価しますが、そこで失敗しました。\n{cause}",
 )
+STALLED = Text(
+    "The update of {names} failed in {share:.0f}% of sweeps, where numbers overflowed or the density was zero. "
+    "The draws may be biased. Use less extreme priors, or NUTS.",
+    "{names} の更新が全体の {share:.0f}% で失敗しました（数値のあふれ、または密度が 0）。"
+    "標本が偏っているおそれがあります。極端でない事前分布か NUTS を使ってください。",
+)
+UPDATES = Text("Updates: {updates}.", "更新方法：{updates}。")
+DRAWN_FROM = Text("{names} from the {family} full conditional", "{names} は完全条件付き分布（{family}）から生成")
+SLICED = Text("{names} by slice steps", "{names} はスライスサンプリング")

@@ -21,6 +21,7 @@ from jigo.model.outputs import Output
 
 Gradient = Callable[[np.ndarray], np.ndarray]
 FAR = 100.0  # on a log scale
+REST = 2.0**-30  # the program may compute 1 - θ, which is exact where θ is 1 - REST
 STRIDE = 2.0**100  # along a quadratic, a longer step only gives its curvature more digits
 
 
@@ -96,9 +97,8 @@ class Proportions(Block):
     """With u = logit θ, the log density is a log θ + b log(1 - θ), and its slope a (1 - θ) - b θ."""
 
     def probe(self, gradient: Gradient, q: np.ndarray) -> families.Beta:
-        rest = 2.0**-30  # the program may compute 1 - θ, which for this θ is exact
         a = tidy(self.slope_at(gradient, q, -FAR))
-        b = tidy((a * rest - self.slope_at(gradient, q, np.log(1 / rest - 1))) / (1 - rest))
+        b = tidy((a * REST - self.slope_at(gradient, q, np.log(1 / REST - 1))) / (1 - REST))
         self.require((a > 0) & (b > 0))
         q[self.places] = np.log(a / b).clip(-30, 8)
         return families.Beta(a, b)

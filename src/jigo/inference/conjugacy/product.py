@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from jigo.inference.conjugacy.blocks import Block
-from jigo.marginals import Marginal
-from jigo.model.terms import Term
+if TYPE_CHECKING:
+    from jigo.inference.conjugacy.blocks import Block
+    from jigo.marginals import Marginal
+    from jigo.model.terms import Term
 
 
 class Factor(NamedTuple):

@@ -35,11 +35,15 @@ def gradient_of(density: Density, block: Block) -> Gradient:
 
 
 class Solution(Product):
-    """`log_normaliser` is the log of the integral of the density as the program states it."""
+    """`log_normaliser` is the log of the integral of the density as the program states it.
+
+    With a point `given`, it is the distribution of the matches given the other parameters there.
+    """
 
     @np.errstate(all="ignore")
-    def __init__(self, density: Density, matches: Sequence[Match]) -> None:
-        blocks, centre = [block_for(match, density) for match in matches], np.zeros(density.dim)
+    def __init__(self, density: Density, matches: Sequence[Match], given: np.ndarray | None = None) -> None:
+        blocks = [block_for(match, density) for match in matches]
+        centre = np.zeros(density.dim) if given is None else given.copy()
         laws = [block.probe(gradient_of(density, block), centre) for block in blocks]
         super().__init__([*map(Factor, blocks, laws, (match.terms for match in matches))], centre)
         rng = np.random.default_rng(0)

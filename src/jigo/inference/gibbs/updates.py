@@ -1,0 +1,254 @@
+"""Native updates of one block of q. They know no program: each reads its conditional off the compiled gradient.
+
+The formulas are those of the blocks in conjugacy/. An update that fails leaves q as it was.
+"""
+
+from __future__ import annotations
+
+from enum import IntEnum
+
+from jigo.compiler.dsl import (
+    INF,
+    INT,
+    REAL,
+    Buffer,
+    Scalar,
+    Status,
+    allocate,
+    call_address,
+    check,
+    context,
+    exp,
+    floor,
+    is_finite,
+    kernel,
+    log,
+    poll,
+    real,
+    routine,
+    select,
+    sqrt,
+    to_int,
+)
+from jigo.inference.conjugacy.blocks import FAR, REST, STRIDE
+from jigo.library.linear_algebra import cholesky, invert_lower, multiply, solve_lower, solve_lower_transposed, transpose
+from jigo.library.special import draw_exponential, draw_log_gamma, draw_normal, draw_uniform
+from jigo.library.tensor import MATRIX, VECTOR, Packed, Tensor, dense, empty, filled
+from jigo.library.transforms.vectors import constrain_sum_to_zero, unconstrain_sum_to_zero
+
+_MOST_STEPS = 50  # of a slice's interval outward, in all
+_MOST_SHRINKS = 200
+
+
+class Field(IntEnum):
+    """An update's record. UPDATE, DENSITY and STATE are addresses, as are the three that lead to arrays."""
+
+    UPDATE, DENSITY, STATE, WEIGHTS, TERMS, DIM, PLACES, COUNT, ORDER, NUMBERS, ADAPTING, FAILURES, SIZE = range(13)
+
+
+class Update:
+    """`places` are the block's `count` coordinates, and `order` is the size of each simplex or matrix in it."""
+
+    def __init__(self, record: Buffer, q: Buffer, trial: Buffer) -> None:
+        self.record, self.q, self.trial = record, q, trial
+        self.count, self.order = record[Field.COUNT], record[Field.ORDER]
+        self.places, self.numbers = record.follow(Field.PLACES, INT), record.follow(Field.NUMBERS, REAL)
+
+    def axes(self) -> Packed:
+        """Columns along which the block is roughly white."""
+        return Packed(MATRIX, (self.count, self.count), self.numbers)
+
+
+@routine
+def _evaluate(record: Buffer, trial: Buffer, gradient: Buffer) -> Scalar:
+    """The log density, or -∞ where it is rejected or undefined."""
+    totals, weights = allocate(record[Field.TERMS]), record.follow(Field.WEIGHTS, REAL)
+    arguments = context(), record[Field.STATE], weights, trial, gradient, totals
+    status = call_address(record[Field.DENSITY], *arguments, returns=INT, writes=(4, 5))
+    check(status == 0 or status == Status.REJECTED, "The program failed.", status=Status.FAULT)
+    return select(status == 0 and abs(totals[0]) < INF, totals[0], -INF)
+
+
+@kernel
+def _slopes(update: Update, coordinate: object) -> Buffer:
+    """The block's gradient where its k-th coordinate is `coordinate(k)`."""
+    result, gradient = allocate(update.count), allocate(update.record[Field.DIM])
+    for k in range(update.count):
+        update.trial[update.places[k]] = coordinate(k)  # type: ignore[operator]
+    check(_evaluate(update.record, update.trial, gradient) > -INF, "The density is zero.")
+    for k in range(update.count):
+        result[k] = gradient[update.places[k]]
+    return result
+
+
+@kernel
+def _keep(update: Update, values: Buffer) -> None:
+    for k in range(update.count):
+        check(is_finite(values[k]), "The draw is not finite.")
+    for k in range(update.count):
+        update.q[update.places[k]] = values[k]
+
+
+@routine
+def _log_gamma(shape: Scalar) -> Scalar:
+    check(shape > 0 and shape < INF, "The shape is not positive.")
+    return draw_log_gamma(shape)
+
+
+@kernel
+def proportions(update: Update) -> None:
+    low, high = _slopes(update, lambda k: -FAR), _slopes(update, lambda k: log(1 / REST - 1))
+    for k in range(update.count):
+        low[k] = _log_gamma(low[k]) - _log_gamma((low[k] * REST - high[k]) / (1 - REST))
+    _keep(update, low)
+
+
+@kernel
+def scales(update: Update) -> None:
+    exponent = update.numbers[0]
+    far = FAR * min(1.0, abs(exponent))
+    low, high = _slopes(update, lambda k: -far / exponent), _slopes(update, lambda k: far / exponent)
+    for k in range(update.count):
+        rate = (low[k] - high[k]) / exponent / (exp(far) - exp(-far))
+        low[k] = (_log_gamma(low[k] / exponent + rate * exp(-far)) - log(rate)) / exponent
+    _keep(update, low)
+
+
+@kernel
+def normals(update: Update) -> None:
+    here = _slopes(update, lambda k: update.q[update.places[k]])
+    there = _slopes(update, lambda k: update.q[update.places[k]] + STRIDE)
+    for k in range(update.count):
+        variance = STRIDE / (here[k] - there[k])
+        here[k] = update.q[update.places[k]] + variance * here[k] + sqrt(variance) * draw_normal()
+    _keep(update, here)
+
+
+@kernel
+def coefficients(update: Update) -> None:
+    count, axes = update.count, update.axes()
+    here, falls = _slopes(update, lambda k: update.q[update.places[k]]), empty(MATRIX, (count, count))
+    for j in range(count):
+        there = _slopes(update, lambda k: update.q[update.places[k]] + STRIDE * axes[k, j])
+        for k in range(count):
+            falls[k, j] = (here[k] - there[k]) / STRIDE
+    factor = cholesky(dense(multiply(transpose(axes), falls)), "The precision")
+    scores = solve_lower(factor, dense(multiply(transpose(axes), Packed(VECTOR, (count,), here))))
+    for k in range(count):
+        scores[k] = scores[k] + draw_normal()
+    move = dense(multiply(axes, solve_lower_transposed(factor, scores)))
+    for k in range(count):
+        here[k] = update.q[update.places[k]] + move[k]
+    _keep(update, here)
+
+
+@kernel
+def simplexes(update: Update) -> None:
+    size, free = update.order, update.order - 1
+    tilt = -log(real(size)) * sqrt(real(free) / real(size))  # makes the last element `size` times each other one
+    even, tilted = _slopes(update, lambda k: 0.0), _slopes(update, lambda k: select(k % free == free - 1, tilt, 0.0))
+    for copy in range(update.count // free):
+        own, logits, last = (
+            Packed(VECTOR, (free,), even.view(copy * free)),
+            empty(VECTOR, (size,)),
+            (copy + 1) * free - 1,
+        )
+        total = (tilted[last] - even[last]) * sqrt(real(free) / real(size)) / (size / (2.0 * size - 1) - 1.0 / size)
+        constrain_sum_to_zero(own, logits, lambda _: None)
+        mean = 0.0
+        for k in range(size):
+            logits[k] = _log_gamma(logits[k] + total / size)
+            mean += logits[k] / size
+        unconstrain_sum_to_zero(logits.map(lambda value: value - mean), own)
+    _keep(update, even)
+
+
+def _entry(row: Scalar, column: Scalar) -> Scalar:
+    return row * (row + 1) // 2 + column
+
+
+@kernel
+def matrices(update: Update) -> None:
+    size, sign, far = update.order, update.numbers[0], FAR / 2
+    free, on_diagonal = _entry(size, 0), update.numbers.view(1)
+    low = _slopes(update, lambda k: -sign * far * on_diagonal[k % free])
+    high = _slopes(update, lambda k: sign * far * on_diagonal[k % free])
+    for copy in range(update.count // free):
+        scatter, bartlett = filled(MATRIX, (size, size)), filled(MATRIX, (size, size))
+        nu = sign * low[copy * free]
+        for i in range(size):
+            for j in range(i + 1):
+                k = copy * free + _entry(i, j)
+                scatter[i, j] = sign * select(i == j, low[k] - high[k], -high[k] * exp(sign * far)) / exp(2 * far)
+                bartlett[i, j] = draw_normal()
+            bartlett[i, i] = sqrt(2.0) * exp(_log_gamma((nu - i) / 2) / 2)
+        # With the scatter C Cᵀ and Bartlett's triangle A, the precision is H Hᵀ for H = C⁻ᵀ A, and its inverse for C A⁻ᵀ.
+        factor = cholesky(scatter, "The scatter")
+        half = empty(MATRIX, (size, size))
+        if sign > 0:
+            half.assign(multiply(transpose(invert_lower(factor)), bartlett))
+        else:
+            half.assign(multiply(factor, transpose(invert_lower(bartlett))))
+        drawn: Tensor = cholesky(dense(multiply(half, transpose(half))), "The draw")
+        for i in range(size):
+            for j in range(i + 1):
+                high[copy * free + _entry(i, j)] = select(i == j, log(drawn[i, j]), drawn[i, j])
+    _keep(update, high)
+
+
+@routine
+def _along(record: Buffer, q: Buffer, trial: Buffer, axis: Buffer, distance: Scalar) -> Scalar:
+    poll()
+    places = record.follow(Field.PLACES, INT)
+    for k in range(record[Field.COUNT]):
+        trial[places[k]] = q[places[k]] + distance * axis[k]
+    return _evaluate(record, trial, allocate(record[Field.DIM]))
+
+
+@kernel
+def slices(update: Update) -> None:
+    """Stepping out and shrinking (Neal 2003) along each axis, whose length is the first width and adapts."""
+    record, q, trial, count = update.record, update.q, update.trial, update.count
+    height = _along(record, q, trial, update.numbers, 0.0)
+    check(height > -INF, "The density is zero.")
+    for j in range(count):
+        axis, level = update.numbers.view(j * count), height - draw_exponential()
+        left, steps = -draw_uniform(), to_int(floor(_MOST_STEPS * draw_uniform()))
+        right, rest = left + 1, _MOST_STEPS - 1 - steps
+        while steps > 0 and _along(record, q, trial, axis, left) > level:
+            left, steps = left - 1, steps - 1
+        while rest > 0 and _along(record, q, trial, axis, right) > level:
+            right, rest = right + 1, rest - 1
+        distance, found, tries = 0.0, -INF, 0
+        while found < level and tries < _MOST_SHRINKS:
+            distance = left + (right - left) * draw_uniform()
+            found, tries = _along(record, q, trial, axis, distance), tries + 1
+            left, right = select(distance < 0, distance, left), select(distance < 0, right, distance)
+        check(found >= level, "The slice is empty.")
+        height = found
+        # The widths settle at about four times a typical move, which keeps both kinds of step few.
+        factor = select(record[Field.ADAPTING] > 0, min(0.85 + 0.6 * abs(distance), 4.0), 1.0)
+        for k in range(count):
+            q[update.places[k]] = trial[update.places[k]]
+            axis[k] = axis[k] * factor
+
+
+@kernel
+def sweeps(records: Buffer, plan: Buffer, q: Buffer, trial: Buffer, out: Buffer) -> None:
+    """The plan holds the numbers of updates, of draws and of sweeps for each; then the sweeps done and a fatal status."""
+    dim, draw = records[Field.DIM], 0
+    while draw < plan[1] and plan[4] == 0:
+        for _ in range(plan[2]):
+            poll()
+            for update in range(plan[0]):
+                record = records.view(update * Field.SIZE)
+                if plan[4] == 0:
+                    for k in range(dim):
+                        trial[k] = q[k]
+                    status = call_address(record[Field.UPDATE], context(), record, q, trial, returns=INT, writes=(2, 3))
+                    record[Field.FAILURES] += status == Status.REJECTED
+                    plan[4] = select(status == Status.REJECTED, 0, status)
+            plan[3] += 1
+        for k in range(dim):
+            out[draw * dim + k] = q[k]
+        draw += 1
