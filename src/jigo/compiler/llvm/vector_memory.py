@@ -150,6 +150,8 @@ class VectorMemory(Lanes):
             loaded = code.value(f"load {own}, ptr {address}, align 8")
         else:
             loaded = code.call(f"@llvm.masked.load.{kind}", own, *rest, (own, "zeroinitializer"))
+            # LLVM 22 merges a masked load into a later select on its mask, even past a store (llvm-project #215453).
+            loaded = code.value(f"freeze {own} {loaded}")
         return self.shuffle(type, loaded, backward) if step == -1 else loaded
 
     # Sums over the lanes for each index of an inner loop, as in the adjoint of a matrix times a vector
