@@ -11,6 +11,7 @@ AGREES = "agrees with stanli"
 TOO_STEEP = "agrees with stanli, where finite differences do not"
 STANLI_DECLINES = "stanli cannot run it"
 NO_ORACLE = "neither stanli nor its interpreter can run it"
+OVERFLOWS = "both refuse it, since its transformed data overflows"
 STANLI_IS_WRONG = "stanli is outvoted"
 
 
@@ -20,7 +21,7 @@ class Verdict(NamedTuple):
 
     @property
     def is_sound(self):
-        return self.kind in (AGREES, TOO_STEEP, STANLI_DECLINES, NO_ORACLE, STANLI_IS_WRONG)
+        return self.kind in (AGREES, TOO_STEEP, STANLI_DECLINES, NO_ORACLE, OVERFLOWS, STANLI_IS_WRONG)
 
     @property
     def signature(self):
@@ -43,9 +44,10 @@ class Judge:
         """Judge the default code and, if given, that of another setting."""
         ours, theirs, data = case.sections(), case.sections(absolute=True), case.data()
         answer = self.jigo(from_jigo, ours, data, DEFAULT)
-        if isinstance(answer, str):
-            return Verdict("jigo fails", answer)
         reference = self.stanli(from_stanli, theirs, data)
+        if isinstance(answer, str):
+            overflows = all(isinstance(one, str) and re.search(r" is -?(nan|inf)", one) for one in (answer, reference))
+            return Verdict(OVERFLOWS if overflows and answer.startswith("DataError") else "jigo fails", answer)
         dispute = difference(answer, reference)
         for one in [PLAIN] * bool(dispute and setting != PLAIN) + [setting] * bool(setting):
             other = self.jigo(from_jigo, ours, data, one)

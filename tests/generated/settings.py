@@ -14,13 +14,16 @@ from jigo.compiler.options import OPTIMISATIONS
 DEFAULT, PLAIN = "", "JIGO_DISABLE=all"
 # Only large data would lead to these two, so their thresholds are lowered.
 SHARDED, SMALL_BLOCKS = "three shards", "small blocks of rows"
+CONSTANT_SIZES = "constant sizes"  # as if the program wrote them as numbers
 _ROTATION = [PLAIN, "JIGO_CPU=avx2", SHARDED, PLAIN, "JIGO_CPU=baseline", SHARDED]
 _ROTATION += [f"JIGO_DISABLE={name}" for name in OPTIMISATIONS]
 
 
 def setting_for(seed):
-    """Three programs in ten are compiled a second time, in another way. Those that end in 5 are regressions."""
-    return SMALL_BLOCKS if seed % 10 == 5 else DEFAULT if seed % 5 != 2 else _ROTATION[seed // 5 % len(_ROTATION)]
+    """Two programs in five are compiled a second time, in another way. Multiples of 5 are regressions."""
+    if seed % 5 == 2:
+        return _ROTATION[seed // 5 % len(_ROTATION)]
+    return {3: CONSTANT_SIZES, 5: SMALL_BLOCKS}.get(seed % 10, DEFAULT)
 
 
 def applied(setting):
@@ -30,6 +33,8 @@ def applied(setting):
     elif setting == SMALL_BLOCKS:
         stack.enter_context(mock.patch("jigo.compiler.row_table.BLOCK", 1))
         stack.enter_context(mock.patch("jigo.compiler.store.recall", return_value=None))
+    elif setting == CONSTANT_SIZES:
+        stack.enter_context(mock.patch("jigo.model.lowering.table.LARGEST_CONSTANT", 1000))
     elif setting:
         environment.update([setting.split("=")])
     stack.enter_context(mock.patch.dict(os.environ, environment))
