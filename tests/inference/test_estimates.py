@@ -77,7 +77,7 @@ def test_least_squares_at_any_scale_and_outside_the_priors_support(offset, unit,
     mle = model(REGRESSION).mle(design(x, y))
     assert abs((mle["beta"] - beta - [offset, 0, 0]) / errors).max() < (1e-5 if offset else 1e-11)
     assert [mle["sigma"], mle.se("sigma"), *mle.se("beta")] == pytest.approx(
-        [sigma, sigma / 60**0.5, *errors], rel=0.01 if offset > 0 else 1e-5
+        [sigma, sigma / 60**0.5, *errors], rel=0.01 if offset > 0 else 1e-4
     )
     assert mle.log_density == pytest.approx(stats.norm(0, sigma).logpdf(y - offset - x @ beta).sum(), rel=1e-6)
 

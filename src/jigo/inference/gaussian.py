@@ -20,7 +20,7 @@ from jigo.model.density import Density
 from jigo.posterior import Posterior
 from jigo.posterior.psis import k_limit, psis
 
-_STARTS = 4
+_PAIRS = 2
 _FEWEST_CHECKED = 2000
 _BATCH_VALUES = 2**20
 # k has no scale, so it can be huge for weights that are even to three digits. A lognormal factor hides such a tail,
@@ -61,8 +61,10 @@ def prepare(density: Density, method: str, chains: int, draws: int) -> None:
 
 
 def find_modes(density: Density, inits: Any, seed: int, climb: bool = True) -> Modes:
-    count = len(inits) if isinstance(inits, list | tuple) and inits else _STARTS if inits is None and climb else 1
-    return Modes(density, initial_points(density, inits, [stream(seed, k) for k in range(count)]), climb)
+    """Random starts come in mirrored pairs, which find both modes of a posterior that is blind to a sign."""
+    count = len(inits) if isinstance(inits, list | tuple) and inits else _PAIRS if inits is None and climb else 1
+    starts = initial_points(density, inits, [stream(seed, k) for k in range(count)])
+    return Modes(density, starts + [-start for start in starts if inits is None], climb)
 
 
 @np.errstate(all="ignore")
@@ -100,8 +102,8 @@ def _examine(
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Draws, their log ratios of posterior to Gaussian, and each coordinate's misfit.
 
-    The misfit is the mean square of (Σ ∇log p + x - mean) / sd, which is 0 if p is the Gaussian. It is near the share of
-    a coordinate's variance that the Gaussian misses, so it sees a funnel whose ends no draw reaches, as k may not.
+    The misfit is the mean square of (Σ ∇log p + x - mean) / sd, which is 0 if p is the Gaussian. It is near the
+    share of a coordinate's variance that the Gaussian misses, so it sees a funnel whose ends no draw reaches.
     """
     dim, sd = surface.dim, gaussian.sd
     points, ratios, squares = np.empty((count, dim)), np.empty(count), np.zeros(dim)

@@ -7,15 +7,13 @@ from typing import Any
 import numpy as np
 
 from jigo.inference.gaussian import Gaussian, approximate_posterior, find_modes, prepare
-from jigo.inference.optimise.modes import Modes, log_mass
+from jigo.inference.optimise.modes import COLLAPSED, Modes, log_mass
 from jigo.inference.optimise.peaks import MOST_DIMENSIONS
 from jigo.messages import approximations as say
 from jigo.messages.errors import LimitError, NoAnswerError
 from jigo.messages.text import Text
 from jigo.model.density import Density
 from jigo.posterior import Posterior
-
-_COLLAPSED = -12.0  # the logarithm of a distance to a bound
 
 
 def laplace(density: Density, *, chains: int = 4, draws: int = 1000, seed: int, inits: Any = None) -> Posterior:
@@ -33,6 +31,6 @@ def laplace(density: Density, *, chains: int = 4, draws: int = 1000, seed: int, 
 @np.errstate(all="ignore")
 def _why_none(modes: Modes) -> Text:
     best = max(modes.others, key=lambda peak: peak.value)
-    if (collapsed := modes.edges.below & (best.point < _COLLAPSED)).any():
+    if (collapsed := modes.edges.below & (best.point < COLLAPSED)).any():
         return say.NO_MODE(names=modes.surface.names(collapsed))
     return say.NO_CURVATURE

@@ -24,10 +24,10 @@ from jigo.posterior import Posterior
 
 ALGORITHMS = ("meanfield", "fullrank")
 USUAL_FULL_RANK, MOST_FULL_RANK = 100, 1000  # dimensions
-# The largest change of a mean or a log sd that counts as none, in standard deviations. The error is about half of it.
+# The change that counts as none, in standard deviations. The error that is left is about half of it.
 TOLERANCE = 0.1
 _MOST_SAMPLES, _MOST_VALUES = 2**14, 2**23
-_STEPS, _MOST_ROUNDS = 60, 40
+_STEPS, _MOST_ROUNDS = 25, 80
 _WIDEST = 1e30
 
 
@@ -84,7 +84,9 @@ def _fit(modes: Modes, is_full: bool, generator: np.random.Generator) -> tuple[G
 
 
 def _change(old: Gaussian, new: Gaussian) -> float:
-    return float(max(abs((new.mean - old.mean) / new.sd).max(), abs(np.log(new.sd / old.sd)).max()))
+    """The root mean square change of the means and log sds, or a third of the largest if that is more."""
+    changes = np.array([(new.mean - old.mean) / new.sd, np.log(new.sd / old.sd)])
+    return float(max(np.sqrt(np.square(changes).mean(axis=1)).max(), abs(changes).max() / 3))
 
 
 def _noise(count: int, dim: int, generator: np.random.Generator) -> np.ndarray:
@@ -103,7 +105,7 @@ def _improve(
     """Some steps up the ELBO for this noise, and whether they reached the top."""
     objective = _Objective(surface, start, steering, noise)
     for _ in range(30):
-        end = ascend(objective, np.zeros(objective.size), steps=_STEPS, tolerance=1e-4 + 1e-6 * surface.dim)
+        end = ascend(objective, np.zeros(objective.size), steps=_STEPS, tolerance=0.03 * surface.dim / len(noise))
         if end.value > -math.inf:
             return objective.gaussian(end.point), end.converged
         # Some of the sample falls where the program fails.

@@ -3,8 +3,8 @@
 from jigo.messages.text import Text
 
 NO_PARAMETERS = Text(
-    "The method {method} does not apply: the program has no parameters. The default method runs its generated quantities.",
-    "プログラムにパラメータがないため、{method} は使えません。generated quantities は既定の手法で実行できます。",
+    "The method {method} does not apply: the program has no parameters. Leave the method out.",
+    "プログラムにパラメータがないため、{method} は使えません。手法を指定せずに実行してください。",
 )
 TOO_LARGE = Text(
     "{method} keeps a whole covariance matrix, so it takes at most {limit:,} dimensions, and the model has {count:,}.",

@@ -14,6 +14,7 @@ from jigo.inference.optimise.surface import Surface
 from jigo.model.density import Density
 from jigo.model.terms import roles
 
+COLLAPSED = -15.0  # the logarithm of a distance to a bound
 _NEGLIGIBLE = math.log(0.01)
 
 
@@ -30,13 +31,22 @@ class Modes:
         opened, found = map(openings.open, starts), list[Peak]()
         self.edges, self.opened = openings.edges, next(opened)
         for start in [self.opened, *opened] if climb else ():
-            point, value, _ = ascend(surface, start, steps=300 + 2 * density.dim, tolerance=1e-8)
-            if not any(peak.includes(surface, point, value) for peak in found):
-                peak = refine(surface, point, np.eye(density.dim))
-                found += [] if any(one.includes(surface, peak.point, peak.value) for one in found) else [peak]
+            point, value, _ = ascend(surface, start, steps=300 + 2 * density.dim, tolerance=1e-3)
+            if value == -math.inf or any(_is_near(peak, point) for peak in found):
+                continue
+            if (point[openings.hierarchy] < COLLAPSED).any():
+                found.append(Peak(point, value, np.empty((density.dim, 0)), False))
+                continue
+            peak = refine(surface, point, np.eye(density.dim))
+            found += [] if any(_is_near(one, peak.point) for one in found) else [peak]
         peaks = sorted((peak for peak in found if peak.regular), key=log_mass, reverse=True)
         self.peaks = [peak for peak in peaks if log_mass(peak) - log_mass(peaks[0]) > _NEGLIGIBLE]
         self.others = [peak for peak in found if not peak.regular]
+
+
+def _is_near(peak: Peak, point: np.ndarray) -> bool:
+    """Within half a standard deviation."""
+    return peak.regular and bool(np.linalg.norm(np.linalg.solve(peak.basis, point - peak.point)) < 0.5)
 
 
 def log_mass(peak: Peak) -> float:
