@@ -8,6 +8,7 @@ from jigo.messages.errors import JigoError
 
 TYPE_CHECKING = False  # Importing `typing` would take longer than all the rest of `import jigo`.
 if TYPE_CHECKING:
+    from jigo.api.comparing import compare as compare
     from jigo.api.fit import Fit as Fit
     from jigo.api.model import Model as Model
     from jigo.api.priors import elicit as elicit
@@ -20,9 +21,10 @@ _HOMES = {
     "Fit": "jigo.api.fit",
     "Model": "jigo.api.model",
     "elicit": "jigo.api.priors",
+    "compare": "jigo.api.comparing",
     "load": "jigo.api.saving",
 }
-__all__ = ["Fit", "JigoError", "Model", "elicit", "load"]
+__all__ = ["Fit", "JigoError", "Model", "elicit", "compare", "load"]
 
 
 def __getattr__(name: str) -> object:

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from jigo.posterior import Posterior
     from jigo.present.priors import Audit
     from jigo.present.sensitivity import Sensitivity
+    from jigo.present.comparing import Criterion, LogEvidence
     from jigo.present.table import Table
 
 
@@ -36,6 +37,7 @@ class Fit:
         self.model, self.data, self.posterior, self.lang = model, data, posterior, lang
         self._density = density
         self.optima: dict[str, Optimum] = {}  # those of "mle" and "map" that have been found
+        self.versions: dict[str, str] | None = None  # of what made a loaded fit
 
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {"optima": {}, "_density": None}
@@ -175,6 +177,42 @@ class Fit:
 
         return plot(self, names, kind, ax=ax, file=file, lang=lang or self.lang, **options)
 
+    def loo(self, *, by: Any = None, refit: int | bool = 8, roles: Mapping[int | str, str] | None = None) -> Criterion:
+        """Leave-one-out cross-validation. If at most `refit` units have too high a Pareto k, each is refitted.
+
+        `by` names a variable of pointwise log likelihoods, or gives groups to leave out together, or names the
+        outcome, to take the likelihood's increments as they stand.
+        """
+        from jigo.api.comparing import loo_of
+
+        return loo_of(self, by, refit, roles)
+
+    def waic(self, *, by: Any = None, roles: Mapping[int | str, str] | None = None) -> Criterion:
+        """The widely applicable information criterion, over the same units as `loo`."""
+        from jigo.api.comparing import waic_of
+
+        return waic_of(self, by, roles)
+
+    def log_evidence(
+        self,
+        method: str = "auto",
+        *,
+        normalised: bool = False,
+        seed: int | None = None,
+        roles: Mapping[int | str, str] | None = None,
+    ) -> LogEvidence:
+        """The log marginal likelihood: in closed form, by quadrature or by "bridge" sampling; or else by "wbic".
+
+        `normalised` vouches for a likelihood that cannot be shown to be a density of the data.
+        """
+        from jigo.api.comparing import evidence_of
+
+        return evidence_of(self, method, normalised, seed, roles)
+
+    def wbic(self, **options: Any) -> LogEvidence:
+        """`log_evidence` by WBIC, which is its `free_energy`."""
+        return self.log_evidence("wbic", **options)
+
     def predict(
         self,
         data: Any = None,
@@ -197,6 +235,27 @@ class Fit:
         from jigo.api.prediction import generate
 
         return generate(self, data, seed, **reading)
+
+    def report(
+        self,
+        file: str | os.PathLike[str] | None = None,
+        *names: str,
+        title: str | None = None,
+        justification: str | None = None,
+        sensitivity: Sensitivity | None = None,
+        prob: float = 0.95,
+        roles: Mapping[int | str, str] | None = None,
+        lang: str | None = None,
+    ) -> Path:
+        """Write one HTML file that works offline, by default PROGRAM-report.html, and return its path.
+
+        `names` limit the estimates. `justification` is the author's reason for the priors, and `sensitivity` a result
+        of `fit.sensitivity(...)` to show in place of the default one.
+        """
+        from jigo.api.report import write_report
+
+        given = {"title": title, "justification": justification, "sensitivity": sensitivity}
+        return write_report(self, file, names, **given, prob=prob, roles=roles, lang=lang or self.lang)  # type: ignore[arg-type]
 
     def __repr__(self) -> str:
         return self.summary().to_text()

@@ -80,7 +80,7 @@ class Prediction:
         name = self.posterior.resolve(self._name(outcome))[0].name
         drawn = self.posterior.details["drawn"][name]
         if name not in self.observed or not drawn.any():
-            raise NoAnswerError(f"The data has no observed values of {name} to check against.")
+            raise NoAnswerError(say.NOT_OBSERVED(name=name))
         return Checks(name, self.observed[name], self.draws(name), drawn, statistics, self.lang)
 
     def plot(self, *names: str, kind: str | None = None, lang: str | None = None, **options: Any) -> Figure:
@@ -136,9 +136,9 @@ class Prior(Fit):
         index = methods.whole_number("index", index, 0, points.shape[0] * points.shape[1] - 1)
         point, outcomes = points[divmod(index, points.shape[1])], self._outcomes
         if reason := outcomes.prior_on_outcome():
-            raise NoAnswerError(f"No data set can be simulated, since {reason}.")
+            raise NoAnswerError(say.NO_DATA_SET(reason=reason))
         if derived := [one.name for one in outcomes.sources if one.origin != "data"]:
-            raise NoAnswerError(f"No data set can be simulated: the likelihood is of {derived[0]}, which is not data.")
+            raise NoAnswerError(say.NO_DATA_SET(reason=say.NOT_DATA(name=derived[0])))
         generator = stream(self.seed or 0, *_KEY, index)
         found = prediction.predict(self.density, outcomes, point[None, None], generator, method="", absent=self.absent)
         arrays = {name: np.array(found.draws(name)[0, 0]) for name in found.variables}

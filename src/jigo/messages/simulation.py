@@ -49,3 +49,107 @@ EXTREME_STATISTIC = Text(
     "The model seldom reproduces the observed {statistic}: fewer than 1% of its predictions reach it.",
     "モデルは観測された{statistic}をほとんど再現しません。そこに届く予測は 1% 未満です。",
 )
+
+LINE = Text("line {line} ({text})", "{line} 行目({text})")
+ON_LINE = Text("on line {line}, {reason}", "{line} 行目で、{reason}")
+DECLARED_AT = Text("{names} (line {lines})", "{names}({lines} 行目)")
+NO_DRAWS = Text(
+    "This fit holds no draws of the parameters. Fit again.",
+    "この推定結果にはパラメータの乱数がありません。推定し直してください。",
+)
+NO_LIKELIHOOD = Text(
+    "The program has no likelihood: no statement gives the distribution of any data.",
+    "プログラムに尤度がありません。データの分布を与える文がありません。",
+)
+TUPLE_OUTCOME = Text(
+    "The outcome {name} is a tuple, whose observations cannot be told apart.",
+    "応答変数 {name} はタプルのため、観測値を区別できません。",
+)
+PRIOR_READS_OUTCOME = Text(
+    "the prior on {where} is computed from the outcome {name}.",
+    "{where}の事前分布が応答変数 {name} から計算されています。",
+)
+BOUND_READS_OUTCOME = Text(
+    "a bound of {variable} on line {line} is computed from the outcome {name}.",
+    "{line} 行目の {variable} の範囲が応答変数 {name} から計算されています。",
+)
+
+NO_SIMULATION = Text(
+    "The outcomes cannot be simulated: {reason} Draw them in the generated quantities block.",
+    "応答変数を生成できません。{reason} generated quantities ブロックで生成してください。",
+)
+NO_DATA_SET = Text("No data set can be simulated: {reason}", "データセットを生成できません。{reason}")
+NOT_DATA = Text(
+    "the likelihood is of {name}, which is transformed data.", "尤度は transformed data の {name} の分布です。"
+)
+NOT_BUILT_IN = Text(
+    "{where} is not a built-in distribution or a mixture of them.",
+    "{where}は組み込みの分布でも、その混合でもありません。",
+)
+NO_GENERATOR = Text(
+    "there is no way to draw from {family} on line {line}.",
+    "{line} 行目の {family} から乱数を生成する方法がありません。",
+)
+COMPUTED_VARIATE = Text(
+    "on line {line}, {text} is computed, and is not simply data.",
+    "{line} 行目の {text} は計算された値で、データそのものではありません。",
+)
+DERIVED_SOURCE = Text(
+    "line {line} reads {name}, which is computed from the observed {origins}.",
+    "{line} 行目が読む {name} は、観測された {origins} から計算されています。",
+)
+ALL_FAIL = Text("every draw fails, as in: {cause}", "すべての乱数で失敗します。例: {cause}")
+CONSTANT_OUTCOMES = Text("the likelihood's outcomes are constants.", "尤度の応答変数が定数です。")
+GIVEN_IN_PART = Text(
+    "The model takes some of {name} as given, so the data must include it.",
+    "モデルは {name} の一部を所与とするため、データに含める必要があります。",
+)
+NOT_OBSERVED = Text(
+    "The data has no observed values of {name} to check against.",
+    "比較の対象となる {name} の観測値がデータにありません。",
+)
+
+FLAT = Text(
+    "The prior is improper: no statement gives a distribution to {names}, so it is flat on an unbounded range. "
+    "Give it a distribution, or both bounds.",
+    "事前分布が非正則です。{names} に分布を与える文がなく、有界でない範囲で一様です。分布か、上限と下限の両方を与えてください。",
+)
+PARTLY_FLAT = Text(
+    "The prior is improper: some elements of {names} have no distribution, and are flat on an unbounded range. "
+    "Give them a distribution, or both bounds.",
+    "事前分布が非正則です。{names} の一部の要素に分布がなく、有界でない範囲で一様です。分布か、上限と下限の両方を与えてください。",
+)
+DRIFTS = Text(
+    "The prior appears to be improper: its draws of {name} (line {line}) drift and do not settle.",
+    "事前分布は非正則とみられます。{line} 行目の {name} の乱数が漂い続け、収束しません。",
+)
+NOT_SHOWN_PROPER = Text(
+    "The prior cannot be shown to be proper: {reason}", "事前分布が正則であることを確認できません。{reason}"
+)
+OFTEN_FAILS = Text(
+    "the program fails at {share:.1%} of its draws, as in: {cause}",
+    "乱数の {share:.1%} でプログラムが失敗します。例: {cause}",
+)
+UNSETTLED = Text(
+    "the integral of its terms on lines {lines} does not settle.", "{lines} 行目の項の積分が収束しません。"
+)
+TUPLE_PARAMETER = Text("{name} is a tuple.", "{name} はタプルです。")
+CIRCULAR = Text("the distributions of {names} depend on one another.", "{names} の分布が互いに依存しています。")
+
+# Compiled code raises these in English.
+DRAWN_TWICE = Text("an element of {name} has two distributions.", "{name} の要素に分布がふたつ与えられています。")
+READ_EARLY = Text(
+    "an element of {name} is read before the statement that gives its distribution.",
+    "{name} の要素が、その分布を与える文より前に参照されています。",
+)
+NO_DISTRIBUTION = Text(
+    "some of {name} has no built-in distribution of its own.",
+    "{name} に、組み込みの分布が直接与えられていない要素があります。",
+)
+BAD_WEIGHTS = Text("the mixture's weights do not sum to 1.", "混合比の和が 1 ではありません。")
+SHARED_CELL = Text(
+    "a value of {name} is read for more than one observation, as in a time series.",
+    "時系列のように、{name} のひとつの値が複数の観測で参照されています。",
+)
+UNEVEN_COUNT = Text("the number of observations differs from draw to draw.", "観測の数が乱数ごとに異なります。")
+RUN_TIME_FAULTS = (DRAWN_TWICE, READ_EARLY, NO_DISTRIBUTION, BAD_WEIGHTS, SHARED_CELL, UNEVEN_COUNT)

@@ -76,10 +76,10 @@ class Checks(Table):
         notes = [say.EXTREME_STATISTIC(statistic=label) for label in extreme]
         super().__init__(columns, title=say.CHECK_TITLE(name=name), notes=notes, lang=lang)
         self.replicated, self.p_value = dict(zip(map(str, labels), values, strict=True)), float(above[0])
-        self._plotted = labels, list(values), seen
+        self.plotted = labels, list(values), seen
 
     def plot(self, *, lang: str | None = None, **options: Any) -> Figure:
         """Each statistic's predictive distribution, with its observed value. It takes `ax` and `file`."""
         from jigo.present.plots import predictive, render
 
-        return render(predictive.statistics, *self._plotted, lang=lang or self.lang, **options)
+        return render(predictive.statistics, *self.plotted, lang=lang or self.lang, **options)

@@ -8,7 +8,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from jigo.data.spelling import listing
 from jigo.inference.outputs import require_room
 from jigo.messages import simulation as say
 from jigo.messages.errors import NoAnswerError
@@ -16,7 +15,7 @@ from jigo.model.data_checks import as_size
 from jigo.model.density import Density
 from jigo.model.lowering.slots import slots
 from jigo.posterior import GENERATED, Posterior, Variable
-from jigo.syntax.tree import Declaration
+from jigo.workflow.observed import scale_notes
 from jigo.workflow.simulation.outcomes import Outcomes
 from jigo.workflow.simulation.replicate import Replicate
 from jigo.workflow.simulation.running import refusing
@@ -39,12 +38,12 @@ def replicate(density: Density, outcomes: Outcomes, points: np.ndarray, generato
     """One set of outcomes for each point. It refuses, in a clause, a likelihood that is not provably normalised."""
     given = {source.name: density.values[source.name] for source in outcomes.sources}
     rows = points.reshape(math.prod(points.shape[:-1]), density.dim)
-    with refusing(""):
+    with refusing():
         _require_one_source_each(outcomes)
         prepared = density.prepare(Replicate, outcomes)
         batch = density.run(prepared, rows, sum(one.size for one in given.values()), generator=generator)
     if batch.rejected.all():
-        raise NoAnswerError(f"every draw fails, as in: {batch.error}")
+        raise NoAnswerError(say.ALL_FAIL(cause=batch.error))
     values, drawn, start = {}, {}, 0
     for name, observed in given.items():
         block, start = batch.out[:, start : start + observed.size], start + observed.size
@@ -58,21 +57,8 @@ def replicate(density: Density, outcomes: Outcomes, points: np.ndarray, generato
 def _require_one_source_each(outcomes: Outcomes) -> None:
     """Transformed data is computed once, so it cannot follow new values of an outcome."""
     for source in outcomes.sources:
-        rivals = [
-            one for one in outcomes.sources if one is not source and outcomes.origins[one] & outcomes.origins[source]
-        ]
-        if rivals and source.origin != "data":
-            where, origins = outcomes.first_reader(source), _origin_names(outcomes, source)
-            raise NoAnswerError(f"{where} reads {source.name}, which is computed from the observed {origins}.")
-
-
-def _origin_names(outcomes: Outcomes, source: Declaration) -> str:
-    return listing(sorted(one.name for one in outcomes.origins[source]))
-
-
-def scale_notes(outcomes: Outcomes, sources: Collection[Declaration]) -> list[str]:
-    derived = [one for one in sources if outcomes.origins[one] != {one}]
-    return [say.TRANSFORMED_OUTCOME(name=one.name, origins=_origin_names(outcomes, one)) for one in derived]
+        if source.origin != "data" and outcomes.rivals(source):
+            raise NoAnswerError(outcomes.derived_source(source))
 
 
 def predict(
@@ -87,21 +73,21 @@ def predict(
 ) -> Posterior:
     """The outcomes at `draws` points of each chain. The data's variables named in `absent` hold only stand-ins."""
     outcomes.require_likelihood()
-    (chains, length, _), notes = points.shape, scale_notes(outcomes, outcomes.sources)
+    (chains, length, _), notes = points.shape, scale_notes(outcomes)
     width = sum(density.values[source.name].size for source in outcomes.sources)
     if draws is None and (draws := min(length, max(MOST_VALUES // max(chains * width, 1), 1))) < length:
         notes.append(say.THINNED(kept=chains * draws, draws=chains * length))
     require_room(chains, draws, width)
-    with refusing("The outcomes cannot be simulated: ", "Draw them in the generated quantities block."):
+    with refusing(say.NO_SIMULATION):
         found = replicate(density, outcomes, points[:, np.arange(draws) * length // draws], generator)
         if not found.values:
-            raise NoAnswerError("the likelihood's outcomes are constants.")
+            raise NoAnswerError(say.CONSTANT_OUTCOMES)
     variables = []
     for source in outcomes.sources:
         drawn = found.drawn[source.name]
         if unknown := [one.name for one in outcomes.origins[source] if one.name in absent]:
             if not drawn.all() or any(needs_total(use.family) for term in outcomes.likelihood for use in term.uses):
-                raise NoAnswerError(f"The model takes some of {unknown[0]} as given, so the data must include it.")
+                raise NoAnswerError(say.GIVEN_IN_PART(name=unknown[0]))
         elif not drawn.all():
             notes.append(say.KEPT_AS_OBSERVED(count=int((~drawn).sum()), name=source.name))
         labels = density.data.axis_labels([as_size(axis) for axis in slots(source)[0].axes])

@@ -19,7 +19,7 @@ from jigo.posterior import Posterior
 from jigo.posterior.psis import psis
 from jigo.syntax.tree import Declaration
 from jigo.workflow.simulation.ancestral import PriorDraw
-from jigo.workflow.simulation.outcomes import Outcomes, quoted
+from jigo.workflow.simulation.outcomes import Outcomes
 from jigo.workflow.simulation.running import refusing
 
 _KEY = (0, 2)
@@ -55,14 +55,14 @@ def _unbounded(density: Density, variables: tuple[Declaration, ...]) -> list[Dec
     return [one.declaration for one in density.parameters if one.declaration in variables and not is_bounded(one)]
 
 
-def _improper(variables: list[Declaration], how: str) -> NoAnswerError:
-    names = listing(f"{one.name} (line {one.span.line})" for one in variables)
-    return NoAnswerError(f"The prior is improper: {how.format(names=names)}. Give it a distribution, or both bounds.")
+def _named(variables: list[Declaration]) -> str:
+    lines = listing(dict.fromkeys(str(one.span.line) for one in variables))
+    return say.DECLARED_AT(names=listing(one.name for one in variables), lines=lines)
 
 
-def _require_stated(density: Density, outcomes: Outcomes) -> None:
+def require_stated(density: Density, outcomes: Outcomes) -> None:
     if flat := _unbounded(density, outcomes.roles.flat):
-        raise _improper(flat, "no statement gives one to {names}, so it is flat on an unbounded range")
+        raise NoAnswerError(say.FLAT(names=_named(flat)))
 
 
 def _batches(density: Density, outcomes: Outcomes, first: int, generator: np.random.Generator) -> Iterator[Batch]:
@@ -70,7 +70,7 @@ def _batches(density: Density, outcomes: Outcomes, first: int, generator: np.ran
     width, spent = density.dim + 1, 0
     size = max(min(first, _BATCH_VALUES // width), 1)
     while spent < max(min(_MOST_VALUES // width, _MOST_DRAWS), 2 * first):
-        with refusing(""):
+        with refusing():
             prepared = density.prepare(PriorDraw, outcomes)
             yield density.run(prepared, np.full((size, density.dim), 0.5), width, generator=generator)
         spent += size
@@ -95,7 +95,7 @@ def _has_light_tail(logs: np.ndarray) -> bool:
 
 def prior_mass(density: Density, outcomes: Outcomes, seed: int) -> Mass:
     """Refuses a prior that cannot be shown proper."""
-    _require_stated(density, outcomes)
+    require_stated(density, outcomes)
     parts, failures, cause = [], 0, None
     try:
         for batch in _batches(density, outcomes, 4096, stream(seed, *_KEY)):
@@ -103,7 +103,7 @@ def prior_mass(density: Density, outcomes: Outcomes, seed: int) -> Mass:
             failures, cause, logs = failures + int(batch.rejected.sum()), cause or batch.error, np.concatenate(parts)
             if failures > _NEGLIGIBLE * (len(logs) + failures):
                 share = failures / (len(logs) + failures)
-                raise NoAnswerError(f"the program fails at {share:.1%} of its draws, such as: {cause}")
+                raise NoAnswerError(say.OFTEN_FAILS(share=share, cause=cause))
             if _is_constant(logs):
                 return Mass(float(logs[0]), 0.0)
             top = logs.max()
@@ -112,16 +112,16 @@ def prior_mass(density: Density, outcomes: Outcomes, seed: int) -> Mass:
                 break
     except NoAnswerError as refusal:
         _require_covered(density, outcomes)
-        raise NoAnswerError(f"The prior cannot be shown to be proper: {refusal}") from None
+        raise NoAnswerError(say.NOT_SHOWN_PROPER(reason=refusal.args[0])) from None
     if not (error < 0.1 and _has_light_tail(logs)):
-        lines = listing((quoted(term) for term in outcomes.others), 4)
-        raise NoAnswerError(f"The prior cannot be shown to be proper: the integral of {lines} does not settle.")
+        lines = listing(dict.fromkeys(str(term.span.line) for term in outcomes.others))
+        raise NoAnswerError(say.NOT_SHOWN_PROPER(reason=say.UNSETTLED(lines=lines)))
     return Mass(float(top + np.log(weights.mean())), float(error))
 
 
 def _require_covered(density: Density, outcomes: Outcomes) -> None:
     if partly := _unbounded(density, outcomes.roles.partly_flat):
-        raise _improper(partly, "some elements of {names} have no distribution, and are flat on an unbounded range")
+        raise NoAnswerError(say.PARTLY_FLAT(names=_named(partly)))
 
 
 def draw_prior(
@@ -129,7 +129,7 @@ def draw_prior(
 ) -> Posterior:
     """Independent draws where the terms allow them, and otherwise draws by NUTS, which gets `sampling`."""
     require_room(chains, draws, density.dim)
-    _require_stated(density, outcomes)
+    require_stated(density, outcomes)
     warnings = []
     if outcomes.prior_on_outcome():
         warnings.append(say.PRIOR_ON_OUTCOME(names=listing(sorted(one.name for one in outcomes.data))))
@@ -175,6 +175,5 @@ def _sampled(density: Density, outcomes: Outcomes, **settings: Any) -> tuple[np.
         is_transformed = np.isfinite([np.max(output.lower), np.min(output.upper)]).any()
         is_far = output.size and abs(points[..., output.free]).max() > (_RUNAWAY if is_transformed else 1e30)
         if is_far or (points.shape[1] >= 100 and np.any(posterior.convergence(output.name).rhat > 1.2)):
-            where = f"{output.name} (line {output.declaration.span.line})"
-            raise NoAnswerError(f"The prior appears to be improper: its draws of {where} drift and do not settle.")
+            raise NoAnswerError(say.DRIFTS(name=output.name, line=output.declaration.span.line))
     return points, posterior.warnings

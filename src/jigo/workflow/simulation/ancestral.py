@@ -31,6 +31,7 @@ from jigo.library.distributions.table import FAMILIES
 from jigo.library.registry import overloads
 from jigo.library.special import LOG_ROOT_TWO_PI, draw_exponential, draw_normal, draw_uniform, lgamma
 from jigo.library.tensor import SCALAR, VECTOR, Packed, Stored, Tensor, copy, each_index, filled, packed
+from jigo.messages import simulation as say
 from jigo.messages.errors import NoAnswerError
 from jigo.model.lowering import storage
 from jigo.model.lowering.entry import Entry
@@ -83,7 +84,7 @@ class PriorDraw(Entry):
         self.weight, self.drawing = Cell(0.0), True
         self.blocks = [*self.program.transformed_parameters, *self.program.model]
         if tuples := [one for one in self.program.parameters if _type_name(one) == "tuple"]:
-            raise NoAnswerError(f"{tuples[0].name} is a tuple.")
+            raise NoAnswerError(say.TUPLE_PARAMETER(name=tuples[0].name))
         self.each_parameter(lambda slot, type, start: type.constrain(q.view(start), lambda _: None))
         own = {variable: own_terms(outcomes, variable) for variable in self.program.parameters}
         for variable in _ancestors_first(own):
@@ -168,8 +169,7 @@ class PriorDraw(Entry):
     def _flat_cell(self, cell: Scalar) -> None:
         def draw() -> None:
             low, high = self._limits(cell)
-            name = self.drawn.name
-            check(high - low < INF, f"an element of {name} has no distribution of its own.", status=Status.FAULT)
+            check(high - low < INF, say.NO_DISTRIBUTION(name=self.drawn.name), status=Status.FAULT)
             self.drawn.write(cell, low + (high - low) * draw_uniform())
             self.weight.add(select(high > low, log(high - low), -INF))
 
@@ -195,7 +195,7 @@ class PriorDraw(Entry):
                 member.assign(overloads("lkj_corr_rng")[0].implementation(size, real(1.0)))
                 self.weight.add(-overloads("lkj_corr_lpdf")[0].implementation(member, real(1.0)))
             else:
-                check(False, f"{self.drawn.name} has no distribution of its own.", status=Status.FAULT)
+                check(False, say.NO_DISTRIBUTION(name=self.drawn.name), status=Status.FAULT)
 
         branch(member.size > 0, lambda: branch(self.drawn.is_drawn[values.position(*index)] == 0, draw))
 
@@ -266,5 +266,5 @@ def _ancestors_first(own: dict[Declaration, list[Term]]) -> list[Declaration]:
     try:
         return list(graphlib.TopologicalSorter(parents).static_order())
     except graphlib.CycleError as error:
-        names = " and ".join(dict.fromkeys(one.name for one in error.args[1]))
-        raise NoAnswerError(f"the distributions of {names} depend on one another.") from None
+        names = ", ".join(dict.fromkeys(one.name for one in error.args[1]))
+        raise NoAnswerError(say.CIRCULAR(names=names)) from None

@@ -7,6 +7,7 @@ from typing import Any
 
 from jigo.compiler.dsl import INT, Buffer, Scalar, Status, check, to_int
 from jigo.library.tensor import SCALAR, VECTOR, Packed, Shape, Stored, Tensor, copy, filled
+from jigo.messages import simulation as say
 from jigo.model.lowering import storage
 from jigo.model.lowering.entry import Entry
 from jigo.model.lowering.usage import is_user_call
@@ -56,9 +57,8 @@ class Drawn:
         self.is_read[cell] = 1
 
     def write(self, cell: Scalar, value: Scalar) -> None:
-        check(self.is_drawn[cell] == 0, f"an element of {self.name} has two distributions.", status=Status.FAULT)
-        early = f"an element of {self.name} is read before the statement that gives its distribution."
-        check(self.is_read[cell] == 0, early, status=Status.FAULT)
+        check(self.is_drawn[cell] == 0, say.DRAWN_TWICE(name=self.name), status=Status.FAULT)
+        check(self.is_read[cell] == 0, say.READ_EARLY(name=self.name), status=Status.FAULT)
         self.is_drawn[cell], self.values.buffer[cell] = 1, value
 
 

@@ -77,9 +77,9 @@ class Elements:
         else:
             loop(self.count, body)
 
-    def log_density(self, values: Sequence[Any]) -> Scalar:
-        """Of one element. A family of single numbers is not checked again, since the fit has been."""
-        if family := FAMILIES.get(self.family):
+    def log_density(self, values: Sequence[Any], checked: bool) -> Scalar:
+        """Of one element. At points where the whole density is finite, single numbers need not be `checked`."""
+        if not checked and (family := FAMILIES.get(self.family)):
             return family.log_density_anywhere(*typed(self.family, values))
         with self.naming():
             return overloads(f"{self.family}_{self.call.name.rpartition('_')[2]}")[0].implementation(*values)

@@ -6,6 +6,8 @@ from collections.abc import Iterable, Iterator
 from functools import cached_property
 from typing import Any
 
+from jigo.data.spelling import listing
+from jigo.messages import simulation as say
 from jigo.messages.errors import NoAnswerError
 from jigo.model.lowering.usage import is_user_call, usage
 from jigo.model.terms import Role, Term, roles
@@ -18,7 +20,7 @@ DATA_BLOCKS = ("data", "transformed data")
 def quoted(node: Node | Term) -> str:
     """As in `line 7 (y ~ normal(mu, sigma))`."""
     text = " ".join(node.span.text.split()).rstrip(";")
-    return f"line {node.span.line} ({text if len(text) <= 70 else text[:67] + '...'})"
+    return say.LINE(line=node.span.line, text=text if len(text) <= 70 else text[:67] + "...")
 
 
 def reads(*nodes: Node) -> set[Declaration]:
@@ -29,11 +31,12 @@ def reads(*nodes: Node) -> set[Declaration]:
 class Outcomes:
     """A program's likelihood. It serves as an option of entry points, so its `repr` says all that sets it apart."""
 
-    def __init__(self, model: Any, stated: Any = None) -> None:
+    def __init__(self, model: Any, stated: Any = None, known: bool = True) -> None:
         self.program: tree.Program = model.program
         self.terms: list[Term] = model.terms
         self.roles = roles(self.program, self.terms, stated)
-        self.roles.require_known()
+        if known:
+            self.roles.require_known()
         self.likelihood = self.roles.terms(Role.LIKELIHOOD)
         self.others = [term for term in self.terms if term not in self.likelihood]
         self.data = self.roles.outcomes
@@ -49,7 +52,7 @@ class Outcomes:
 
     def require_likelihood(self) -> None:
         if not self.likelihood:
-            raise NoAnswerError("The program has no likelihood: no statement gives the distribution of any data.")
+            raise NoAnswerError(say.NO_LIKELIHOOD)
 
     @cached_property
     def origins(self) -> dict[Declaration, frozenset[Declaration]]:
@@ -66,24 +69,32 @@ class Outcomes:
         used = self.touched(*self.program.transformed_parameters, *self.program.model)
         found = [one for one in self.program.declarations(*DATA_BLOCKS) if one in used]
         if tuples := [one.name for one in found if not one.type.is_numeric]:
-            raise NoAnswerError(f"The outcome {tuples[0]} is a tuple, whose observations cannot be told apart.")
+            raise NoAnswerError(say.TUPLE_OUTCOME(name=tuples[0]))
         return found
 
-    def first_reader(self, variable: Declaration, nodes: Iterable[Node] = ()) -> str:
-        """The first line of the model, or of the nodes, that reads the variable."""
-        every = tree.walk(*(nodes or (*self.program.transformed_parameters, *self.program.model)))
-        return next(f"line {node.span.line}" for node in every if getattr(node, "declaration", None) is variable)
+    def rivals(self, source: Declaration) -> list[Declaration]:
+        """The other sources that hold some of the same outcomes."""
+        return [one for one in self.sources if one is not source and self.origins[one] & self.origins[source]]
+
+    def origin_names(self, source: Declaration) -> str:
+        return listing(sorted(one.name for one in self.origins[source]))
+
+    def derived_source(self, source: Declaration) -> str:
+        """Where the model reads a variable that is computed from the outcomes."""
+        every = tree.walk(*self.program.transformed_parameters, *self.program.model)
+        line = next(node.span.line for node in every if getattr(node, "declaration", None) is source)
+        return say.DERIVED_SOURCE(line=line, name=source.name, origins=self.origin_names(source))
 
     def prior_on_outcome(self) -> str | None:
         """How the prior depends on the outcomes, if it does."""
         for term in self.others:
             if used := (term.reach.data | term.control.data) & self.data:
-                return f"the prior on {quoted(term)} is computed from the outcome {min(one.name for one in used)}"
+                return say.PRIOR_READS_OUTCOME(where=quoted(term), name=min(one.name for one in used))
         for variable in self.program.declarations("parameters", "transformed parameters"):
             types = [node for node in tree.walk(variable) if isinstance(node, tree.DeclaredType)]
             if touched := self.touched(*(end for one in types for end in (one.lower, one.upper) if end)):
                 name = min(one.name for source in touched for one in self.origins[source])
-                return f"a bound of {variable.name} on line {variable.span.line} is computed from the outcome {name}"
+                return say.BOUND_READS_OUTCOME(variable=variable.name, line=variable.span.line, name=name)
         return None
 
 

@@ -10,11 +10,12 @@ from jigo.library.distributions.categories import draw_category
 from jigo.library.distributions.table import FAMILIES
 from jigo.library.functions.reductions import sum_of
 from jigo.library.tensor import VECTOR, Tensor, copy
+from jigo.messages import simulation as say
 from jigo.messages.errors import NoAnswerError
 from jigo.model.lowering import storage
 from jigo.model.lowering.entry import Entry
 from jigo.model.lowering.points import write_rows
-from jigo.model.lowering.usage import is_user_call
+from jigo.model.lowering.usage import is_user_call, usage
 from jigo.model.terms import Term
 from jigo.model.terms.sums import is_cdf
 from jigo.syntax import tree
@@ -93,19 +94,21 @@ class Replicate(Entry):
         elif term in self.mixtures:
             self._mix(self.mixtures[term])
         elif term.density is None or is_user_call(term.density) or (ends := limits(term)) is None:
-            raise NoAnswerError(f"{quoted(term)} is not a built-in distribution or a mixture of them.")
+            raise NoAnswerError(say.NOT_BUILT_IN(where=quoted(term)))
         else:
             self._draw(term.density, ends)
 
     def _draw(self, call: Call, ends: Limits = (None, None, False)) -> None:
         family = base_family(call)
         if not can_draw(family) or (any(ends) and family not in FAMILIES):
-            raise NoAnswerError(f"there is no way to draw from {family} on line {call.span.line}.")
+            raise NoAnswerError(say.NO_GENERATOR(family=family, line=call.span.line))
         variate, *arguments = call.arguments
         low, high = evaluate_limits(self, call, ends)
         given = [self.evaluate(argument) for argument in arguments]
         if (found := locate(self, variate)) is None:
-            raise NoAnswerError(f"on line {call.span.line}, {variate.span.text} is computed, and is not simply data.")
+            if not (usage(variate).reads or self.term in self.mixtures or self.term.control.values):
+                return  # an observation that is written into the program
+            raise NoAnswerError(say.COMPUTED_VARIATE(line=call.span.line, text=variate.span.text))
         elements = Elements(call, [found[1], *given])
         elements.each(lambda index: draw_element(elements, found[0], elements.at(index), low, high))
 
@@ -119,12 +122,12 @@ class Replicate(Entry):
         if mixture.weights:
             shares = self.evaluate(mixture.weights)
             shares, factors = shares if isinstance(shares, Tensor) else storage.stack([shares, 1 - shares]), weights
-            check(shares.shape[0] == factors.shape[0], "the mixture's sizes differ.", status=Status.FAULT)
+            check(shares.shape[0] == factors.shape[0], say.BAD_WEIGHTS, status=Status.FAULT)
             weights = Tensor(VECTOR, factors.shape, lambda k: shares[k] * factors[k])
         weights = copy(weights)
         whole = sum_of(weights)
         check(whole == whole, "A weight of the mixture is NaN.")
-        check(abs(log(whole)) < 1e-6, "the mixture's weights sum to ", whole, ", not to 1.", status=Status.FAULT)
+        check(abs(log(whole)) < 1e-6, say.BAD_WEIGHTS, status=Status.FAULT)
         chosen = draw_category(weights)
         if mixture.feeders:
             self.choice = mixture, chosen

@@ -2,27 +2,40 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 import numpy as np
 
+from jigo.messages import simulation as say
 from jigo.messages.errors import DataError, EvaluationError, NoAnswerError
+from jigo.messages.text import Text
 from jigo.posterior import Posterior
 
 
 @contextmanager
-def refusing(start: str, advice: str = "") -> Iterator[None]:
-    """Inside, the program is known to run as it stands, so a failure says why this use of it is not possible."""
+def refusing(frame: Text | None = None) -> Iterator[None]:
+    """Inside, the program is known to run as it stands, so a failure is the `reason` that `frame` has no answer."""
     try:
         yield
     except (DataError, EvaluationError, NoAnswerError) as error:
-        reason = str(error)
-        raise NoAnswerError(start + reason + ("\n" if "\n" in reason else " ") * bool(advice) + advice) from None
+        reason = error.args[0] if isinstance(error, NoAnswerError) else _as_clause(str(error))
+        raise NoAnswerError(frame(reason=reason) if frame else reason) from None
+
+
+def _as_clause(message: str) -> str:
+    """A fault from compiled code, with its translation again, and its line in place of the excerpt."""
+    first, _, site = message.partition("\n")
+    line = re.match(r"  in .*?(?:line |:)(\d+)", site)
+    for wording in say.RUN_TIME_FAULTS:
+        if line and (found := re.fullmatch(re.escape(wording).replace(r"\{name\}", "(?P<name>.+)"), first)):
+            return say.ON_LINE(line=line[1], reason=wording(**found.groupdict()))
+    return message + "\n" * bool(site)
 
 
 def points_of(posterior: Posterior) -> np.ndarray:
     """The unconstrained draws, (chains, draws, dim)."""
     if (points := posterior.unconstrained) is None:
-        raise NoAnswerError("This fit holds no draws of the parameters. Fit again.")
+        raise NoAnswerError(say.NO_DRAWS)
     return points

@@ -1,0 +1,185 @@
+"""Leave-one-out cross-validation and WAIC (Vehtari, Gelman and Gabry 2017), in bounded memory."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from jigo.messages import comparing as say
+from jigo.messages.errors import EvaluationError, NoAnswerError
+from jigo.posterior import Posterior
+from jigo.posterior.convergence import convergence
+from jigo.posterior.psis import k_limit, psis
+from jigo.workflow.pointwise import Units
+from jigo.workflow.simulation.running import points_of
+
+_HELD_VALUES = 25_000_000  # log likelihoods in memory at once: 200 MB
+_MOST_PASSES = 4  # over the draws, beyond which one pass first finds the units whose weights need smoothing
+_MOST_VALUES = 10**9  # beyond which the draws are thinned
+_CACHED_VALUES = 2**17
+_EVEN = 3.0  # weights below this multiple of their mean are bounded, and have no tail to smooth
+_MOST_EXACT = 2_000  # distinct units, each of which takes a closed-form fit
+_MOST_EXACT_WORK = 5e8
+_HIGH_VARIANCE = 0.4
+
+
+@dataclass
+class Scores:
+    """For each unit: its predictive `elpd`, its log density `fitted` under the full posterior, and Pareto `k` or NaN."""
+
+    method: str
+    units: Units
+    elpd: np.ndarray
+    fitted: np.ndarray
+    k: np.ndarray
+    refitted: list[int] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+
+
+def _log_mean_exp(rows: np.ndarray) -> np.ndarray:
+    top = rows.max(axis=-1, keepdims=True)
+    return np.log(np.exp(rows - top).mean(axis=-1)) + top[..., 0]
+
+
+def _rows(posterior: Posterior, units: Units) -> tuple[np.ndarray, list[str]]:
+    points = points_of(posterior)
+    rows = points.reshape(math.prod(points.shape[:2]), points.shape[2])
+    if len(rows) < 2:
+        raise NoAnswerError(say.ONE_DRAW)
+    if (kept := max(_MOST_VALUES // units.count, 400)) >= len(rows):
+        return rows, []
+    return rows[np.arange(kept) * len(rows) // kept], [say.FEWER_DRAWS(kept=kept)]
+
+
+@np.errstate(all="ignore")
+def _moments(units: Units, rows: np.ndarray) -> tuple[np.ndarray, ...]:
+    """One pass: log mean p, the variance of log p, -log mean 1/p, and the largest weight over the mean one."""
+    shift = units.at(rows[:1])[0]
+    sums, least, step = np.zeros((4, units.count)), np.full(units.count, np.inf), units.chunk
+    for start in range(0, len(rows), step):
+        logs = units.at(rows[start : start + step], start) - shift
+        _require_finite(logs, np.arange(units.count))
+        sums[0] += logs.sum(axis=0)
+        sums[1] += np.einsum("sn,sn->n", logs, logs)
+        np.minimum(least, logs.min(axis=0), out=least)
+        sums[2] += np.exp(logs, out=logs).sum(axis=0)
+        sums[3] += np.reciprocal(logs, out=logs).sum(axis=0)
+    mean, square, density, weight = sums / len(rows)
+    variance = (square - mean**2) * len(rows) / (len(rows) - 1)
+    return shift + np.log(density), variance, shift - np.log(weight), np.exp(-least) / weight
+
+
+def _require_finite(logs: np.ndarray, columns: np.ndarray) -> None:
+    if not np.isfinite(logs).all():
+        raise NoAnswerError(say.NOT_FINITE(unit=int(columns[np.isfinite(logs).all(axis=0).argmin()]) + 1))
+
+
+def _names(units: Units, chosen: np.ndarray) -> str:
+    return ", ".join(units.names(chosen[:6])) + (", ..." if len(chosen) > 6 else "")
+
+
+def waic(posterior: Posterior, units: Units) -> Scores:
+    rows, notes = _rows(posterior, units)
+    fitted, variance, *_ = _moments(units, rows)
+    for unit in np.flatnonzero(~np.isfinite(fitted)):  # the first draw was far below the others
+        fitted[unit] = _log_mean_exp(units.matrix(rows, [unit])[:, 0])
+    scores = Scores("waic", units, fitted - variance, fitted, np.full(units.count, np.nan), notes=notes)
+    if len(high := np.flatnonzero(variance > _HIGH_VARIANCE)):
+        scores.warnings.append(say.HIGH_VARIANCE(count=len(high), names=_names(units, high)))
+    return scores
+
+
+def _efficiency(posterior: Posterior) -> float:
+    """The draws' ESS over their number, from some of the coordinates."""
+    points = points_of(posterior)
+    if not posterior.is_markov or not points.shape[2]:
+        return 1.0
+    sizes = convergence(points[..., :: -(-points.shape[2] // 16)]).ess_bulk
+    return float(np.mean(np.nan_to_num(sizes / math.prod(points.shape[:2]), nan=1.0)))
+
+
+def _smoothed(posterior: Posterior, units: Units) -> Scores:
+    rows, notes = _rows(posterior, units)
+    (elpd, fitted, k), columns = np.full((3, units.count), np.nan), np.arange(units.count)
+    width, step = max(_HELD_VALUES // len(rows), 1), max(_CACHED_VALUES // len(rows), 1)
+    if units.count > _MOST_PASSES * width:
+        fitted, _, elpd, largest = _moments(units, rows)
+        columns = np.flatnonzero(~(largest < _EVEN))
+        notes.append(say.SCREENED(count=units.count - len(columns)))
+    efficiency = _efficiency(posterior)
+    for held in (columns[start : start + width] for start in range(0, len(columns), width)):
+        matrix = units.matrix(rows, slice(held[0], held[-1] + 1) if held[-1] - held[0] < len(held) else held)
+        _require_finite(matrix, held)
+        for start in range(0, len(held), step):
+            some, logs = held[start : start + step], np.array(matrix[:, start : start + step].T, order="C")
+            log_weights, k[some] = psis(-logs.T, efficiency)
+            elpd[some], fitted[some] = _log_mean_exp(logs + log_weights.T) + math.log(len(rows)), _log_mean_exp(logs)
+    return Scores("psis", units, elpd, fitted, k, notes=notes)
+
+
+def _closed_form(posterior: Posterior, units: Units) -> Scores | None:
+    """p(y_i | the others) is the ratio of two normalisers. Units with the same likelihood are solved once."""
+    from jigo.inference.conjugacy.matching import find_matches
+    from jigo.inference.conjugacy.solution import Solution
+
+    rows, density = _rows(posterior, units)[0], units.density
+    if (own := units.removable(rows[:3])) is None:
+        return None
+    _, distinct, twins = np.unique(own.at(rows[:3]), axis=1, return_index=True, return_inverse=True)
+    if len(distinct) > _MOST_EXACT or len(distinct) * units.count * (density.dim + 8) * density.dim > _MOST_EXACT_WORK:
+        return None
+    whole, matches = (
+        posterior.details["log_normaliser"],
+        find_matches(density, {one.name for one in density.parameters}),
+    )
+    elpd = np.array([whole - Solution(own.without(unit), matches).log_normaliser for unit in distinct])
+    fitted = np.array([_log_mean_exp(column) for column in own.matrix(rows, distinct).T])
+    return Scores("exact", units, elpd[twins.ravel()], fitted[twins.ravel()], np.full(units.count, np.nan))
+
+
+def _refit(posterior: Posterior, units: Units, unit: int) -> float:
+    from jigo.inference import integrals
+    from jigo.inference.nuts import sample
+
+    density = units.without(unit)
+    if "log_normaliser" in posterior.details:
+        return float(posterior.details["log_normaliser"] - integrals.solve(density).log_normaliser)
+    chains, draws = points_of(posterior).shape[:2]
+    settings = {key: value for key in ("max_treedepth",) if (value := posterior.settings.get(key))}
+    again = sample(density, chains=chains, draws=draws, seed=(posterior.seed or 0) + 1 + unit, **settings)
+    points = points_of(again)
+    if np.any(convergence(points).rhat > 1.1):  # as when the unit alone kept the posterior proper
+        raise NoAnswerError("The refit does not converge.")
+    return float(_log_mean_exp(units.matrix(points.reshape(chains * draws, -1), [unit])[:, 0]))
+
+
+def loo(posterior: Posterior, units: Units, refit: int) -> Scores:
+    """If no more than `refit` units have too high a k, the model is fitted again without each."""
+    if posterior.method == "exact":
+        try:
+            if scores := _closed_form(posterior, units):
+                return scores
+        except NoAnswerError as error:
+            raise NoAnswerError(say.NEEDS_EVERY_UNIT(reason=error.args[0])) from None
+    scores, points = _smoothed(posterior, units), points_of(posterior)
+    limit = k_limit(math.prod(points.shape[:2]))
+    high = np.flatnonzero(scores.k > limit)
+    if np.isfinite(scores.k).any() or len(high):
+        scores.notes.append(say.PARETO_K(largest=np.nanmax(scores.k), high=len(high), count=units.count, limit=limit))
+    own = units.removable(points[0, :3]) if len(high) else None
+    can_refit = own is not None and own.slots is not None and not own.slots.partition.trusted
+    for unit in high.tolist() if own and can_refit and len(high) <= refit else ():
+        try:
+            scores.elpd[unit] = _refit(posterior, own, unit)  # type: ignore[arg-type]
+            scores.refitted.append(unit)
+        except (NoAnswerError, EvaluationError):
+            can_refit = False
+    if scores.refitted:
+        scores.notes.append(say.REFITTED(names=_names(units, np.array(scores.refitted))))
+    if len(left := np.setdiff1d(high, scores.refitted)):
+        advice = say.ASK_REFITS(count=len(high)) if can_refit else say.CANNOT_REFIT
+        scores.warnings.append(say.HIGH_K(limit=limit, count=len(left), names=_names(units, left), advice=advice))
+    return scores

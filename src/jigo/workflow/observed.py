@@ -1,0 +1,61 @@
+"""What a likelihood is a density of, so that fits to different outcomes are never compared."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+
+from jigo.data.spelling import listing
+from jigo.messages import comparing as say
+from jigo.messages import simulation
+from jigo.model.density import Density
+from jigo.syntax.tree import Declaration
+from jigo.workflow.simulation.outcomes import Outcomes
+
+
+class Observed(NamedTuple):
+    """The outcomes' values side by side, each row-major. `scale` has the variates that the model computes from them."""
+
+    names: tuple[str, ...]
+    values: np.ndarray
+    scale: tuple[str, ...]
+
+    def is_same(self, other: Observed) -> bool:
+        is_alike = self.scale == other.scale and self.values.shape == other.values.shape
+        return is_alike and np.allclose(self.values, other.values, rtol=1e-12, atol=0, equal_nan=True)
+
+    def describe(self) -> str:
+        return say.VALUES_OF(count=self.values.size, names=listing(self.scale or self.names))
+
+
+def _modelled(outcomes: Outcomes) -> list[Declaration]:
+    """The sources, without those that only sum up another. A formula names none, so then all its data count."""
+    found = [one for one in outcomes.sources if one.origin == "data" or not outcomes.rivals(one)] or outcomes.sources
+    used = {one for term in outcomes.likelihood or outcomes.terms for one in term.reach.data}
+    return found or [one for one in outcomes.program.data if one in used and one.type.is_numeric]
+
+
+def _computed_variates(outcomes: Outcomes) -> tuple[str, ...]:
+    """Such as `log(y)`. A residual is only shifted, so its density is that of the outcome."""
+    direct, found = {one for one in outcomes.sources if one.origin == "data"}, []
+    for use in (use for term in outcomes.likelihood for use in term.uses):
+        changed = use.variate.computed - use.variate.linear if use.variate.parameters else use.variate.computed
+        is_summary = outcomes.touched(use.call.arguments[0]) & (set(outcomes.sources) - direct)
+        if any(part.variable in direct for part in changed) and not is_summary:
+            found.append(use.call.arguments[0].span.text)
+    return tuple(dict.fromkeys(found))
+
+
+def observed(density: Density, outcomes: Outcomes, is_modelled: np.ndarray | None = None) -> Observed:
+    sources = _modelled(outcomes)
+    values = np.concatenate([np.empty(0), *(density.values[source.name].ravel() for source in sources)])
+    kept = values if is_modelled is None or len(is_modelled) != len(values) else values[is_modelled]
+    return Observed(tuple(source.name for source in sources), kept, _computed_variates(outcomes))
+
+
+def scale_notes(outcomes: Outcomes) -> list[str]:
+    """Say so where the density is not of the data as it was given."""
+    derived = [one for one in _modelled(outcomes) if outcomes.origins.get(one, {one}) != {one}]
+    notes = [simulation.TRANSFORMED_OUTCOME(name=one.name, origins=outcomes.origin_names(one)) for one in derived]
+    return [*notes, *(say.VARIATE_SCALE(text=text) for text in _computed_variates(outcomes))]

@@ -1,0 +1,240 @@
+"""The log likelihood of each unit at each draw: from the likelihood's terms, or from the program's own variable."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Hashable
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from jigo.data.declared import element_name
+from jigo.data.spelling import listing, suggestion
+from jigo.inference.chains import stream
+from jigo.messages import comparing as say
+from jigo.messages.errors import NoAnswerError, UsageError
+from jigo.model.density import Density
+from jigo.model.lowering.entry import Entry
+from jigo.model.lowering.points import Gradient, LogDensity
+from jigo.model.outputs import Output
+from jigo.workflow.observed import Observed, observed, scale_notes
+from jigo.workflow.simulation.outcomes import Outcomes, quoted
+from jigo.workflow.simulation.partition import Partition
+from jigo.workflow.simulation.running import refusing
+from jigo.workflow.simulation.units import LeftOut, Pointwise, Survey
+
+_CHUNK_VALUES = 2**22
+
+
+class Slots(NamedTuple):
+    """The compiled units: `members` gives, for each, the unit that it counts towards, or -1."""
+
+    partition: Partition
+    members: np.ndarray
+
+
+class Units:
+    """`description` says what one unit is. Where units are cells of outcomes, they come in the cells' order.
+
+    `cells` gives each cell of the outcomes, side by side and row-major, its unit or -1; it is None if that is unknown.
+    """
+
+    def __init__(self, density: Density, outcomes: Outcomes, point: np.ndarray, by: Any = None) -> None:
+        self.density, self.outcomes, self.point = density, outcomes, point
+        self.slots: Slots | None = None
+        self.cells: np.ndarray | None = None
+        self.labels: list[str] | None = None
+        self.notes: list[str] = []
+        outputs = {one.name: one for one in density.outputs if one.free is None and one.size > 1}
+        self.variable: Output | None = outputs.get(by if isinstance(by, str) else "log_lik")
+        self.groups: np.ndarray | None = None  # of the variable's elements
+        is_outcome = isinstance(by, str) and self._is_outcome(by)
+        if self.variable:
+            self.count, self.description = self.variable.size, say.ONE_ELEMENT(name=self.variable.name)
+            self.shape = self.variable.shape
+        else:
+            outcomes.roles.require_known()
+            outcomes.require_likelihood()
+            self._find(may_trust=by is not None)
+        if by is not None and not is_outcome and not (isinstance(by, str) and self.variable):
+            self._group(by)
+        if self.count < 2:
+            if by is None and self.count:
+                raise NoAnswerError(say.ONE_UNIT(where=quoted(outcomes.likelihood[0])))
+            raise NoAnswerError(say.TOO_FEW_UNITS(count=self.count))
+        self.observed: Observed = observed(density, outcomes, None if self.cells is None else self.cells >= 0)
+        self.notes += scale_notes(outcomes)
+
+    def _is_outcome(self, name: str) -> bool:
+        known = self.outcomes.origins or {one for term in self.outcomes.likelihood for one in term.reach.data}
+        return any(one.name == name and name in self.density.values for one in known)
+
+    def _find(self, may_trust: bool) -> None:
+        try:
+            with refusing(say.NO_UNITS):
+                self._survey(Partition(self.outcomes))
+        except NoAnswerError:
+            if not may_trust:
+                raise
+            with refusing():
+                self._survey(Partition(self.outcomes, trusted=True))
+            self.notes.append(say.UNCHECKED)
+
+    def _survey(self, partition: Partition) -> None:
+        density = self.density
+        arrays = [density.values[source.name] for source in partition.watched]
+        prepared, width = density.prepare(Survey, partition), 1 + sum(array.size for array in arrays)
+        room = width
+        while True:
+            batch = density.run(prepared, self.point[None], width + room, [room])
+            if batch.error:
+                raise batch.error
+            if (total := int(batch.out[0, 0])) <= room:
+                break
+            room = total
+        is_scored = batch.out[0, width : width + total] > 0
+        is_scored |= any(term.control.parameters for term in partition.likelihood)
+        parts = np.split(batch.out[0, 1:width].astype(np.int64), np.cumsum([array.size for array in arrays]))
+        # The readers are in Stan's order, which is each array's own order in memory.
+        readers = [
+            np.ndarray(one.shape, np.int64, part, strides=one.strides).ravel()
+            for one, part in zip(arrays, parts, strict=False)
+        ]
+        cells = np.concatenate([np.empty(0, np.int64), *readers])
+        first = np.arange(total) + len(cells)
+        np.minimum.at(first, cells[cells >= 0], np.flatnonzero(cells >= 0))
+        order = np.flatnonzero(is_scored)[np.argsort(first[is_scored])]
+        members = np.full(total + 1, -1)
+        members[order] = np.arange(len(order))
+        self.slots, self.count, self.shape = Slots(partition, members[:-1]), len(order), (len(order),)
+        self.description = say.ONE_INCREMENT
+        if arrays and (first[order] < len(cells)).any():
+            self.cells, self.sources = members[cells], [one.name for one in partition.watched]
+            is_single = (self.cells >= 0).sum() == self.count
+            self.description = (say.ONE_VALUE if is_single else say.SOME_VALUES)(names=listing(self.sources))
+            if len(arrays) == 1 and arrays[0].size == self.count and is_single:
+                self.shape = arrays[0].shape
+
+    def _group(self, by: Any) -> None:
+        values, data = self.density.values, self.density.data
+        if isinstance(by, str) and by not in values:
+            names = [*values, *(one.name for one in self.density.outputs if one.free is None)]
+            raise UsageError(
+                f"by names {by!r}, which is neither data nor an array that is computed.{suggestion(by, names)}"
+            )
+        keys = np.asarray(values[by] if isinstance(by, str) else by)
+        if keys.size != self.count and self.cells is not None and len(self.sources) == 1:
+            shape = values[self.sources[0]].shape
+            if keys.ndim and keys.shape == shape[: keys.ndim]:  # one key for each row, or for each cell
+                spread = np.repeat(keys.ravel(), math.prod(shape[keys.ndim :]))[self.cells >= 0]
+                keys = np.empty(self.count, keys.dtype)
+                keys[self.cells[self.cells >= 0]] = spread
+                if np.any(keys[self.cells[self.cells >= 0]] != spread):
+                    raise UsageError("by gives different groups to values that the likelihood takes together.")
+        if keys.size != self.count:
+            raise UsageError(f"by needs one group for each of the {self.count:,} units, but has {keys.size:,} values.")
+        distinct, groups = np.unique(
+            keys.ravel().astype(str) if keys.dtype == object else keys.ravel(), return_inverse=True
+        )
+        named = data.labels.get(by) if isinstance(by, str) else None
+        self.labels = [named[key - 1] if named else str(key) for key in distinct.tolist()]
+        self.count, self.shape, regroup = len(distinct), distinct.shape, np.append(groups, -1)
+        self.description = say.ONE_GROUP(name=by if isinstance(by, str) else "by")
+        if self.slots:
+            self.slots = self.slots._replace(members=regroup[self.slots.members])
+        self.cells, self.groups = None if self.cells is None else regroup[self.cells], groups
+
+    def names(self, units: np.ndarray | None = None) -> list[str]:
+        """As in `y[3]`, after the unit's first cell; else its label, or its number from 1."""
+        units = np.arange(self.count) if units is None else units
+        if self.labels:
+            return [self.labels[unit] for unit in units]
+        if self.variable:
+            return [element_name(self.variable.name, np.unravel_index(unit, self.shape)) for unit in units]
+        cells = np.full(1, -1) if self.cells is None else self.cells
+        found = {
+            unit: rest for unit, *rest in zip(*np.unique(cells, return_index=True, return_counts=True), strict=True)
+        }
+        return [self._cell_name(*found[unit]) if unit in found else str(unit + 1) for unit in units]
+
+    def _cell_name(self, cell: int, count: int) -> str:
+        for source in self.sources:
+            if cell < (array := self.density.values[source]).size:
+                break
+            cell -= array.size
+        return element_name(source, np.unravel_index(cell, array.shape)[: 1 if count > 1 else None])
+
+    @property
+    def chunk(self) -> int:
+        """How many points to pass to `at` at once."""
+        width = sum(one.size for one in self.density.outputs) if self.variable else len(self.slots.members)  # type: ignore[union-attr]
+        return max(_CHUNK_VALUES // width, 1)
+
+    def at(self, points: np.ndarray, key: int = 0) -> np.ndarray:
+        """The log likelihoods, (points, units). `key` chooses the random numbers of the generated quantities."""
+        if self.variable:
+            values = self.density.generate(points, stream(0, key)).values[self.variable.name].reshape(len(points), -1)
+            return values if self.groups is None else _summed(values, self.groups, self.count)
+        assert self.slots is not None
+        partition, members = self.slots
+        with refusing(say.NO_UNITS):
+            out = self.density.run(self.density.prepare(Pointwise, partition), points, len(members), [len(members)]).out
+        return out if np.array_equal(members, np.arange(self.count)) else _summed(out, members, self.count)
+
+    def matrix(self, points: np.ndarray, columns: Any = slice(None)) -> np.ndarray:
+        """As `at`, for some of the units, with memory for little more than the result."""
+        result, step = np.empty((len(points), len(np.arange(self.count)[columns]))), self.chunk
+        for start in range(0, len(points), step):
+            result[start : start + step] = self.at(points[start : start + step], start)[:, columns]
+        return result
+
+    def removable(self, points: np.ndarray) -> Units | None:
+        """These units as parts of the likelihood itself, if the program's variable is shown to hold just those."""
+        if self.slots:
+            return self
+        twin = object.__new__(Units)
+        vars(twin).update(vars(self), variable=None, groups=None, notes=[])
+        try:
+            self.outcomes.roles.require_known()
+            twin._find(may_trust=False)
+            if self.groups is not None and twin.count == len(self.groups):
+                twin._group(self.groups)
+        except NoAnswerError:
+            return None
+        return twin if twin.count == self.count and np.allclose(twin.at(points), self.at(points)) else None
+
+    def without(self, unit: int) -> Density:
+        assert self.slots is not None
+        return _Without(self.density, self.slots.partition, self.slots.members == unit)
+
+
+def _summed(values: np.ndarray, members: np.ndarray, count: int) -> np.ndarray:
+    order = np.argsort(members, kind="stable")[(members < 0).sum() :]
+    chosen = values.take(order, axis=1)
+    return (
+        chosen
+        if len(order) == count
+        else np.add.reduceat(chosen, np.searchsorted(members[order], np.arange(count)), axis=1)
+    )
+
+
+class _Without(Density):
+    """A density that omits some units. Their flags lie in memory after the weights, where compiled code finds them."""
+
+    def __init__(self, whole: Density, partition: Partition, omitted: np.ndarray) -> None:
+        vars(self).update(vars(whole))
+        self.partition, self.omitted = partition, omitted
+        self._weigh(whole.weights, whole.skipped)
+
+    def _weigh(self, weights: np.ndarray, skipped: tuple[int, ...]) -> None:
+        super()._weigh(np.concatenate([weights, [len(self.omitted)], self.omitted])[: len(weights)], skipped)
+
+    def prepare(self, kind: type[Entry], *options: Hashable) -> Any:
+        is_density = kind in (Gradient, LogDensity)
+        return super().prepare(LeftOut, self.partition, *options) if is_density else super().prepare(kind, *options)
+
+    def shared(self, cores: int, chains: int) -> Density:
+        return self
+
+    def __copy__(self) -> Density:
+        return _Without(self, self.partition, self.omitted)

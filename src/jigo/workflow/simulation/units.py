@@ -1,0 +1,211 @@
+"""The entry points that take the likelihood unit by unit, in the order in which the units run."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+from jigo.compiler.dsl import INF, INT, REAL, Buffer, Cell, Scalar, Status, branch, check, loop, real, select, to_int
+from jigo.library.distributions.table import FAMILIES
+from jigo.library.tensor import VECTOR, Packed, Tensor
+from jigo.messages import simulation as say
+from jigo.model.lowering.entry import Entry
+from jigo.model.lowering.points import Gradient
+from jigo.model.terms import Term
+from jigo.syntax import tree
+from jigo.workflow.simulation.cells import in_memory, watched
+from jigo.workflow.simulation.elements import Elements, typed
+from jigo.workflow.simulation.partition import Partition
+from jigo.workflow.simulation.replicate import evaluate_limits
+from jigo.workflow.simulation.variates import Range
+
+
+class _ByUnit(Entry):
+    """A unit is a pass of one of the partition's loops, an element of a vectorised term, or else a whole term."""
+
+    checks_arguments = False
+
+    def start(self, partition: Partition) -> None:
+        self.partition, self.count = partition, Cell(0)
+        self.unit: Scalar = None  # the one whose statements are being built
+
+    def enter(self, unit: Scalar) -> None:
+        """Hook: what follows belongs to this unit, or with -1 to none."""
+
+    def score(self, term: Term, unit: Scalar, value: Scalar) -> None:
+        """Hook: a term adds to a unit's log likelihood."""
+        raise NotImplementedError
+
+    def reserve(self, count: Scalar) -> Scalar:
+        """The number of the first of some new units."""
+        first = self.count.get()
+        self.count.add(count)
+        return first
+
+    def _begin(self) -> None:
+        self.unit = self.reserve(1)
+        self.enter(self.unit)
+
+    def _end(self) -> None:
+        self.unit = None
+        self.enter(-1)
+
+    def _loop(self, node: tree.For | tree.ForEach, count: Scalar, item: Callable[[Scalar], Any]) -> None:
+        if node not in self.partition.loops or self.unit is not None:
+            super()._loop(node, count, item)
+            return
+        first = self.reserve(select(count > 0, count, 0))
+
+        def begin(index: Scalar) -> Any:
+            self.unit = first + index
+            self.enter(self.unit)
+            return item(index)
+
+        super()._loop(node, count, begin)
+        self._end()
+
+    def visit_term(self, term: Any, statement: tree.Statement) -> None:
+        if term not in self.partition.likelihood or self.unit is not None:
+            super().visit_term(term, statement)
+        elif self.partition.is_split(term):
+            self._split(term)
+        else:
+            self._begin()
+            self.execute(statement)
+            self._end()
+
+    def increment(self, term: Any, value: Scalar) -> None:
+        if term in self.partition.likelihood:
+            self.score(term, self.unit, value)
+        else:
+            super().increment(term, value)
+
+    def _split(self, term: Term) -> None:
+        if (call := term.density) is None:
+            values = self.evaluate(term.statement.value)  # type: ignore[attr-defined]
+            self._each(term, values.shape[0], lambda index: real(values[index]))
+            return
+        elements = Elements(call, [self.evaluate(argument) for argument in call.arguments])
+        cut = term.truncation
+        low, high = evaluate_limits(self, call, (cut and cut.lower, cut and cut.upper, False))
+
+        def log_density(index: Scalar) -> Scalar:
+            values = elements.at(index)
+            value = elements.log_density(values, self.checks_arguments)
+            if cut:
+                value -= Range(FAMILIES[elements.family], typed(elements.family, values[1:]), low, high).log_mass
+                value = select((values[0] < low) | (values[0] > high), -INF, value)
+            return value
+
+        self._each(term, elements.count, log_density)
+
+    def _each(self, term: Term, count: Scalar, value: Callable[[Scalar], Scalar]) -> None:
+        first = self.reserve(count)
+
+        def element(index: Scalar) -> None:
+            self.enter(first + index)
+            self.score(term, first + index, value(index))
+
+        loop(count, element)
+        self.enter(-1)
+
+
+class Pointwise(_ByUnit):
+    """`out` gets each unit's log likelihood. The input is their number."""
+
+    def build(self, inputs: Buffer, q: Buffer, out: Buffer, *options: Any) -> None:
+        self.start(options[0])
+        self.skipped = tuple(term.index for term in self.partition.outcomes.others)
+        self.out, self.room = out, inputs[0]
+        self.constrain(q)
+        self.run_blocks("transformed parameters", "model")
+        check(self.count.get() == self.room, say.UNEVEN_COUNT, status=Status.FAULT)
+
+    def reserve(self, count: Scalar) -> Scalar:
+        first = super().reserve(count)
+        check(first + count <= self.room, say.UNEVEN_COUNT, status=Status.FAULT)
+        Packed(VECTOR, (count,), self.out.view(first)).assign(0.0)
+        return first
+
+    def score(self, term: Term, unit: Scalar, value: Scalar) -> None:
+        self.out[unit] += value
+
+
+class Survey(_ByUnit):
+    """`out` gets the number of units, the unit that reads each cell of the outcomes or -1, and which units are scored.
+
+    The input is the room for the last. It fails if two units read one cell, or if a cell is read outside any unit.
+    """
+
+    def build(self, inputs: Buffer, q: Buffer, out: Buffer, *options: Any) -> None:
+        self.start(options[0])
+        self.skipped = tuple(term.index for term in self.partition.outcomes.others)
+        self.constrain(q)
+        self.current, self.room, rest, readers = Cell(-1), inputs[0], out.view(1), {}
+        values = {
+            source: in_memory(self.variables[source], INT if source.type.base == "int" else REAL)
+            for source in (*self.partition.watched, *self.partition.rows)
+        }
+        for source in self.partition.watched:
+            readers[source] = _Readers(
+                source.name, Packed(values[source].kind, values[source].shape, rest), self.current
+            )
+            self.variables[source], rest = watched(values[source], readers[source]), rest.view(values[source].size)
+        for summary, source in self.partition.rows.items():
+            self.variables[summary] = watched(values[summary], _RowReaders(readers[source]))
+        self.scored = rest
+        Packed(VECTOR, (to_int(self.room),), rest).assign(0.0)
+        self.run_blocks("transformed parameters", "model")
+        out[0] = self.count.get()
+
+    def enter(self, unit: Scalar) -> None:
+        self.current.set(unit)
+
+    def score(self, term: Term, unit: Scalar, value: Scalar) -> None:
+        branch(unit < self.room, lambda: self.scored.__setitem__(unit, 1.0))
+
+
+class _Readers:
+    def __init__(self, name: str, units: Packed, current: Cell) -> None:
+        self.name, self.units, self.current = name, units, current
+        units.assign(-1.0)
+
+    def read(self, cell: Scalar) -> None:
+        unit, earlier = self.current.get(), self.units.buffer[cell]
+        is_own = (unit >= 0) & ((earlier < 0) | (earlier == unit))
+        check(is_own, say.SHARED_CELL(name=self.name), status=Status.FAULT)
+        self.units.buffer[cell] = unit
+
+
+class _RowReaders:
+    """To read a summary of a row is to read the whole row."""
+
+    def __init__(self, source: _Readers) -> None:
+        self.source = source
+
+    def read(self, row: Scalar) -> None:
+        units = self.source.units
+        check(row < units.shape[0], say.SHARED_CELL(name=self.source.name), status=Status.FAULT)
+        cells = Tensor(units.kind, units.shape, units.position, INT)[row]
+        cells.each(lambda *index: self.source.read(cells[index])) if isinstance(cells, Tensor) else self.source.read(
+            cells
+        )
+
+
+class LeftOut(_ByUnit, Gradient):
+    """The gradient without some units. After the weights, the inputs hold the number of units, then 1 for each to omit."""
+
+    checks_arguments = True
+
+    def build(self, inputs: Buffer, q: Buffer, out: Buffer, *options: Any) -> None:
+        self.start(options[0])
+        self.room, self.omitted = inputs[len(self.terms) + 1], inputs.view(len(self.terms) + 2)
+        super().build(inputs, q, out, *options[1:])
+
+    def reserve(self, count: Scalar) -> Scalar:
+        first = super().reserve(count)
+        check(first + count <= self.room, say.UNEVEN_COUNT, status=Status.FAULT)
+        return first
+
+    def score(self, term: Term, unit: Scalar, value: Scalar) -> None:
+        Gradient.increment(self, term, select(self.omitted[unit] == 1, 0.0, value))
