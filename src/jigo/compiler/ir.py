@@ -22,6 +22,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from enum import IntEnum
 from typing import Any
+from weakref import WeakValueDictionary
 
 BOOL, INT, REAL, POINTER, VOID = "i1", "i64", "double", "ptr", "void"
 
@@ -55,7 +56,7 @@ class Status(IntEnum):
 class Op:
     """One operation, and the value that it produces."""
 
-    __slots__ = ("args", "attr", "kind", "regions", "site", "type")
+    __slots__ = ("__weakref__", "args", "attr", "kind", "regions", "site", "type")
 
     def __init__(self, kind: str, type: str, args: tuple[Op, ...] = (), attr: Any = None, site: object = None) -> None:
         self.kind = kind
@@ -120,7 +121,7 @@ class Function:
         return "\n".join(lines)
 
 
-_CONSTANTS: dict[tuple[str, object], Op] = {}
+_CONSTANTS: WeakValueDictionary[tuple[str, object], Op] = WeakValueDictionary()
 CONTEXT = Op("context", POINTER)
 
 

@@ -5,7 +5,8 @@ from __future__ import annotations
 import functools
 import itertools
 import platform
-from collections.abc import Iterable
+import weakref
+from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 import llvmlite.binding as llvm
@@ -14,6 +15,7 @@ from jigo.compiler.forking import COMPILING, held_at_fork
 from jigo.compiler.symbols import resolve
 
 _NUMBERS = itertools.count()
+_LOADS_PER_LINKER = 32  # a linker keeps 10 kB of every load, even an unloaded one, for as long as it lives
 held_at_fork(COMPILING, llvm.ffi.lib._lock)
 
 
@@ -47,6 +49,17 @@ def _machine(chosen: Target) -> Any:
     )
 
 
+@functools.cache
+def _tidying() -> Any:
+    """Made once, since llvmlite never frees a pass manager."""
+    passes = llvm.create_new_module_pass_manager()
+    passes.add_sroa_pass()
+    passes.add_simplify_cfg_pass()
+    passes.add_instruction_combine_pass()
+    passes.add_global_dead_code_eliminate_pass()
+    return passes
+
+
 def object_code(text: str, chosen: Target) -> bytes:
     """Our own passes have done the optimising, so LLVM only puts variables in registers and tidies up."""
     machine = _machine(chosen)
@@ -54,27 +67,34 @@ def object_code(text: str, chosen: Target) -> bytes:
         module.triple, module.data_layout = chosen.triple, str(machine.target_data)
         module.verify()
         with llvm.create_pipeline_tuning_options(1) as tuning, llvm.create_pass_builder(machine, tuning) as builder:
-            passes = llvm.create_new_module_pass_manager()
-            passes.add_sroa_pass()
-            passes.add_simplify_cfg_pass()
-            passes.add_instruction_combine_pass()
-            passes.add_global_dead_code_eliminate_pass()
-            passes.run(module, builder)
-            passes.close()
+            _tidying().run(module, builder)
         return machine.emit_object(module)
 
 
-@functools.cache
-def _linker() -> Any:
+@functools.lru_cache(maxsize=1)
+def _linker(generation: int) -> Any:
     """JITLink keeps an object's sections together, which the small code model needs, and reports missing symbols."""
     return llvm.create_lljit_compiler(use_jit_link=True)
 
 
-def load(code: bytes, symbols: Iterable[str], entries: Iterable[str]) -> Any:
-    """A mapping from the entries' names to their addresses. The code is freed with it."""
+class Library(dict[str, int]):
+    """The entries' addresses by name. The code is freed with it."""
+
+
+def load(code: bytes, symbols: Iterable[str], entries: Sequence[str]) -> Library:
     library = llvm.JITLibraryBuilder().add_object_img(code).add_current_process()
     for symbol in symbols:
         library.import_symbol(symbol, resolve(symbol)[0])
     for entry in entries:
         library.export_symbol(entry)
-    return library.link(_linker(), f"library{next(_NUMBERS)}")
+    number = next(_NUMBERS)
+    linker = _linker(number // _LOADS_PER_LINKER)
+    linked = library.link(linker, f"library{number}")
+    loaded = Library((entry, linked[entry]) for entry in entries)
+    weakref.finalize(loaded, _unload, linked, linker).atexit = False
+    return loaded
+
+
+def _unload(linked: Any, linker: Any) -> None:
+    """It takes the linker only to keep it alive until now."""
+    linked.close()
