@@ -116,7 +116,7 @@ class Fit:
 
     def prob(self, condition: str) -> float:
         """The posterior probability of a Stan condition on the model's variables, such as "a > b && c < 0"."""
-        from jigo.posterior.probability import probability
+        from jigo.inference.conditions import probability
 
         return probability(self.posterior, self.density, condition)
 

@@ -13,7 +13,8 @@ from jigo.messages.errors import ImproperError, NoAnswerError
 LogDensity = Callable[[np.ndarray], Any]
 DEGREE = 16
 NODES = -np.cos(np.pi * np.arange(DEGREE + 1) / DEGREE)  # with both ends, so that no jump hides between panels
-_TO_SERIES = np.linalg.inv(np.cos(np.arccos(NODES)[:, None] * np.arange(DEGREE + 1))).T
+TO_SERIES = np.linalg.inv(np.cos(np.arccos(NODES)[:, None] * np.arange(DEGREE + 1))).T
+AREAS = np.array([0 if k % 2 else 2 / (1 - k * k) for k in range(DEGREE + 1)])  # of each term, over [-1, 1]
 _NEGLIGIBLE = 60.0  # in log mass
 _MOST_PANELS = 20_000
 # The offset keeps the scan off round numbers, where a density may have a pole.
@@ -165,7 +166,7 @@ def _refine(evaluate: Any, edges: np.ndarray, total: float, name: str) -> tuple[
         widths = highs - lows
         logs, leverage = evaluate(lows[:, None] + widths[:, None] * (1 + NODES) / 2)
         top, span = logs.max(axis=1), np.ptp(logs, axis=1)
-        series = np.where(np.isfinite(logs), logs - top[:, None], 0) @ _TO_SERIES
+        series = np.where(np.isfinite(logs), logs - top[:, None], 0) @ TO_SERIES
         series[:, 0] += top
         error = np.where(np.isfinite(span), np.abs(series[:, -3:]).max(axis=1), np.inf)
         share = np.exp(top) * widths / total
@@ -177,7 +178,7 @@ def _refine(evaluate: Any, edges: np.ndarray, total: float, name: str) -> tuple[
             # Many kinks look the same, but unlike noise they shrink in a sliver of the panel.
             if (large := noisy & (error > 1e-7)).any():
                 sliver = evaluate(lows[large, None] + widths[large, None] * (0.4 + NODES / 100))[0]
-                noisy[large] = np.abs((sliver - sliver[:, :1]) @ _TO_SERIES[:, -3:]).max(axis=1) > error[large] / 10
+                noisy[large] = np.abs((sliver - sliver[:, :1]) @ TO_SERIES[:, -3:]).max(axis=1) > error[large] / 10
             accurate |= noisy
         accurate &= ((span < 16) & (widths < 5)) | (share * np.exp(leverage) < 1e-22)
         slight = share * np.exp(leverage) * np.fmin(error + (span > 16), 1) < 1e-15

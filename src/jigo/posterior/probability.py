@@ -26,8 +26,8 @@ def probability(posterior: Posterior, density: Density, condition: str) -> float
     return float(holds(posterior, density, condition).mean())
 
 
-def holds(posterior: Posterior, density: Density, condition: str) -> np.ndarray:
-    """1 for each draw in which the condition holds, and 0 for the others."""
+def read_condition(posterior: Posterior, density: Density, condition: str) -> tuple[str, tree.Expression]:
+    """The condition with numbers for its labels, as text and as a checked tree."""
     if not isinstance(condition, str):
         raise UsageError(f"The condition must be a string of Stan, such as 'a > b', not {condition!r:.60}.")
     text, program = _without_labels(posterior, condition), density.model.program
@@ -39,9 +39,19 @@ def holds(posterior: Posterior, density: Density, condition: str) -> np.ndarray:
             middle, last = unparse(left.arguments[1]), unparse(call.arguments[1])
             advice = f"{unparse(left)} && {middle} {call.operator} {last}"
             raise call.span.error(f"Stan does not chain comparisons. Write {advice}.", UsageError)
-    not_a_condition = UsageError(f"{condition} is a value, not a condition. Compare it, as in '{condition} > 0'.")
     if str(expression.type) != "int":
-        raise not_a_condition
+        raise _not_a_condition(condition)
+    return text, expression
+
+
+def _not_a_condition(text: str) -> UsageError:
+    return UsageError(f"{text} is a value, not a condition. Compare it, as in '{text} > 0'.")
+
+
+def holds(posterior: Posterior, density: Density, condition: str) -> np.ndarray:
+    """1 for each draw in which the condition holds, and 0 for the others."""
+    text, expression = read_condition(posterior, density, condition)
+    calls = [node for node in tree.walk(expression) if isinstance(node, tree.Call)]
     count, undefined = math.prod(posterior.shape), []
 
     def draws(name: str) -> np.ndarray:
@@ -53,7 +63,7 @@ def holds(posterior: Posterior, density: Density, condition: str) -> np.ndarray:
 
     truth = density.evaluate(text, draws, count)
     if not np.isin(truth, (0, 1)).all():
-        raise not_a_condition
+        raise _not_a_condition(condition)
     # A comparison with NaN is false either way round, which would pass for a probability.
     if any(undefined) and not any(call.name == "is_nan" for call in calls):
         for side in (side for call in calls if call.operator in (*_ORDERS, "==", "!=") for side in call.arguments):

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from jigo.messages import approximations as say
-from jigo.messages import tables
+from jigo.messages import exact, tables
+from jigo.messages.text import Text
 from jigo.present.columns import Column
 from jigo.present.table import Table
 
@@ -24,7 +25,18 @@ def method_notes(posterior: Posterior) -> list[str]:
         return [say.QUALITY(family=say.FAMILIES[details.get("algorithm")], **figures)]
     if "acceptance" in details:
         return [say.ACCEPTANCE(percent=100 * details["acceptance"], thin=posterior.settings["thin"])]
+    if posterior.method == "gibbs":
+        return [_updates(details["blocks"])]
     return []
+
+
+def _updates(blocks: Sequence[Mapping[str, Any]]) -> Text:
+    """Which parameters got which update."""
+    parts = [
+        (exact.DRAWN_FROM if block["family"] else exact.SLICED)(names=", ".join(block["parameters"]), **block)
+        for block in blocks
+    ]
+    return exact.UPDATES(updates=Text("; ".join(parts), "、".join(part.ja for part in parts)))
 
 
 def methods_table(comparison: Comparison, names: Sequence[str], prob: float, seed: int, lang: str) -> Table:

@@ -21,7 +21,8 @@ from jigo.model.outputs import Output
 
 Gradient = Callable[[np.ndarray], np.ndarray]
 FAR = 100.0  # on a log scale
-REST = 2.0**-30  # the program may compute 1 - θ, which is exact where θ is 1 - REST
+REST = 2.0**-30  # the program may compute 1 - θ, which is exact this near either end
+LOGIT = float(np.log(1 / REST - 1))
 STRIDE = 2.0**100  # along a quadratic, a longer step only gives its curvature more digits
 
 
@@ -37,10 +38,14 @@ def positions(output: Output) -> np.ndarray:
 
 def tidy(values: Any, scale: Any = None) -> np.ndarray:
     """Take rounding error off numbers that were written with few digits, since a shape of exactly 0 or 1 is special."""
-    short = np.round(values, 6)
-    return np.where(
-        np.abs(values - short) <= 4e-14 * np.fmax(np.abs(values) if scale is None else scale, 1), short, values
-    )
+    allowed = 4e-14 * np.fmax(np.abs(values) if scale is None else scale, 1)
+    roundings = [np.round(values, decimals) for decimals in (0, 3, 6)]
+    return np.select([np.abs(values - short) <= allowed for short in roundings], roundings, values)
+
+
+def beta_shapes(low: Any, high: Any) -> tuple[Any, Any]:
+    """From the slopes where θ is REST and 1 - REST."""
+    return (low * (1 - REST) - high * REST) / (1 - 2 * REST), (low * REST - high * (1 - REST)) / (1 - 2 * REST)
 
 
 def log_gamma_draws(shape: Any, rng: np.random.Generator, count: int) -> np.ndarray:
@@ -97,8 +102,7 @@ class Proportions(Block):
     """With u = logit θ, the log density is a log θ + b log(1 - θ), and its slope a (1 - θ) - b θ."""
 
     def probe(self, gradient: Gradient, q: np.ndarray) -> families.Beta:
-        a = tidy(self.slope_at(gradient, q, -FAR))
-        b = tidy((a * REST - self.slope_at(gradient, q, np.log(1 / REST - 1))) / (1 - REST))
+        a, b = map(tidy, beta_shapes(*(self.slope_at(gradient, q, u) for u in (-LOGIT, LOGIT))))
         self.require((a > 0) & (b > 0))
         q[self.places] = np.log(a / b).clip(-30, 8)
         return families.Beta(a, b)

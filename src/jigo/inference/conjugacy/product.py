@@ -33,7 +33,8 @@ class Factor(NamedTuple):
 
     def describe(self) -> dict[str, Any]:
         lines = sorted({term.span.line for term in self.terms})
-        return {"parameters": list(self.names), "family": type(self.distribution).__name__, "lines": lines}
+        family = type(self.distribution).__name__
+        return {"parameters": list(self.names), "family": family, "power": self.power, "lines": lines}
 
 
 class Product:

@@ -30,7 +30,7 @@ from jigo.compiler.dsl import (
     sqrt,
     to_int,
 )
-from jigo.inference.conjugacy.blocks import FAR, REST, STRIDE
+from jigo.inference.conjugacy.blocks import FAR, LOGIT, STRIDE, beta_shapes
 from jigo.library.linear_algebra import cholesky, invert_lower, multiply, solve_lower, solve_lower_transposed, transpose
 from jigo.library.special import draw_exponential, draw_log_gamma, draw_normal, draw_uniform
 from jigo.library.tensor import MATRIX, VECTOR, Packed, Tensor, dense, empty, filled
@@ -97,9 +97,10 @@ def _log_gamma(shape: Scalar) -> Scalar:
 
 @kernel
 def proportions(update: Update) -> None:
-    low, high = _slopes(update, lambda k: -FAR), _slopes(update, lambda k: log(1 / REST - 1))
+    low, high = _slopes(update, lambda k: -LOGIT), _slopes(update, lambda k: LOGIT)
     for k in range(update.count):
-        low[k] = _log_gamma(low[k]) - _log_gamma((low[k] * REST - high[k]) / (1 - REST))
+        a, b = beta_shapes(low[k], high[k])
+        low[k] = _log_gamma(a) - _log_gamma(b)
     _keep(update, low)
 
 
@@ -182,7 +183,7 @@ def matrices(update: Update) -> None:
                 scatter[i, j] = sign * select(i == j, low[k] - high[k], -high[k] * exp(sign * far)) / exp(2 * far)
                 bartlett[i, j] = draw_normal()
             bartlett[i, i] = sqrt(2.0) * exp(_log_gamma((nu - i) / 2) / 2)
-        # With the scatter C Cᵀ and Bartlett's triangle A, the precision is H Hᵀ for H = C⁻ᵀ A, and its inverse for C A⁻ᵀ.
+        # With the scatter C Cᵀ and Bartlett's triangle A, C⁻ᵀ A is a factor of the precision and C A⁻ᵀ of its inverse.
         factor = cholesky(scatter, "The scatter")
         half = empty(MATRIX, (size, size))
         if sign > 0:
@@ -235,7 +236,7 @@ def slices(update: Update) -> None:
 
 @kernel
 def sweeps(records: Buffer, plan: Buffer, q: Buffer, trial: Buffer, out: Buffer) -> None:
-    """The plan holds the numbers of updates, of draws and of sweeps for each; then the sweeps done and a fatal status."""
+    """The plan counts the updates, the draws and the sweeps for each; then come the sweeps done and a fatal status."""
     dim, draw = records[Field.DIM], 0
     while draw < plan[1] and plan[4] == 0:
         for _ in range(plan[2]):

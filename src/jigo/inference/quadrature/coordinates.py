@@ -35,6 +35,16 @@ class Coordinate(NamedTuple):
         below, above = (np.log(gap) if np.isfinite(end) else 0 for end, gap in self._gaps(x))
         return (below - above if np.isfinite(self.lower) else above) / self.slope
 
+    @property
+    def is_reversed(self) -> bool:
+        """Whether x falls as u rises."""
+        return bool(np.isinf(self.lower) and np.isfinite(self.upper))
+
+    def inside(self, x: np.ndarray) -> np.ndarray:
+        """As `free`, but a value that has rounded onto a bound moves just inside it."""
+        u = self.free(x.clip(self.lower, self.upper))
+        return np.where(np.isinf(u), u.clip(*self.limits), u)
+
     def _gaps(self, x: Any) -> tuple[tuple[float, Any], ...]:
         return (self.lower, x - self.lower), (self.upper, self.upper - x)
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from jigo.inference.quadrature.coordinates import Coordinate, coordinates
+from jigo.inference.quadrature.coordinates import coordinates
 from jigo.inference.quadrature.rows import Rows
 from jigo.marginals import Marginal
 from jigo.marginals.grid import Grid
@@ -65,7 +65,8 @@ class Sweep:
         self.floor = max(self.floor, logs.max() - 1000)
         self.lines.append(np.c_[x, logs, rows.peak, failed])
         self._require_falling()
-        return logs
+        # A rough figure will do far below the rest, where a gap would only draw the grid to look for its edge.
+        return np.where(rows.logs < self.floor, rows.logs, logs)
 
     def _table(self) -> tuple[np.ndarray, ...]:
         """For the lines in order: u, the log integral, the peak, and whether it failed."""
@@ -113,16 +114,11 @@ class Integral:
     def draw(self, rng: np.random.Generator, count: int) -> np.ndarray:
         """Independent points on the unconstrained scale."""
         sweep = self.sweeps[0]
-        first = _inside(sweep.own, sweep.own.free(sweep.grid.rvs(count, rng)))
+        first = sweep.own.inside(sweep.grid.rvs(count, rng))
         if len(self.sweeps) == 1:
             return first[:, None]
         parts = np.array_split(first, 1 + count // _BATCH)
         return np.c_[first, np.concatenate([sweep.rows(part, 1e-4).draw(rng) for part in parts])]
-
-
-def _inside(coordinate: Coordinate, u: np.ndarray) -> np.ndarray:
-    """A value that has rounded onto a bound moves just inside it."""
-    return np.where(np.isinf(u), u.clip(*coordinate.limits), u)
 
 
 @np.errstate(all="ignore")

@@ -7,11 +7,9 @@ from collections.abc import Callable
 import numpy as np
 from numpy.polynomial import chebyshev
 
-from jigo.marginals.panels import DEGREE, NODES
+from jigo.marginals.panels import AREAS, DEGREE, NODES, TO_SERIES
 
 LogDensity = Callable[[np.ndarray, np.ndarray], np.ndarray]  # of lines' indices and positions, which broadcast
-_TO_SERIES = np.linalg.inv(chebyshev.chebvander(NODES, DEGREE)).T
-_AREAS = np.array([0 if k % 2 else 2 / (1 - k * k) for k in range(DEGREE + 1)])
 # The offset keeps the scan off round numbers, where a density may have a pole.
 _OUT = np.r_[np.arange(0.2, 6, 0.4), np.arange(6.5, 13), 15, 20, 25, 35, 60, 120]
 _SCAN = np.sinh(np.r_[-_OUT[::-1], _OUT] + 0.00731)
@@ -52,7 +50,7 @@ class Rows:
         self.places, self.widths, self.lines = self.places[kept], self.widths[kept], line[kept]
         self.panels = self._refine(*self._first_panels())
         line, low, high, series = self.panels
-        self.masses = ((high - low) / 2 * (series @ _AREAS)).clip(0)
+        self.masses = ((high - low) / 2 * (series @ AREAS)).clip(0)
         self.offset, solved = self.logs.copy(), np.unique(line)
         totals = np.bincount(line, self.masses, count) + np.exp(self.tails - self.offset).sum(axis=0)
         self.logs[solved] += np.log(totals[solved])
@@ -150,7 +148,7 @@ class Rows:
         while len(line):
             half = (high - low) / 2
             heights = self._height(line[:, None], (low + half)[:, None] + half[:, None] * NODES)
-            series = np.exp(heights.clip(max=600)) @ _TO_SERIES
+            series = np.exp(heights.clip(max=600)) @ TO_SERIES
             size = np.maximum(np.bincount(line, np.abs(series[:, 0]) * half)[line], 1)
             done = ~(np.abs(series[:, -3:]).max(axis=1) * half > allowed[line] * size) | (half < 1e-13 * np.abs(low))
             done |= np.bincount(line, ~done)[line] > _MOST_PANELS
@@ -158,6 +156,17 @@ class Rows:
             cuts = low[~done] + half[~done] * np.linspace(0, 2, 4)[:, None]
             line, low, high = np.tile(line[~done], 3), cuts[:-1].ravel(), cuts[1:].ravel()
         return tuple(np.concatenate(parts) for parts in zip(*finished, strict=True))
+
+    def cdf(self, lines: np.ndarray, u: np.ndarray) -> np.ndarray:
+        """The share of each line's mass that lies below its u."""
+        line, low, high, series = self.panels
+        t = np.arcsinh((u - self.peak[lines]) / self.width[lines])
+        asked, panel = np.nonzero(lines[:, None] == line)
+        half = (high - low)[panel] / 2
+        z = ((t[asked] - low[panel]) / half - 1).clip(-1, 1)
+        areas = half * chebyshev.chebval(z, chebyshev.chebint(series.T, lbnd=-1)[:, panel], tensor=False)
+        below = np.bincount(asked, areas, len(u)) + np.exp(self.tails[0] - self.offset)[lines]
+        return np.nan_to_num(below * np.exp(self.offset - self.logs)[lines])
 
     def draw(self, rng: np.random.Generator) -> np.ndarray:
         """One position on each line: choose a panel or a tail by its mass, and invert the panel's integral."""

@@ -1,0 +1,90 @@
+"""Grid marginals against closed forms."""
+
+import numpy as np
+import pytest
+from scipy import integrate, special, stats
+
+import jigo
+from jigo.marginals import Drawn
+from jigo.messages.errors import ImproperError, NoAnswerError
+
+LEVELS = [0.001, 0.3, 0.975]
+COIN = "data { int N; int K; } parameters { real<lower=0, upper=1> p; } model { K ~ binomial(N, p); }"
+
+
+def fitted(parameters, statements, **options):
+    return jigo.Model(code=f"parameters {{ {parameters} }} model {{ {statements} }}").fit(seed=1, **options)
+
+
+def test_a_million_trials_and_a_drawn_prior():
+    model = jigo.Model(code=COIN)
+    fit = model.fit({"N": 10**6, "K": 130_000}, method="quadrature")
+    assert fit["p"].quantile(LEVELS) == pytest.approx(stats.beta(130_001, 870_001).ppf(LEVELS), abs=1e-10)
+    assert fit.posterior.details["log_normaliser"] == pytest.approx(-np.log(10**6 + 1), abs=1e-7)
+    points, heights = [0, 0.2, 0.25, 0.7], [0, 3, 1, 0.5]
+    fit = model.fit({"N": 10, "K": 3}, priors={"p": Drawn(points, heights)})
+    moments = [
+        integrate.quad(lambda p: p ** (3 + k) * (1 - p) ** 7 * np.interp(p, points, heights), 0, 0.7, points=points)[0]
+        for k in (0, 1)
+    ]
+    assert fit.method == "quadrature" and fit["p"].mean() == pytest.approx(moments[1] / moments[0], abs=1e-8)
+
+
+def test_a_mean_and_sd_with_heavy_tails_or_none():
+    code = "data { int N; vector[N] y; } parameters { real mu; real<lower=0> sigma; } model { y ~ normal(mu, sigma); }"
+    model, y = jigo.Model(code=code), np.array([1.0, 4, 2.5, -1])
+    for shift, error in ((0, 1e-7), (1e9, 1e-4)):
+        fit = model.fit({"N": 4, "y": y + shift}, method="quadrature", seed=1)
+        mu, sigma = stats.t(2, y.mean(), y.std() / np.sqrt(2)), stats.gengamma(1, -2, scale=y.std() * np.sqrt(2))
+        assert fit["mu"].quantile(LEVELS) - shift == pytest.approx(mu.ppf(LEVELS), rel=error)
+        assert fit["sigma"].quantile(LEVELS) == pytest.approx(sigma.ppf(LEVELS), rel=error)
+        scores = (fit.draws("mu") - shift - y.mean()) / fit.draws("sigma") * 2
+        assert stats.kstest(scores.ravel(), "norm").pvalue > 1e-4
+    fit = model.fit({"N": 4, "y": y}, method="quadrature", seed=1)
+    assert fit.prob("mu < 1.625 + sigma") == pytest.approx(stats.norm.cdf(2), abs=1e-7)
+    with pytest.raises(ImproperError, match="mu is improper"):
+        model.fit({"N": 2, "y": y[:2]}, method="quadrature")
+
+
+def test_two_far_modes_are_both_found():
+    fit = fitted(
+        "vector[2] z;", "target += log_mix(0.3, normal_lpdf(z | [-500, 40], 0.1), normal_lpdf(z | [300, -7], 0.01));"
+    )
+    assert fit.method == "quadrature" and fit["z"].mean() == pytest.approx([60, 7.1], abs=1e-6)
+    assert len(fit["z[2]"].hdi(0.95)) == 2
+    assert np.array_equal(fit.draws("z[1]") < 0, fit.draws("z[2]") > 0)
+
+
+def test_many_kinks_are_not_taken_for_noise():
+    y = np.random.default_rng(1).normal(size=20).round(3)
+    fit = fitted("real a;", f"{y.tolist()} ~ double_exponential(a, 1);")
+    total = integrate.quad(lambda a: np.exp(-np.abs(y - a).sum()), -9, 9, points=y, epsabs=0, limit=200)[0]
+    assert fit.posterior.details["log_normaliser"] == pytest.approx(np.log(total / 2**20), abs=1e-7)
+
+
+def test_poles_at_the_bounds():
+    fit = fitted(
+        "real<lower=0, upper=1> a; real<upper=0> b;", "a ~ beta(0.3, 0.3); -b ~ gamma(0.1, 2); a ~ normal(0, 1e9);"
+    )
+    assert fit["a"].quantile(LEVELS) == pytest.approx(special.betaincinv(0.3, 0.3, LEVELS), rel=1e-6)
+    assert fit["b"].mean() == pytest.approx(-0.05, rel=1e-7)
+    expected = integrate.quad(lambda u: stats.gamma.cdf(stats.beta.ppf(u, 0.3, 0.3), 0.1, scale=0.5), 0, 1)[0]
+    assert fit.prob("a + b > 0") == pytest.approx(expected, abs=1e-6)
+
+
+@pytest.mark.parametrize(
+    ("parameters", "statements", "name"),
+    [
+        ("real a;", "1 ~ bernoulli_logit(a);", "a"),
+        ("real<lower=0> a; real b;", "a ~ lognormal(0, 1); 1 ~ bernoulli_logit(a * b);", "b"),
+        ("real a; real b;", "1 ~ student_t(4, a + b, 1);", "a"),
+    ],
+)
+def test_an_improper_posterior_is_refused_by_name_under_auto(parameters, statements, name):
+    with pytest.raises(ImproperError, match=f"of {name} is improper"):
+        fitted(parameters, statements)
+
+
+def test_three_parameters_are_declined():
+    with pytest.raises(NoAnswerError, match="has 3"):
+        fitted("vector[3] a;", "a ~ std_normal();", method="quadrature")
