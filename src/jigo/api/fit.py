@@ -280,12 +280,17 @@ class Fit:
 
         return pd.DataFrame(tidy_columns(self.posterior, names, long=long))
 
-    def to_arviz(self, *names: str) -> Any:
-        """An InferenceData under ArviZ 0.x, and a DataTree under ArviZ 1.x."""
+    def to_arviz(self, *names: str, derived: bool = True) -> Any:
+        """An InferenceData under ArviZ 0.x, and a DataTree under ArviZ 1.x.
+
+        With `derived`, it has the pointwise log likelihood, the prior and both predictives, where they have an answer.
+        """
+        from jigo.api.groups import derived_groups
         from jigo.api.saving import attributes
         from jigo.posterior.groups import make_groups, to_arviz
 
-        return to_arviz(make_groups(self.posterior, self.data, self.posterior.whole(names)), attributes(self))
+        variables, (extra, observed) = self.posterior.whole(names), derived_groups(self) if derived else ({}, [])
+        return to_arviz(make_groups(self.posterior, self.data, variables, extra, observed), attributes(self))
 
     def to_cmdstan_csv(self, folder: str | os.PathLike[str], *names: str) -> list[Path]:
         """Write one file for each chain into `folder`, which CmdStanPy then reads. Returns their paths."""

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import inspect
+import json
 import numbers
+import operator
 from collections.abc import Callable, Mapping
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any
@@ -30,6 +32,7 @@ METHODS = {
 # `auto` takes the first of these that does not raise NoAnswerError.
 AUTOMATIC = ("exact", "quadrature", "nuts")
 
+_COMMON = ("chains", "draws", "seed", "cores", "progress")
 _OUR_NAMES = {
     "iter_sampling": "draws",
     "num_samples": "draws",
@@ -79,7 +82,20 @@ def infer(names: tuple[str, ...], density: Density, settings: Mapping[str, Any])
 
 def _run(name: str, density: Density, settings: Mapping[str, Any]) -> Posterior:
     function = resolve_name(METHODS[name])
-    return function(density, **{key: settings[key] for key in _keywords(function) if key in settings})
+    given = {key: settings[key] for key in _keywords(function) if key in settings}
+    posterior = function(density, **given)
+    if own := {key: _written(value) for key, value in given.items() if key not in _COMMON and value is not None}:
+        posterior.details["options"] = own
+    return posterior
+
+
+def _written(value: Any) -> str:
+    """An option as a call that repeats the fit would have it; dots stand for a function or a long list."""
+    try:
+        text = repr(json.loads(json.dumps(value, default=operator.methodcaller("tolist"))))
+    except (AttributeError, TypeError, ValueError):
+        return "..."
+    return text if len(text) <= 1000 else "..."
 
 
 def _keywords(function: Callable[..., Any]) -> list[str]:

@@ -20,10 +20,12 @@ def attributes(fit: Fit) -> dict[str, str]:
 
 
 def save(fit: Fit, file: str | os.PathLike[str]) -> None:
+    from jigo.api import record
     from jigo.posterior import storage
 
     sources = [(source.name, source.text) for source in fit.model.compiled.program.sources]
-    storage.save(file, storage.Saved(fit.posterior, fit.data, {"sources": sources, "lang": fit.lang}), attributes(fit))
+    context = {"sources": sources, "lang": fit.lang, "versions": fit.versions or record.versions()}
+    storage.save(file, storage.Saved(fit.posterior, fit.data, context), attributes(fit))
 
 
 def load(file: str | os.PathLike[str]) -> Fit:
@@ -33,6 +35,7 @@ def load(file: str | os.PathLike[str]) -> Fit:
     posterior, data, context = storage.load(file)
     (name, code), *included = context["sources"]
     fit = Fit(Model(code=code, name=name, include_paths=dict(included)), data, posterior, lang=context["lang"])
+    fit.versions = context.get("versions")
     return restore_draws(fit)
 
 

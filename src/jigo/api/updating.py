@@ -21,17 +21,23 @@ from jigo.present.plots.canvas import Canvas
 from jigo.present.plots.marks import Marks
 from jigo.present.plots.quantities import Element, elements
 from jigo.workflow.prior_draws import draw_prior
+from jigo.workflow.priors.answers import Answer
+from jigo.workflow.priors.inventory import find_priors
+from jigo.workflow.priors.scenario import Scenario
 from jigo.workflow.simulation.outcomes import Outcomes
+from jigo.workflow.simulation.running import points_of
 
 if TYPE_CHECKING:
     from jigo.api.fit import Fit
+
+_PLAIN = ("real", "vector", "row_vector", "matrix")  # types on which a flat prior is flat for each element
 
 
 class _Before:
     """A fit's prior, one element at a time."""
 
     def __init__(self, fit: Fit, roles: Any) -> None:
-        self.fit, self.roles, self.outcomes = fit, roles, Outcomes(fit.model.compiled, roles)
+        self.fit, self.outcomes = fit, Outcomes(fit.model.compiled, roles)
 
     @cached_property
     def _solved(self) -> Posterior | None:
@@ -45,8 +51,11 @@ class _Before:
         return draw_prior(self.fit.density, self.outcomes, chains=4, draws=2000, seed=self.fit.seed or 0)
 
     @cached_property
-    def _stated(self) -> list[Any]:
-        return self.fit.priors(roles=self.roles).priors
+    def _own(self) -> Answer:
+        density, posterior = self.fit.density, self.fit.posterior
+        totals = density.term_totals(points_of(posterior).reshape(-1, density.dim))
+        priors = find_priors(density, posterior, self.outcomes.roles, totals)
+        return Answer(Scenario(""), posterior, density, priors=priors)
 
     def marginal(self, element: Element) -> Marginal:
         solved = self._solved if self.fit.posterior.exact else None
@@ -54,11 +63,10 @@ class _Before:
 
     def curve(self, element: Element) -> tuple[updating.LogCurve, bool]:
         """The log density, and whether it is proper. A statement of its own is exact however vague; draws are not."""
-        variable = element.variable
-        own = [one for one in self._stated if one.name in (variable.name, variable.element_name(element.index))]
-        if len(own) == 1 and own[0].pdf(np.array([element.marginal(self.fit.posterior).median()])) is not None:
-            return lambda x: np.log(own[0].pdf(x)), True
-        if len(own) == 1 and any(one.name == variable.name for one in self.outcomes.roles.flat) and not own[0].proper:
+        if self._own.prior_pdf(element.title, np.zeros(1)) is not None:
+            return lambda x: np.log(self._own.prior_pdf(element.title, x)), True  # type: ignore[arg-type]
+        flat = [one.declared for one in self.outcomes.roles.flat if one.name == element.variable.name]
+        if flat and flat[0] and flat[0].name in _PLAIN and not (flat[0].lower and flat[0].upper):
             return np.zeros_like, False
         return self.marginal(element).logpdf, True
 

@@ -21,6 +21,12 @@ COMMANDS = {
     "priors": "List every prior, implied ones too, with its level and its faults.",
     "sensitivity": "Measure how much the estimates owe to the priors.",
     "elicit": "Turn a belief into a prior and its Stan statement.",
+    "report": "Write a fit's model, priors, diagnostics, estimates and checks as one HTML file.",
+    "prior": "Draw from the prior, or from the prior predictive distribution.",
+    "predict": "Predict the outcomes, for the same or for new data, and check them against those observed.",
+    "loo": "Estimate predictive accuracy by leave-one-out cross-validation or WAIC.",
+    "evidence": "Compute the log marginal likelihood and the free energy.",
+    "compare": "Compare models by cross-validation and by Bayes factors.",
     "check": "Validate a program, and its data if given, without fitting.",
     "summary": "Print the summary of a saved fit.",
 }

@@ -15,7 +15,12 @@ if TYPE_CHECKING:
 USAGE = "MODEL [DATA ...] | FIT.nc"
 
 
-def add_arguments(parser: ArgumentParser, *, swaps: bool = True) -> None:
+def add_arguments(parser: ArgumentParser) -> None:
+    add_study(parser, swaps=True)
+    options.add_plot(parser)
+
+
+def add_study(parser: ArgumentParser, *, swaps: bool) -> None:
     options.add_input(parser)
     options.add_fitting(parser, swaps=swaps)
     options.add_roles(parser)
@@ -30,7 +35,10 @@ def run(arguments: Namespace) -> int:
     fit = fit_from(arguments)
     with options.executor_from(arguments) as executor:
         given = {"refits": arguments.refits, "executor": executor, "lang": arguments.lang}
-        return show(fit.priors(roles=dict(arguments.roles or ()), **given), arguments)
+        status = show(fit.priors(roles=dict(arguments.roles or ()), **given), arguments)
+    if arguments.plot:
+        fit.plot(kind="update", roles=dict(arguments.roles or ()), file=arguments.plot, lang=arguments.lang)
+    return status
 
 
 def fit_from(arguments: Namespace) -> Fit:

@@ -7,6 +7,7 @@ from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from jigo.cli import options, priors
 from jigo.cli.output import show
 from jigo.cli.summary import split_names
+from jigo.present.pictures import SENSITIVITY_KINDS
 
 USAGE = priors.USAGE
 _SWEEP_STEPS = 20
@@ -14,7 +15,7 @@ _MOST_STEPS = 1000
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    priors.add_arguments(parser, swaps=False)
+    priors.add_study(parser, swaps=False)
     group = parser.add_argument_group("sensitivity")
     group.add_argument(
         "--prior",
@@ -39,6 +40,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         "--variables", action="extend", type=split_names, default=[], metavar="A,B[2]", help="show only these"
     )
     group.add_argument("--interval", type=float, default=0.95, metavar="P", help="default: 0.95")
+    options.add_plot(parser, SENSITIVITY_KINDS)
 
 
 def run(arguments: Namespace) -> int:
@@ -57,7 +59,10 @@ def run(arguments: Namespace) -> int:
             executor=executor,
             lang=arguments.lang,
         )
-    return show(result, arguments)
+    status = show(result, arguments)
+    if arguments.plot:
+        result.plot(kind=arguments.plot_kind, file=arguments.plot)
+    return status
 
 
 def _sweep(word: str) -> dict[str, list[float]]:

@@ -57,6 +57,14 @@ MOST_DIFFERENT = Text(
     "Of {total:,} other priors, the {shown:,} that matter most are shown",
     "代替の事前分布 {total:,} 個のうち、影響の大きい {shown:,} 個を表示",
 )
+SOME_PRIORS = Text(
+    "{shown:,} of {total:,} other priors are shown", "代替の事前分布 {total:,} 個のうち {shown:,} 個を表示"
+)
+MOST_AFFECTED = Text(
+    "{shown:,} of {total:,} are shown: in each variable, those most affected",
+    "全 {total:,} 個のうち、変数ごとに影響の大きい {shown:,} 個を表示",
+)
+SWEPT = Text("{name} in {prior}", "{prior} の {name}")
 STRENGTH = Text("power of the prior (1 is as fitted)", "事前分布の指数（1 が元の事前分布）")
 LEVEL = Text("decision level {level:g}", "判断の基準 {level:g}")
 
@@ -90,6 +98,18 @@ NO_CHAINS = Text(
 NO_PAIRS = Text("A pairs plot needs at least two quantities.", "散布図行列には 2 つ以上の量が必要です。")
 NO_DENSITY = Text("{name} is a whole number, so it has no density.", "{name} は整数のため、密度がありません。")
 NO_OTHER_PRIORS = Text("No other prior has an answer to draw.", "図にできる代替の事前分布の結果がありません。")
+NO_SWEEP = Text(
+    "Nothing was swept. Give sweep= to sensitivity.",
+    "設定値を動かしていません。sensitivity に sweep= を指定してください。",
+)
+NO_CONCLUSION = Text(
+    "No conclusion was stated. Give sensitivity one, such as 'pi > 0.2'.",
+    "結論が指定されていません。sensitivity に 'pi > 0.2' のような条件を渡してください。",
+)
+NO_STRENGTHS = Text(
+    "There is no curve to draw: the priors are flat, or no other strength of them has an answer.",
+    "事前分布が一様であるか、強さを変えたときの結果が得られないため、曲線を描けません。",
+)
 NO_ROWS = Text(
     "The data has no rows of observations to take in order. Give the data of each step as data=[..., ...].",
     "データに、順に取り込める観測の並びがありません。各段階のデータを data=[..., ...] で指定してください。",

@@ -72,7 +72,8 @@ class Checks(Table):
             Column.intervals("eti", say.PREDICTED_INTERVAL, [(low, high)], error),
             Column.numbers("p_value", say.P_VALUE, above, spec=".3f"),
         ]
-        extreme = [label for label, tail in zip(labels, np.minimum(above, below), strict=True) if tail < _SELDOM]
+        tails = (np.minimum(above, below) * len(sets) + 1) / (len(sets) + 1)
+        extreme = [label for label, tail in zip(labels, tails, strict=True) if tail < _SELDOM]
         notes = [say.EXTREME_STATISTIC(statistic=label) for label in extreme]
         super().__init__(columns, title=say.CHECK_TITLE(name=name), notes=notes, lang=lang)
         self.replicated, self.p_value = dict(zip(map(str, labels), values, strict=True)), float(above[0])

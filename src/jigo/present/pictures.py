@@ -10,6 +10,7 @@ from jigo.posterior.writing import File, as_path, destination
 
 FORMATS = ("png", "svg", "pdf")
 KINDS = ("halfeye", "forest", "update", "steps", "trace", "rank", "pairs", "predictive", "sensitivity")
+SENSITIVITY_KINDS = ("overlay", "sweep", "conclusion")
 
 
 def picture_format(file: File) -> str:

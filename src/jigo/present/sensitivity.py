@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator, Sequence
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -19,6 +19,9 @@ from jigo.workflow.priors.answers import Answer, Estimates
 from jigo.workflow.priors.conclusion import Conclusion
 from jigo.workflow.priors.sensitivity import Analysis
 from jigo.workflow.priors.verdicts import DISTANCE_LIMIT, POWER_LIMIT, UNCLEAR, Verdict, scaled_priors
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 _EXACT_ERROR = 1 / 500  # of an sd
 
@@ -56,6 +59,12 @@ class Sensitivity(Table):
         parts = zip(*(one.estimates(name, self.prob) for one in swept), strict=True)
         found = dict(zip(Estimates._fields, map(np.array, parts), strict=True))
         return {"value": np.array([one.value for one in swept]), **found}
+
+    def plot(self, *names: str, kind: str | None = None, lang: str | None = None, **options: Any) -> Figure:
+        """`kind` is "overlay" (a posterior for each prior), "sweep" or "conclusion". It takes `ax` and `file`."""
+        from jigo.present.plots import render, sensitivity
+
+        return render(sensitivity.draw, self, names, kind, lang=lang or self.lang, **options)
 
     def _verdict_columns(self) -> list[Column]:
         rows = self.verdicts
@@ -129,11 +138,11 @@ class Sensitivity(Table):
 
     def _failures(self) -> Iterator[str]:
         for one in self.answers[1:]:
-            if one.failure or (one.weights is None and not one.is_mixed):
+            if not one.is_trusted:
                 yield say.FAILED(prior=one.label, reason=one.failure or say.REFIT_UNMIXED)
 
     def _warnings(self) -> Iterator[str]:
-        yield from self.analysis.study.posterior.warnings
+        yield from self.analysis.study.warnings
         if self.analysis.is_named:
             yield from self._failures()
             for one in self.answers[1:]:

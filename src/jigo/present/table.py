@@ -126,14 +126,14 @@ class Table:
 
     def to_text(self, *, max_rows: int | None = PAGE_ROWS, width: int | None = None, warnings: bool = True) -> str:
         """Aligned columns. Those past `width`, by default a terminal's, continue in a further panel."""
-        return pages.as_text(self._page(max_rows, warnings), width)
+        return pages.as_text(self.page(max_rows, warnings), width)
 
     def to_markdown(self, *, max_rows: int | None = None) -> str:
-        return pages.as_markdown(self._page(max_rows))
+        return pages.as_markdown(self.page(max_rows))
 
     def to_html(self, *, max_rows: int | None = PAGE_ROWS) -> str:
         """A fragment that needs no script and no outside style sheet."""
-        return pages.as_html(self._page(max_rows))
+        return pages.as_html(self.page(max_rows))
 
     def __repr__(self) -> str:
         return self.to_text()
@@ -146,7 +146,9 @@ class Table:
         positions = np.r_[: most - most // 4, len(self) - most // 4 : len(self)]
         return positions, [column.at(positions) for column in self.columns]
 
-    def _page(self, max_rows: int | None, warnings: bool = True) -> pages.Page:
+    def page(self, max_rows: int | None, warnings: bool = True, lang: str | None = None) -> pages.Page:
+        """The finished cells, ready to lay out."""
+        lang = lang or self.lang
         if max_rows is not None and not (isinstance(max_rows, int) and max_rows > 0):
             raise UsageError(f"max_rows must be a whole number above 0, or None, not {max_rows!r}.")
         total, notes = len(self), list(self.notes)
@@ -157,15 +159,15 @@ class Table:
         rows: list[list[str] | str] = []
         for row, skipped in enumerate(np.diff(positions, prepend=-1, append=total) - 1):
             if skipped:
-                rows.append(translate(say.MORE_ROWS(count=skipped), self.lang))
+                rows.append(translate(say.MORE_ROWS(count=skipped), lang))
             if row < len(positions):
-                rows.append([translate(column.cell(row), self.lang) for column in shown])
+                rows.append([translate(column.cell(row), lang) for column in shown])
         return pages.Page(
-            translate(self.title, self.lang),
-            [translate(column.heading or "", self.lang) for column in shown],
+            translate(self.title, lang),
+            [translate(column.heading or "", lang) for column in shown],
             [column.kind for column in shown],
             rows,
-            [translate(note, self.lang) for note in notes],
-            [translate(say.WARNING(text=text), self.lang) for text in self.warnings if warnings],
-            self.lang,
+            [translate(note, lang) for note in notes],
+            [translate(say.WARNING(text=text), lang) for text in self.warnings if warnings],
+            lang,
         )

@@ -50,7 +50,7 @@ class Canvas:
         self.figure: Figure = self.given[0].figure.figure if self.given else Picture(layout="constrained")
         self.axes: list[Axes] = []
         self._keys: dict[str, Artist] = {}
-        self._note = ""
+        self._notes: dict[str, None] = {}
 
     def room(self, wanted: int) -> int:
         """How many of these panels there is room for."""
@@ -88,7 +88,7 @@ class Canvas:
         return f"{line[:keep]}…{line[len(line) - keep :]}"
 
     def label(self, ax: Axes, x: str = "", y: str = "", title: str = "") -> None:
-        most = 64 if len(self.axes) == 1 else 40
+        most = {1: 64, 2: 44}.get(len(self.axes), 30)
         if x:
             ax.set_xlabel(self.say(x, most), **self.font)
         if y:
@@ -107,26 +107,26 @@ class Canvas:
 
     def note(self, text: str) -> None:
         """What the reader must know of the whole figure, such as that something is left out."""
-        self._note = self.say(text, 110)
+        self._notes[self.say(text, 110)] = None
 
     def _finish(self) -> None:
-        labels, handles = list(self._keys), list(self._keys.values())
+        labels, handles, note = list(self._keys), list(self._keys.values()), "\n".join(self._notes)
         look: dict[str, Any] = {"frameon": False, "handlelength": 1.8, "columnspacing": 1.3, "handletextpad": 0.5}
         if self.given:
             legend = self.axes[0].legend(handles, labels, fontsize="small", **look) if labels else None
-            if self._note:
-                self.axes[-1].set_title(self._note, loc="right", size="x-small", color=GREY, **self.font)
+            if note:
+                self.axes[-1].set_title(note, loc="right", size="x-small", color=GREY, **self.font)
         else:
             width, height = self.figure.get_size_inches()
             columns = _legend_columns(labels, width)
-            self.figure.set_figheight(height + _LINE * (math.ceil(len(labels) / columns) + bool(self._note) + 0.5))
+            self.figure.set_figheight(height + _LINE * (math.ceil(len(labels) / columns) + len(self._notes) + 0.5))
             # Matplotlib fills a legend column by column, and people read it line by line.
             order = sorted(range(len(labels)), key=lambda place: place % columns)
             handles, labels = [handles[place] for place in order], [labels[place] for place in order]
             where = {"loc": "outside lower center", "ncols": columns, "borderaxespad": 0.1}
             legend = self.figure.legend(handles, labels, **where, **look) if labels else None
-            if self._note:
-                self.figure.suptitle(self._note, x=0.99, ha="right", size=7.5, color=GREY, **self.font)
+            if note:
+                self.figure.suptitle(note, x=0.99, ha="right", size=7.5, color=GREY, **self.font)
         for text in legend.get_texts() if legend else ():
             text.set(**self.font)
 

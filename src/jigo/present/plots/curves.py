@@ -81,3 +81,17 @@ def curve(marginal: Marginal, ends: Span) -> Curve:
         return Curve(x, capped(x, marginal.pdf(x)))
     x = x[abs(x - mode) > (x[-1] - x[0]) / POINTS]
     return Curve(x, capped(x, marginal.pdf(x)), atom=(mode, mass))
+
+
+def smoothed(edges: np.ndarray, shares: np.ndarray, count: float, integer: bool) -> tuple[np.ndarray, np.ndarray]:
+    """Kernel densities of rows of binned shares, with one bandwidth: Silverman's for the last row.
+
+    The kernel is normalised over the bins that any row reaches, so no mass spills past a bound such as 0.
+    """
+    step, reached = edges[1] - edges[0], np.flatnonzero(shares.any(axis=0))
+    inside = slice(reached[0], reached[-1] + 1)
+    x, shares = ((edges[1:] + edges[:-1]) / 2)[inside], shares[:, inside]
+    spread = np.ptp(np.interp([0.25, 0.75], shares[-1].cumsum(), x)) / 1.349
+    width = max(0.9 * spread * count**-0.2, 1.5 * step, 0.8 * integer)
+    kernel = np.exp(-0.5 * np.square((x[:, None] - x) / width))
+    return x, shares @ (kernel / kernel.sum(axis=0)) / step

@@ -14,7 +14,7 @@ from jigo.marginals import Draws
 from jigo.messages import plots as say
 from jigo.messages.errors import UsageError
 from jigo.present.plots.canvas import Band, Canvas
-from jigo.present.plots.curves import Span, curve, joined, span
+from jigo.present.plots.curves import Span, curve, joined, smoothed, span
 from jigo.present.plots.marks import slab, tint
 from jigo.present.plots.style import BLUE, INK, ORANGE
 from jigo.present.plots.ticks import Spaced
@@ -81,7 +81,7 @@ def _curves(canvas: Canvas, ax: Axes, outcome: Outcome, ends: Span, what: str, i
     shares = np.array([np.diff(np.sort(one).searchsorted(edges), prepend=0) / len(one) for one in sets])
     x, curves = edges, shares.cumsum(axis=1)
     if is_smooth:
-        x, curves = _smoothed(edges, shares[:, 1:], len(sets[0]), outcome.integer)
+        x, curves = smoothed(edges, shares[:, 1:], len(sets[0]), outcome.integer)
     style = "default" if is_smooth else "steps-pre"
     ax.plot(x, curves[:_SETS][: len(outcome.simulated)].T, color=BLUE, linewidth=0.5, alpha=0.3, drawstyle=style)
     if outcome.observed is not None:
@@ -91,20 +91,6 @@ def _curves(canvas: Canvas, ax: Axes, outcome: Outcome, ends: Span, what: str, i
     canvas.key(label, Line2D([], [], color=tint(0.5)))
     ax.set(xlim=edges[[0, -1]], ylim=(0, None if is_smooth else 1.02))
     canvas.label(ax, y=say.DENSITY if is_smooth else say.CUMULATIVE)
-
-
-def _smoothed(edges: np.ndarray, shares: np.ndarray, count: int, integer: bool) -> tuple[np.ndarray, np.ndarray]:
-    """Gaussian kernel densities with one bandwidth, Silverman's for the last row, so that all are blurred alike.
-
-    The kernel is normalised over the bins that any data set reaches, so no mass spills past a bound such as 0.
-    """
-    step, reached = edges[1] - edges[0], np.flatnonzero(shares.any(axis=0))
-    inside = slice(reached[0], reached[-1] + 1)
-    x, shares = ((edges[1:] + edges[:-1]) / 2)[inside], shares[:, inside]
-    spread = np.ptp(np.interp([0.25, 0.75], shares[-1].cumsum(), x)) / 1.349
-    width = max(0.9 * spread * count**-0.2, 1.5 * step, 0.8 * integer)
-    kernel = np.exp(-0.5 * np.square((x[:, None] - x) / width))
-    return x, shares @ (kernel / kernel.sum(axis=0)) / step
 
 
 def _spread(canvas: Canvas, ax: Axes, x: np.ndarray, simulated: np.ndarray, what: str, width: float) -> None:

@@ -46,7 +46,7 @@ def _log_likelihood(one: Update, x: np.ndarray) -> np.ndarray:
     if one.likelihood:
         return one.likelihood(x)
     # The ratio is known only as far out as the posterior is.
-    low, high = one.posterior.eti({"draws": 0.99, "grid": 1 - 1e-9}.get(one.posterior.kind, 1))
+    low, high = one.posterior.eti({"draws": 0.98, "grid": 1 - 1e-9}.get(one.posterior.kind, 1))
     return np.where((x >= low) & (x <= high), one.posterior.logpdf(x) - one.prior(x), np.nan)
 
 

@@ -32,6 +32,7 @@ class Scenario:
     data: Mapping[str, float] = field(default_factory=dict)  # a swept variable of the data
     value: float | None = None  # along a sweep
     series: str = ""  # the prior that is swept, as written
+    swept: str = ""  # the name that takes the values
     # The rest is for the alternatives that are made here.
     kind: str = ""
     prior: Prior | None = None  # the one that it replaces
@@ -132,6 +133,7 @@ def _swept(program: tree.Program, together: list[tuple[Swap, ...]], name: str, v
                 data={name: value},
                 value=value,
                 series=_label(swaps) or name,
+                swept=name,
             )  # type: ignore[list-item]
             for swaps in together or [()]
             for value in values
@@ -149,5 +151,5 @@ def _swept(program: tree.Program, together: list[tuple[Swap, ...]], name: str, v
             filled = tuple(swap._replace(choice=swap.choice.given(name, value)) for swap in swaps)
             settings = {name: value} if any(_reads(swap.choice, name) for swap in filled) else {}
             label = _label(shown) + f"; {name} = {value:g}" * bool(settings)
-            found.append(Scenario(label, filled, settings, value=value, series=_label(swaps)))
+            found.append(Scenario(label, filled, settings, value=value, series=_label(swaps), swept=name))
     return found
