@@ -198,6 +198,10 @@ def predict(fit: Fit, data: Any, draws: int | None, seed: int | None, roles: Sta
         density, outcomes, points, stream(seed, *_KEY), method=method, draws=draws, absent=absent
     )
     found.seed = seed
+    if fit.method == "exact" and not fit.posterior.details.get("regenerated"):
+        from jigo.workflow.exact_prediction import closed_forms
+
+        found.exact = closed_forms(fit.density, density, outcomes)
     result = Prediction(found, _observed(density, outcomes, absent), fit.lang)
     result.titles = {name: one.columns[0] for name, one in density.data.origins.items() if len(one.columns) == 1}
     return result

@@ -43,10 +43,11 @@ def make_groups(
     groups: dict[str, Group] = {}
     drawn: dict[str, dict[str, np.ndarray]] = {}
     for variable in variables:
-        drawn.setdefault(group_of(variable), {})[variable.name] = posterior.draws(variable.name)
+        title = "prior" if posterior.method == "prior" else group_of(variable)
+        drawn.setdefault(title, {})[variable.name] = posterior.draws(variable.name)
     if statistics := posterior.stats.per_draw(posterior.shape):
         drawn["sample_stats"] = {_STATISTICS.get(name, name): values for name, values in statistics.items()}
-    for title, arrays in {**drawn, **(extra or {})}.items():
+    for title, arrays in {**(extra or {}), **drawn}.items():
         for name, values in arrays.items():
             known = posterior.variables.get(name)
             labels = [known.axis_labels(axis) for axis in range(len(known.shape))] if known else []

@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from jigo.data.spelling import listing
 from jigo.messages import comparing as say
 from jigo.messages import simulation
 from jigo.model.density import Density
@@ -26,7 +25,7 @@ class Observed(NamedTuple):
         return is_alike and np.allclose(self.values, other.values, rtol=1e-12, atol=0, equal_nan=True)
 
     def describe(self) -> str:
-        return say.VALUES_OF(count=self.values.size, names=listing(self.scale or self.names))
+        return say.VALUES_OF(count=self.values.size, names=", ".join(self.scale or self.names))
 
 
 def _modelled(outcomes: Outcomes) -> list[Declaration]:

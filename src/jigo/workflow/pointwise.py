@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from jigo.data.declared import element_name
-from jigo.data.spelling import listing, suggestion
+from jigo.data.spelling import suggestion
 from jigo.inference.chains import stream
 from jigo.messages import comparing as say
 from jigo.messages.errors import NoAnswerError, UsageError
@@ -111,7 +111,7 @@ class Units:
         if arrays and (first[order] < len(cells)).any():
             self.cells, self.sources = members[cells], [one.name for one in partition.watched]
             is_single = (self.cells >= 0).sum() == self.count
-            self.description = (say.ONE_VALUE if is_single else say.SOME_VALUES)(names=listing(self.sources))
+            self.description = (say.ONE_VALUE if is_single else say.SOME_VALUES)(names=", ".join(self.sources))
             if len(arrays) == 1 and arrays[0].size == self.count and is_single:
                 self.shape = arrays[0].shape
 

@@ -8,7 +8,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from jigo.data.spelling import listing
 from jigo.inference.chains import stream
 from jigo.inference.outputs import posterior_from, require_room
 from jigo.messages import simulation as say
@@ -56,8 +55,8 @@ def _unbounded(density: Density, variables: tuple[Declaration, ...]) -> list[Dec
 
 
 def _named(variables: list[Declaration]) -> str:
-    lines = listing(dict.fromkeys(str(one.span.line) for one in variables))
-    return say.DECLARED_AT(names=listing(one.name for one in variables), lines=lines)
+    lines = ", ".join(dict.fromkeys(str(one.span.line) for one in variables))
+    return say.DECLARED_AT(names=", ".join(one.name for one in variables), lines=lines)
 
 
 def require_stated(density: Density, outcomes: Outcomes) -> None:
@@ -114,7 +113,7 @@ def prior_mass(density: Density, outcomes: Outcomes, seed: int) -> Mass:
         _require_covered(density, outcomes)
         raise NoAnswerError(say.NOT_SHOWN_PROPER(reason=refusal.args[0])) from None
     if not (error < 0.1 and _has_light_tail(logs)):
-        lines = listing(dict.fromkeys(str(term.span.line) for term in outcomes.others))
+        lines = ", ".join(dict.fromkeys(str(term.span.line) for term in outcomes.others))
         raise NoAnswerError(say.NOT_SHOWN_PROPER(reason=say.UNSETTLED(lines=lines)))
     return Mass(float(top + np.log(weights.mean())), float(error))
 
@@ -125,20 +124,22 @@ def _require_covered(density: Density, outcomes: Outcomes) -> None:
 
 
 def draw_prior(
-    density: Density, outcomes: Outcomes, *, chains: int, draws: int, seed: int, **sampling: Any
+    density: Density, outcomes: Outcomes, *, chains: int, draws: int, seed: int, may_sample: bool = True
 ) -> Posterior:
-    """Independent draws where the terms allow them, and otherwise draws by NUTS, which gets `sampling`."""
+    """Independent draws where the terms allow them, and otherwise draws by NUTS."""
     require_room(chains, draws, density.dim)
     require_stated(density, outcomes)
     warnings = []
     if outcomes.prior_on_outcome():
-        warnings.append(say.PRIOR_ON_OUTCOME(names=listing(sorted(one.name for one in outcomes.data))))
+        warnings.append(say.PRIOR_ON_OUTCOME(names=", ".join(sorted(one.name for one in outcomes.data))))
     try:
         points, more = _independent(density, outcomes, chains * draws, stream(seed, *_KEY))
         points, is_independent = points.reshape(chains, draws, density.dim), True
     except NoAnswerError:
+        if not may_sample:
+            raise
         _require_covered(density, outcomes)
-        points, more = _sampled(density, outcomes, chains=chains, draws=draws, seed=seed, **sampling)
+        points, more = _sampled(density, outcomes, chains=chains, draws=draws, seed=seed)
         is_independent = False
     details = {"independent": is_independent}
     return posterior_from(density, "prior", points, seed=seed, warnings=[*warnings, *more], details=details)

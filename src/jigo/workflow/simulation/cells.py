@@ -39,7 +39,7 @@ class Watched(Stored):
 
 def in_memory(value: Any, type: str) -> Packed:
     """A copy of a scalar or a container; a scalar has no axes."""
-    return copy(value if isinstance(value, Tensor) else Tensor(SCALAR, (), lambda: value, type))
+    return copy(value.map(lambda x: x, type) if isinstance(value, Tensor) else Tensor(SCALAR, (), lambda: value, type))
 
 
 def watched(values: Packed, owner: Any) -> Watched:

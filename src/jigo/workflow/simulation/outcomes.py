@@ -6,7 +6,6 @@ from collections.abc import Iterable, Iterator
 from functools import cached_property
 from typing import Any
 
-from jigo.data.spelling import listing
 from jigo.messages import simulation as say
 from jigo.messages.errors import NoAnswerError
 from jigo.model.lowering.usage import is_user_call, usage
@@ -77,7 +76,7 @@ class Outcomes:
         return [one for one in self.sources if one is not source and self.origins[one] & self.origins[source]]
 
     def origin_names(self, source: Declaration) -> str:
-        return listing(sorted(one.name for one in self.origins[source]))
+        return ", ".join(sorted(one.name for one in self.origins[source]))
 
     def derived_source(self, source: Declaration) -> str:
         """Where the model reads a variable that is computed from the outcomes."""

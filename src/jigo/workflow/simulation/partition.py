@@ -89,6 +89,13 @@ class Partition:
                 raise NoAnswerError(say.PARTLY_MISSING(where=quoted(term)))
             if not any(other.uses or outcomes.roles[other].outcomes for other in fellows):
                 raise NoAnswerError(say.BY_HAND(where=quoted(term)))
+            # `1 ~ bernoulli(psi)` beside real outcomes is a factor of their density, and no observation of its own.
+            is_read = any(
+                outcomes.touched(other.statement, *other.calls) or other.control.data & outcomes.data
+                for other in fellows
+            )
+            if outcomes.data and not is_read and not all(use.is_cdf for other in fellows for use in other.uses):
+                raise NoAnswerError(say.NO_OWN_OUTCOME(where=quoted(term)))
             is_whole = term.density is not None and (self.is_split(term) or not is_vectorised(term.density))
             if (verdict.partner and verdict.partner not in fellows) or not (loop or is_whole):
                 is_all = len(self.likelihood) == 1

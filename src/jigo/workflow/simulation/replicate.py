@@ -69,6 +69,7 @@ class Replicate(Entry):
     """
 
     components: Collection[Call] = ()
+    is_real = False  # whether even an integer outcome's cells are to hold reals
 
     def build(self, inputs: Buffer, q: Buffer, out: Buffer, *options: Any) -> None:
         outcomes: Outcomes = options[0]
@@ -79,7 +80,7 @@ class Replicate(Entry):
         self.constrain(q)
         variables = []
         for source in outcomes.sources:
-            values = in_memory(self.variables[source], INT if source.type.base == "int" else REAL)
+            values = in_memory(self.variables[source], INT if source.type.base == "int" and not self.is_real else REAL)
             variables.append(Drawn(source.name, values))
             self.variables[source] = watched(values, variables[-1])
         blocks = [*self.program.transformed_parameters, *self.program.model]
@@ -110,7 +111,11 @@ class Replicate(Entry):
                 return  # an observation that is written into the program
             raise NoAnswerError(say.COMPUTED_VARIATE(line=call.span.line, text=variate.span.text))
         elements = Elements(call, [found[1], *given])
-        elements.each(lambda index: draw_element(elements, found[0], elements.at(index), low, high))
+        elements.each(lambda index: self.emit(elements, found[0], elements.at(index), low, high))
+
+    def emit(self, elements: Elements, variable: Drawn, values: list[Any], low: Scalar, high: Scalar) -> None:
+        """Hook: fill the cells of one element."""
+        draw_element(elements, variable, values, low, high)
 
     def evaluate(self, node: Expression) -> Any:
         """With its densities left out, a part of a mixture is its log weight."""
@@ -142,6 +147,19 @@ class Replicate(Entry):
             branch(self.evaluate(node.target.indices[0]) == self.choice[1] + 1, lambda: self._draw(call))  # type: ignore[attr-defined]
         else:
             super()._assign(node)
+
+
+class Arguments(Replicate):
+    """In place of a draw, each cell gets one argument of its distribution. The second option is its place."""
+
+    is_real = True
+
+    def build(self, inputs: Buffer, q: Buffer, out: Buffer, *options: Any) -> None:
+        self.place_of_argument = options[1]
+        super().build(inputs, q, out, *options)
+
+    def emit(self, elements: Elements, variable: Drawn, values: list[Any], low: Scalar, high: Scalar) -> None:
+        variable.write(values[0], real(values[1:][self.place_of_argument]))
 
 
 def _drawn_part(variable: Drawn) -> Tensor:

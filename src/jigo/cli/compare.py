@@ -1,0 +1,46 @@
+"""`jigo compare`."""
+
+from __future__ import annotations
+
+from argparse import ArgumentParser, Namespace
+
+from jigo.cli import evidence, loo, options, priors
+from jigo.cli.output import show
+from jigo.messages.errors import UsageError
+
+USAGE = "MODEL.stan|FIT.nc MODEL.stan|FIT.nc ... [DATA ...]"
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    options.add_input(parser)
+    options.add_fitting(parser)
+    loo.add_criterion(parser)
+    evidence.add_normalised(parser)
+    options.add_output(parser)
+
+
+def run(arguments: Namespace) -> int:
+    from jigo.api.comparing import compare
+    from jigo.api.model import Model
+    from jigo.data.sources import WORD
+
+    words = [arguments.model, *arguments.data]
+    names = [word for word in words if word.endswith((".stan", ".nc"))]
+    data = [word for word in words if word not in names]
+    if len(set(names)) < max(len(names), 2):
+        raise UsageError("Give two or more different programs (.stan) or saved fits (.nc).")
+    # A NAME=VALUE word goes to the programs that declare the name, or else to all, so that a misspelling is refused.
+    programs = [name for name in names if name.endswith(".stan")]
+    declared = {
+        name: {one.name for one in Model(name, include_paths=arguments.include_path or ()).compiled.declared}
+        for name in programs
+    }
+    known, fits = set().union(*declared.values()), {}
+    for name in names:
+        foreign = known - declared.get(name, set())
+        own = [word for word in data if not ((match := WORD.fullmatch(word)) and match[1] in foreign)]
+        fits[name] = priors.fit_from(
+            Namespace(**vars(arguments) | {"model": name, "data": own if name in programs or not programs else []})
+        )
+    given = {key: getattr(arguments, key) for key in ("by", "refit", "normalised", "lang")}
+    return show(compare(fits, criterion="waic" if arguments.waic else "loo", **given), arguments)
