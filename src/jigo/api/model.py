@@ -27,6 +27,7 @@ if TYPE_CHECKING:
 
 READING = ("columns", "levels", "encoding", "sheet", "decimal")
 LARGEST_SEED = 2**63 - 1
+MOST_CHAINS = 4096
 
 
 class DataSets(NamedTuple):
@@ -202,7 +203,7 @@ class Model:
 def _run_settings(chains: int, draws: int, seed: int | None, cores: int | None) -> dict[str, Any]:
     return {
         "seed": int.from_bytes(os.urandom(4)) if seed is None else methods.whole_number("seed", seed, 0, LARGEST_SEED),
-        "chains": methods.whole_number("chains", chains),
+        "chains": methods.whole_number("chains", chains, most=MOST_CHAINS),
         "draws": methods.whole_number("draws", draws),
         "cores": None if cores is None else methods.whole_number("cores", cores),
     }

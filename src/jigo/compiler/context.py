@@ -89,7 +89,7 @@ class Context:
         if length > _LARGE_CHUNK and length + _bytes_in_use() > most_bytes():
             raise LimitError(
                 f"The program needs more than the limit of {most_bytes() / 2**30:.1f} GiB of working memory, which is "
-                "half of this machine's. Look for a very large size, or a loop that does not end."
+                "half of what there is. Look for a very large size, or a loop that does not end."
             )
         try:
             chunk = np.empty(length, np.uint8)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
@@ -15,9 +16,10 @@ from jigo.data.levels import Coded, encode, find_levels, stated_levels
 from jigo.data.sizes import infer_sizes
 from jigo.data.sources import Columns, Sources, known_variable, open_sources
 from jigo.data.spelling import listing, suggestion
-from jigo.messages.errors import DataError, UsageError
+from jigo.messages.errors import DataError, LimitError, UsageError
 
 Levels = Mapping[str, Sequence[object]]
+_MOST_EMPTY = 2**59  # NumPy counts the bytes of the other axes
 
 
 def gather(
@@ -160,6 +162,8 @@ def _complete(
             shape = [
                 max(int(arrays.get(size, 0) if isinstance(size, str) else size or 0), 0) for size in variable.sizes
             ]
+            if math.prod(filter(None, shape)) > _MOST_EMPTY:
+                raise LimitError(f"{variable.name} is declared with the sizes {shape}, too large even for no elements.")
             arrays[variable.name] = np.empty(shape, dtype=np.int64 if variable.integer else np.float64)
     if missing := [variable for variable in declared if variable.name not in arrays]:
         raise _missing(missing, declared, opened)

@@ -10,21 +10,21 @@ from typing import Any
 
 import numpy as np
 
+from jigo.compiler.machine import most_bytes
 from jigo.inference.chains import stream
 from jigo.messages.errors import LimitError
 from jigo.messages.sampler import GENERATED_FAILED
 from jigo.model.density import Density
 from jigo.posterior import GENERATED, PARAMETERS, TRANSFORMED, Posterior, Variable
 
-MOST_NUMBERS = 2**31  # 16 GiB
 _GENERATED_KEY, _INDEPENDENT_KEY = (0, 1), (0, 2)  # no chain's key has two parts
 
 
 def require_room(chains: int, draws: int, width: int) -> None:
     """Refuse at once a run whose draws could not be kept."""
-    if (count := chains * draws * width) > MOST_NUMBERS:
+    if (count := chains * draws * width) > (most := most_bytes() // 8):
         raise LimitError(
-            f"{chains:,} chains of {draws:,} draws come to {count:,} numbers; the limit is {MOST_NUMBERS:,}. "
+            f"{chains:,} chains of {draws:,} draws come to {count:,} numbers; memory allows {most:,}. "
             "Ask for fewer draws, and use thin for a longer run."
         )
 

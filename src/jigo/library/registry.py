@@ -14,7 +14,7 @@ import importlib
 import importlib.util
 import pkgutil
 from collections.abc import Callable, Sequence
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any, NamedTuple, TypeVar
 
 from jigo.library.signatures import Signature, match_signature
@@ -80,7 +80,7 @@ def resolve(name: str, argument_types: Sequence[Type]) -> Resolution | None:
     return _resolve(name, tuple(argument_types))
 
 
-@cache
+@lru_cache(maxsize=8192)
 def _resolve(name: str, given: tuple[Type, ...]) -> Resolution | None:
     best, least = None, len(given) * 100 + 1
     for signature, implementation in _table.get(name, ()):

@@ -11,6 +11,7 @@ import numpy as np
 
 from jigo.compiler.context import Context
 from jigo.compiler.dsl import INT, INTS, REALS, Buffer, Scalar, Status, call_address, context, kernel, poll, trace
+from jigo.compiler.machine import most_bytes
 from jigo.compiler.pipeline import compile_cached
 from jigo.messages.errors import LimitError
 
@@ -52,10 +53,9 @@ def run_batch(
 ) -> Batch:
     """`points` and `inputs` are C-ordered float64. Without `gradients` they all go to one row of scratch."""
     count, dim = points.shape
-    try:
-        out, slopes = np.empty((count, width)), np.empty((count if gradients else 1, dim))
-    except MemoryError:
-        raise LimitError(f"There is not enough memory for {count:,} draws of {width:,} numbers each.") from None
+    if 8 * count * (width + dim * gradients) > most_bytes():
+        raise LimitError(f"There is not enough memory for {count:,} draws of {width:,} numbers each.")
+    out, slopes = np.empty((count, width)), np.empty((count if gradients else 1, dim))
     rejected, result = np.zeros(count, bool), np.zeros(2, np.int64)
     plan = np.array([prepared.address, prepared.state, count, dim, dim * gradients, width], np.int64)
     driver, errors = _driver(), list[BaseException]()

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Mapping, Sequence
 
 import numpy as np
@@ -51,8 +52,8 @@ def check_sizes(slot: Slot, shape: Sequence[int]) -> None:
     for node, size in zip(slot.axes, shape, strict=True):
         if size < 0:
             raise _error(slot, f"{slot.name} is declared with size {_named(node, size)}, which is negative.")
-    if (count := max(np.prod(shape, dtype=float), *shape, 0)) > MOST_SLOTS:
-        limit = f"{slot.name} would hold {count:,.0f} numbers; the limit is {MOST_SLOTS:,}."
+    if (count := math.prod(filter(None, shape))) > MOST_SLOTS:
+        limit = f"{slot.name} would hold {count:,} numbers; the limit is {MOST_SLOTS:,}."
         raise LimitError(f"{limit}\n{Site(slot.declaration.span)}")
 
 

@@ -11,13 +11,16 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from jigo.compiler.builder import Builder
+from jigo.compiler.machine import most_bytes
 from jigo.data.declared import Size
+from jigo.messages.errors import LimitError
 from jigo.model.binding import Binding
 from jigo.model.data_checks import as_size
 from jigo.model.lowering.entry import free_size
 from jigo.model.lowering.slots import Slot, slots
 from jigo.syntax.tree import Declaration
 
+_BYTES_PER_COORDINATE = 256  # any method keeps dozens of vectors
 _IMPLIED_BOUNDS: dict[str, tuple[Any, Any]] = {
     **dict.fromkeys(("simplex", "row_stochastic_matrix", "column_stochastic_matrix"), (0.0, 1.0)),
     **dict.fromkeys(("unit_vector", "corr_matrix", "cholesky_factor_corr"), (-1.0, 1.0)),
@@ -68,6 +71,8 @@ def describe_outputs(binding: Binding) -> tuple[tuple[Output, ...], np.ndarray]:
     parameters = slots(*binding.setup.program.parameters)
     with Builder([]).active():
         lengths = [free_size(slot, shapes[slot]) for slot in parameters]
+    if (dim := sum(lengths)) > (most := most_bytes() // _BYTES_PER_COORDINATE):
+        raise LimitError(f"The parameters have {dim:,} dimensions; this machine's memory sets a limit of {most:,}.")
     ends = itertools.accumulate(lengths)
     free: dict[Slot, Any] = {
         slot: slice(end - length, end) for slot, length, end in zip(parameters, lengths, ends, strict=True)
