@@ -52,7 +52,7 @@ def audit(fit: Fit, stated: Stated, refits: int | None, executor: Any, lang: str
     from jigo.workflow.priors.study import DEFAULT_REFITS, Study
 
     budget = DEFAULT_REFITS if refits is None else whole_number("refits", refits, 0)
-    study = Study(fit.density, fit.posterior, stated, executor)
+    study = Study(fit.density, fit.posterior, stated, executor, may_sample=budget > 0)
     return Audit(study, audit.audit(study, budget), fit.model.name, lang)
 
 
@@ -80,7 +80,7 @@ def sensitivity(
     refits = None if refits is None else whole_number("refits", refits, 0)
     for name in names:
         fit.posterior.resolve(name)
-    study = Study(fit.density, fit.posterior, roles, executor)
+    study = Study(fit.density, fit.posterior, roles, executor, may_sample=refits != 0 and how != "reweight")
     analysis = Analysis(study, conclusion, priors, sweep, level=level, how=how, refits=refits)
     return Sensitivity(analysis, names, prob, fit.model.name, lang)
 

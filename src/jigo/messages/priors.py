@@ -9,6 +9,14 @@ FITTED_AGAIN = Text(
     "An approximation ({first}) can hide the prior's influence, so the model was fitted again by {second}.",
     "近似({first})では事前分布の影響を見落とすことがあるため、{second} で推定し直しました。",
 )
+ONLY_APPROXIMATE = Text(
+    "An approximation ({method}) can hide the prior's influence. Fit by NUTS, or allow refits.",
+    "近似({method})では事前分布の影響を見落とすことがあります。NUTS で推定するか、refits で再推定を許可してください。",
+)
+LENGTHENED = Text(
+    "The fit's draws left a verdict in doubt, so these figures are from a longer run of {draws:,} draws.",
+    "元の標本では判定が際どかったため、{draws:,} 標本で推定し直した値を示しています。",
+)
 GAP = Text(
     "The drawn prior is 0 between two of its parts, and a chain cannot cross that. Only quadrature can fit it, for up "
     "to two parameters. Give the gap a small height.",
@@ -84,8 +92,8 @@ CONSEQUENCE = Text(
     "置き換えると、{name} の 95% 確信区間は {old} から {new} になります{shift}。",
 )
 SHIFT = Text(
-    ", and its mean moves by {shift:+.2f} ± {mcse:.2f} sd",
-    "(事後期待値の変化は標準偏差の {shift:+.2f} ± {mcse:.2f} 倍)",
+    ", and its mean moves by {shift:+z.2f} ± {mcse:.2f} sd",
+    "(事後期待値の変化は標準偏差の {shift:+z.2f} ± {mcse:.2f} 倍)",
 )
 NOT_MEASURED = Text(" The consequence was not measured. {reason}", "影響は測定していません。{reason}")
 
@@ -130,6 +138,10 @@ SENSITIVE_TO = Text(
 SCALED = Text("Power-scaled: {priors}.", "べき乗した事前分布：{priors}")
 NOTHING_SCALED = Text(
     "Every prior is flat, so no power changes it.", "事前分布はすべて平坦なので、べき乗しても変わりません。"
+)
+LATENTS_KEPT = Text(
+    "The distribution of {names} counts as part of the model, and is varied only if named in priors.",
+    "{names} の分布はモデルの一部とみなし、priors で指定しない限り変更しません。",
 )
 TRIED = Text("Tried: {priors}.", "試した事前分布：{priors}")
 UNTESTED = Text("No alternative was tried for: {priors}.", "次の事前分布には代替案を試していません：{priors}")

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from jigo.data.spelling import listing
 from jigo.messages import priors as say
 from jigo.messages.text import Text, translate
+from jigo.model.swap import declared_bounds
 from jigo.present.columns import Column
 from jigo.present.table import Table
 from jigo.workflow.priors.audit import Fault, Row
@@ -39,10 +40,10 @@ class Audit(Table):
         ]
         notes = [*study.notes, say.LEVEL_NOTE]
         if latents := [one.name for one in study.roles.latents]:
-            notes.append(say.LATENT_NOTE(names=listing(latents, 20)))
+            notes.append(say.LATENT_NOTE(names=", ".join(latents)))
         notes += [_fault(row, fault) for row, fault in faults]
         facts = {"faults": [{"variable": row.name, "line": row.line, **vars(fault)} for row, fault in faults]}
-        title, warnings = say.AUDIT_TITLE(file=file), study.posterior.warnings
+        title, warnings = say.AUDIT_TITLE(file=file), study.warnings
         super().__init__(columns, title=title, notes=notes, warnings=warnings, facts=facts, lang=lang)
 
     def __getitem__(self, key: str) -> Any:
@@ -63,7 +64,13 @@ def _statement(row: Row) -> str:
 def _truncation(row: Row) -> str:
     if row.truncation is None:
         return ""
-    bounds = "({:g}, {:g})".format(*row.truncation)
+    ends = declared_bounds(row.prior.parameters[0]) if row.implicit else row.truncation
+    # A bound that moves with another parameter has no number.
+    shown = (
+        own if isinstance(own, str) and math.isinf(end) else f"{end:g}"
+        for own, end in zip(ends, row.truncation, strict=True)
+    )
+    bounds = "({}, {})".format(*shown)
     return say.KEEPS(bounds=bounds, percent=100 * row.mass) if row.mass >= 0 else bounds
 
 

@@ -34,7 +34,7 @@ class Sensitivity(Table):
 
     def __init__(self, analysis: Analysis, names: Sequence[str], prob: float, file: str, lang: str) -> None:
         self.analysis, self.answers, self.conclusion = analysis, analysis.answers, analysis.conclusion
-        self.names, self.prob = list(names or analysis.default_names()), prob
+        self.names, self.prob, self.swept = list(names or analysis.default_names()), prob, analysis.swept
         columns = self._estimate_columns() if analysis.is_named else self._verdict_columns()
         title, notes, warnings = say.SENSITIVITY_TITLE(file=file), list(self._notes()), list(self._warnings())
         super().__init__(columns, title=title, notes=notes, warnings=warnings, facts=self._facts(), lang=lang)
@@ -78,7 +78,7 @@ class Sensitivity(Table):
                 "likelihood_sensitivity", say.LIKELIHOOD_POWER, [one.likelihood_sensitivity for one in rows], spec=".3f"
             ),
             Column.numbers("distance", say.DISTANCE, [one.distance for one in rows], spec=".2f"),
-            Column.numbers("shift", say.SHIFT_HEADING, [one.shift for one in rows], spec="+.2f"),
+            Column.numbers("shift", say.SHIFT_HEADING, [one.shift for one in rows], spec="+z.2f"),
             Column.numbers("mcse", tables.MCSE, [one.mcse for one in rows], spec=".2f"),
             Column.text("alternative", None, (one.alternative or "" for one in rows)),
             Column.text("prior", say.AT_FAULT, (one.prior or "" for one in rows)),
@@ -106,7 +106,7 @@ class Sensitivity(Table):
             Column.numbers("mean", tables.MEAN, found.mean, error),
             Column.numbers("sd", tables.SD, found.sd, error),
             Column.intervals("eti", tables.ETI(percent=100 * self.prob), [(found.low, found.high)], error),
-            Column.numbers("shift", say.SHIFT_HEADING, found.shift, spec="+.2f"),
+            Column.numbers("shift", say.SHIFT_HEADING, found.shift, spec="+z.2f"),
             Column.numbers("mcse", tables.MCSE, found.mcse, spec=".3f"),
             Column(say.METHOD, {}, lambda k: say.METHODS.get(rows[k].method, rows[k].method), "text"),
             Column.text("method", None, (one.method for one in rows)),
@@ -128,6 +128,8 @@ class Sensitivity(Table):
                 yield say.TRIED(priors=joined(tried))
             if untested := analysis.untested():
                 yield say.UNTESTED(priors=joined(untested))
+            if latents := [one.name for one in study.roles.latents]:
+                yield say.LATENTS_KEPT(names=", ".join(latents))
             yield say.RULE(power=POWER_LIMIT, distance=DISTANCE_LIMIT)
         if any(one.verdict == UNCLEAR for one in self.verdicts):
             yield say.UNCLEAR_RULE

@@ -122,10 +122,10 @@ def read_choice(prior: Any, variate: str = "") -> Choice:
     if text.strip() in ("flat", "flat()"):
         return Choice()
     try:
-        statements = parse(f"model {{ x ~ {text}; }}", "prior").model
+        program = parse(f"model {{ x ~ {text}; }}", "prior")
     except ProgramError:
         raise UsageError(advice) from None
-    match statements:
+    match [*program.model, *program.generated_quantities]:
         case [tree.Tilde(family=family, density=density, truncation=cut)] if family != DRAWN:
             low, high = (end and setting_of(end) for end in ((cut.lower, cut.upper) if cut else (None, None)))
             return Choice(family, tuple(map(setting_of, density.arguments[1:])), (low, high))

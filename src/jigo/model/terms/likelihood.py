@@ -8,7 +8,7 @@ from jigo.messages import roles as words
 from jigo.model.terms.reach import Reach, join
 from jigo.model.terms.term import DensityUse, Term
 from jigo.model.terms.verdicts import Role, Verdict, listed
-from jigo.syntax.tree import Call, Declaration, literal_value, walk
+from jigo.syntax.tree import Call, Declaration, Variable, literal_value, walk
 
 _QUADRATIC = ("dot_self", "quad_form", "squared_distance")
 
@@ -160,6 +160,8 @@ def _reversed(term: Term, _: object, is_found: bool, __: object) -> Verdict | No
         is_suspect = not is_found
     else:
         first = term.density.arguments[1:2]
-        is_repeated = any(one.type.ndim for one in first) or (term.loops and not term.variate_reach.selectors)
+        counters = (node for node in walk(term.variate) if isinstance(node, Variable))
+        moves = term.variate_reach.selectors or any(one.declaration.origin == "loop" for one in counters)
+        is_repeated = any(one.type.ndim for one in first) or (term.loops and not moves)
         is_suspect = term.variate.type.is_scalar and bool(is_repeated)
     return Verdict(term, Role.UNKNOWN, words.REVERSED(names=listed(data))) if data and is_suspect else None

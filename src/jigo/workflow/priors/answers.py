@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -67,11 +68,14 @@ class Answer:
     def method(self) -> str:
         return "" if self.failure else self.posterior.method if self.weights is None else REWEIGHTED
 
-    @property
-    def is_mixed(self) -> bool:
+    @cached_property
+    def is_trusted(self) -> bool:
+        """Whether it has no failure and, if it is a run of its own, its chains have mixed."""
         posterior = self.posterior
+        if self.failure or self.weights is not None or not posterior.is_markov:
+            return not self.failure
         names = [one.name for one in posterior.variables.values() if one.block == PARAMETERS]
-        return not posterior.is_markov or not any((posterior.convergence(name).rhat > UNMIXED).any() for name in names)
+        return not any((posterior.convergence(name).rhat > UNMIXED).any() for name in names)
 
     def columns(self, name: str) -> Columns:
         if self.base and self.base.posterior is self.posterior:

@@ -108,7 +108,7 @@ def _is_proper(prior: Prior) -> bool | None:
 
 def _truncation(prior: Prior) -> tuple[tuple[float, float] | None, float]:
     if (distribution := prior.typical) is None:
-        return (prior.bounds if np.isfinite(prior.bounds).any() else None), math.nan
+        return (prior.bounds if np.isfinite(prior.bounds).any() and not prior.family else None), math.nan
     (low, high), (first, last) = distribution.support, distribution.own_support
     if not (np.any(low > first) or np.any(high < last)):
         return None, 1.0
@@ -186,7 +186,7 @@ def _pasteable(swap: Swap) -> str:
 
 
 def _measure(fault: Fault, answer: Answer) -> None:
-    if answer.failure or (answer.weights is None and not answer.is_mixed):
+    if not answer.is_trusted:
         fault.consequence = say.NOT_MEASURED(reason=answer.failure or say.REFIT_UNMIXED)
         return
     assert answer.base is not None and answer.scenario.prior is not None

@@ -8,12 +8,13 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
+from jigo.inference.conditions import probability
 from jigo.marginals.roots import find_root
 from jigo.messages.errors import ImproperError
 from jigo.model.density import Density
 from jigo.model.terms import Role
 from jigo.posterior import Posterior
-from jigo.posterior.probability import holds, probability
+from jigo.posterior.probability import holds
 from jigo.workflow.priors.answers import Answer
 from jigo.workflow.priors.measures import batch_error
 from jigo.workflow.priors.study import Study
@@ -126,7 +127,7 @@ class _Tempering:
             return math.nan
         self.refits -= 1
         (run,) = study.refit([density := self._density(step)], [2**20 + int(step)])
-        if not isinstance(run, Posterior) or not replace(study.base, posterior=run).is_mixed:
+        if not isinstance(run, Posterior) or not replace(study.base, posterior=run).is_trusted:
             self.refits = 0
             return math.nan
         totals = density.term_totals(np.reshape(run.unconstrained, (-1, density.dim)))[:, :-1]

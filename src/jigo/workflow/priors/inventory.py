@@ -75,7 +75,7 @@ class Prior:
 def find_priors(density: Density, posterior: Posterior, roles: Roles, totals: np.ndarray) -> list[Prior]:
     """`totals` has each term's sum in each draw. A statement that never runs with this data is left out."""
     own = [one for one in roles.verdicts if one.role is Role.PRIOR and one.subjects and not one.partner]
-    records = record(density, posterior, [one.term for one in own if one.term.family in FAMILIES])
+    records = record(density, posterior, [one.term for one in own if _is_recorded(one.term)])
     outputs = {one.name: one for one in density.outputs}
     found = []
     for verdict in own:
@@ -88,6 +88,12 @@ def find_priors(density: Density, posterior: Posterior, roles: Roles, totals: np
     found += _implied(found, density, posterior, roles, len(totals))
     order = {parameter: position for position, parameter in enumerate(density.model.program.parameters)}
     return sorted(found, key=lambda prior: min(map(order.__getitem__, prior.parameters)))
+
+
+def _is_recorded(term: Term) -> bool:
+    if term.family == "dirichlet" and term.density:
+        return all(one.type.ndim == 1 for one in term.density.arguments)
+    return term.family in FAMILIES
 
 
 def _stated(
@@ -106,7 +112,12 @@ def _stated(
         output = outputs.get(parameters[0])
     if output:
         prior.bounds = _bounds(output)
-    if numbers:
+    if numbers and term.family == "dirichlet":
+        size = (
+            output.shape[-1] if output and not numbers.values.shape[1] % output.shape[-1] else numbers.values.shape[1]
+        )
+        prior.values, prior.distribution = numbers.values, _dirichlet_marginal(numbers.arguments[0], size)
+    elif numbers:
         ends = (term.truncation.lower, term.truncation.upper) if term.truncation else (None, None)
         low, high = (_fixed(end, density) for end in ends)
         low, high = (
@@ -157,6 +168,12 @@ def _columns(posterior: Posterior, output: Output) -> np.ndarray:
     return posterior.draws(output.name).reshape(math.prod(posterior.shape), output.size)
 
 
+def _dirichlet_marginal(shapes: np.ndarray, size: int) -> Distribution | None:
+    """Each row of `shapes` holds those of several simplexes of this size."""
+    totals = shapes.reshape(len(shapes), -1, size).sum(axis=2).repeat(size, axis=1)
+    return Distribution("beta", (shapes, totals - shapes)) if size > 1 else None
+
+
 def _marginal(
     term: Term, output: Output, density: Density, posterior: Posterior
 ) -> tuple[np.ndarray, Distribution | None]:
@@ -177,8 +194,7 @@ def _marginal(
         return np.broadcast_to(one, output.shape).reshape(1, -1)
 
     if family == "dirichlet" and size > 1:
-        rest = arguments[0].sum(axis=-1, keepdims=True) - arguments[0]
-        return values, Distribution("beta", (spread(arguments[0]), spread(rest)))
+        return values, _dirichlet_marginal(spread(arguments[0]), size)
     if family.startswith("lkj_corr") and size > 1:
         # Each correlation r has (r + 1) / 2 ~ beta(a, a), with a = eta - 1 + K / 2.
         matrices = values.reshape(len(values), -1, size, size)

@@ -58,6 +58,13 @@ class Columns:
             found[:, column] = np.interp(probabilities, np.cumsum(own) - own / 2, values)
         return found
 
+    def power_scaling_error(self, log_density: np.ndarray) -> np.ndarray:
+        """With the density's sign turned in half of the batches, the effect cancels and its noise is left."""
+        count = len(log_density)
+        batches, centred = np.arange(count) * _BATCHES // count, log_density - log_density.mean()
+        noise = [self.power_scaling(np.where(batches & bit, centred, -centred)) for bit in (1, 2, 4)]
+        return np.sqrt(np.mean(np.square(noise), axis=0))
+
     @np.errstate(all="ignore")
     def power_scaling(self, log_density: np.ndarray) -> np.ndarray:
         """The rate at which the cumulative Jensen-Shannon distance grows with log2 of this density's power.

@@ -19,7 +19,7 @@ FLAT, VERY_VAGUE, VERY_WEAK, WEAK, INFORMATIVE = "flat", "very vague", "very wea
 # The least width of each level, in units of what one observation tells. A width w is worth 1 / w² observations.
 _LEVELS = ((50, VERY_VAGUE), (5, VERY_WEAK), (0.45, WEAK), (0, INFORMATIVE))
 _NORMAL_QUARTILES = 1.349
-_QUARTILES = np.array([[0.25], [0.5], [0.75]])
+_LADDER = np.array([1e-6, 0.05, 0.25, 0.4, 0.5, 0.6, 0.75, 0.95, 1 - 1e-6])[:, None]  # one of these is near the mode
 TINY_SHAPE = 0.1
 
 
@@ -67,7 +67,7 @@ def _is_grouped(program: tree.Program, parameter: Declaration) -> bool:
 
 def data_scale(values: np.ndarray, count: float, centre: float | np.ndarray) -> np.ndarray:
     """The spread that one observation would leave, or the distance from `centre` to the estimate if that is more."""
-    low, middle, high = np.quantile(values, _QUARTILES[:, 0], axis=0)
+    low, middle, high = np.quantile(values, [0.25, 0.5, 0.75], axis=0)
     return np.maximum((high - low) / _NORMAL_QUARTILES * math.sqrt(count), abs(middle - centre))
 
 
@@ -95,19 +95,12 @@ def level(prior: Prior, count: float) -> tuple[str | None, float]:
         return FLAT, math.inf
     if (distribution := prior.typical) is None:
         return None, math.nan
-    low, middle, high = distribution.quantile(_QUARTILES)
-    widths = (high - low) / _NORMAL_QUARTILES / data_scale(prior.values, count, middle)
-    if has_tiny_shape(prior):
-        widths = np.fmax(
-            widths,
-            np.log(high / low)
-            / _NORMAL_QUARTILES
-            / data_scale(np.log(prior.values), count, np.median(np.log(prior.values), axis=0)),
-        )
-        return (VERY_VAGUE if (distribution.arguments[0] <= TINY_SHAPE / 10).all() else VERY_WEAK), float(
-            np.median(widths)
-        )
-    width = float(np.median(widths))
+    points = distribution.quantile(_LADDER)
+    low, high = points[np.isin(_LADDER[:, 0], (0.25, 0.75))]
+    peak = np.take_along_axis(points, np.nan_to_num(distribution.log_shape(points)).argmax(axis=0)[None], axis=0)[0]
+    width = float(np.median((high - low) / _NORMAL_QUARTILES / data_scale(prior.values, count, peak)))
+    if has_tiny_shape(prior):  # its quartiles may both be nearly 0, and many orders of magnitude apart
+        return VERY_VAGUE if (distribution.arguments[0] <= TINY_SHAPE / 10).all() else VERY_WEAK, math.nan
     return next((name for least, name in _LEVELS if width >= least), None), width
 
 

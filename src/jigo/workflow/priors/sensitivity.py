@@ -36,22 +36,28 @@ class Analysis:
     ) -> None:
         if not isinstance(how, str) or how not in WAYS:
             raise UsageError(f"how must be 'auto', 'reweight' or 'refit', not {how!r:.40}.")
-        self.study, self.is_named = study, priors is not None or sweep is not None
-        budget = DEFAULT_REFITS if refits is None else refits
+        self.is_named = priors is not None or sweep is not None
+        budget = 0 if how == "reweight" else DEFAULT_REFITS if refits is None else refits
+        if condition is not None:
+            measure(study.base, condition)  # a fault in it is named before any long work
         if self.is_named:
-            scenarios = read_scenarios(study.program, study.roles, priors, sweep)
+            self._compare(study, read_scenarios(study.program, study.roles, priors, sweep), how, refits)
         else:
             study.roles.require_known()
-            scenarios, refits = _default_scenarios(study), refits if how == "refit" else budget
+            refits = refits if how == "refit" else budget
+            self._compare(study, _default_scenarios(study), how, refits)
+            is_in_doubt = budget and any(self.verdict(name).is_close for name in self.default_names())
+            if is_in_doubt and (longer := study.lengthened()):
+                self._compare(longer, _default_scenarios(longer), how, refits)
+        self.swept, self.conclusion = next(iter(sweep or ()), None), None
         if condition is not None:
-            measure(study.base, condition)
-        self.answers = [study.base, *study.answers(scenarios, how=how, refits=refits)]
-        self.conclusion = None
-        if condition is not None:
-            for answer in self.answers[1:]:
+            for answer in self.answers:
                 measure(answer, condition)
-            self.conclusion = conclude(study, self.answers[1:], condition, level, 0 if how == "reweight" else budget)
-        self._verdicts: dict[str, Verdict] = {}
+            self.conclusion = conclude(self.study, self.answers[1:], condition, level, budget)
+
+    def _compare(self, study: Study, scenarios: list[Scenario], how: str, refits: int | None) -> None:
+        self.study, self._verdicts = study, dict[str, Verdict]()
+        self.answers = [study.base, *study.answers(scenarios, how=how, refits=refits)]
 
     def verdict(self, name: str) -> Verdict:
         self.study.posterior.resolve(name)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
@@ -16,10 +17,12 @@ from jigo.messages.errors import DataError, EvaluationError, ImproperError, Jigo
 from jigo.model.compiled import CompiledModel
 from jigo.model.density import Density
 from jigo.model.improper import refuse_unused_parameters
+from jigo.model.lowering.points import Gradient
 from jigo.model.swap import Swap, declared_bounds, rewrite
 from jigo.model.terms import Role, roles
 from jigo.posterior import Posterior
 from jigo.posterior.psis import k_limit, psis
+from jigo.syntax import tree
 from jigo.workflow.priors.answers import Answer
 from jigo.workflow.priors.distributions import Distribution
 from jigo.workflow.priors.inventory import Prior, find_priors
@@ -28,6 +31,8 @@ from jigo.workflow.priors.scenario import Scenario
 CLOSED = ("exact", "quadrature")
 DEFAULT_REFITS = 4  # for priors that the user did not name
 _LEAST_EFFICIENCY = 0.1  # of the weights: below it, a refit is the more accurate
+_LONGER_DRAWS, _LONGER_VALUES, _LONGER_OPERATIONS = 40_000, 2_000_000, 2e9  # about a second
+_OPERATIONS_PER_COORDINATE = 100
 _HARMLESS_WEIGHT = 2  # times the mean weight: if none is larger, the shape of their tail does not matter
 
 
@@ -40,10 +45,12 @@ class Study:
         posterior: Posterior,
         stated: Mapping[int | str, str] | None = None,
         executor: Any = None,
+        may_sample: bool = True,
     ) -> None:
         if not density.dim:
             raise NoAnswerError(say.NO_PARAMETERS)
         self.density, self.executor, self.program = density, executor, density.model.program
+        self.stated = stated
         self.roles = roles(self.program, density.model.terms, stated)
         self.seed, (chains, draws) = posterior.seed or 0, posterior.shape
         self.sizes = {"chains": chains, "draws": draws}
@@ -52,7 +59,10 @@ class Study:
         self.notes: list[str] = []
         if posterior.unconstrained is None or not (posterior.is_markov or posterior.method in CLOSED):
             # An approximation that is too narrow would hide the prior's influence.
-            first, posterior = posterior.method, self.solve(density) or _sample(density, self.settings, self.seed)
+            first, solved = posterior.method, self.solve(density)
+            if solved is None and not may_sample:
+                raise NoAnswerError(say.ONLY_APPROXIMATE(method=first))
+            posterior = solved or _sample(density, self.settings, self.seed)
             self.notes.append(say.FITTED_AGAIN(first=first, second=posterior.method))
         self.is_closed = posterior.method in CLOSED
         self.posterior, self.points = posterior, np.reshape(posterior.unconstrained, (-1, density.dim))
@@ -60,6 +70,35 @@ class Study:
         self.priors = find_priors(density, posterior, self.roles, self.totals)
         self.base = Answer(Scenario(say.AS_FITTED), posterior, density, priors=self.priors)
         self._models: dict[tuple[tuple[str, str], ...], CompiledModel] = {}
+
+    def lengthened(self) -> Study | None:
+        """The same study of a new run with more draws, if that costs little. The cost is counted, not timed."""
+        density, (chains, draws) = self.density, self.posterior.shape
+        factor = min(_LONGER_DRAWS, _LONGER_VALUES // sum(one.size for one in density.outputs)) // (chains * draws)
+        if not self.is_closed:
+            is_open_ended = any(
+                isinstance(node, tree.While | tree.FunctionReference) for node in tree.walk(self.program)
+            )
+            operations = density.prepare(Gradient).divisible + _OPERATIONS_PER_COORDINATE * density.dim
+            cost = self.posterior.details.get("gradients", math.inf) * operations
+            factor = 0 if is_open_ended else min(factor, int(_LONGER_OPERATIONS / max(cost, 1)))
+        if factor < 3:
+            return None
+        sizes = {"draws": draws * factor}
+        posterior = (
+            self.solve(density, **sizes) if self.is_closed else _sample(density, self.settings | sizes, self.seed)
+        )
+        if posterior is None:
+            return None
+        longer = Study(density, posterior, self.stated, self.executor)
+        longer.notes, longer._models = [*self.notes, say.LENGTHENED(draws=chains * draws * factor)], self._models
+        longer.warnings = self.warnings
+        return longer
+
+    @functools.cached_property
+    def warnings(self) -> tuple[str, ...]:
+        """Those of the fit."""
+        return self.posterior.warnings
 
     def total(self, role: Role) -> np.ndarray:
         return self.totals[:, [term.index for term in self.roles.terms(role)]].sum(axis=1)
@@ -128,7 +167,7 @@ class Study:
         posterior = self.solve(density := self.swapped(scenario))
         return posterior and Answer(scenario, posterior, density, self.base)
 
-    def solve(self, density: Density) -> Posterior | None:
+    def solve(self, density: Density, **sizes: int) -> Posterior | None:
         """The closed form or the quadrature, if there is one."""
         from jigo.inference import exact, quadrature
 
@@ -136,7 +175,7 @@ class Study:
         for method in (exact, quadrature):
             try:
                 if method is exact or quadrature.is_affordable(density):
-                    return method.fit(density, **self.sizes, seed=self.seed)
+                    return method.fit(density, **self.sizes | sizes, seed=self.seed)
             except ImproperError:
                 raise
             except NoAnswerError:

@@ -3,21 +3,22 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from typing import NamedTuple
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from jigo.model.terms import Role
 from jigo.workflow.priors.answers import UNMIXED, Answer
 from jigo.workflow.priors.inventory import Prior
-from jigo.workflow.priors.measures import LEVELS, batch_error, significance
+from jigo.workflow.priors.measures import LEVELS, significance
 from jigo.workflow.priors.study import Study
 
-ROBUST, SENSITIVE, UNCLEAR = "robust", "sensitive", "unclear"
+_ORDER = ROBUST, UNCLEAR, SENSITIVE = "robust", "unclear", "sensitive"
 POWER_LIMIT = 0.05  # the threshold that the diagnostic's authors propose
 DISTANCE_LIMIT = 0.3  # in sds; this shift leaves a 95% interval 94% of the other posterior
+_PRECISE = 0.1  # of a limit; with a smaller error, a figure near the limit is really there
 
 
 @dataclass(frozen=True)
@@ -30,14 +31,15 @@ class Verdict:
 
     name: str
     verdict: str
-    priors: tuple[str, ...]
-    prior_sensitivity: float
-    likelihood_sensitivity: float
-    alternative: str | None
-    shift: float
-    mcse: float
-    distance: float
-    element: str
+    priors: tuple[str, ...] = ()
+    is_close: bool = False  # to the limit, beside its Monte Carlo error
+    prior_sensitivity: float = math.nan
+    likelihood_sensitivity: float = math.nan
+    alternative: str | None = None
+    shift: float = math.nan
+    mcse: float = math.nan
+    distance: float = math.nan
+    element: str = ""
     elements: tuple[Verdict, ...] = ()
 
     @property
@@ -53,84 +55,84 @@ class Verdict:
 
 
 class _Evidence(NamedTuple):
-    """One test of each element. `size` is in units of its limit."""
+    """One test of each element. `size` and `error` are in units of its limit."""
 
     blamed: str | None
     size: np.ndarray
+    error: np.ndarray
     is_shown: np.ndarray
-    is_open: np.ndarray  # too noisy to count either way
+    is_open: np.ndarray  # it counts neither way
 
 
 @np.errstate(all="ignore")
 def judge(study: Study, answers: Sequence[Answer], name: str, *, power_scaling: bool) -> Verdict:
     base, posterior = study.base, study.posterior
     variable, index = posterior.resolve(name)
-    names = variable.element_names(index, labelled=True)
-    sigmas, missing = significance(len(names) * len(LEVELS)), np.full(len(names), np.nan)
-    if not names:
-        return Verdict(name, ROBUST, (), math.nan, math.nan, None, math.nan, math.nan, math.nan, name)
-    evidence, prior, likelihood = list[_Evidence](), missing, missing
-    if power_scaling:
-        evidence += _power_scaling(study, name, sigmas)
-        prior, likelihood = (
-            evidence[0].size * POWER_LIMIT,
-            base.columns(name).power_scaling(study.total(Role.LIKELIHOOD)),
-        )
-    distances = np.full((len(answers), len(names)), -1.0)
-    for row, answer in enumerate(answers):
-        blamed = answer.scenario.prior.statement if answer.scenario.prior else answer.label
-        if answer.failure and answer.weights is None:
-            affected = answer.scenario.prior is None or variable.name in [
-                one.name for one in answer.scenario.prior.parameters
-            ]
-            evidence.append(
-                _Evidence(blamed, np.zeros(len(names)), np.zeros(len(names), bool), np.full(len(names), affected))
-            )
-            continue
-        distance, error = answer.distance(name)
-        is_large = distance > DISTANCE_LIMIT
-        is_shown = (is_large & (distance > sigmas * error)).any(axis=0)
-        is_open = (is_large | (error > DISTANCE_LIMIT)).any(axis=0)
-        if answer.failure or (answer.weights is None and not answer.is_mixed):
-            is_shown[:] = False
-        else:
-            distances[row] = distance.max(axis=0)
-        evidence.append(_Evidence(blamed, distance.max(axis=0) / DISTANCE_LIMIT, is_shown, is_open))
+    if not (names := variable.element_names(index, labelled=True)):
+        return Verdict(name, ROBUST, element=name)
+    sigmas, trusted = significance(len(names) * len(LEVELS)), [k for k, one in enumerate(answers) if one.is_trusted]
+    moves = [_movement(answer, name, variable.name, len(names), sigmas) for answer in answers]
+    figures: dict[str, Any] = {}
+    scalings = (
+        list(_power_scaling(study, name, sigmas, {answers[k].scenario.prior for k in trusted})) if power_scaling else []
+    )
+    if scalings:
+        figures["prior_sensitivity"] = (scalings[0].size * POWER_LIMIT).tolist()
+        figures["likelihood_sensitivity"] = base.columns(name).power_scaling(study.total(Role.LIKELIHOOD)).tolist()
+    if trusted:
+        sizes = np.nan_to_num([moves[k].size for k in trusted])
+        largest = np.array(trusted)[sizes.argmax(axis=0)].tolist()
+        estimates = {k: answers[k].estimates(name) for k in set(largest)}
+        figures["alternative"] = [answers[k].label for k in largest]
+        figures["distance"] = (sizes.max(axis=0) * DISTANCE_LIMIT).tolist()
+        for key in ("shift", "mcse"):
+            figures[key] = [float(np.ravel(getattr(estimates[k], key))[place]) for place, k in enumerate(largest)]
     is_unsound = np.isnan(base.columns(name).values).any(axis=0)
     if posterior.is_markov:
         is_unsound |= np.ravel(posterior.convergence(name).rhat) > UNMIXED
-    largest = distances.argmax(axis=0) if len(answers) else np.zeros(len(names), int)
-    estimates = {row: answers[row].estimates(name) for row in set(largest.tolist()) if len(answers)}
-
-    def element(k: int) -> tuple[tuple[int, float], Verdict]:
-        shown = sorted((one for one in evidence if one.is_shown[k]), key=lambda one: -one.size[k])
-        verdict = SENSITIVE if shown else UNCLEAR if any(one.is_open[k] for one in evidence) else ROBUST
-        verdict = UNCLEAR if is_unsound[k] else verdict
-        blamed = tuple(dict.fromkeys(one.blamed for one in shown if one.blamed)) if verdict == SENSITIVE else ()
-        if verdict == SENSITIVE and not blamed:  # only all priors together reach the limit
-            blamed = tuple(filter(None, [max(evidence[1:] or evidence, key=lambda one: one.size[k]).blamed]))
-        moved: tuple[str | None, float, float, float] = None, math.nan, math.nan, math.nan
-        if estimates and distances[row := largest[k], k] >= 0:
-            own = estimates[row]
-            moved = (
-                answers[row].label,
-                float(np.ravel(own.shift)[k]),
-                float(np.ravel(own.mcse)[k]),
-                float(distances[row, k]),
-            )
-        rank = (
-            (ROBUST, UNCLEAR, SENSITIVE).index(verdict),
-            max((np.nan_to_num(one.size[k]) for one in evidence), default=0),
+    evidence = scalings + moves
+    elements = tuple(
+        Verdict(
+            one, *_decision(evidence, k, is_unsound[k]), element=one, **{key: own[k] for key, own in figures.items()}
         )
-        return rank, Verdict(names[k], verdict, blamed, float(prior[k]), float(likelihood[k]), *moved, names[k])
-
-    ranked = [element(k) for k in range(len(names))]
-    worst = max(ranked, key=lambda pair: pair[0])[1]
+        for k, one in enumerate(names)
+    )
     if len(index) == len(variable.shape):
-        return worst
-    elements = tuple(one for _, one in ranked)
+        return elements[0]
+    sizes = np.nan_to_num([one.size for one in evidence]).max(axis=0)
+    worst = elements[max(range(len(names)), key=lambda k: (_ORDER.index(elements[k].verdict), sizes[k]))]
     priors = tuple(dict.fromkeys(blamed for one in (worst, *elements) for blamed in one.priors))
-    return Verdict(**vars(worst) | {"name": name, "priors": priors, "elements": elements})
+    return replace(worst, name=name, priors=priors, is_close=any(one.is_close for one in elements), elements=elements)
+
+
+def _decision(evidence: Sequence[_Evidence], k: int, is_unsound: bool) -> tuple[str, tuple[str, ...], bool]:
+    """One element's verdict, the priors at fault, and whether other draws might well give another verdict."""
+    if is_unsound:
+        return UNCLEAR, (), True
+    ranked = sorted(evidence, key=lambda one: -one.size[k])
+    shown = [one for one in ranked if one.is_shown[k]]
+    is_certain = any(one.size[k] - 1 > 2 * one.error[k] for one in shown)
+    is_close = not is_certain and any(
+        abs(one.size[k] - 1) < 2 * one.error[k] and one.error[k] > _PRECISE for one in ranked
+    )
+    if not shown:
+        return UNCLEAR if any(one.is_open[k] for one in evidence) else ROBUST, (), is_close
+    # Where only all priors together reach the limit, the one that comes nearest is named.
+    blamed = [one.blamed for one in shown if one.blamed] or [one.blamed for one in ranked if one.blamed][:1]
+    return SENSITIVE, tuple(dict.fromkeys(blamed)), is_close
+
+
+def _movement(answer: Answer, name: str, variable: str, count: int, sigmas: float) -> _Evidence:
+    prior = answer.scenario.prior
+    blamed, zeros, never = prior.statement if prior else answer.label, np.zeros(count), np.zeros(count, bool)
+    if answer.failure and answer.weights is None:
+        is_affected = prior is None or answer.scenario.needs_refit or variable in [one.name for one in prior.parameters]
+        return _Evidence(blamed, zeros, zeros, never, never | is_affected)
+    distance, error = (one / DISTANCE_LIMIT for one in answer.distance(name))
+    is_shown = ((distance > 1) & (distance > sigmas * error)).any(axis=0) & answer.is_trusted
+    is_open = ((distance > 1) | (error > 1)).any(axis=0) | (prior is None and not answer.is_trusted)
+    largest = distance.argmax(axis=0), np.arange(count)
+    return _Evidence(blamed, distance[largest], error[largest] * answer.is_trusted, is_shown, is_open)
 
 
 def scaled_priors(study: Study) -> list[Prior]:
@@ -138,17 +140,17 @@ def scaled_priors(study: Study) -> list[Prior]:
     return [one for one in study.priors if np.ptp(one.log_density) > 1e-9 * (1 + abs(one.log_density[0]))]
 
 
-def _power_scaling(study: Study, name: str, sigmas: float) -> Iterator[_Evidence]:
-    """All priors together, and then each alone."""
-    priors, columns, below = scaled_priors(study), study.base.columns(name), study.base.marks(name)[2]
-    total = sum((one.log_density for one in priors), np.zeros(len(below)))
-    tests: list[tuple[str | None, np.ndarray]] = [(one.statement, one.log_density) for one in priors]
-    for blamed, log_density in tests if len(tests) == 1 else [(None, total), *tests]:
+def _power_scaling(study: Study, name: str, sigmas: float, varied: Collection[Prior | None]) -> Iterator[_Evidence]:
+    """All priors together, and then each alone.
+
+    A figure within its error of the limit yields to the direct comparison, for priors that have been `varied`.
+    """
+    priors, columns = scaled_priors(study), study.base.columns(name)
+    for group in [priors, *([one] for one in priors if len(priors) > 1)]:
+        log_density = sum((one.log_density for one in group), np.zeros(len(columns.values)))
         size = columns.power_scaling(log_density) / POWER_LIMIT
-        # A prior on many elements varies so much that chance alone can reach the limit. So the slope must be real.
-        is_real, large = np.zeros(len(size), bool), np.flatnonzero(size >= 1)
-        some = below.reshape(len(below), len(LEVELS), -1)[:, :, large]
-        products = (some - some.mean(axis=0)) * (log_density - log_density.mean())[:, None, None]
-        if len(large):
-            is_real[large] = (abs(products.mean(axis=0)) > sigmas * batch_error(products)).any(axis=0)
-        yield _Evidence(blamed, size, is_real, size >= 1)
+        # A prior on many elements varies so much that chance alone can reach the limit.
+        error = columns.power_scaling_error(log_density) / POWER_LIMIT if (size > 0.5).any() else np.zeros(len(size))
+        is_open = (size >= 1) & any(one not in varied for one in group)
+        is_shown = (is_open | (size - 1 > 2 * error)) & (size > sigmas * error)
+        yield _Evidence(group[0].statement if len(group) == 1 else None, size, error, is_shown, is_open)
