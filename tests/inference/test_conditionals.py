@@ -46,7 +46,8 @@ def test_the_elbo_is_that_of_the_draws_in_a_hierarchy():
 
 
 def test_slice_steps_take_what_is_not_conjugate():
-    code = """data { matrix[40, 2] x; vector[40] y; } parameters { real a; vector[2] beta; real<lower=0> sigma; vector[2] z; }
+    code = """data { matrix[40, 2] x; vector[40] y; }
+    parameters { real a; vector[2] beta; real<lower=0> sigma; vector[2] z; }
     model {
       target += -2 * log1p(sigma^2) + 2 * log(1 + square(sigma)) - log(sigma);
       y ~ normal(a + x * beta, sigma);
@@ -66,7 +67,7 @@ def test_slice_steps_take_what_is_not_conjugate():
         assert stats.kstest(fit.draws(name).ravel(), law.cdf).pvalue > 1e-4, name
     again = model.fit({"x": X, "y": Y}, method="gibbs", seed=1, thin=3, cores=1)
     assert np.array_equal(again.draws("z"), fit.draws("z"))
-    with pytest.raises(NoAnswerError, match="line 3"):
+    with pytest.raises(NoAnswerError, match="line 4"):
         ascend(fit.density)
 
 

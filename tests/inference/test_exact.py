@@ -112,11 +112,13 @@ def test_probabilities_of_one_or_two_marginals_have_no_sampling_error(fit):
 
 def test_two_coins_and_their_evidence():
     code = """data { array[2] int n; array[2] int k; } parameters { vector<lower=0, upper=1>[2] p; }
+    transformed parameters { real<lower=-1, upper=1> gap = p[1] - p[2]; }
     model { target += 3 * log(p[1]); k ~ binomial(n, p); }"""
     model = jigo.Model(code=code)
     fit = model.fit({"n": [3, 100], "k": [2, 60]})
     expected = integrate.quad(lambda x: stats.beta.pdf(x, 61, 41) * stats.beta.sf(x, 6, 2), 0, 1)[0]
     assert fit.prob("p[1] > p[2]") == pytest.approx(expected, abs=1e-9)
+    assert fit.method == "exact"
     likelihood = roles(model.compiled.program, model.compiled.terms).terms("likelihood")
     evidence = stats.betabinom.logpmf(2, 3, 4, 1) - np.log(101)
     assert integrals.log_evidence(fit.density, likelihood) == pytest.approx(evidence, abs=1e-11)
@@ -133,7 +135,7 @@ def test_large_offsets_lose_nothing_and_collinearity_is_refused():
         fit = model.fit({"N": N, "x": x + shift_x, "y": y + shift_y}, method="exact")
         assert fit["slope"].eti(0.9) == pytest.approx(stats.t(N - 2, line.slope, line.stderr).interval(0.9), abs=error)
     for data in ({"N": N, "x": np.full(N, 0.3), "y": y}, {"N": 2, "x": [0, 1], "y": [1, 3]}):
-        with pytest.raises(ImproperError, match="(a|slope|variance) is improper"):
+        with pytest.raises(ImproperError, match=r"(a|slope|variance) is improper"):
             model.fit(data)
 
 
@@ -222,7 +224,8 @@ def test_near_misses_decline_and_name_the_line(parameters, transformed, statemen
 
 
 def test_transformed_parameters_and_functions_may_stand_between():
-    code = """functions { real root(real x) { return 1 / sqrt(x); } void see_lp(vector y, real s) { y ~ normal(0, s); } }
+    code = """functions { real root(real x) { return 1 / sqrt(x); }
+    void see_lp(vector y, real s) { y ~ normal(0, s); } }
     data { int N; vector[N] y; } parameters { real<lower=0> tau; }
     transformed parameters { real<lower=0> sigma = root(tau); real spare = exp(tau); }
     model { tau ~ gamma(3, 2); see_lp(y, sigma); }"""

@@ -84,7 +84,8 @@ class _Analysis:
         low, high = self.extremes(declared.lower, -math.inf)[1], self.extremes(declared.upper, math.inf)[0]
         if declared.name in _FREE:
             signed = (form.keeps_sign and low == 0) or low == -math.inf
-            holds = (signed and high == math.inf) or (form.is_probability and low <= 0 and high >= 1)
+            least = 0 if form.is_probability else -1 if form.plain == forms.GAP else math.nan
+            holds = (signed and high == math.inf) or (low <= least and high >= 1)
         else:
             definite = not forms.log_determinant(form).opaque
             holds = definite and declared.name in ("cov_matrix", "cholesky_factor_cov")

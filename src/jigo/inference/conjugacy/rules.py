@@ -113,12 +113,12 @@ def function_form(call: tree.Call, arguments: list[Form]) -> Form:
         return power(arguments[0], exponent)
     if name == "subtract" and number(nodes[0]) == 1:
         return one_minus(arguments[1])
+    if name == "subtract" and all(form.is_probability for form in arguments):
+        return add(*arguments)._replace(plain=forms.GAP)
     if name in ("multiply", "divide") and any(node.type.is_scalar for node in nodes[name == "divide" :]):
         result = (times if name == "multiply" else divide)(*arguments)
         whole = [form for form in arguments if form.whole]
         return forms.scaled(whole[0]) if whole and any(form.is_fixed for form in arguments) else result
-    if name in ("multiply", "divide", "elt_multiply") and call.type.base == "int":
-        return OPAQUE
     if name in DENSITIES:
         return summed(DENSITIES[name](*arguments))
     return FUNCTIONS[name](*arguments) if name in FUNCTIONS else OPAQUE
@@ -153,7 +153,7 @@ def _negative_binomial(y: Form, shape: Form, odds: Form) -> Form:
 DENSITIES: dict[str, Rule] = {
     **_each("normal_lpdf std_normal_lpdf", _normal),
     **_each("categorical_lpmf multinomial_lpmf", lambda y, theta: _given(log(theta), y)),
-    **_each("exponential_lpdf", _gamma),
+    **_each("exponential_lpdf exponential_lccdf", _gamma),
     "normal_id_glm_lpdf": lambda y, x, alpha, beta, sigma: _normal(y, add(alpha, _contracted(x, beta)), sigma),
     "lognormal_lpdf": lambda y, mu, sigma: add(log(y), _normal(log(y), mu, sigma)),
     "bernoulli_lpmf": lambda y, theta: _given(_trials(theta), y),
@@ -163,7 +163,6 @@ DENSITIES: dict[str, Rule] = {
     "beta_proportion_lpdf": lambda y, a, b: _given(_trials(y), a, b),
     "dirichlet_lpdf": lambda y, alpha: _given(log(y), alpha),
     "poisson_lpmf": lambda y, rate: _given(_gamma(rate), y),
-    "exponential_lccdf": _gamma,
     "gamma_lpdf": lambda y, shape, rate: _given(_gamma(y, rate), shape),
     "chi_square_lpdf": lambda y, nu: _given(_gamma(y), nu),
     "inv_gamma_lpdf": lambda y, shape, scale: _given(_gamma(power(y, -1), scale), shape),
