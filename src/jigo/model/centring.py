@@ -310,7 +310,8 @@ class _Search:
         points[1, chosen[::2]] += 0.3
         points[2:, chosen] += [[-_BRACKET], [_BRACKET]]
         base, half_moved, lowered, raised = self.pull(points, scale.position, _LEVELS[3, 0])
-        if not (abs(half_moved - base) < 1e-4 * abs(base))[chosen[1::2]].all():
+        independent = (abs(half_moved - base) < 1e-4 * abs(base))[chosen[1::2]].all()
+        if not (independent and (lowered[chosen] > 0).all() and (raised[chosen] < 0).all()):
             return None
 
         def locate(points: np.ndarray) -> np.ndarray:

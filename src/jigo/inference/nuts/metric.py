@@ -47,7 +47,7 @@ def diagonal_metric(scale: np.ndarray, slowest: float = 1.0, misfit: float = mat
 
 
 def fisher_scale(moves: np.ndarray, gradients: np.ndarray) -> np.ndarray:
-    """Each coordinate's (Var x / Var g)^(1/4), from centred rows. One that tells nothing gets the others' geometric mean."""
+    """Each coordinate's (Var x / Var g)^(1/4), from centred rows. One that tells nothing gets a typical value."""
     scale = np.sqrt(np.sqrt(_squares(moves) / _squares(gradients)))
     sound = (scale > 1e-60) & (scale < 1e60)
     return scale if sound.all() else np.where(sound, scale, np.exp(np.log(scale[sound]).mean()) if sound.any() else 1.0)
@@ -76,7 +76,7 @@ def estimate_metric(draws: np.ndarray, gradients: np.ndarray, most_rank: int, co
     spreads, products = (_squares(x) + _squares(g)) / 2, -np.einsum("ij,ij->j", x, g)
     variances = np.fmin(spreads / np.maximum(products, 0), np.maximum(spreads / count, 1) * 2)
     curvature = min(float(variances.mean()), 10.0)
-    misfit = 1 - 1 / curvature
+    misfit = max(1 - 1 / curvature, 0.0)
     scale = scale / math.sqrt(curvature)
     slowest = math.sqrt(variances.max() * curvature)
     metric = diagonal_metric(scale, slowest, misfit)

@@ -47,8 +47,8 @@ def sample(
 
     warmup, metric_used = run.warmup, run.warmup.geometry.metric
     settings = {
-        "iter_warmup": warmup.iterations,
-        "adapt_delta": warmup.target,
+        "iter_warmup": int(warmup.iterations),
+        "adapt_delta": float(warmup.target),
         "max_treedepth": int(max_treedepth),
         "thin": int(thin),
     }

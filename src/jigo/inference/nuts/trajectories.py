@@ -18,7 +18,7 @@ _DEEPEST_FIXED = 4
 _SINGLE_STEP = 1.25  # from this step size up, one step is nearly a quarter of an orbit
 _MOST_REPEATS = 4
 _FIT_NANOSECONDS = 3e6  # about what a fit spends outside compiled code
-_REPEAT_NANOSECONDS = 1e8  # repeats never make the wait longer than about this
+_REPEAT_NANOSECONDS = 2e8  # repeats never make the wait longer than about this
 
 
 def depth_for(step: float, reach: float) -> int:
@@ -27,7 +27,8 @@ def depth_for(step: float, reach: float) -> int:
     if steps * math.asin(_SINGLE_STEP / 2) <= math.pi / 4:
         return 1
     # A tree of depth D moves the draw by 2^(D - 1) steps on average; a little short of the mark is the better bargain.
-    return max(math.ceil(math.log2(steps) + 0.7), 2)
+    # But a long tail that the warm-up has only glimpsed takes more than three steps to leave.
+    return max(math.ceil(math.log2(steps) + 0.7), 3 if reach > 1.07 and step < 1.05 else 2)
 
 
 def shaped(tuning: Tuning, depth: int) -> Tuning:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import re
 
 import numpy as np
 
@@ -25,6 +26,9 @@ _FIRST_RANK, _FULL_RANK = 16, 64
 _HALVINGS = 5
 _TARGET, _CAREFUL_TARGET = 0.8, 0.95
 _SLOW = 0.6  # an autocorrelation that calls for more warm-up and longer trajectories
+_SOLVERS = re.compile(
+    r"\b(ode_|integrate_|algebra_solver|solve_|dae)\w*\s*\("
+)  # no count of operations sees into these
 _MOST_KEPT = 2**22  # numbers in a window's draws; beyond these it is thinned
 
 
@@ -155,7 +159,15 @@ class Warmup:
             self.members[k].point[:] = draws.points[leader, draws.points.shape[1] // 2]
             self.moved.add(k)
         typical = math.exp(sum(math.log(self.steps[k]) for k in verdict.sound) / len(verdict.sound))
-        self.steps = np.maximum(self.steps, min(typical, 0.5))
+        least = min(typical, 0.5)
+        if verdict.steady and self.steady_windows == 0:
+            # The step sizes were tuned to a far worse metric. Errors grow with the total misfit, and with its noise.
+            chains, length, dim = draws.points.shape
+            least = max(
+                least,
+                min(0.9 * (dim * (self.geometry.metric.misfit + (dim / (chains * length)) ** 2 / 8)) ** -0.2, 1.3),
+            )
+        self.steps = np.maximum(self.steps, least)
         for chain in self.members:
             chain.geometry = self.geometry
 
@@ -180,12 +192,17 @@ class Warmup:
             # A rejection repeats the draw, more often in the tails; a step short of a quarter orbit leaves its cosine.
             rejection = 1 - trial.statistics[..., Statistic.ACCEPTANCE].mean()
             correlation = 0.05 + 1.5 * rejection + (1 - step * step / 2)
-        elif (correlation := slowest_correlation(trial.points)) < _SLOW / 2:
-            return tunings, 1  # deeper trees tend to cross the mode, which a second one would undo
+        else:
+            # So short a trial misses the slow excursions into the tails that a poorly whitened coordinate makes.
+            correlation = max(slowest_correlation(trial.points), 1 - self.geometry.metric.slowest**-2)
+            if correlation < _SLOW / 2:
+                return tunings, 1  # deeper trees tend to cross the mode, which a second one would undo
         once = transitions * len(steps) * (2**tuning.usual_depth - 1) * self.cost
         return tunings, repeats_for(min(correlation, 0.9), once, self.gradients() * self.cost)
 
 
 def _gradient_nanoseconds(density: Density) -> float:
     """A rough guess from the operations in the program's data loops, which is all that the choices need."""
+    if any(_SOLVERS.search(source.text) for source in density.model.program.sources):
+        return 2e4
     return 150 + 5 * density.dim + density.prepare(Gradient, *density.skipped).divisible / 20
