@@ -85,6 +85,23 @@ def test_an_improper_posterior_is_refused_by_name_under_auto(parameters, stateme
         fitted(parameters, statements)
 
 
+@pytest.mark.parametrize(
+    ("parameters", "statements", "name", "quantiles"),
+    [
+        ("ordered[2] a;", "a ~ std_normal();", "a[2]", stats.norm.ppf(np.sqrt(LEVELS))),
+        ("real<lower=0, upper=1> a; real<lower=a, upper=1> b;", "a ~ beta(2, 1);", "b", np.cbrt(LEVELS)),
+        ("simplex[3] p;", "p ~ dirichlet([2, 3, 0.5]');", "p[2]", stats.beta(3, 2.5).ppf(LEVELS)),
+        ("real a; real<offset=a> b;", "a ~ normal(1, 3); b ~ normal(a, 4);", "b", stats.norm(1, 5).ppf(LEVELS)),
+        ("real<offset=3, multiplier=2> a;", "a ~ logistic(0, 1);", "a", special.logit(LEVELS)),
+        ("corr_matrix[2] R;", "R ~ lkj_corr(3);", "R[1,2]", stats.beta(3, 3, -1, 2).ppf(LEVELS)),
+    ],
+)
+def test_constrained_types_get_exact_marginals_too(parameters, statements, name, quantiles):
+    assert fitted(parameters, statements, method="quadrature")[name].quantile(LEVELS) == pytest.approx(
+        quantiles, abs=1e-6
+    )
+
+
 def test_three_parameters_are_declined():
     with pytest.raises(NoAnswerError, match="has 3"):
         fitted("vector[3] a;", "a ~ std_normal();", method="quadrature")

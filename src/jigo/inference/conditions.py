@@ -36,18 +36,19 @@ def probability(posterior: Posterior, density: Density, condition: str) -> float
     known = [one for one in elements if one and posterior.is_exact(posterior.variables[one[0]])[one[1]]]
     if expression is None or known != elements or len(known) not in (1, 2):
         return share_of_draws(posterior, density, condition)
-    first, given = _marginal(posterior, known[0]), None
+    given = None
     if len(known) == 2:
         from jigo.inference.pairs import dependence
 
-        if (given := dependence(posterior, density, *known)) is None:
+        given, known = dependence(posterior, density, known)
+        if given is None:
             return share_of_draws(posterior, density, condition)
     if (plain := _plain_comparison(posterior, expression, given)) is not None:
         return plain
     estimate = share_of_draws(posterior, density, condition)  # which also refuses what is no condition
     if sum(posterior.variables[name].size for name in {name for name, _ in known}) > _MOST_NUMBERS:
         return estimate
-    question = _Question(posterior, density, expression, known)
+    question, first = _Question(posterior, density, expression, known), _marginal(posterior, known[0])
     if given is None:
         return float(question.masses(np.zeros(1), first.quantile(_FINE)[None], lambda _, x: first.cdf(x))[0])
     return _expectation(lambda p: question.masses(x := first.quantile(p), *given.lines(x)))

@@ -3,18 +3,20 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import partial
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from jigo import families, marginals
+from jigo.data.declared import element_name
 from jigo.families.scaled import VectorScaled
 from jigo.inference import exact, quadrature
 from jigo.marginals import Marginal
 from jigo.marginals.base import logistic
 
 if TYPE_CHECKING:
-    from jigo.inference.quadrature.integral import Integral
+    from jigo.inference.quadrature.integral import Sweep
     from jigo.model.density import Density
     from jigo.posterior import Posterior
 
@@ -33,14 +35,19 @@ class Given(NamedTuple):
     exceeded: Callable[[bool], float | None] = lambda _: None
 
 
-def dependence(posterior: Posterior, density: Density, first: Element, second: Element) -> Given | None:
-    """None where the pair's joint distribution has no form that is written here."""
-    names = [posterior.variables[name].element_name(index) for name, index in (first, second)]
-    a, b = map(posterior.marginal, names)
-    if posterior.method == "quadrature":
-        return _on_grid(quadrature.solve(density), names)
-    if posterior.method != "exact":
-        return None
+def dependence(posterior: Posterior, density: Density, pair: list[Element]) -> tuple[Given | None, list[Element]]:
+    """The distribution, or None where it has no form that is written here; and the pair in the order that it takes."""
+    names = {element_name(*element): element for element in pair}
+    if posterior.method == "exact":
+        return _in_closed_form(density, pair, [posterior.marginal(name) for name in names]), pair
+    for sweep in quadrature.solve(density).sweeps if posterior.method == "quadrature" else ():
+        if {sweep.own.element, sweep.other.element} == names.keys():
+            return Given(partial(_on_grid, sweep)), [names[str(one.element)] for one in (sweep.own, sweep.other)]
+    return None, pair
+
+
+def _in_closed_form(density: Density, pair: list[Element], alone: list[Marginal]) -> Given | None:
+    (first, second), (a, b) = pair, alone
     factor = next(one for one in exact.solve(density).factors if first[0] in one.names)
     law, copy = factor.distribution, slice(len(factor.distribution.shape))
     if second[0] not in factor.names or first[1][copy] != second[1][copy]:
@@ -95,16 +102,9 @@ def _elliptical(law: Any, places: list[int]) -> Given:
     return Given(_shifted(parts), _tail_of(standard(nu), (mu[1] - mu[0]) / np.linalg.norm(rows[0] - rows[1])))
 
 
-def _on_grid(integral: Integral, names: list[str]) -> Given | None:
-    sweep = next((one for one in integral.sweeps if [one.own.element, one.other.element] == names), None)
-    if sweep is None:
-        return None
-
-    @np.errstate(all="ignore")
-    def lines(x: np.ndarray) -> Lines:
-        rows, other = sweep.rows(sweep.own.inside(x)), sweep.other
-        u = rows.peak[:, None] + rows.width[:, None] * np.sinh(np.r_[-30:-4:2, -4:4:0.1, 4:31:2])
-        grid = np.sort(other.value(u.clip(*other.limits)), axis=1)
-        return grid, lambda line, value: np.abs(other.is_reversed - rows.cdf(line, other.inside(value)))
-
-    return Given(lines)
+@np.errstate(all="ignore")
+def _on_grid(sweep: Sweep, x: np.ndarray) -> Lines:
+    rows, other = sweep.rows(sweep.own.inside(x)), sweep.other
+    u = rows.peak[:, None] + rows.width[:, None] * np.sinh(np.r_[-30:-4:2, -4:4:0.1, 4:31:2])
+    grid = np.sort(other.value(u.clip(*other.limits)), axis=1)
+    return grid, lambda line, value: np.abs(other.is_reversed - rows.cdf(line, other.inside(value)))

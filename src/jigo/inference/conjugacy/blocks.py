@@ -168,7 +168,7 @@ def _to_logits(free: np.ndarray) -> np.ndarray:
     return logits
 
 
-def _from_logits(logits: np.ndarray) -> np.ndarray:
+def from_logits(logits: np.ndarray) -> np.ndarray:
     counts, norms = _helmert(logits.shape[-1] - 1)
     return (np.cumsum(logits[..., :-1], axis=-1) - counts * logits[..., 1:]) / norms
 
@@ -181,11 +181,11 @@ class Simplexes(Block):
     def probe(self, gradient: Gradient, q: np.ndarray) -> families.Dirichlet:
         size = self.outputs[0].shape[-1]
         even = _to_logits(self.slope_at(gradient, q, 0.0))
-        tilted = _to_logits(self.slope_at(gradient, q, _from_logits(np.log(size) * (np.arange(size) == size - 1))))
+        tilted = _to_logits(self.slope_at(gradient, q, from_logits(np.log(size) * (np.arange(size) == size - 1))))
         total = tidy((even - tilted)[..., -1:] / (size / (2 * size - 1) - 1 / size))
         alpha = tidy(even + total / size, total)
         self.require(alpha > 0)
-        q[self.places] = _from_logits(np.log(alpha))
+        q[self.places] = from_logits(np.log(alpha))
         return families.Dirichlet(alpha)
 
     def log_density(self, distribution: Any, points: np.ndarray) -> np.ndarray:
@@ -196,7 +196,7 @@ class Simplexes(Block):
         return per_point((distribution.alpha * logs).sum(axis=-1) + constant)
 
     def draw(self, distribution: Any, rng: np.random.Generator, points: np.ndarray) -> None:
-        points[:, self.places] = _from_logits(log_gamma_draws(distribution.alpha, rng, len(points)))
+        points[:, self.places] = from_logits(log_gamma_draws(distribution.alpha, rng, len(points)))
 
 
 class Normals(Block):

@@ -6,15 +6,17 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from jigo.data.declared import element_name
 from jigo.marginals.axis import Axis
 from jigo.model.density import Density
+from jigo.model.lowering.usage import usage
 from jigo.model.outputs import Output
 
 _ELEMENTWISE = ("real", "vector", "row_vector", "matrix")
 
 
 class Coordinate(NamedTuple):
-    """x = axis.value(slope · u) for a coordinate u of q, or u itself between no bounds.
+    """x = axis.value(slope · u) for a coordinate u of q, or offset + slope · u between no bounds.
 
     `element` names x if it is an element of a parameter, as it is not where that depends on both coordinates.
     """
@@ -24,6 +26,7 @@ class Coordinate(NamedTuple):
     lower: float = -np.inf
     upper: float = np.inf
     slope: float = 1.0
+    offset: float = 0.0
 
     @property
     def is_free(self) -> bool:
@@ -31,7 +34,7 @@ class Coordinate(NamedTuple):
 
     def free(self, x: Any) -> Any:
         if self.is_free:
-            return x
+            return (x - self.offset) / self.slope
         below, above = (np.log(gap) if np.isfinite(end) else 0 for end, gap in self._gaps(x))
         return (below - above if np.isfinite(self.lower) else above) / self.slope
 
@@ -50,7 +53,7 @@ class Coordinate(NamedTuple):
 
     def value(self, u: Any) -> Any:
         if self.is_free:
-            return u
+            return self.offset + self.slope * u
         if np.isinf(self.lower) or np.isinf(self.upper):
             return self.lower + np.exp(u) if np.isinf(self.upper) else self.upper - np.exp(u)
         return Axis(self.lower, self.upper, self.lower / 2 + self.upper / 2).value(self.slope * u)
@@ -59,7 +62,7 @@ class Coordinate(NamedTuple):
         """log |dx/du|."""
         width = self.upper - self.lower
         logs = sum(np.log(gap) for end, gap in self._gaps(x) if np.isfinite(end))
-        return logs + np.log(self.slope / width) if np.isfinite(width) else logs
+        return logs + np.log(self.slope / width if np.isfinite(width) else self.slope)
 
     @property
     def limits(self) -> tuple[float, float]:
@@ -77,22 +80,24 @@ def coordinates(density: Density) -> list[Coordinate]:
     found = {}
     for output in density.parameters:
         for count, place in enumerate(np.arange(density.dim)[output.free]):
-            found[place] = _coordinate(output, count)
+            found[place] = _coordinate(density, output, count)
     return [found[place] for place in range(density.dim)]
 
 
-def _coordinate(output: Output, count: int) -> Coordinate:
+def _coordinate(density: Density, output: Output, count: int) -> Coordinate:
     """With at most two elements, every storage order is the same."""
-    index = np.unravel_index(count, output.shape)
-    element = output.name + (f"[{','.join(str(i + 1) for i in index)}]" if index else "")
-    declared = output.declaration.declared
+    index, declared = tuple(map(int, np.unravel_index(count, output.shape))), output.declaration.declared
+    element, kind = element_name(output.name, index), output.constraint
     assert declared is not None
     lower, upper = (float(np.broadcast_to(bound, output.shape)[index]) for bound in (output.lower, output.upper))
-    fixed = (declared.lower is None) == np.isinf(lower) and (declared.upper is None) == np.isinf(upper)
-    if declared.name in _ELEMENTWISE and fixed and not (declared.offset or declared.multiplier):
+    fixed = all(node.origin != "parameters" for node in usage(declared).reads) and declared.name != "tuple"
+    if fixed and (declared.offset or declared.multiplier):
+        ends = density.constrain(np.arange(2.0)[:, None].repeat(density.dim, axis=1), transformed=False)[output.name]
+        return Coordinate(element, element, slope=float(np.diff(ends[:, *index])[0]), offset=float(ends[0, *index]))
+    if (fixed and kind in _ELEMENTWISE) or (kind.endswith("ordered") and index[-1] == 0):
         return Coordinate(element, element, lower, upper)
-    if declared.name in ("ordered", "positive_ordered") and index[-1] == 0:
-        return Coordinate(element, element, lower, upper)
-    if declared.name == "simplex" and output.shape == (2,):
+    if kind == "simplex" and output.shape == (2,):
         return Coordinate(element, element, 0.0, 1.0, np.sqrt(2))
-    return Coordinate(element if declared.name in _ELEMENTWISE else output.name, None)
+    if kind in ("corr_matrix", "cholesky_factor_corr") and output.shape == (2, 2):
+        return Coordinate(output.name, element_name(output.name, (1, 0)), -1.0, 1.0, 2.0)
+    return Coordinate(element if kind in _ELEMENTWISE else output.name, None)

@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
+import contextlib
+from collections.abc import Iterator
+from typing import Any
+
 import numpy as np
 
-from jigo.inference.quadrature.coordinates import coordinates
+from jigo.inference.quadrature.charts import Chart, further_charts, plain_charts
 from jigo.inference.quadrature.rows import Rows
 from jigo.marginals import Marginal
 from jigo.marginals.grid import Grid
-from jigo.marginals.stack import Stack
 from jigo.messages import exact as say
 from jigo.messages.errors import EvaluationError, ImproperError, NoAnswerError
 from jigo.model.density import Density
@@ -19,17 +22,15 @@ _BATCH = 2000  # lines at once, which bounds the memory
 
 
 class Sweep:
-    """The marginal of the coordinate `axis`, as `grid`. In two dimensions, each of its values has a line across it."""
+    """The marginal of a chart's own coordinate, as `grid`. In two dimensions, each of its values has a line across it.
 
-    def __init__(self, density: Density, axis: int, earlier: Sweep | None = None) -> None:
-        self.density, self.axis, self.coordinates = density, axis, coordinates(density)
-        self.own, self.other = self.coordinates[axis], self.coordinates[axis - 1]
+    `hints` are its own values at which to look, and `crossings` are places to look on each line.
+    """
+
+    def __init__(self, density: Density, chart: Chart, hints: Any = (), crossings: Any = ()) -> None:
+        self.density, (self.own, self.other, self.place), self.crossings = density, chart, np.asarray(crossings)
         self.floor, self.budget = -np.inf, float(_MOST_POINTS)
         self.lines: list[np.ndarray] = []  # for each: its value, log integral, peak, and whether it failed
-        self.hints, hints = np.empty(0), np.empty(0)
-        if earlier:
-            self.hints = self.other.free(earlier.grid.quantile([0.001, 0.1, 0.5, 0.9, 0.999]))
-            hints = self.own.value(earlier.crests())
         marginal = self._across if density.dim == 2 else lambda x: self.evaluate(self.own.free(x))
         self.grid = Grid.from_log_density(
             lambda x: marginal(x) - self.own.log_slope(x), *self.own[2:4], hints=hints, name=self.own.name
@@ -40,19 +41,19 @@ class Sweep:
 
     def evaluate(self, *columns: np.ndarray) -> np.ndarray:
         """The log density where this coordinate and then the other have these values; zero density where undefined."""
-        points = np.stack(np.broadcast_arrays(*columns[:: -1 if self.axis else 1]), axis=-1)
+        points, log_jacobian = self.place(*np.broadcast_arrays(*columns))
         values = self.density.log_densities(points) if points.size else np.empty(points.shape[:-1])
         self.budget -= values.size + 9 * np.isinf(values).sum()
         if self.budget < 0:
             raise NoAnswerError(say.TOO_ROUGH(limit=_MOST_POINTS))
         # Where a value has rounded onto a bound, a pole there gives +inf.
-        return np.where(np.isfinite(values), values, -np.inf)
+        return np.where(np.isfinite(values), values + log_jacobian, -np.inf)
 
     def rows(self, u: np.ndarray, tolerance: float = 1e-8) -> Rows:
         def f(line: np.ndarray, across: np.ndarray) -> np.ndarray:
             return self.evaluate(u[line], across)
 
-        return Rows(f, len(u), self.other.limits, self.hints, self.floor, tolerance)
+        return Rows(f, len(u), self.other.limits, self.crossings, self.floor, tolerance)
 
     def _across(self, x: np.ndarray) -> np.ndarray:
         if len(x) > _BATCH:
@@ -85,18 +86,19 @@ class Sweep:
     def _require_resolved(self) -> None:
         """Lines that failed count as empty, which is safe only if the mass had died away before them."""
         u, logs, _, failed = self._table()
-        spans = np.log(np.abs(u - self.grid.median())) if self.own.is_free else 0
+        spans = np.log(np.abs(u - self.own.free(self.grid.median()))) if self.own.is_free else 0
         shares = logs + spans - self.grid.log_normaliser
         beside = (np.r_[failed[1:], False] | np.r_[False, failed[:-1]]) & ~failed
         if np.any(shares[beside] > -20):
             raise NoAnswerError(say.UNRESOLVED(names=self.own.name))
 
-    def crests(self) -> np.ndarray:
-        """The other coordinate at each mode of this one."""
+    def advice(self) -> tuple[np.ndarray, np.ndarray]:
+        """For the sweep in the other order: its values at each mode of this one, and places in this one's bulk."""
         _, logs, peaks, _ = self._table()
         padded = np.r_[-np.inf, logs, -np.inf]
         tops = np.flatnonzero((logs > np.maximum(padded[:-2], padded[2:])) & (logs > logs.max() - 40))
-        return peaks[tops[np.argsort(-logs[tops])[:8]]]
+        crests = self.other.value(peaks[tops[np.argsort(-logs[tops])[:8]]])
+        return crests, self.own.inside(self.grid.quantile([0.001, 0.1, 0.5, 0.9, 0.999]))
 
 
 class Integral:
@@ -107,8 +109,9 @@ class Integral:
         self.marginals: dict[str, Marginal] = {one.own.element: one.grid for one in sweeps if one.own.element}
         for output in density.parameters:
             if output.constraint == "simplex" and output.shape == (2,):
-                first = self.marginals.pop(f"{output.name}[1]")
-                self.marginals[output.name] = Stack([first, first.affine(-1, 1)])
+                self.marginals[f"{output.name}[2]"] = self.marginals[f"{output.name}[1]"].affine(-1, 1)
+            if output.constraint == "corr_matrix" and output.shape == (2, 2):
+                self.marginals[f"{output.name}[1,2]"] = self.marginals[f"{output.name}[2,1]"]
 
     @np.errstate(all="ignore")
     def draw(self, rng: np.random.Generator, count: int) -> np.ndarray:
@@ -123,22 +126,35 @@ class Integral:
 
 @np.errstate(all="ignore")
 def integrate(density: Density) -> Integral:
+    charts = plain_charts(density)
     try:
-        sweeps = [Sweep(density, 0)]
+        sweeps = [Sweep(density, charts[0])]
         if density.dim == 2:
-            sweeps.append(Sweep(density, 1, sweeps[0]))
-            if not _agree(sweeps):  # the second may have found a mode that the first can now be told of
-                sweeps[0] = Sweep(density, 0, sweeps[1])
+            sweeps.append(Sweep(density, charts[1], *sweeps[0].advice()))
+            if not _agree(*sweeps):  # the second may have found a mode that the first can now be told of
+                sweeps[0] = Sweep(density, charts[0], *sweeps[1].advice())
+            if not _agree(*sweeps):
+                raise NoAnswerError(say.UNRESOLVED(names=", ".join(sweep.own.name for sweep in sweeps)))
+            sweeps += _further_sweeps(density, Integral(density, sweeps))
     except EvaluationError as error:
         raise NoAnswerError(say.SCAN_FAILED(cause=error)) from None
-    if not _agree(sweeps):
-        raise NoAnswerError(say.UNRESOLVED(names=", ".join(sweep.own.name for sweep in sweeps)))
     return Integral(density, sweeps)
 
 
-def _agree(sweeps: list[Sweep]) -> bool:
-    first, last = sweeps[0].grid.log_normaliser, sweeps[-1].grid.log_normaliser
+def _further_sweeps(density: Density, integral: Integral) -> Iterator[Sweep]:
+    """A few draws show where to look. An element whose sweep fails is summarised from draws, like any other value."""
+    first = integral.sweeps[0]
+    for chart in further_charts(density):
+        points = integral.draw(np.random.default_rng(0), 12)
+        values = density.constrain(points, transformed=False)[chart.own.name.partition("[")[0]]
+        with contextlib.suppress(NoAnswerError):
+            if _agree(first, sweep := Sweep(density, chart, values.ravel(), points[:, 0])):
+                yield sweep
+
+
+def _agree(first: Sweep, second: Sweep) -> bool:
     # Data near 10⁹ ± 1 leave the parameter itself only a few digits of its spread.
-    ends = [sweep.grid.eti(0.5) for sweep in sweeps]
+    ends = [sweep.grid.eti(0.5) for sweep in (first, second)]
     grain = max((np.spacing(abs(low)) / (high - low) for low, high in ends if high > low), default=0)
-    return bool(abs(first - last) < _AGREEMENT + 1e-14 * abs(first) + min(grain, 1e-3))
+    gap = abs(first.grid.log_normaliser - second.grid.log_normaliser)
+    return bool(gap < _AGREEMENT + 1e-14 * abs(first.grid.log_normaliser) + min(grain, 1e-3))
