@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from jigo.api.many import Fits
     from jigo.api.prediction import Prior
     from jigo.model.density import Density
+    from jigo.present.calibration import Calibration
     from jigo.present.table import Table
 
 READING = ("columns", "levels", "encoding", "sheet", "decimal")
@@ -159,12 +160,8 @@ class Model:
 
             given = {"chains": chains, "draws": draws, "seed": seed, "cores": cores, "progress": progress, "lang": lang}
             return fit_with_priors(self, priors, data, method, by=by, executor=executor, **given, **options)
-        reading = {key: options.pop(key) for key in READING if key in options}
-        names = methods.candidates(method, options)
-        options |= _run_settings(chains, draws, seed, cores)
+        reading, names, options = _sort_options(method, options, _run_settings(chains, draws, seed, cores))
         seed = options["seed"]
-        if isinstance(options.get("inits"), str | os.PathLike):
-            options["inits"] = read_json(as_path(options["inits"]), None)
         if by is not None or isinstance(data, DataSets):
             from jigo.api.many import fit_each, read_each
 
@@ -177,6 +174,33 @@ class Model:
             posterior = methods.infer(names, density, options | {"progress": report})
         posterior.seed = seed
         return Fit(self, density.data, posterior, density=density, lang=lang)
+
+    def calibrate(
+        self,
+        data: Any = None,
+        *names: str,
+        simulations: int = 1000,
+        method: str = "auto",
+        chains: int = 4,
+        draws: int = 1000,
+        seed: int | None = None,
+        cores: int | None = None,
+        executor: Any = None,
+        roles: Mapping[int | str, str] | None = None,
+        progress: bool | None = None,
+        lang: str = "en",
+        **options: Any,
+    ) -> Calibration:
+        """Fit data simulated from the priors and the likelihood, and test the ranks of the true values.
+
+        The data gives sizes and predictors, and may leave out the outcomes. `options` are those of `fit`.
+        """
+        from jigo.api.calibration import by_methods, calibrate
+
+        reading, tried, settings = _sort_options(method, options, _run_settings(chains, draws, seed, cores))
+        how = {"seed": settings["seed"], "cores": cores, "executor": executor, "progress": progress, "lang": lang}
+        infer = by_methods(tried, settings)
+        return calibrate(self, data, infer, simulations=simulations, names=names, roles=roles, **how, **reading)
 
     def methods(
         self,
@@ -198,6 +222,17 @@ class Model:
         settings = _run_settings(chains, draws, seed, cores)
         density = self.bind(data, seed=settings["seed"], **reading)
         return side_by_side(density, names, only, prob, progress, lang, settings)
+
+
+def _sort_options(
+    method: str, options: dict[str, Any], settings: dict[str, Any]
+) -> tuple[dict[str, Any], tuple[str, ...], dict[str, Any]]:
+    """The options for reading data, the methods to try, and all settings of those methods."""
+    reading = {key: options.pop(key) for key in READING if key in options}
+    names = methods.candidates(method, options)
+    if isinstance(options.get("inits"), str | os.PathLike):
+        options["inits"] = read_json(as_path(options["inits"]), None)
+    return reading, names, options | settings
 
 
 def _run_settings(chains: int, draws: int, seed: int | None, cores: int | None) -> dict[str, Any]:

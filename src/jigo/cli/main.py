@@ -27,6 +27,7 @@ COMMANDS = {
     "loo": "Estimate predictive accuracy by leave-one-out cross-validation or WAIC.",
     "evidence": "Compute the log marginal likelihood and the free energy.",
     "compare": "Compare models by cross-validation and by Bayes factors.",
+    "calibrate": "Test a method on data simulated from the program's own priors and likelihood.",
     "check": "Validate a program, and its data if given, without fitting.",
     "summary": "Print the summary of a saved fit.",
 }

@@ -63,7 +63,7 @@ def add_fitting(parser: ArgumentParser, *, swaps: bool = True) -> None:
     group.add_argument(
         "--step-size", type=float, metavar="SIZE", help="NUTS's first step size, or a fixed one for Metropolis"
     )
-    group.add_argument("--algorithm", metavar="FAMILY", help="of the variational Gaussian: meanfield or fullrank")
+    group.add_argument("--algorithm", metavar="NAME", help="for variational: coordinate, meanfield or fullrank")
 
 
 def add_chains(group: _ArgumentGroup) -> None:
@@ -133,9 +133,14 @@ def executor_from(arguments: Namespace) -> AbstractContextManager[Any]:
     return opened(arguments.executor, arguments.cores)
 
 
+def fitting_from(arguments: Namespace) -> dict[str, Any]:
+    """Those keywords of `Model.fit` that were given."""
+    return {key: value for key in _FITTING if (value := getattr(arguments, key)) is not None}
+
+
 def fit_from(arguments: Namespace, **more: Any) -> Any:
     """The fit that the input, fitting and output groups describe."""
-    given = {key: value for key in _FITTING if (value := getattr(arguments, key)) is not None}
+    given = fitting_from(arguments)
     if arguments.swaps:
         given |= {"priors": dict(arguments.swaps), "roles": dict(getattr(arguments, "roles", None) or ())}
         if len(given["priors"]) < len(arguments.swaps):

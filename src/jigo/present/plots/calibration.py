@@ -6,13 +6,13 @@ from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
-import scipy
 
 from jigo.marginals.base import check_mass
 from jigo.messages import plots as say
 from jigo.messages.errors import NoAnswerError, UsageError
 from jigo.present.plots.canvas import Band, Canvas
 from jigo.present.plots.style import BLUE, GREY, ORANGE, RULE
+from jigo.workflow.uniformity import binomial_tails
 
 MOST_PANELS = 12
 _MOST_POINTS = 100  # at which the ECDF is taken
@@ -38,7 +38,7 @@ def rank_ecdf(
         curves[name] = np.searchsorted(values, cuts), len(values)
     shown = list(curves)
     if len(shown) > (room := canvas.room(MOST_PANELS)):
-        worst = sorted(shown, key=lambda name: _tails(*curves[name], z).min())[:room]
+        worst = sorted(shown, key=lambda name: binomial_tails(*curves[name], z).min())[:room]
         canvas.note(say.SOME_SHOWN(shown=room, total=len(shown)))
         shown = [name for name in shown if name in worst]
     bands = {total: band(total, z, prob, gamma) for total in {curves[name][1] for name in shown}}
@@ -58,15 +58,9 @@ def rank_ecdf(
     canvas.label(axes[0], y=say.ECDF_DIFFERENCE)
 
 
-def _tails(counts: np.ndarray, total: int, z: np.ndarray) -> np.ndarray:
-    """The two-sided binomial tail probability of each count."""
-    below = scipy.special.bdtr(counts, total, z)
-    return 2 * np.minimum(below, scipy.special.bdtr(total - counts, total, 1 - z))
-
-
 def band(total: int, z: np.ndarray, prob: float, gamma: float | None = None) -> tuple[np.ndarray, np.ndarray]:
     """The least and the greatest count allowed below each share z, which runs from 0 to 1."""
-    tails = _tails(np.arange(total + 1)[:, None], total, z)
+    tails = binomial_tails(np.arange(total + 1)[:, None], total, z)
     if gamma is None:
         counts = np.random.default_rng(0).multinomial(total, np.diff(z), _SIMULATIONS).cumsum(axis=1)
         gamma = np.quantile(tails[counts, np.arange(1, len(z))].min(axis=1), 1 - prob, method="lower")
