@@ -61,3 +61,10 @@ DATA_IS_VALID = Text(
     "{file} は正しい Stan プログラムで、データも宣言に合っています。推定する次元の数：{dim:,}",
 )
 PROBABILITY = Text("P({condition}) = {value:.3g}", "P({condition}) = {value:.3g}")
+
+
+def without_posterior(heading: str | None) -> str | None:
+    """A heading for a prior's table, since the usual Japanese ones say "posterior"."""
+    if not isinstance(heading, Text):
+        return heading
+    return Text(heading.replace("(EAP)", "").strip(), heading.ja.replace("事後", "").replace("(EAP)", "").strip())

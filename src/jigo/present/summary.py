@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
@@ -105,6 +106,8 @@ class Summary(Table):
             columns.append(Column.numbers("ess_bulk", say.ESS_BULK, of["ess_bulk"], spec=".0f"))
             columns.append(Column.numbers("ess_tail", say.ESS_TAIL, of["ess_tail"], spec=".0f"))
             columns.append(Column.numbers("rhat", say.RHAT, of["rhat"], spec=".3f"))
+        if self.posterior.method.startswith("prior"):
+            return [replace(column, heading=say.without_posterior(column.heading)) for column in columns]
         return columns
 
     def _estimate_columns(self, of: Fields, parts: Sequence[Part]) -> list[Column]:
