@@ -17,7 +17,7 @@ from jigo.model.swap import Choice
 from jigo.posterior import PARAMETERS, Posterior
 from jigo.workflow.priors.distributions import Distribution
 from jigo.workflow.priors.inventory import Prior
-from jigo.workflow.priors.measures import LEVELS, Columns, batch_error, normal_density, normal_score
+from jigo.workflow.priors.measures import LEVELS, Columns, batch_error, batches, normal_density, normal_score
 from jigo.workflow.priors.scenario import Scenario
 
 REWEIGHTED = "reweighted"
@@ -49,9 +49,9 @@ class Answer:
     priors: list[Prior] = field(default_factory=list)  # of the fit itself
     probability: float = math.nan  # of the conclusion
     probability_mcse: float = math.nan
-    _columns: dict[str, Columns] = field(default_factory=dict)
-    _marks: dict[str, tuple[np.ndarray, np.ndarray, np.ndarray]] = field(default_factory=dict)
-    _moments: dict[str, tuple[np.ndarray, np.ndarray]] = field(default_factory=dict)
+    _columns: dict[str, Columns] = field(init=False, default_factory=dict)
+    _marks: dict[str, tuple[np.ndarray, np.ndarray, np.ndarray]] = field(init=False, default_factory=dict)
+    _moments: dict[str, tuple[np.ndarray, np.ndarray]] = field(init=False, default_factory=dict)
 
     def __repr__(self) -> str:
         return f"<posterior under {self.label}: {self.failure or self.method}>"
@@ -82,9 +82,8 @@ class Answer:
             return self.base.columns(name)
         if name not in self._columns:
             draws = self.posterior.draws(name)
-            self._columns[name] = Columns(
-                draws.reshape(math.prod(draws.shape[:2]), math.prod(draws.shape[2:])).astype(float, copy=False)
-            )
+            values = draws.reshape(math.prod(draws.shape[:2]), math.prod(draws.shape[2:]))
+            self._columns[name] = Columns(np.ascontiguousarray(values, float))
         return self._columns[name]
 
     def _shape(self, name: str) -> tuple[int, ...]:
@@ -113,8 +112,9 @@ class Answer:
                 self._moments[name] = np.ravel(exact.mean()), np.ravel(exact.sd())
             else:
                 values = self.columns(name).values
-                mean = np.average(values, axis=0, weights=self.weights)
-                self._moments[name] = mean, np.sqrt(np.average(np.square(values - mean), axis=0, weights=self.weights))
+                weights = np.full(len(values), 1 / len(values)) if self.weights is None else self.weights
+                mean = weights @ values
+                self._moments[name] = mean, np.sqrt(weights @ np.square(values - mean))
         return self._moments[name]
 
     @np.errstate(all="ignore")
@@ -140,8 +140,12 @@ class Answer:
     def paired(self, new: np.ndarray, old: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The change in a mean under the weights, and its error, which is small since both means share their draws."""
         assert self.weights is not None
-        after, before = self.weights @ new, old.mean(axis=0)
-        return after - before, batch_error(len(new) * self.weights[:, None] * (new - after) - old)
+        new, old = np.asarray(new, float), np.asarray(old, float)
+        weights, after, before = batches(self.weights), self.weights @ new, np.ones(len(old)) @ old / len(old)
+        # Each batch's part in the weighted mean, less its part in the plain one.
+        parts = (weights[:, None] @ batches(new))[:, 0] - weights.sum(axis=1, keepdims=True) * after
+        parts -= np.ones(weights.shape[1]) @ batches(old) / len(old)
+        return after - before, np.sqrt(len(parts) * parts.var(axis=0, ddof=min(1, len(parts) - 1)))
 
     def marks(self, name: str) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """The 10%, 50% and 90% points, the probability at or below each, and whether each draw is."""

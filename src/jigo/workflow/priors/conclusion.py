@@ -17,6 +17,7 @@ from jigo.posterior import Posterior
 from jigo.posterior.probability import holds
 from jigo.workflow.priors.answers import Answer
 from jigo.workflow.priors.measures import batch_error
+from jigo.workflow.priors.reweighting import weigh
 from jigo.workflow.priors.study import Study
 from jigo.workflow.priors.verdicts import scaled_priors
 
@@ -120,7 +121,7 @@ class _Tempering:
             return math.nan
         for nearest in sorted(self.runs, key=lambda known: abs(known - step))[:2]:
             log_prior, truth = self.runs[nearest]
-            answer = study.weigh(study.base, (2.0**step - 2.0**nearest) * log_prior)
+            answer = weigh(study.base, (2.0**step - 2.0**nearest) * log_prior)
             if not answer.failure and answer.weights is not None:
                 return min(float(answer.weights @ truth), 1.0)
         if not self.refits:

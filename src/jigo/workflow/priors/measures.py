@@ -10,15 +10,21 @@ import numpy as np
 
 LEVELS = np.array([0.1, 0.5, 0.9])
 _BATCHES = 40
+_BLOCK_VALUES = 2**16  # draws that are worked on together, and stay in the cache
 _LEAST_PROBABILITY = 1e-4  # a smaller tail is not resolved by a few thousand draws
 _INVERSE = np.frompyfunc(NormalDist().inv_cdf, 1, 1)
 
 
-def batch_error(terms: np.ndarray) -> np.ndarray:
-    """The standard error of the mean along the first axis, from the means of consecutive batches."""
+def batches(terms: np.ndarray) -> np.ndarray:
+    """Equal runs of consecutive draws, along a new first axis. A few draws at the end may be left out."""
     count = max(min(_BATCHES, len(terms) // 10), min(2, len(terms)))
-    means = terms[: len(terms) // count * count].reshape(count, -1, *terms.shape[1:]).mean(axis=1)
-    return np.sqrt(means.var(axis=0) / max(count - 1, 1))
+    return terms[: len(terms) // count * count].reshape(count, -1, *terms.shape[1:])
+
+
+def batch_error(terms: np.ndarray) -> np.ndarray:
+    """The standard error of the mean along the first axis, from the means of batches."""
+    means = batches(terms).mean(axis=1)
+    return np.sqrt(means.var(axis=0) / max(len(means) - 1, 1))
 
 
 def normal_score(probability: np.ndarray, least: float = _LEAST_PROBABILITY) -> np.ndarray:
@@ -58,24 +64,28 @@ class Columns:
             found[:, column] = np.interp(probabilities, np.cumsum(own) - own / 2, values)
         return found
 
-    def power_scaling_error(self, log_density: np.ndarray) -> np.ndarray:
+    def power_scaling_error(self, log_density: np.ndarray, chosen: np.ndarray) -> np.ndarray:
         """With the density's sign turned in half of the batches, the effect cancels and its noise is left."""
         count = len(log_density)
-        batches, centred = np.arange(count) * _BATCHES // count, log_density - log_density.mean()
-        noise = [self.power_scaling(np.where(batches & bit, centred, -centred)) for bit in (1, 2, 4)]
+        batch, centred = np.arange(count) * _BATCHES // count, log_density - log_density.mean()
+        noise = [self.power_scaling(np.where(batch & bit, centred, -centred), chosen) for bit in (1, 2, 4)]
         return np.sqrt(np.mean(np.square(noise), axis=0))
 
     @np.errstate(all="ignore")
-    def power_scaling(self, log_density: np.ndarray) -> np.ndarray:
+    def power_scaling(self, log_density: np.ndarray, chosen: np.ndarray | None = None) -> np.ndarray:
         """The rate at which the cumulative Jensen-Shannon distance grows with log2 of this density's power.
 
         It is the diagnostic of Kallioinen, Paananen, Bürkner and Vehtari (2024), at the limit of a small step. There
         the CDF F moves at the rate G = Cov(1{X <= x}, log density), and the distance is √(ln 2 ∫G²/F / 8∫F), of which
         the larger is taken for X and -X.
         """
-        count = len(log_density)
-        slopes = np.square(np.cumsum(((log_density - log_density.mean()) / count)[self.order], axis=1)[:, :-1])
-        widths, below = np.diff(self.sorted, axis=1), np.arange(1, count) / count
-        slopes *= widths
-        rates = np.maximum(*(slopes @ (1 / share) / (widths @ share) for share in (below, 1 - below)))
-        return np.where(widths.any(axis=1), np.sqrt(math.log(2) / 8 * rates), 0.0)
+        count, rows = len(log_density), np.arange(len(self.order)) if chosen is None else chosen
+        centred, below = (log_density - log_density.mean()) / count, np.arange(1, count) / count
+        shares, rates, step = np.column_stack([below, 1 - below]), np.zeros(len(rows)), max(_BLOCK_VALUES // count, 1)
+        for start in range(0, len(rows) if np.ptp(centred) else 0, step):
+            some = rows[start : start + step]
+            widths = np.diff(self.sorted[some], axis=1)
+            slopes = np.square(np.cumsum(centred[self.order[some]], axis=1)[:, :-1]) * widths
+            ratios = slopes @ (1 / shares) / (widths @ shares)
+            rates[start : start + step] = np.where(widths.any(axis=1), ratios.max(axis=1), 0)
+        return np.sqrt(math.log(2) / 8 * rates)

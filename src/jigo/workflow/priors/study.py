@@ -18,22 +18,19 @@ from jigo.model.compiled import CompiledModel
 from jigo.model.density import Density
 from jigo.model.improper import refuse_unused_parameters
 from jigo.model.lowering.points import Gradient
-from jigo.model.swap import Swap, declared_bounds, rewrite
+from jigo.model.swap import rewrite
 from jigo.model.terms import Role, roles
 from jigo.posterior import Posterior
-from jigo.posterior.psis import k_limit, psis
 from jigo.syntax import tree
 from jigo.workflow.priors.answers import Answer
-from jigo.workflow.priors.distributions import Distribution
-from jigo.workflow.priors.inventory import Prior, find_priors
+from jigo.workflow.priors.inventory import find_priors
+from jigo.workflow.priors.reweighting import as_powers, direct_ratios, may_widen, weigh
 from jigo.workflow.priors.scenario import Scenario
 
 CLOSED = ("exact", "quadrature")
 DEFAULT_REFITS = 4  # for priors that the user did not name
-_LEAST_EFFICIENCY = 0.1  # of the weights: below it, a refit is the more accurate
 _LONGER_DRAWS, _LONGER_VALUES, _LONGER_OPERATIONS = 40_000, 2_000_000, 2e9  # about a second
 _OPERATIONS_PER_COORDINATE = 100
-_HARMLESS_WEIGHT = 2  # times the mean weight: if none is larger, the shape of their tail does not matter
 
 
 class Study:
@@ -66,7 +63,9 @@ class Study:
             self.notes.append(say.FITTED_AGAIN(first=first, second=posterior.method))
         self.is_closed = posterior.method in CLOSED
         self.posterior, self.points = posterior, np.reshape(posterior.unconstrained, (-1, density.dim))
-        self.totals = density.term_totals(self.points)
+        # The gradient's code is there already, and compiling the value's alone would take longer than it saves.
+        batch = density.run(density.prepare(Gradient), self.points, len(density.weights) + 1, density.weights)
+        self.totals = batch.out[:, 1:]
         self.priors = find_priors(density, posterior, self.roles, self.totals)
         self.base = Answer(Scenario(say.AS_FITTED), posterior, density, priors=self.priors)
         self._models: dict[tuple[tuple[str, str], ...], CompiledModel] = {}
@@ -156,7 +155,7 @@ class Study:
                 return replace(untried, failure=_reason(answer)) if isinstance(answer, JigoError) else answer
         if any(swap.choice.has_gap for swap in scenario.swaps):
             untried = replace(untried, failure=say.GAP)
-        if how == "refit" or scenario.needs_refit or self._may_widen(scenario):
+        if how == "refit" or scenario.needs_refit or may_widen(scenario, self.priors):
             return untried
         result = self._attempt(scenario, lambda: self._reweighted(scenario))
         if isinstance(result, JigoError):
@@ -184,6 +183,8 @@ class Study:
 
     def swapped(self, scenario: Scenario) -> Density:
         """Programs that differ only in their priors' numbers are compiled once."""
+        if weights := as_powers(scenario, self.priors, len(self.density.model.terms)):
+            return self.density.weighted(weights)
         model, changes = self.density.model, dict(scenario.data)
         if scenario.swaps:
             sources, settings = rewrite(self.program, model.terms, scenario.swaps, scenario.settings)
@@ -201,95 +202,19 @@ class Study:
         return density
 
     def _reweighted(self, scenario: Scenario) -> Answer:
-        ratios = scenario.log_ratios if scenario.log_ratios is not None else self._direct_ratios(scenario)
+        ratios = scenario.log_ratios
+        if ratios is None and not scenario.data:
+            rewrite(self.program, self.density.model.terms, scenario.swaps)  # refuses what a refit would
+            ratios = direct_ratios(scenario.swaps, self.base, self.totals)
         if ratios is not None:
-            return self.weigh(Answer(scenario, self.posterior, self.density, self.base), ratios)
+            return weigh(Answer(scenario, self.posterior, self.density, self.base), ratios)
         # The same points may stand for other values, if a bound or a transformed parameter has changed.
         density = self.swapped(scenario)
         posterior = posterior_from(
             density, self.posterior.method, self.points.reshape(*self.posterior.shape, -1), seed=self.seed
         )
         ratios = density.log_densities(self.points) - self.totals @ self.density.weights
-        return self.weigh(Answer(scenario, posterior, density, self.base), ratios)
-
-    @np.errstate(all="ignore")
-    def weigh(self, answer: Answer, log_ratios: np.ndarray) -> Answer:
-        """Give the answer its Pareto-smoothed weights, and a failure unless they can be trusted."""
-        count = len(log_ratios)
-        if not np.isfinite(log_ratios.max()):
-            return replace(answer, failure=say.NOT_REFITTED)
-        smoothed = psis(log_ratios)
-        weights, raw = np.exp(smoothed.log_weights), np.exp(log_ratios - log_ratios.max())
-        if raw.mean() * _HARMLESS_WEIGHT > 1:
-            weights, is_trusted = raw / raw.sum(), True
-        else:
-            is_trusted = bool(smoothed.k <= k_limit(count) and smoothed.ess >= _LEAST_EFFICIENCY * count)
-        return replace(
-            answer, weights=weights, pareto_k=float(smoothed.k), failure="" if is_trusted else say.NOT_REFITTED
-        )
-
-    def _replaced(self, swap: Swap) -> list[Prior]:
-        place = swap.place
-        terms = (*place.replaced, *place.removed, *place.narrowed)
-        return [one for one in self.priors if one.term in terms or (not one.term and place.parameter in one.parameters)]
-
-    def _direct_ratios(self, scenario: Scenario) -> np.ndarray | None:
-        """From the library's densities alone, with no new program."""
-        if scenario.data or not all(swap.choice.is_numeric and not swap.place.narrowed for swap in scenario.swaps):
-            return None
-        rewrite(self.program, self.density.model.terms, scenario.swaps)  # refuses what a refit would
-        ratios = np.zeros(len(self.points))
-        for swap in scenario.swaps:
-            place, choice = swap.place, swap.choice
-            own = [one for one in self.priors if one.term in place.replaced and one.is_elementwise]
-            if len(own) < len(place.replaced) and not place.parameter:
-                return None
-            values = np.hstack([one.values for one in own]) if own else self.base.columns(place.name).values
-            ratios -= self.totals[:, [term.index for term in (*place.replaced, *place.removed)]].sum(axis=1)
-            if choice.drawn is not None:
-                ratios += np.sum(choice.drawn.logpdf(values), axis=1)
-            elif choice.family:
-                ratios += Distribution(choice.family, choice.arguments, *choice.support).log_shape(values).sum(axis=1)
-        return ratios
-
-    def _may_widen(self, scenario: Scenario) -> bool:
-        """Whether the new prior may allow values close to the draws that the old one ruled out.
-
-        No weight can show what lies there, and the Pareto diagnostic does not notice.
-        """
-        if scenario.keeps_support:
-            return False
-        if scenario.data and any(_is_walled(one, one.bounds) for one in self.priors):
-            return True
-        for swap in scenario.swaps:
-            parameter, limits = swap.place.parameter, swap.choice.support
-            for prior in self._replaced(swap):
-                own = (
-                    [
-                        one if isinstance(one, float) else prior.bounds[k]
-                        for k, one in enumerate(declared_bounds(parameter))
-                    ]
-                    if parameter
-                    else prior.bounds
-                )
-                if _is_walled(prior, (max(own[0], limits[0]), min(own[1], limits[1]))):
-                    return True
-            terms = (*swap.place.replaced, *swap.place.removed)
-            known = {one.term for one in self.priors if one.is_elementwise}
-            if any(
-                term not in known and (term.family in (None, "uniform", "pareto") or term.truncation) for term in terms
-            ):
-                return True
-        return False
-
-
-def _is_walled(prior: Prior, limits: Sequence[float]) -> bool:
-    """Whether its support ends inside these limits, and closer to the draws than their range."""
-    if not prior.values.size:
-        return False
-    (low, high), least, most = prior.support, prior.values.min(axis=0), prior.values.max(axis=0)
-    reach = most - least
-    return bool((((low > limits[0]) & (least - low < reach)) | ((high < limits[1]) & (high - most < reach))).any())
+        return weigh(Answer(scenario, posterior, density, self.base), ratios)
 
 
 def _reason(error: Any) -> str:

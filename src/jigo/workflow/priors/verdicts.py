@@ -150,7 +150,8 @@ def _power_scaling(study: Study, name: str, sigmas: float, varied: Collection[Pr
         log_density = sum((one.log_density for one in group), np.zeros(len(columns.values)))
         size = columns.power_scaling(log_density) / POWER_LIMIT
         # A prior on many elements varies so much that chance alone can reach the limit.
-        error = columns.power_scaling_error(log_density) / POWER_LIMIT if (size > 0.5).any() else np.zeros(len(size))
+        error, near = np.zeros(len(size)), np.flatnonzero(size > 0.5)
+        error[near] = columns.power_scaling_error(log_density, near) / POWER_LIMIT
         is_open = (size >= 1) & any(one not in varied for one in group)
         is_shown = (is_open | (size - 1 > 2 * error)) & (size > sigmas * error)
         yield _Evidence(group[0].statement if len(group) == 1 else None, size, error, is_shown, is_open)
