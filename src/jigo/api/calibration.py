@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING, Any
 
 from jigo.api import methods
 from jigo.messages import calibration as say
-from jigo.messages.errors import JigoError
+from jigo.messages.errors import JigoError, UsageError
 from jigo.present.calibration import Calibration
 from jigo.present.progress import progress_bar
-from jigo.workflow.calibration import Infer, Simulation, rank_truths
+from jigo.workflow.calibration import MOST_RANK, Infer, Simulation, rank_truths
 from jigo.workflow.simulation.outcomes import Outcomes
 
 if TYPE_CHECKING:
@@ -19,12 +19,14 @@ if TYPE_CHECKING:
     from jigo.model.density import Density
     from jigo.posterior import Posterior
 
-MOST_SIMULATIONS = 20_000
+_FEWEST, MOST_SIMULATIONS = 10, 20_000
 _THINNING = 20  # of a prior that only NUTS can draw from
 
 
 def by_methods(names: tuple[str, ...], settings: Mapping[str, Any]) -> Infer:
     """Fits as `Model.fit` makes them, each on one core."""
+    if (count := settings["chains"] * settings["draws"]) < MOST_RANK:
+        raise UsageError(f"Ranks need at least {MOST_RANK} draws from each fit, not {count}.")
     return functools.partial(_infer, names, {**settings, "cores": 1})
 
 
@@ -47,7 +49,7 @@ def calibrate(
     lang: str = "en",
     **reading: Any,
 ) -> Calibration:
-    count = methods.whole_number("simulations", simulations, 10, MOST_SIMULATIONS)
+    count = methods.whole_number("simulations", simulations, _FEWEST, MOST_SIMULATIONS)
     outcomes = Outcomes(model.compiled, roles)
     outcomes.require_likelihood()
     draw = functools.partial(model.prior, data, seed=seed, roles=roles, lang=lang, **reading)
@@ -63,8 +65,8 @@ def calibrate(
             drawn.append(Simulation(points[index], {one.name: simulated[one.name] for one in outcomes.sources}))  # type: ignore[arg-type]
         except JigoError as error:
             failures.append(error)
-    if not drawn:
-        raise failures[0]
+            if not drawn and len(failures) == _FEWEST:
+                raise
     with progress_bar(progress, lang) as report:
         found = rank_truths(
             prior.density,

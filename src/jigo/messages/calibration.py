@@ -36,7 +36,7 @@ POWER = Text(
 )
 WARNED = Text("{count:,} of the fits had warnings, such as: {first}", "{count:,} 回の推定で警告が出ました。例：{first}")
 LEFT_OUT = Text(
-    "{count:,} of {total:,} simulations failed and are left out, so the verdict does not cover them. The first: {first}",
+    "{count:,} of {total:,} simulations failed, so the verdict omits them. The first: {first}",
     "{total:,} 回のうち {count:,} 回は失敗したため除外しました。判定はそれらには及びません。最初の例：{first}",
 )
 PRIOR_BY_CHAINS = Text(

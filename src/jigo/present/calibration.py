@@ -68,7 +68,7 @@ class Calibration(Table):
 
 
 def _fault(shares: np.ndarray) -> Text:
-    """What the posterior is, by the larger of the ranks' departures in mean and in spread. Low ranks mean high draws."""
+    """By the larger of the ranks' departures, in mean and in spread. Low ranks mean that the draws are too high."""
     centred = shares - 0.5
     shift, spread = centred.mean() * math.sqrt(12), (centred.var() - 1 / 12) * math.sqrt(180)
     if max(abs(shift), abs(spread)) * math.sqrt(len(shares)) < 2.5:

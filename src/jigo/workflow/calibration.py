@@ -1,7 +1,7 @@
 """Simulation-based calibration: the truth's rank among a right method's draws is uniform (Talts et al. 2018).
 
 The log likelihood is ranked too, since the parameters alone would pass a method that ignored the data (Modrák et al.
-2023). Leaving out the simulations whose fit failed keeps the ranks uniform, as far as failure depends on the data alone.
+2023). Leaving out the fits that failed keeps the ranks uniform, as far as failure depends on the data alone.
 """
 
 from __future__ import annotations
@@ -109,8 +109,7 @@ def _rank(study: _Study, item: tuple[Simulation, int]) -> _Ranked:
     posterior, generator = study.infer(density, seed), stream(seed, *_RANKS_KEY)
     points = posterior.unconstrained
     assert points is not None
-    if (count := points.shape[0] * points.shape[1]) < MOST_RANK:
-        raise UsageError(f"Ranks need at least {MOST_RANK} draws from each fit, not {count}.")
+    count = points.shape[0] * points.shape[1]
     # The truth comes first.
     points = np.vstack([point, points.reshape(count, -1)[np.arange(MOST_RANK) * count // MOST_RANK]])
     parts = [posterior.resolve(name) for name in study.names]

@@ -1,4 +1,4 @@
-"""An exact test that ranks are uniform, by the largest departure of their ECDF (Säilynoja, Bürkner and Vehtari 2022)."""
+"""An exact test that ranks are uniform, by the largest departure of their ECDF (Säilynoja et al. 2022)."""
 
 from __future__ import annotations
 
