@@ -57,7 +57,7 @@ class Prediction:
         return iter(self.posterior.variables)
 
     def __getitem__(self, name: str) -> Marginal:
-        return self.posterior.marginal(name)
+        return self.posterior.labelled(name, self.lang)
 
     def draws(self, name: str | None = None) -> np.ndarray:
         """A read-only array of shape (chains, draws, *shape). The only outcome needs no name."""
@@ -113,7 +113,7 @@ class Prior(Fit):
         return self.predictive.posterior if is_data else self.posterior
 
     def __getitem__(self, name: str) -> Marginal:
-        return self._holder(name).marginal(name)
+        return self._holder(name).labelled(name, self.lang)
 
     def draws(self, name: str) -> np.ndarray:
         return self._holder(name).draws(name)

@@ -147,6 +147,7 @@ NO_DISTRIBUTION = Text(
     "{name} に、組み込みの分布が直接与えられていない要素があります。",
 )
 BAD_WEIGHTS = Text("the mixture's weights do not sum to 1.", "混合比の和が 1 ではありません。")
+BAD_PROBABILITIES = Text("the outcome's probabilities do not sum to 1.", "応答変数の確率の和が 1 ではありません。")
 SHARED_CELL = Text(
     "a value of {name} is read for more than one observation, as in a time series.",
     "時系列のように、{name} のひとつの値が複数の観測で参照されています。",

@@ -21,7 +21,7 @@ from jigo.workflow.observed import Observed, observed, scale_notes
 from jigo.workflow.simulation.outcomes import Outcomes, quoted
 from jigo.workflow.simulation.partition import Partition
 from jigo.workflow.simulation.running import refusing
-from jigo.workflow.simulation.units import LeftOut, Pointwise, Survey
+from jigo.workflow.simulation.units import LeftOut, Pointwise, survey
 
 _CHUNK_VALUES = 2**22
 
@@ -83,18 +83,8 @@ class Units:
     def _survey(self, partition: Partition) -> None:
         density = self.density
         arrays = [density.values[source.name] for source in partition.watched]
-        prepared, width = density.prepare(Survey, partition), 1 + sum(array.size for array in arrays)
-        room = width
-        while True:
-            batch = density.run(prepared, self.point[None], width + room, [room])
-            if batch.error:
-                raise batch.error
-            if (total := int(batch.out[0, 0])) <= room:
-                break
-            room = total
-        is_scored = batch.out[0, width : width + total] > 0
-        is_scored |= any(term.control.parameters for term in partition.likelihood)
-        parts = np.split(batch.out[0, 1:width].astype(np.int64), np.cumsum([array.size for array in arrays]))
+        owners, is_scored = survey(density, partition, self.point)
+        parts, total = np.split(owners, np.cumsum([array.size for array in arrays])), len(is_scored)
         # The readers are in Stan's order, which is each array's own order in memory.
         readers = [
             np.ndarray(one.shape, np.int64, part, strides=one.strides).ravel()

@@ -16,6 +16,7 @@ from jigo.model.density import Density
 from jigo.model.lowering.slots import slots
 from jigo.posterior import GENERATED, Posterior, Variable
 from jigo.workflow.observed import scale_notes
+from jigo.workflow.simulation.counting import count_upwards
 from jigo.workflow.simulation.outcomes import Outcomes
 from jigo.workflow.simulation.replicate import Replicate
 from jigo.workflow.simulation.running import refusing
@@ -38,10 +39,17 @@ def replicate(density: Density, outcomes: Outcomes, points: np.ndarray, generato
     """One set of outcomes for each point. It refuses, in a clause, a likelihood that is not provably normalised."""
     given = {source.name: density.values[source.name] for source in outcomes.sources}
     rows = points.reshape(math.prod(points.shape[:-1]), density.dim)
-    with refusing():
-        _require_one_source_each(outcomes)
-        prepared = density.prepare(Replicate, outcomes)
-        batch = density.run(prepared, rows, sum(one.size for one in given.values()), generator=generator)
+    try:
+        with refusing():
+            _require_one_source_each(outcomes)
+            prepared = density.prepare(Replicate, outcomes)
+            batch = density.run(prepared, rows, sum(one.size for one in given.values()), generator=generator)
+    except NoAnswerError as refusal:
+        try:
+            with refusing():
+                batch = count_upwards(density, outcomes, rows, generator)
+        except NoAnswerError:
+            raise refusal from None
     if batch.rejected.all():
         raise NoAnswerError(say.ALL_FAIL(cause=batch.error))
     values, drawn, start = {}, {}, 0

@@ -113,6 +113,7 @@ def prior_mass(density: Density, outcomes: Outcomes, seed: int) -> Mass:
         _require_covered(density, outcomes)
         raise NoAnswerError(say.NOT_SHOWN_PROPER(reason=refusal.args[0])) from None
     if not (error < 0.1 and _has_light_tail(logs)):
+        _require_covered(density, outcomes)
         lines = ", ".join(dict.fromkeys(str(term.span.line) for term in outcomes.others))
         raise NoAnswerError(say.NOT_SHOWN_PROPER(reason=say.UNSETTLED(lines=lines)))
     return Mass(float(top + np.log(weights.mean())), float(error))

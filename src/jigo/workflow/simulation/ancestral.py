@@ -28,9 +28,11 @@ from jigo.compiler.dsl import (
     select,
 )
 from jigo.library.distributions.table import FAMILIES
+from jigo.library.functions.reductions import sum_of
 from jigo.library.registry import overloads
 from jigo.library.special import LOG_ROOT_TWO_PI, draw_exponential, draw_normal, draw_uniform, lgamma
 from jigo.library.tensor import SCALAR, VECTOR, Packed, Stored, Tensor, copy, each_index, filled, packed
+from jigo.library.transforms.scalars import Bounds
 from jigo.messages import simulation as say
 from jigo.messages.errors import NoAnswerError
 from jigo.model.lowering import storage
@@ -47,6 +49,7 @@ from jigo.workflow.simulation.replicate import evaluate_limits
 from jigo.workflow.simulation.slices import holds_terms, needed_for, site_of
 from jigo.workflow.simulation.variates import can_draw, draw_element
 
+_MOST_GUESSES = 6  # cells that are drawn blindly, beyond which the weights are too uneven to tell anything
 _ORDERED = ("ordered", "positive_ordered")
 # The declared type on whose measure each of these families is a density. The rest are densities of free numbers.
 _HOMES = {
@@ -63,17 +66,31 @@ def _type_name(variable: Declaration) -> str:
     return variable.declared.name
 
 
+def _suits(term: Term, variable: Declaration) -> bool:
+    """Whether the term is a density of some of the variable's cells, on the measure that its type has."""
+    variate, family, name = term.variate, term.family, _type_name(variable)
+    root = selected_variable(variate) if variate else None
+    if not (variate and root and root.declaration is variable and family and can_draw(family)):
+        return False
+    if family in _HOMES:
+        rank = 1 if name == "simplex" else 2
+        indices = [index for node in tree.walk(variate) if isinstance(node, tree.Index) for index in node.indices]
+        is_member = tree.root_variable(variate) is root and len(indices) <= variable.type.ndim - rank
+        return _HOMES[family] == name and is_member
+    if name == "sum_to_zero_vector":
+        return family in ("normal", "std_normal") and _is_whole(term) and term.truncation is None
+    return name in (*KINDS, *_ORDERED)
+
+
+def _is_whole(term: Term) -> bool:
+    """Whether it always runs once, on all of a variable."""
+    return isinstance(term.variate, tree.Variable) and not term.loops and not any(term.control)
+
+
 def own_terms(outcomes: Outcomes, variable: Declaration) -> list[Term]:
     """The terms from which a parameter's cells can be drawn."""
-    name, found = _type_name(variable), []
-    for term in outcomes.others:
-        root = selected_variable(term.variate) if term.variate else None
-        if root and root.declaration is variable and term.family and can_draw(term.family):
-            is_whole = term.variate.type.ndim >= (1 if name == "simplex" else 2) and tree.root_variable(term.variate)  # type: ignore[union-attr, arg-type]
-            if (_HOMES[term.family] == name and is_whole) if term.family in _HOMES else name in (*KINDS, *_ORDERED):
-                found.append(term)
-    always = [term for term in found if isinstance(term.variate, tree.Variable) and not any(term.control)]
-    return always[:1] or found
+    found = [term for term in outcomes.others if _suits(term, variable)]
+    return [term for term in found if _is_whole(term)][:1] or found
 
 
 class PriorDraw(Entry):
@@ -81,7 +98,7 @@ class PriorDraw(Entry):
 
     def build(self, inputs: Buffer, q: Buffer, out: Buffer, *options: Any) -> None:
         outcomes: Outcomes = options[0]
-        self.weight, self.drawing = Cell(0.0), True
+        self.weight, self.guesses, self.drawing = Cell(0.0), Cell(0), True
         self.blocks = [*self.program.transformed_parameters, *self.program.model]
         if tuples := [one for one in self.program.parameters if _type_name(one) == "tuple"]:
             raise NoAnswerError(say.TUPLE_PARAMETER(name=tuples[0].name))
@@ -113,13 +130,15 @@ class PriorDraw(Entry):
         self.ends = [packed(end).buffer if isinstance(end, Tensor) else real(end) for end in ends]
         self.drawn, self.active = Drawn(variable.name, values), terms
         # Independent draws from one distribution can be sorted; any others must come out in order.
-        is_sortable = name in _ORDERED and len(terms) == 1 and terms[0].family in FAMILIES
+        is_sortable = name in (*_ORDERED, "sum_to_zero_vector") and len(terms) == 1 and terms[0].family in FAMILIES
         self.likeness = _Likeness(len(terms[0].density.arguments) + 1) if is_sortable else None  # type: ignore[union-attr]
         self.variables[variable] = watched(values, self.drawn)
         self.run(needed_for(self.blocks, [site_of(term) for term in terms]))
         members = values.shape[: len(slot.dimensions)]
         if name in (*KINDS, *_ORDERED):
-            loop(values.size, self._flat_cell)
+            loop(values.size, self._require_drawn if any(map(_is_whole, terms)) else self._flat_cell)
+        elif terms and name == "sum_to_zero_vector":
+            self._centre(values)
         else:
             each_index(SCALAR, members, lambda *index: self._flat_member(name, values, index))
         if name in _ORDERED:
@@ -166,12 +185,31 @@ class PriorDraw(Entry):
         (low, high), value = self._limits(cell), self.drawn.values.buffer[cell]
         self._exclude((value < low) | (value > high))
 
+    def _require_drawn(self, cell: Scalar) -> None:
+        check(self.drawn.is_drawn[cell] == 1, say.NO_DISTRIBUTION(name=self.drawn.name), status=Status.FAULT)
+
     def _flat_cell(self, cell: Scalar) -> None:
-        def draw() -> None:
-            low, high = self._limits(cell)
-            check(high - low < INF, say.NO_DISTRIBUTION(name=self.drawn.name), status=Status.FAULT)
+        """A cell with no distribution of its own is uniform if it is bounded, and else is drawn from a wide one."""
+        low, high = self._limits(cell)
+
+        def uniform() -> None:
             self.drawn.write(cell, low + (high - low) * draw_uniform())
             self.weight.add(select(high > low, log(high - low), -INF))
+
+        def wide() -> None:
+            self.guesses.add(1)
+            refusal = say.NO_DISTRIBUTION(name=self.drawn.name)
+            check(self.guesses.get() <= _MOST_GUESSES, refusal, status=Status.FAULT)
+            bounds, student = Bounds(low, high), FAMILIES["student_t"]
+            arguments = select(bounds.has_lower | bounds.has_upper, 3.0, 1.0), real(0.0), real(3.0)
+            free = student.draw(*arguments)  # type: ignore[misc]
+            self.drawn.write(cell, bounds.constrain(free, self.weight.add))
+            self.weight.add(-student.log_density(free, *arguments))
+            if self.likeness:
+                self.likeness.holds.set(False)
+
+        def draw() -> None:
+            branch(high - low < INF, uniform, wide)
 
         branch(self.drawn.is_drawn[cell] == 0, draw)
 
@@ -183,7 +221,7 @@ class PriorDraw(Entry):
         def draw() -> None:
             if type_name == "simplex":
                 parts = copy(Tensor(VECTOR, (size,), lambda _: draw_exponential()))
-                whole = overloads("sum")[0].implementation(parts)
+                whole = sum_of(parts)
                 member.assign(parts.map(lambda part: part / whole))
                 self.weight.add(-lgamma(real(size)))
             elif type_name == "unit_vector":  # Stan gives the free vector a normal kernel
@@ -198,6 +236,18 @@ class PriorDraw(Entry):
                 check(False, say.NO_DISTRIBUTION(name=self.drawn.name), status=Status.FAULT)
 
         branch(member.size > 0, lambda: branch(self.drawn.is_drawn[values.position(*index)] == 0, draw))
+
+    def _centre(self, values: Packed) -> None:
+        """Centred normal draws are normal in the subspace, and lack the density of the one direction across it."""
+        assert self.likeness is not None
+        last, is_standard = self.likeness.last, self.active[0].family == "std_normal"
+        location, sd = (0.0, 1.0) if is_standard else (last[0], last[1])
+        check(self.likeness.holds.get(), say.NO_DISTRIBUTION(name=self.drawn.name), status=Status.FAULT)
+        mean = sum_of(values) / values.size
+        values.assign(copy(values.map(lambda x: x - mean)))
+        self.weight.add(
+            select(values.size > 0, -0.5 * values.size * (location / sd) ** 2 - log(sd) - LOG_ROOT_TWO_PI, 0.0)
+        )
 
     def _order(self, member: Stored) -> None:
         size = member.shape[0]

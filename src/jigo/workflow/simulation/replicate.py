@@ -73,7 +73,7 @@ class Replicate(Entry):
 
     def build(self, inputs: Buffer, q: Buffer, out: Buffer, *options: Any) -> None:
         outcomes: Outcomes = options[0]
-        self.likelihood = outcomes.likelihood
+        self.outcomes, self.likelihood = outcomes, outcomes.likelihood
         self.mixtures = {term: found for term in self.likelihood if (found := as_mixture(self.program, term))}
         self.components = {call for mixture in self.mixtures.values() for call in mixture.components}
         self.choice: tuple[Mixture, Scalar] | None = None
@@ -107,7 +107,8 @@ class Replicate(Entry):
         low, high = evaluate_limits(self, call, ends)
         given = [self.evaluate(argument) for argument in arguments]
         if (found := locate(self, variate)) is None:
-            if not (usage(variate).reads or self.term in self.mixtures or self.term.control.values):
+            is_only_kind = not self.outcomes.data  # beside real outcomes, `1 ~ bernoulli(psi)` is a mere factor
+            if is_only_kind and not (usage(variate).reads or self.term in self.mixtures or self.term.control.values):
                 return  # an observation that is written into the program
             raise NoAnswerError(say.COMPUTED_VARIATE(line=call.span.line, text=variate.span.text))
         elements = Elements(call, [found[1], *given])

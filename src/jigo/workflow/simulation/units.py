@@ -5,10 +5,13 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
+
 from jigo.compiler.dsl import INF, INT, REAL, Buffer, Cell, Scalar, Status, branch, check, loop, real, select, to_int
 from jigo.library.distributions.table import FAMILIES
 from jigo.library.tensor import VECTOR, Packed, Tensor
 from jigo.messages import simulation as say
+from jigo.model.density import Density
 from jigo.model.lowering.entry import Entry
 from jigo.model.lowering.points import Gradient
 from jigo.model.terms import Term
@@ -20,7 +23,7 @@ from jigo.workflow.simulation.replicate import evaluate_limits
 from jigo.workflow.simulation.variates import Range
 
 
-class _ByUnit(Entry):
+class ByUnit(Entry):
     """A unit is a pass of one of the partition's loops, an element of a vectorised term, or else a whole term."""
 
     checks_arguments = False
@@ -110,7 +113,7 @@ class _ByUnit(Entry):
         self.enter(-1)
 
 
-class Pointwise(_ByUnit):
+class Pointwise(ByUnit):
     """`out` gets each unit's log likelihood. The input is their number."""
 
     def build(self, inputs: Buffer, q: Buffer, out: Buffer, *options: Any) -> None:
@@ -131,7 +134,7 @@ class Pointwise(_ByUnit):
         self.out[unit] += value
 
 
-class Survey(_ByUnit):
+class Survey(ByUnit):
     """`out` gets the number of units, the unit that reads each cell of the outcomes or -1, and which units are scored.
 
     The input is the room for the last. It fails if two units read one cell, or if a cell is read outside any unit.
@@ -165,6 +168,21 @@ class Survey(_ByUnit):
         branch(unit < self.room, lambda: self.scored.__setitem__(unit, 1.0))
 
 
+def survey(density: Density, partition: Partition, point: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The unit of each watched cell, in Stan's order, or -1; and for each unit, whether it adds to the target."""
+    prepared = density.prepare(Survey, partition)
+    room = width = 1 + sum(density.values[source.name].size for source in partition.watched)
+    while True:
+        batch = density.run(prepared, point[None], width + room, [room])
+        if batch.error:
+            raise batch.error
+        if (total := int(batch.out[0, 0])) <= room:
+            break
+        room = total
+    may_differ = any(term.control.parameters for term in partition.likelihood)  # at another point
+    return batch.out[0, 1:width].astype(np.int64), (batch.out[0, width : width + total] > 0) | may_differ
+
+
 class _Readers:
     def __init__(self, name: str, units: Packed, current: Cell) -> None:
         self.name, self.units, self.current = name, units, current
@@ -192,7 +210,7 @@ class _RowReaders:
         )
 
 
-class LeftOut(_ByUnit, Gradient):
+class LeftOut(ByUnit, Gradient):
     """The gradient without some units. After the weights, the inputs hold the number of units, then 1 for each to omit."""
 
     checks_arguments = True
