@@ -19,9 +19,9 @@ if TYPE_CHECKING:
     from jigo.marginals import Marginal
     from jigo.model.density import Density
     from jigo.posterior import Posterior
+    from jigo.present.comparing import Criterion, LogEvidence
     from jigo.present.priors import Audit
     from jigo.present.sensitivity import Sensitivity
-    from jigo.present.comparing import Criterion, LogEvidence
     from jigo.present.table import Table
 
 
@@ -77,12 +77,7 @@ class Fit:
         return tuple(translate(warning, self.lang) for warning in self.posterior.warnings)
 
     def __getitem__(self, name: str) -> Marginal:
-        from jigo.marginals.base import Origin
-
-        variable, index = self.posterior.resolve(name)
-        marginal = self.posterior.marginal_at(variable, index)
-        marginal.origin = Origin(variable, index, self.lang)
-        return marginal
+        return self.posterior.labelled(name, self.lang)
 
     def __iter__(self) -> Iterator[str]:
         return iter(self.posterior.variables)

@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from matplotlib.figure import Figure
 
 from jigo.messages.errors import NoAnswerError
-from jigo.messages.plots import NOTHING
+from jigo.messages.plots import NOTHING, OWN_REPLICATES
+from jigo.posterior import GENERATED, Posterior
 from jigo.posterior.variables import part
 from jigo.present.pictures import KINDS
 from jigo.present.plots import chains, predictive
@@ -33,12 +35,34 @@ def plot(fit: Fit, names: Sequence[str], kind: str | None, **options: Any) -> Fi
 
         return render(getattr(updating, kind), fit, names, **options)
     if kind == "predictive":
-        return fit.predict(roles=options.pop("roles", None)).plot(*names, **options)
+        return replicated(fit, options.pop("roles", None)).plot(*names, **options)
     if kind == "sensitivity":
         asked = {key: options.pop(key) for key in ("priors", "sweep", "roles") if key in options}
         return fit.sensitivity(**asked).plot(*names, **options)
     most = MOST_NAMED_PANELS if names else MOST_PANELS
     return render(estimates, groups(fit.posterior, names), kind, most, fit.method != "prior", **options)
+
+
+def replicated(fit: Fit, roles: Any, draws: int | None = None) -> Prediction:
+    """The outcomes simulated from the likelihood; where that is not possible, the program's own `y_rep` for its `y`."""
+    from jigo.api.prediction import Prediction
+
+    try:
+        return fit.predict(draws=draws, roles=roles)
+    except NoAnswerError:
+        posterior, data = fit.posterior, fit.data
+        generated = {one.name: one for one in posterior.affordable if one.block == GENERATED}
+        twins = ((name, generated.get(name + suffix)) for name in data for suffix in ("rep", "_rep"))
+        if not (own := {name: one for name, one in twins if one and one.size and one.shape == data[name].shape}):
+            raise
+    values = {name: posterior.draws(one.name) for name, one in own.items()}
+    details = {
+        "notes": [OWN_REPLICATES(names=", ".join(one.name for one in own.values()))],
+        "drawn": {name: ~np.isnan(one).all(axis=(0, 1)) for name, one in values.items()},
+    }
+    method, variables = f"{'prior' if fit.method == 'prior' else 'posterior'} predictive", own.items()
+    found = Posterior(method, [replace(one, name=name) for name, one in variables], values, details=details)
+    return Prediction(found, {name: data[name] for name in own}, fit.lang)
 
 
 def plot_prediction(prediction: Prediction, names: Sequence[str], kind: str | None, **options: Any) -> Figure:

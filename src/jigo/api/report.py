@@ -11,7 +11,7 @@ from pathlib import Path, PurePath
 from typing import TYPE_CHECKING, Any
 
 from jigo.api import record, updating
-from jigo.api.plotting import outcomes_of
+from jigo.api.plotting import outcomes_of, replicated
 from jigo.marginals.base import check_mass
 from jigo.messages import report as say
 from jigo.messages import tables
@@ -36,6 +36,7 @@ if TYPE_CHECKING:
 _USUAL_SETS, _FEWEST_SETS, _MOST_SIMULATED = 1000, 20, 20_000_000
 _ROUGH_SETS = 200
 _MOST_CHECKED = 3  # outcomes with a table of statistics
+_MOST_EXAMINED, _FEW_EXAMINED = 500, 20  # elements of a variable
 _MOST_PROGRAM = 200_000  # characters
 _MOST_UPDATED = 2  # dimensions: beyond them, a picture of the update is no longer the whole story
 _MOST_REFITTED = 200, 20_000  # dimensions and data values, up to which sensitivity may run the sampler again
@@ -75,7 +76,7 @@ class Report:
             yield Block("text", say.NO_DATA)
             return
         # A report is passed on, and its reader has no business with the author's folders.
-        origins = {name: replace(one, source=PurePath(one.source).name) for name, one in data.origins.items()}
+        origins = {name: replace(one, source=_last_part(one.source)) for name, one in data.origins.items()}
         yield table_block(data_table(declared, replace(data, origins=origins), "", self.lang), self.lang)
         yield Block("note", say.DATA_NOTE)
 
@@ -124,12 +125,12 @@ class Report:
     def _prior_predictive(self) -> Iterator[Block]:
         fit = self.fit
         prior = fit.model.prior(fit.data, chains=2, draws=self._sets // 2, seed=fit.seed, roles=self.stated)
-        yield from self._predicted(prior.predictive, say.PRIOR_PREDICTIVE, is_prior=True)
+        yield from self._predicted(replicated(prior, self.stated), say.PRIOR_PREDICTIVE, is_prior=True)
         yield from (Block("note", warning) for warning in prior.posterior.method_warnings)
 
     def _checks(self) -> Iterator[Block]:
         count, length = self.posterior.shape
-        prediction = self.fit.predict(draws=min(math.ceil(self._sets / count), length), roles=self.stated)
+        prediction = replicated(self.fit, self.stated, min(math.ceil(self._sets / count), length))
         yield from self._predicted(prediction, say.POSTERIOR_PREDICTIVE, is_prior=False)
         self.found.append(say.CHECKED)
 
@@ -142,7 +143,7 @@ class Report:
             if not is_prior and len(checks) > 1:
                 yield figure_block(say.STATISTICS(name=name), lang, predictive.statistics, *checks.plotted)
         count = math.prod(posterior.shape)
-        is_rough = self._sets < _ROUGH_SETS
+        is_rough = max(self._sets, count) < _ROUGH_SETS
         notes = [(say.FEW_SIMULATED if is_rough else say.SIMULATED)(count=count), *posterior.details["notes"]]
         yield from (Block("note", note) for note in (*notes, *posterior.method_warnings))
 
@@ -175,12 +176,25 @@ class Report:
             except NoAnswerError:
                 return  # the section on the priors says why
 
+    def _examined(self) -> tuple[Sequence[str], list[str]]:
+        """What sensitivity is asked about, and the variables so large that a few elements stand for them."""
+        shown = groups(self.posterior, self.names) if self.fit.density.dim else []
+        if not (large := [group.title for group in shown if group.size > _MOST_EXAMINED]):
+            return self.names, []
+        names = []
+        for group in shown:
+            every, step = group.names, math.ceil(group.size / _FEW_EXAMINED)
+            names += every[::step] if group.size > _MOST_EXAMINED else [group.title]
+        return names, large
+
     def _sensitivity(self) -> Iterator[Block]:
         study = self.given_sensitivity
         if study is None:
-            refits = None if self._is_small else 0
-            study = self._reference.sensitivity(variables=self.names, prob=self.prob, roles=self.stated, refits=refits)
+            refits, (names, sampled) = None if self._is_small else 0, self._examined()
+            study = self._reference.sensitivity(variables=names, prob=self.prob, roles=self.stated, refits=refits)
             yield from self._again()
+            if sampled:
+                yield Block("note", say.SOME_EXAMINED(names=", ".join(sampled), count=_FEW_EXAMINED))
         yield from self._judged(study)
         self.found += paragraph.sensitivity(study)
         for kind, caption in (("overlay", say.OVERLAY), ("sweep", say.SWEEP), ("conclusion", say.CONCLUSION)):
@@ -210,6 +224,10 @@ class Report:
         facts += [(say.REPORTED_BY, ", ".join(map(" ".join, now.items())))] * (now != self._versions)
         facts += [(say.WRITTEN, datetime.date.today().isoformat())]
         yield from (Block("text", say.REPEAT), Block("call", record.call(fit)), Block("facts", more=facts))
+
+
+def _last_part(source: str) -> str:
+    return source if isinstance(source, Text) else PurePath(source).name
 
 
 def _answered(section: Callable[[], Iterable[Block]]) -> list[Block]:

@@ -14,6 +14,7 @@ from jigo.data.declared import Declared
 from jigo.data.files import read_bytes, read_json, read_utf8
 from jigo.data.spelling import NARROW, PLAIN_NUMBER, listing, suggestion
 from jigo.messages.errors import DataError, UsageError
+from jigo.messages.text import Text
 
 if TYPE_CHECKING:
     from jigo.data.table import DataTable
@@ -105,7 +106,7 @@ def _open(
             )
         from jigo.data.frames import read_frame
 
-        return read_frame(source, "the data frame", decimal)
+        return read_frame(source, Text("the data frame", "データフレーム"), decimal)
     path, name = Path(os.path.expanduser(source)), os.fspath(source)
     suffix = path.suffix.lower()
     if suffix == ".json":

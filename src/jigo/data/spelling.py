@@ -6,6 +6,8 @@ import re
 import unicodedata
 from collections.abc import Iterable
 
+from jigo.messages.text import Text
+
 INVISIBLE = dict.fromkeys(map(ord, "\0\u200b\u200e\u200f\u2060\ufeff\u00ad"))
 # Only these are narrowed in a number: NFKC would also turn 10² into 102.
 NARROW = {chr(code): chr(code - 0xFEE0) for code in range(0xFF01, 0xFF5F)} | {"−": "-", "–": "-", "￥": "¥", "’": "'"}
@@ -38,7 +40,8 @@ def natural_order(label: str) -> list[str | tuple[int, str]]:
 def listing(names: Iterable[object], most: int = 12) -> str:
     """The first few names, quoted, for a message."""
     quoted = [repr(str(name)[:40]) for name in names]
-    return ", ".join(quoted[:most]) + (f" and {len(quoted) - most} more" if len(quoted) > most else "")
+    shown, more = ", ".join(quoted[:most]), len(quoted) - most
+    return Text(f"{shown} and {more} more", f"{shown} ほか {more} 個") if more > 0 else shown
 
 
 def suggestion(name: str, known: Iterable[object]) -> str:

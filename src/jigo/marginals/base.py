@@ -64,6 +64,7 @@ class Origin(NamedTuple):
     variable: Any
     at: tuple[int, ...]
     lang: str
+    is_posterior: bool
 
 
 class Marginal(ABC):

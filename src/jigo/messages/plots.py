@@ -82,6 +82,9 @@ OBSERVATION = Text("observation", "観測の番号")
 BY_PREDICTION = Text(
     "{shown:,} of {total:,} observations, sorted by prediction", "観測 {total:,} 件中 {shown:,} 件（予測値の順）"
 )
+OWN_REPLICATES = Text(
+    "The simulated data is the program's own {names}.", "生成したデータには、プログラム中の {names} を使いました。"
+)
 SETS = Text("{what} ({count} data sets)", "{what}（{count} 組）")
 P_VALUE = Text("P(≥ observed) = {value:.2f}", "P(≥ 観測値) = {value:.2f}")
 

@@ -101,6 +101,10 @@ PAIRS = Text(
     "Pairs of parameters. Divergent transitions that gather in one place show where the sampler fails.",
     "パラメータの散布図行列。発散した遷移が集中している場所では、サンプリングがうまくいっていません。",
 )
+SOME_EXAMINED = Text(
+    "Of {names}, only {count} evenly spaced elements were examined; fit.sensitivity() examines them all.",
+    "{names} は要素が多いため、等間隔に選んだ {count} 個だけを調べました。fit.sensitivity() ならすべて調べられます。",
+)
 OVERLAY = Text("Posteriors under other priors.", "事前分布を変えたときの事後分布。")
 SWEEP = Text("Estimates as the prior is varied.", "事前分布の設定値を動かしたときの推定値。")
 CONCLUSION = Text(
@@ -147,7 +151,8 @@ PASTE = Text(
     "投稿先の書式に合わせて編集し、［　］の部分を記入してください。",
 )
 SPACE, COMMA = Text("{first} {second}", "{first}{second}"), Text("{first}; {second}", "{first}、{second}")
-MORE = Text("{count:,} more, listed with the program", "ほか {count:,} 件（プログラムを参照）")
+NAMES = Text("{first}, {second}", "{first}、{second}")
+MORE = Text("and {count:,} more", "ほか {count:,} 件")
 FITTED = Text(
     "We wrote the model in the Stan language and fitted it with jigo {version}.",
     "モデルは Stan 言語で記述し、jigo {version} を用いてベイズ推定を行った。",

@@ -54,6 +54,7 @@ VALUES = Text("values", "値")
 SOURCE = Text("source", "読み込み元")
 RANGE = Text("{low} to {high}", "{low} 〜 {high}")
 LEVELS = Text("{count:,} levels: {labels}", "{count:,} 水準：{labels}")
+FROM_COLUMNS = Text("{source}: {columns}", "{source}：{columns}")
 INFERRED = Text("inferred", "自動設定")
 PROGRAM_IS_VALID = Text("{file} is a valid Stan program.", "{file} は正しい Stan プログラムです。")
 DATA_IS_VALID = Text(

@@ -13,6 +13,7 @@ import numpy as np
 import jigo.marginals as marginals
 from jigo.data.spelling import listing
 from jigo.marginals import Marginal
+from jigo.marginals.base import Origin
 from jigo.messages.errors import LimitError, NoAnswerError
 from jigo.posterior.convergence import Convergence, convergence
 from jigo.posterior.variables import GENERATED, PARAMETERS, TRANSFORMED, Index, Variable, part, resolve
@@ -142,6 +143,13 @@ class Posterior:
     def marginal(self, name: str) -> Marginal:
         """The distribution of a variable or a part of it: exact where the method gave it so, else from the draws."""
         return self.marginal_at(*self.resolve(name))
+
+    def labelled(self, name: str, lang: str) -> Marginal:
+        """As `marginal`, for a user: it knows its name and its language when it is plotted."""
+        variable, index = self.resolve(name)
+        marginal = self.marginal_at(variable, index)
+        marginal.origin = Origin(variable, index, lang, not self.method.startswith(("prior", "posterior predictive")))
+        return marginal
 
     def marginal_at(self, variable: Variable, index: Index) -> Marginal:
         if variable.name in self.exact:

@@ -43,6 +43,7 @@ def _values(statistic: Statistic, sets: np.ndarray, drawn: np.ndarray) -> np.nda
 class Checks(Table):
     """A row for each statistic. `replicated` holds its value in every predicted data set, and `p_value` the first's."""
 
+    @np.errstate(all="ignore")  # a vague prior predicts numbers whose squares overflow
     def __init__(
         self,
         name: str,

@@ -40,4 +40,9 @@ def _values(variable: Declared, data: Data) -> str:
 def _source(origin: Origin) -> str:
     if origin.inferred:
         return say.INFERRED
-    return ": ".join(filter(None, [origin.source, ", ".join(origin.columns)]))
+    columns = ", ".join(origin.columns)
+    return (
+        say.FROM_COLUMNS(source=origin.source, columns=columns)
+        if origin.source and columns
+        else origin.source or columns
+    )

@@ -35,7 +35,7 @@ def plot_marginal(marginal: Marginal, kind: str | None, label: str | None, lang:
         group = group_of(marginal, translate(say.VALUE if label is None else label, lang))
     if not group.size:
         raise NoAnswerError(say.NOTHING)
-    return render(estimates, [group], kind, 1, origin is not None, lang=lang, **options)
+    return render(estimates, [group], kind, 1, bool(origin and origin.is_posterior), lang=lang, **options)
 
 
 def plot_distribution(joint: Conjugate, kind: str | None, lang: str, name: str = "", **options: Any) -> Figure:

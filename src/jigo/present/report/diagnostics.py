@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import numpy as np
 
-from jigo.data.spelling import listing
 from jigo.messages import report as say
 from jigo.messages.tables import VARIABLE
 from jigo.posterior import Posterior
@@ -51,5 +50,5 @@ def by_block(posterior: Posterior) -> Table | None:
     if not (blocks := posterior.details.get("blocks")):
         return None
     heading = say.UPDATED_BY if posterior.is_markov else say.FAMILY
-    names = Column.text("parameters", say.PARAMETERS, (listing(one["parameters"], 20) for one in blocks))
+    names = Column.text("parameters", say.PARAMETERS, (", ".join(one["parameters"]) for one in blocks))
     return Table([names, Column.text("family", heading, (one.get("family") or say.SLICE for one in blocks))])

@@ -21,6 +21,7 @@ from jigo.present.table import PAGE_ROWS, Table
 
 _RASTER_DPI = 200
 _MOST_CELL = 400  # characters
+_PATH = re.compile(rb' d="[^"]*"')
 _JAPANESE = re.compile("[\u3000-\u9fff\uf900-\ufaff\uff00-\uffef]")
 
 
@@ -53,7 +54,7 @@ def table_block(table: Table, lang: str, without: Collection[str] = (), title: b
 
     rows = [row if isinstance(row, str) else cells(row) for row in page.rows]
     page = page._replace(title=page.title * title, headings=cells(page.headings), kinds=cells(page.kinds), rows=rows)
-    return Block("table", pages.as_html(page))
+    return Block("table", pages.as_html(page), len(rows))
 
 
 def figure_block(caption: str, lang: str, draw: Callable[..., None], *arguments: Any, **options: Any) -> Block:
@@ -67,9 +68,14 @@ def figure_block(caption: str, lang: str, draw: Callable[..., None], *arguments:
         pixels.quantize(128, Image.Quantize.MAXCOVERAGE).save(stream := io.BytesIO(), "png")
         form, content = "png", stream.getvalue()
     else:
-        form, content = "svg+xml", encoded(figure, "svg")
+        form, content = "svg+xml", _PATH.sub(_shortened, encoded(figure, "svg"))
     source = f"data:image/{form};base64,{base64.b64encode(content).decode()}"
     return Block("figure", caption, {"source": source, "inches": round(figure.get_figwidth(), 2)})
+
+
+def _shortened(path: re.Match[bytes]) -> bytes:
+    """A hundredth of a point is finer than any printer, and takes half the room."""
+    return b" " + re.sub(rb"(?<=\.\d\d)\d+|\s+(?=[A-Za-z])|(?<=[A-Za-z]) ", b"", path[0])
 
 
 def as_page(title: str, lead: Sequence[Block], sections: Sequence[Section], lang: str) -> str:

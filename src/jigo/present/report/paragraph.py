@@ -9,7 +9,6 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 
 import numpy as np
 
-from jigo.data.spelling import listing
 from jigo.messages import report as say
 from jigo.messages.text import Text
 from jigo.model.density import Density
@@ -29,10 +28,10 @@ def sentences(texts: Iterable[str]) -> str:
     return functools.reduce(lambda first, second: say.SPACE(first=first, second=second), texts)
 
 
-def _listed(items: Sequence[str]) -> str:
+def _listed(items: Sequence[str], comma: Text = say.COMMA) -> str:
     if len(items) > _MOST_STATEMENTS:
         items = [*items[: _MOST_STATEMENTS - 1], say.MORE(count=len(items) - _MOST_STATEMENTS + 1)]
-    return functools.reduce(lambda first, second: say.COMMA(first=first, second=second), items)
+    return functools.reduce(lambda first, second: comma(first=first, second=second), items)
 
 
 def statement(term: Term) -> str:
@@ -116,6 +115,6 @@ def sensitivity(result: Sensitivity) -> Iterator[Text]:
     verdicts = {name: analysis.verdict(name).verdict for name in result.names}
     for wanted, sentence in ((SENSITIVE, say.SENSITIVE), (UNCLEAR, say.UNSETTLED)):
         if names := [name for name, verdict in verdicts.items() if verdict == wanted]:
-            yield sentence(names=listing(names, 12))
+            yield sentence(names=_listed(names, say.NAMES))
     if not {SENSITIVE, UNCLEAR} & set(verdicts.values()):
         yield say.ROBUST
