@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from jigo.inference.optimise.estimates import Optimum, estimate
+from jigo.inference.optimise.surface import Budget
 from jigo.messages import estimates as say
 from jigo.messages.errors import JigoError, LimitError, NoAnswerError
 from jigo.messages.text import translate
@@ -20,7 +21,7 @@ if TYPE_CHECKING:
     from jigo.present.table import Table
 
 # A summary spends on each estimate at most a small part of what a sampler spends.
-_SUMMARY_DIMENSIONS, _SUMMARY_GRADIENTS = 100, 4000
+_SUMMARY_DIMENSIONS, _SUMMARY_BUDGET = 100, Budget(gradients=5000, seconds=0.5)
 
 
 class Estimate:
@@ -103,7 +104,7 @@ def summary_points(fit: Fit) -> tuple[dict[str, Callable[[str], Any]], list[str]
         if not is_wanted:
             continue
         try:
-            budget = _SUMMARY_GRADIENTS if density.dim <= _SUMMARY_DIMENSIONS else 0
+            budget = _SUMMARY_BUDGET if density.dim <= _SUMMARY_DIMENSIONS else Budget(0, 0)
             optimum = fit.optima.get(kind) or estimate(kind, density, fit.posterior, budget=budget)
         except LimitError:
             notes.append(say.LEFT_OUT(estimate=say.NAMES[kind], kind=kind))

@@ -1,9 +1,9 @@
-"""A Gaussian on the unconstrained scale as a fit: its draws, and the checks of how near the posterior it is."""
+"""A Gaussian on the unconstrained scale as a fit: its draws, and what its checks need."""
 
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,21 +12,16 @@ from jigo.inference.chains import stream
 from jigo.inference.optimise.modes import Modes
 from jigo.inference.optimise.surface import Surface
 from jigo.inference.outputs import posterior_from, require_room
+from jigo.inference.quality import FEWEST_CHECKED, assess
 from jigo.inference.starts import initial_points
 from jigo.messages import approximations as say
 from jigo.messages.errors import NoAnswerError
 from jigo.messages.text import Text
 from jigo.model.density import Density
 from jigo.posterior import Posterior
-from jigo.posterior.psis import k_limit, psis
 
 _PAIRS = 2
-_FEWEST_CHECKED = 2000
 _BATCH_VALUES = 2**20
-# k has no scale, so it can be huge for weights that are even to three digits. A lognormal factor hides such a tail,
-# and leaves the index of a real one as it is (Breiman 1965).
-_JITTER = 0.25
-MOST_MISFIT = 0.25
 
 
 class Gaussian(NamedTuple):
@@ -78,21 +73,16 @@ def approximate_posterior(
     warnings: Sequence[Text] = (),
 ) -> Posterior:
     """Draws from the Gaussian itself, with no reweighting. One that the program rejects gives way to another."""
-    surface, generator, wanted = modes.surface, stream(seed, 0, 2), math.prod(shape)
-    points, ratios, misfit = _examine(surface, gaussian, max(wanted, _FEWEST_CHECKED), generator)
+    surface, generator, wanted = modes.surface, stream(seed, 0, 4), math.prod(shape)
+    points, ratios, misfit = _examine(surface, gaussian, max(wanted, FEWEST_CHECKED), generator)
     valid = ratios > -np.inf
     if valid.mean() < 0.1:
         raise NoAnswerError(say.MOSTLY_INVALID)
     points[~valid] = points[generator.choice(np.flatnonzero(valid), np.count_nonzero(~valid))]
-    kept = ratios[valid]
-    k = min(float(psis(kept + _JITTER * generator.standard_normal(len(kept))).k), 99.0)
-    details |= {
-        # The bound for the Gaussian without its rejected part.
-        "elbo": float(kept.mean() + np.log(valid.mean())),
-        "elbo_mcse": float(kept.std() / math.sqrt(len(kept))),
-        "pareto_k": k,
-    }
-    found = [*warnings, *_faults(modes, k, misfit, valid, gaussian.factor.ndim == 1)]
+    remedy = say.USE_FULL_RANK if gaussian.factor.ndim == 1 else say.USE_NUTS
+    figures, found = assess(surface, ratios, misfit, remedy, generator)
+    found = [*warnings, *found, *[say.SEVERAL_MODES(count=len(modes.peaks))] * (len(modes.peaks) > 1)]
+    details = details | figures
     unconstrained = points[:wanted].reshape(*shape, surface.dim)
     return posterior_from(surface.density, method, unconstrained, seed=seed, details=details, warnings=found)
 
@@ -102,8 +92,7 @@ def _examine(
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Draws, their log ratios of posterior to Gaussian, and each coordinate's misfit.
 
-    The misfit is the mean square of (Σ ∇log p + x - mean) / sd, which is 0 if p is the Gaussian. It is near the
-    share of a coordinate's variance that the Gaussian misses, so it sees a funnel whose ends no draw reaches.
+    The misfit is the mean square of (Σ ∇log p + x - mean) / sd, which is 0 if p is the Gaussian.
     """
     dim, sd = surface.dim, gaussian.sd
     points, ratios, squares = np.empty((count, dim)), np.empty(count), np.zeros(dim)
@@ -117,16 +106,3 @@ def _examine(
         residuals = standardised.at(gaussian.pull(gradients) + noise)[values > -np.inf]
         squares += np.einsum("ij,ij->j", residuals, residuals)
     return points, ratios + gaussian.entropy, squares / np.count_nonzero(ratios > -np.inf)
-
-
-def _faults(modes: Modes, k: float, misfit: np.ndarray, valid: np.ndarray, is_diagonal: bool) -> Iterator[Text]:
-    remedy, limit = say.USE_FULL_RANK if is_diagonal else say.USE_NUTS, k_limit(len(valid))
-    if k > limit:
-        yield say.PARETO_K(value=k, limit=limit, remedy=remedy)
-    elif (poor := ~(misfit < MOST_MISFIT)).any():
-        value = min(np.nan_to_num(misfit, nan=np.inf).max(), 99)
-        yield say.MISFIT(names=modes.surface.names(poor), value=value, limit=MOST_MISFIT, remedy=remedy)
-    if valid.mean() < 0.99:
-        yield say.PARTLY_INVALID(percent=100 * (1 - valid.mean()))
-    if len(modes.peaks) > 1:
-        yield say.SEVERAL_MODES(count=len(modes.peaks))

@@ -1,4 +1,4 @@
-"""Gaussian variational inference with no learning rate.
+"""Variational inference: coordinate ascent where the model is conjugate, else a Gaussian with no learning rate.
 
 With the noise held fixed the ELBO is an ordinary smooth function, which a quasi-Newton method maximises (Giordano,
 Ingram and Broderick 2024; Burroni, Domke and Sheldon 2024). The fit has converged when fresh noise, four times as
@@ -12,17 +12,20 @@ from typing import Any
 
 import numpy as np
 
+from jigo.data.spelling import listing
+from jigo.inference import coordinate_ascent
 from jigo.inference.chains import stream
+from jigo.inference.factorised import factorised_posterior
 from jigo.inference.gaussian import Gaussian, approximate_posterior, find_modes, prepare
 from jigo.inference.optimise.ascent import ascend
 from jigo.inference.optimise.modes import Modes
 from jigo.inference.optimise.surface import Surface
 from jigo.messages import approximations as say
-from jigo.messages.errors import LimitError, NoAnswerError, UsageError
+from jigo.messages.errors import ImproperError, LimitError, NoAnswerError, UsageError
 from jigo.model.density import Density
 from jigo.posterior import Posterior
 
-ALGORITHMS = ("meanfield", "fullrank")
+ALGORITHMS = ("coordinate", "meanfield", "fullrank")
 USUAL_FULL_RANK, MOST_FULL_RANK = 100, 1000  # dimensions
 # The change that counts as none, in standard deviations. The error that is left is about half of it.
 TOLERANCE = 0.1
@@ -40,12 +43,18 @@ def variational(
     algorithm: str | None = None,
     inits: Any = None,
 ) -> Posterior:
-    """`algorithm` is "meanfield" or "fullrank"; by default, the second in up to 100 dimensions."""
+    """`algorithm` is by default "coordinate" if it applies, else "fullrank" in few dimensions, else "meanfield"."""
     if algorithm is not None and not (isinstance(algorithm, str) and algorithm in ALGORITHMS):
-        raise UsageError(f"algorithm must be 'meanfield' or 'fullrank', or left out; not {algorithm!r:.40}.")
+        raise UsageError(f"algorithm must be one of {listing(ALGORITHMS)}, or left out; not {algorithm!r:.40}.")
     prepare(density, "variational", chains, draws)
+    if algorithm in (None, "coordinate"):
+        try:
+            return factorised_posterior(density, coordinate_ascent.ascend(density), (chains, draws), seed)
+        except NoAnswerError as error:
+            if algorithm or isinstance(error, ImproperError):
+                raise
     is_small = density.dim <= USUAL_FULL_RANK
-    algorithm = algorithm or ALGORITHMS[is_small]
+    algorithm = algorithm or ("fullrank" if is_small else "meanfield")
     if algorithm == "fullrank" and density.dim > MOST_FULL_RANK:
         raise LimitError(say.TOO_LARGE(method="fullrank", count=density.dim, limit=MOST_FULL_RANK))
     modes = find_modes(density, inits, seed, climb=is_small)
@@ -74,7 +83,7 @@ def _fit(modes: Modes, is_full: bool, generator: np.random.Generator) -> tuple[G
     for _ in range(_MOST_ROUNDS):
         gaussian, is_top = _improve(surface, gaussian, None if is_full else steering, noise)
         if (lost := ~(gaussian.sd < _WIDEST)).any():
-            raise NoAnswerError(say.IMPROPER(names=surface.names(lost)))
+            raise ImproperError(say.IMPROPER(names=surface.names(lost)))
         if is_top:
             change = _change(earlier, gaussian) if earlier else math.inf
             if change <= TOLERANCE or len(noise) >= most:

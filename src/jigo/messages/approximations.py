@@ -11,9 +11,9 @@ TOO_LARGE = Text(
     "{method} は共分散行列全体を保持するため {limit:,} 次元までしか扱えませんが、このモデルは {count:,} 次元です。",
 )
 NO_MODE = Text(
-    "Laplace's approximation needs a mode, and there is none: the density keeps rising as {names} goes to the edge of "
-    "its range, as in a centred hierarchy. Use NUTS.",
-    "ラプラス近似には最頻値が必要ですが、{names} が範囲の端に近づくにつれて密度が増え続けるため存在しません"
+    "Laplace's approximation needs a mode, and no climb found one: the density keeps rising as {names} goes to "
+    "the edge of its range, as in a centred hierarchy. Use NUTS.",
+    "ラプラス近似には最頻値が必要ですが、{names} が範囲の端に近づくにつれて密度が増え続け、見つかりませんでした"
     "（中心化した階層モデルなどで起こります）。NUTS を使ってください。",
 )
 NO_CURVATURE = Text(
@@ -38,9 +38,9 @@ PARETO_K = Text(
     "近似の精度が不十分です。パレート k が {value:.2f} で、{limit:.2g} を超えています。{remedy}",
 )
 MISFIT = Text(
-    "The approximation is poor for {names}: the posterior's gradient departs from the Gaussian's by a mean square of "
+    "The approximation is poor for {names}: its gradient departs from the posterior's by a mean square of "
     "{value:.2f}, above {limit}, as in a funnel or under strong skew. {remedy}",
-    "{names} の近似の精度が不十分です。事後分布と正規分布の勾配の差の二乗平均が {value:.2f} で、{limit} を超えています"
+    "{names} の近似の精度が不十分です。事後分布と近似分布の勾配の差の二乗平均が {value:.2f} で、{limit} を超えています"
     "（漏斗状の分布や強い歪みで起こります）。{remedy}",
 )
 PARTLY_INVALID = Text(
@@ -61,6 +61,10 @@ NOT_CONVERGED = Text(
     "変分推論が収束していません。最後の標本で解が標準偏差の {value:.2g} 倍動きました（基準は {limit}）。"
     "NUTS を使ってください。",
 )
+STILL_MOVING = Text(
+    "Coordinate ascent has not converged after {count:,} sweeps. Use algorithm='fullrank', or NUTS.",
+    "座標上昇法が {count:,} 回の反復で収束しませんでした。algorithm='fullrank' か NUTS を使ってください。",
+)
 NARROW_TAIL = Text(
     "In a tail of {names} only {value:.2g}% of proposals are accepted, against {usual:.2g}% overall, so the chains "
     "may miss part of the posterior, as in a funnel's neck. Use NUTS.",
@@ -69,14 +73,12 @@ NARROW_TAIL = Text(
 )
 
 FAMILIES = {
+    "coordinate": Text("Coordinate ascent in closed form", "座標上昇法による変分ベイズ"),
     "meanfield": Text("Mean-field Gaussian", "平均場正規近似"),
     "fullrank": Text("Full-rank Gaussian", "フルランク正規近似"),
     None: Text("Gaussian at the mode", "最頻値での正規近似"),
 }
-QUALITY = Text(
-    "{family}: ELBO {elbo:.2f} ± {elbo_mcse:.2f}, Pareto k {pareto_k:.2f}.",
-    "{family}：ELBO {elbo:.2f} ± {elbo_mcse:.2f}、パレート k {pareto_k:.2f}",
-)
+QUALITY = Text("{family}: ELBO {elbo}, Pareto k {k:.2f}.", "{family}：ELBO {elbo}、パレート k {k:.2f}")
 ACCEPTANCE = Text(
     "{percent:.0f}% of proposals were accepted; one step in {thin:,} is kept.",
     "提案の受理率は {percent:.0f}% で、{thin:,} ステップごとに 1 標本を残しました。",

@@ -10,7 +10,7 @@ import numpy as np
 from jigo.messages import approximations as say
 from jigo.messages import exact, tables
 from jigo.messages.text import Text
-from jigo.present.columns import Column
+from jigo.present.columns import Column, rounded
 from jigo.present.table import Table
 
 if TYPE_CHECKING:
@@ -21,8 +21,9 @@ if TYPE_CHECKING:
 def method_notes(posterior: Posterior) -> list[str]:
     details = posterior.details
     if "pareto_k" in details:
-        figures = {key: details[key] for key in ("elbo", "elbo_mcse", "pareto_k")}
-        return [say.QUALITY(family=say.FAMILIES[details.get("algorithm")], **figures)]
+        elbo, error = details["elbo"], details["elbo_mcse"]
+        bound = f"{rounded(elbo, error)} ± {rounded(error, error)}" if error > 1e-4 else f"{elbo:.4f}"
+        return [say.QUALITY(family=say.FAMILIES[details.get("algorithm")], elbo=bound, k=details["pareto_k"])]
     if "acceptance" in details:
         return [say.ACCEPTANCE(percent=100 * details["acceptance"], thin=posterior.settings["thin"])]
     if posterior.method == "gibbs":

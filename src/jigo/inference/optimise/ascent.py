@@ -77,15 +77,19 @@ def ascend(
     value, gradient = function(point)
     if value == -math.inf:
         return Ascent(point, value, False)
-    gradient, transposed, quiet = apply(basis.T, gradient), basis.T, 0
+    gradient, transposed, quiet, reach = apply(basis.T, gradient), basis.T, 0, math.sqrt(len(point))
     memory = _Limited() if limited or len(gradient) > MOST_DENSE else _Dense(len(gradient))
     for _ in range(steps):
         direction = memory.direction(gradient)
         slope = direction.dot(gradient)
-        found = _search(function, point, value, apply(basis, direction), slope) if 0 < slope < math.inf else None
-        if found is None:
+        if not 0 < slope < math.inf:
+            return Ascent(point, value, True)
+        # A step that is far longer than the last would most often land where an equation's solver crawls.
+        size = math.sqrt(direction.dot(direction)) + 1e-300
+        if not (found := _search(function, point, value, apply(basis, direction), slope, min(reach / size, 1.0))):
             return Ascent(point, value, True)
         length, point, height, new_gradient = found
+        reach = max(3 * length * size, reach / 2)
         new_gradient = apply(transposed, new_gradient)
         move, fall = length * direction, gradient - new_gradient
         if (product := move.dot(fall)) > 1e-10 * length * slope:
@@ -98,12 +102,12 @@ def ascend(
 
 
 def _search(
-    function: Function, point: np.ndarray, value: float, move: np.ndarray, slope: float
+    function: Function, point: np.ndarray, value: float, move: np.ndarray, slope: float, first: float
 ) -> tuple[float, np.ndarray, float, np.ndarray] | None:
     """A length along `move` that gains, with the point, value and gradient there."""
     # Long leaps land where densities overflow, or in far modes.
     longest = 2 * math.sqrt((len(point) + point.dot(point)) / (move.dot(move) + 1e-300))
-    length, low, high, best = min(1.0, longest), 0.0, math.inf, None
+    length, low, high, best = min(first, longest), 0.0, math.inf, None
     for _ in range(_TRIALS):
         there = point + length * move
         height, gradient = function(there)

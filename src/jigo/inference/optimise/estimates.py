@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Mapping
 from functools import cached_property
 
@@ -10,7 +9,7 @@ import numpy as np
 
 from jigo.inference.chains import stream
 from jigo.inference.optimise.search import Maximum, maximise
-from jigo.inference.optimise.surface import Surface
+from jigo.inference.optimise.surface import Budget, Surface
 from jigo.inference.outputs import variables
 from jigo.messages import estimates as say
 from jigo.messages.errors import EvaluationError, LimitError, NoAnswerError
@@ -85,9 +84,9 @@ def estimate(
     density: Density,
     posterior: Posterior | None = None,
     stated: Mapping[int | str, str] | None = None,
-    budget: float = math.inf,
+    budget: Budget | None = None,
 ) -> Optimum:
-    """A posterior's draws serve as starts. `stated` settles terms' roles, and `budget` limits the gradients."""
+    """A posterior's draws serve as starts. `stated` settles terms' roles, and `budget` limits the work."""
     found = roles(density.model.program, density.model.terms, stated)
     is_exact = posterior is not None and posterior.method == "exact"
     try:

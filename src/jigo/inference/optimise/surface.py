@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import math
+import time
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,12 +18,17 @@ def rounding(value: float) -> float:
     return 1e-11 + 1e-14 * abs(value)
 
 
+class Budget(NamedTuple):
+    gradients: int
+    seconds: float  # of CPU time
+
+
 class Surface:
     """The value is -inf wherever the program fails, or the value or the gradient is not a number."""
 
-    def __init__(self, density: Density, budget: float = math.inf) -> None:
+    def __init__(self, density: Density, budget: Budget | None = None) -> None:
         self.density, self.dim, self.budget = density, density.dim, budget
-        self.evaluations = 0
+        self.evaluations, self._started = 0, time.process_time()
         # Without its Jacobian a unit vector's length is free, so a penalty holds it at 1.
         self._spheres = [
             np.arange(self.dim)[one.free].reshape(-1, one.shape[-1])
@@ -71,5 +78,6 @@ class Surface:
 
     def _spend(self, count: int) -> None:
         self.evaluations += count
-        if self.evaluations > self.budget:
+        budget = self.budget
+        if budget and (self.evaluations > budget.gradients or time.process_time() - self._started > budget.seconds):
             raise LimitError(say.TOO_MUCH_WORK)
