@@ -174,6 +174,14 @@ def test_reweighting_agrees_with_refits(regression):
     assert fit.sensitivity(**given, how="reweight")["beta"].verdict != "robust"
 
 
+def test_a_rescaled_prior_is_refitted_with_the_same_code(regression):
+    result = regression().sensitivity(priors={4: "normal(0, 0.1)"})
+    rewritten = regression().sensitivity(priors={"alpha": "normal(0, 0.05 * 2)"})
+    assert not result.analysis.study._models and rewritten.analysis.study._models
+    one, other = (found.answers[1].estimates("alpha") for found in (result, rewritten))
+    assert abs(one.shift - other.shift) < 4 * np.hypot(one.mcse, other.mcse) and one.shift < -2
+
+
 def test_refits_are_the_same_in_other_processes(regression):
     fit, given = regression(), {"sweep": {"width": [0.01, 0.02]}, "variables": "beta"}
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
@@ -197,6 +205,17 @@ def test_the_audit_finds_each_trap_and_no_other(regression):
         edge.kind == "edge" and edge.shift > 3 and edge.replacement.startswith("real<lower=0> sigma; sigma ~ cauchy(")
     )
     assert fit.sensitivity()["sigma"].prior == "sigma ~ flat"
+
+
+def test_a_conflict_that_a_scale_absorbs_and_limits_written_as_statements():
+    code = """data { int N; vector[N] y; real top; } parameters { real mu; real<lower=0> s; real spare; }
+    model { mu ~ normal(0, 1); s ~ uniform(0, top); spare ~ normal(0, 100); y ~ normal(mu, s); }"""
+    model, y = jigo.Model(code=code), np.random.default_rng(0).normal(30, 5, 40)
+    audit = model.fit({"N": 40, "y": y, "top": 1000}, seed=1).priors()
+    assert [[one.kind for one in row.faults] for row in audit.priors] == [["conflict"], [], []]
+    assert audit["spare"].dominates and not audit["s"].dominates
+    (edge,) = model.fit({"N": 40, "y": y - 30, "top": 4}, seed=1).priors()["s"].faults
+    assert edge.kind == "edge" and edge.shift > 0.5
 
 
 def test_an_unknown_role_is_refused_until_it_is_stated():

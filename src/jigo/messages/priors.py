@@ -54,6 +54,10 @@ LEVEL_NOTE = Text(
     "A level compares the prior's spread with what one observation tells about the parameter.",
     "情報量は、事前分布の広がりを、観測 1 個がそのパラメータについてもつ情報と比べたものです。",
 )
+DOMINANT_NOTE = Text(
+    "{names}: the data narrow the prior little, so it is informative however wide it looks.",
+    "{names} はデータによってほとんど絞り込まれないため、幅が広く見えても事前分布が結果を左右します。",
+)
 LATENT_NOTE = Text(
     "{names}: latent, with a distribution that the priors above govern.",
     "{names} は潜在変数で、その分布は上の事前分布によって決まります。",

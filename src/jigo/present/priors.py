@@ -39,6 +39,8 @@ class Audit(Table):
             ),
         ]
         notes = [*study.notes, say.LEVEL_NOTE]
+        if dominant := [row.name for row in rows if row.dominates]:
+            notes.append(say.DOMINANT_NOTE(names=", ".join(dominant)))
         if latents := [one.name for one in study.roles.latents]:
             notes.append(say.LATENT_NOTE(names=", ".join(latents)))
         notes += [_fault(row, fault) for row, fault in faults]

@@ -30,6 +30,8 @@ _WIDENING: dict[str, tuple[float, ...]] = {
     "multi_normal_prec": (1, 0.1),
     "exponential": (0.1,),
 }
+# Multiplying the last argument by c raises the density to the power c to this exponent.
+EXPONENTS = {"normal": -2, "double_exponential": -1, "exponential": 1}
 _LOCATIONS = {"cauchy": 0, "double_exponential": 0, "logistic": 0, "student_t": 1, "gumbel": 0, "skew_normal": 0}
 _ROOM = 2.5  # a normal this many times as wide as the values is nearly flat over them
 # With the posterior's edge two sds from its mean, 1.7% of a normal lies within a quarter of an sd of it.
@@ -47,13 +49,9 @@ def alternatives(prior: Prior, count: float, power: float | None) -> Iterator[Sc
         return
     if prior.term is None or prior.term.density is None:
         return
-    family, written = prior.family or "", [setting_of(one) for one in prior.term.density.arguments[1:]]
-    given = prior.distribution.arguments if prior.distribution and prior.is_elementwise else None
-    if family == "std_normal":
-        family, written, given = "normal", [0.0, 1.0], given if given is None else (0.0, 1.0)
+    family, written, given = _parts(prior)
     if factors := _WIDENING.get(family):
-        numbers = given and [factor * one for factor, one in zip(factors, given, strict=True)]
-        yield _scenario(prior, WIDER, family, list(map(_times, factors, written)), numbers)
+        yield _scaled(prior, family, factors)
     if family == "normal":
         yield _scenario(prior, HEAVIER, "student_t", [3.0, *written], given and (3.0, *given))
     elif family == "dirichlet":
@@ -64,6 +62,31 @@ def alternatives(prior: Prior, count: float, power: float | None) -> Iterator[Sc
         yield _plain(prior, NEARLY_FLAT, "beta", 1, 1)
     elif given and not prior.is_conditional and family != "von_mises":
         yield _nearly_flat(prior, power)
+
+
+def _parts(prior: Prior) -> tuple[str, list[Setting], tuple[Any, ...] | None]:
+    """Its family, and its arguments as written and, where they are known, as numbers."""
+    assert prior.term is not None and prior.term.density is not None
+    given = prior.distribution.arguments if prior.distribution and prior.is_elementwise else None
+    if prior.family == "std_normal":
+        return "normal", [0.0, 1.0], given if given is None else (0.0, 1.0)
+    return prior.family or "", [setting_of(one) for one in prior.term.density.arguments[1:]], given
+
+
+def _scaled(prior: Prior, family: str, factors: Sequence[float]) -> Scenario:
+    _, written, given = _parts(prior)
+    numbers = given and [factor * one for factor, one in zip(factors, given, strict=True)]
+    scenario = _scenario(prior, WIDER, family, list(map(_times, factors, written)), numbers)
+    if family in EXPONENTS and not prior.is_conditional:
+        scenario.power = factors[-1] ** EXPONENTS[family]
+    return scenario
+
+
+def far_wider(prior: Prior) -> Scenario:
+    """For a normal prior: so wide that the data can show where they would put the parameter."""
+    scenario = _scaled(prior, "normal", (1, 100))
+    scenario.needs_refit = True  # that may be a mode far from every draw
+    return scenario
 
 
 def _times(factor: float, setting: Setting) -> Setting:

@@ -10,7 +10,6 @@ from typing import Any
 import numpy as np
 
 from jigo.messages import priors as say
-from jigo.messages.text import Text
 from jigo.model.swap import Swap
 from jigo.model.terms import Role
 from jigo.syntax import tree
@@ -19,7 +18,7 @@ from jigo.workflow.priors import alternatives as made
 from jigo.workflow.priors.answers import Answer, prior_pdf
 from jigo.workflow.priors.inventory import Prior
 from jigo.workflow.priors.measures import normal_score, significance
-from jigo.workflow.priors.scales import has_tiny_shape, is_flat, level, observations, scale_power
+from jigo.workflow.priors.scales import INFORMATIVE, has_tiny_shape, is_flat, level, observations, scale_power
 from jigo.workflow.priors.scenario import Scenario
 from jigo.workflow.priors.study import Study
 
@@ -31,6 +30,8 @@ _COMPACT = (
     "row_stochastic_matrix",
     "column_stochastic_matrix",
 )
+_SUSPICIOUS = 0.25  # of the limit of a conflict
+_DOMINANT = 0.36  # the prior's mass between the quartiles of a posterior that owes it half of its precision
 _LEAST_LEARNT = 0.1  # of the prior's variance; below it the draws cannot tell how much the data have removed
 
 
@@ -69,6 +70,14 @@ class Row:
     prior: Prior = field(repr=False)
     faults: list[Fault] = field(default_factory=list)
 
+    @property
+    def dominates(self) -> bool:
+        """Whether the posterior is nearly as wide as the prior."""
+        if self.level != INFORMATIVE or (distribution := self.prior.typical) is None:
+            return False
+        low, high = distribution.cdf(np.quantile(self.prior.values, [0.25, 0.75], axis=0))
+        return bool(np.median(high - low) > _DOMINANT)
+
     def pdf(self, x: Any) -> np.ndarray | None:
         """The density of one element within its bounds; None if it is improper, unknown, or not the same for all."""
         return prior_pdf(self.prior, np.asarray(x, float))
@@ -76,18 +85,25 @@ class Row:
 
 def audit(study: Study, refits: int) -> list[Row]:
     study.roles.require_known()
-    rows, trials = [], list[tuple[Fault, Scenario]]()
+    rows, suspects, trials = [], list[Row](), list[tuple[Fault, Scenario]]()
     for prior in study.priors:
         count, power = observations(prior, study.density, study.roles), scale_power(study.program, prior)
         figures = _is_proper(prior), *level(prior, count), *_truncation(prior)
         rows.append(row := Row(prior.name, prior.statement, prior.line, prior.term is None, *figures, prior))
         scenarios = {one.kind: one for one in made.alternatives(prior, count, power)}
+        if row.level == INFORMATIVE and prior.family == "normal" and prior.name in study.posterior.variables:
+            suspects += [row] * (_SUSPICIOUS < _conflict_score(prior) <= 1)
         for fault, kinds in _faults(study, row, power):
             row.faults.append(fault)
             trials += [(fault, scenarios[kind]) for kind in kinds if kind in scenarios][:1]
     trials.sort(key=lambda trial: trial[0].kind == "improper")
-    scenarios_tried = list(dict.fromkeys(scenario for _, scenario in trials))
-    answers = dict(zip(scenarios_tried, study.answers(scenarios_tried, refits=refits), strict=True))
+    probes = {row.prior: made.far_wider(row.prior) for row in suspects}
+    tried = list(dict.fromkeys([*(scenario for _, scenario in trials), *probes.values()]))
+    answers = dict(zip(tried, study.answers(tried, refits=refits), strict=True))
+    for row in suspects:
+        if fault := _hidden_conflict(row.prior, answers[probes[row.prior]]):
+            row.faults.append(fault)
+            trials.append((fault, probes[row.prior]))
     for fault, scenario in trials:
         fault.replacement = _pasteable(scenario.swaps[0])
         _measure(fault, answers[scenario])
@@ -122,8 +138,9 @@ def _faults(study: Study, row: Row, power: float | None) -> Iterator[tuple[Fault
         yield Fault("epsilon", say.EPSILON), (made.NEARLY_FLAT,)
     for edge, share in made.pressed_edges(prior, power).values():
         yield Fault("edge", say.EDGE(edge=edge, share=share)), (made.UNBOUNDED,)
-    if (conflict := _conflict(prior)) is not None:
-        yield Fault("conflict", conflict), (made.HEAVIER, made.NEARLY_FLAT, made.WIDER)
+    if (score := _conflict_score(prior)) > 1:
+        text = say.CONFLICT(score=score * significance(prior.values.shape[1]))
+        yield Fault("conflict", text), (made.HEAVIER, made.NEARLY_FLAT, made.WIDER)
     if row.proper is False:
         yield Fault("improper", say.PARTLY_IMPROPER if prior.is_partial else say.IMPROPER), (made.GENTLE,)
     if (
@@ -138,23 +155,29 @@ def _faults(study: Study, row: Row, power: float | None) -> Iterator[tuple[Fault
 
 
 @np.errstate(all="ignore")
-def _conflict(prior: Prior) -> Text | None:
-    """Whether the data's own estimate is far out in the distribution that the prior predicts for it.
+def _conflict_score(prior: Prior) -> float:
+    """How far out the data's own estimate is in the distribution that the prior predicts for it; 1 is the limit.
 
     On the scale where the prior is standard normal, a normal posterior with mean m and variance v comes from an
     estimate that is m / √(1 - v) predictive sds away. A value near an end at which the prior is dense is no conflict.
     """
     typical = prior.typical
     if typical is None or prior.distribution is None or is_flat(prior) or has_tiny_shape(prior):
-        return None
+        return 0.0
     points = np.quantile(prior.values, [0.16, 0.5, 0.84], axis=0)
     low, middle, high = normal_score(typical.cdf(points), 1e-15)
     scores = abs(middle) / np.sqrt(np.maximum(1 - np.square((high - low) / 2), _LEAST_LEARNT))
     scores *= typical.log_shape(points[1]) < typical.log_shape(typical.quantile(0.5))
-    worst = int(np.nan_to_num(scores).argmax())
-    if not scores[worst] > significance(len(scores)):
+    return float(np.nan_to_num(scores).max(initial=0)) / significance(len(scores))
+
+
+def _hidden_conflict(prior: Prior, answer: Answer) -> Fault | None:
+    """A normal prior far from the data can hold its parameter in place, while a scale grows to absorb the misfit."""
+    if not answer.is_trusted or prior.distribution is None or prior.is_conditional:
         return None
-    return say.CONFLICT(score=scores[worst])
+    (location, scale), (mean, sd) = prior.distribution.arguments, answer.moments(prior.name)
+    scores = abs(mean - location[0]) / np.hypot(scale[0], sd)
+    return Fault("conflict", say.CONFLICT(score=scores.max())) if scores.max() > significance(len(scores)) else None
 
 
 def _pasteable(swap: Swap) -> str:

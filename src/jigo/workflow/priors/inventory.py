@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
@@ -106,10 +107,11 @@ def _stated(
     name = place.name if place and not term.calls else listed(parameters)
     prior = Prior(name, _statement(term), term.span.line, parameters, totals[:, indices].sum(axis=1), term, place)
     variable = tree.root_variable(term.variate) if term.variate else None
-    outputs = {one.declaration: one for one in density.outputs}
-    output = outputs.get(variable.declaration) if variable else None
+    outputs = {one.name: one for one in density.outputs}
+    is_global = variable and variable.declaration.origin in tree.BLOCKS
+    output = outputs.get(_without_indices(name)) if is_global else None
     if output is None and len(parameters) == 1 and not term.variate_reach.computed:
-        output = outputs.get(parameters[0])
+        output = outputs.get(parameters[0].name)
     if output:
         prior.bounds = _bounds(output)
     if numbers and term.family == "dirichlet":
@@ -132,12 +134,18 @@ def _stated(
     return prior
 
 
+def _without_indices(name: str) -> str:
+    """An output's name, which for a tuple includes the member."""
+    return re.sub(r"\[[^.]*\]", "", name)
+
+
 def _statement(term: Term) -> str:
     """As a `~` statement, however it was written."""
     text = unparse(term.statement).removesuffix(";")
     if term.density and not isinstance(term.statement, tree.Tilde):
         variate, *arguments = map(unparse, term.density.arguments)
         text = f"{variate} ~ {term.uses[0].family}({', '.join(arguments)})"
+    text += f" in {unparse(term.calls[0])}" if term.calls else ""
     return text if len(text) <= _LONGEST_STATEMENT else text[: _LONGEST_STATEMENT - 3] + "..."
 
 
@@ -218,6 +226,10 @@ def _implied(stated: list[Prior], density: Density, posterior: Posterior, roles:
     for output in density.parameters:
         parameter = output.declaration
         own = [prior for prior in stated if parameter in prior.parameters]
+        if output.name != parameter.name:  # a member of a tuple
+            own = [
+                prior for prior in own if parameter.name == prior.name or output.name in _without_indices(prior.name)
+            ]
         is_plain = all(one.is_elementwise and one.term and not one.term.variate_reach.computed for one in own)
         counted = sum(one.values.shape[1] for one in own) if is_plain else None
         is_short = parameter in roles.partly_flat if counted is None else counted < output.size

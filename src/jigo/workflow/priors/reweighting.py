@@ -9,8 +9,9 @@ from dataclasses import replace
 import numpy as np
 
 from jigo.messages import priors as say
-from jigo.model.swap import Place, Swap, declared_bounds
+from jigo.model.swap import Choice, Place, Swap, declared_bounds
 from jigo.posterior.psis import k_limit, psis
+from jigo.workflow.priors.alternatives import EXPONENTS
 from jigo.workflow.priors.answers import Answer
 from jigo.workflow.priors.distributions import Distribution
 from jigo.workflow.priors.inventory import Prior
@@ -18,8 +19,6 @@ from jigo.workflow.priors.scenario import Scenario
 
 _LEAST_EFFICIENCY = 0.1  # of the weights: below it, a refit is the more accurate
 _HARMLESS_WEIGHT = 2  # times the mean weight: if none is larger, the shape of their tail does not matter
-# Multiplying the last argument by c raises the density to the power c to this exponent.
-_EXPONENTS = {"normal": -2, "double_exponential": -1, "exponential": 1}
 
 
 @np.errstate(all="ignore")
@@ -55,9 +54,12 @@ def direct_ratios(swaps: Sequence[Swap], base: Answer, totals: np.ndarray) -> np
 def as_powers(scenario: Scenario, priors: Sequence[Prior], terms: int) -> list[float] | None:
     """The terms' weights, if each new prior is the old one with another scale, so that the same code serves."""
     weights = [1.0] * terms
+    if scenario.power and scenario.prior and scenario.prior.term:
+        weights[scenario.prior.term.index] = scenario.power
+        return weights
     for place, choice, bounds in scenario.swaps:
         own = [one for one in priors if (one.term,) == place.replaced and one.family == choice.family]
-        if not own or bounds or choice.family not in _EXPONENTS or not choice.is_numeric or own[0].is_conditional:
+        if not own or bounds or choice.family not in EXPONENTS or not choice.is_numeric or own[0].is_conditional:
             return None
         term, old = place.replaced[0], own[0].distribution
         if (
@@ -70,7 +72,7 @@ def as_powers(scenario: Scenario, priors: Sequence[Prior], terms: int) -> list[f
         *location, scale = old.arguments
         if np.ptp(scale) or any((one != new).any() for one, new in zip(location, choice.arguments, strict=False)):
             return None
-        weights[term.index] = (float(choice.arguments[-1]) / scale.flat[0]) ** _EXPONENTS[choice.family]
+        weights[term.index] = (float(choice.arguments[-1]) / scale.flat[0]) ** EXPONENTS[choice.family]
     is_usable = scenario.swaps and not scenario.data and all(0 < weight < math.inf for weight in weights)
     return weights if is_usable else None
 
@@ -81,6 +83,17 @@ def _own_bounds(place: Place, prior: Prior) -> tuple[float, float]:
     low, high = (now if isinstance(own, str) else own for own, now in zip(written, prior.bounds, strict=True))
     declared = place.parameter.declared if place.parameter else None
     return (low, high) if declared and (declared.lower or declared.upper) else prior.bounds
+
+
+def without_walls(scenario: Scenario, priors: Sequence[Prior]) -> Scenario:
+    """With each other uniform prior swapped for itself, which turns its limits into bounds that a sampler can see."""
+    taken, more = {swap.place.name.partition("[")[0] for swap in scenario.swaps}, []
+    for one in priors:
+        if one.family == "uniform" and one.distribution and one.place and one.place.parameter and one.name not in taken:
+            low, high = one.distribution.arguments
+            if not (scenario.data or np.ptp(low) or np.ptp(high)) and _is_walled(one, one.bounds):
+                more.append(Swap(one.place, Choice("uniform", (float(low.flat[0]), float(high.flat[0])))))
+    return replace(scenario, swaps=(*scenario.swaps, *more), power=None) if more else scenario
 
 
 def may_widen(scenario: Scenario, priors: Sequence[Prior]) -> bool:

@@ -37,6 +37,7 @@ class Scenario:
     kind: str = ""
     prior: Prior | None = None  # the one that it replaces
     log_ratios: np.ndarray | None = None
+    power: float | None = None  # if it is that prior raised to one
     keeps_support: bool = False
     needs_refit: bool = False
 

@@ -24,7 +24,7 @@ from jigo.posterior import Posterior
 from jigo.syntax import tree
 from jigo.workflow.priors.answers import Answer
 from jigo.workflow.priors.inventory import find_priors
-from jigo.workflow.priors.reweighting import as_powers, direct_ratios, may_widen, weigh
+from jigo.workflow.priors.reweighting import as_powers, direct_ratios, may_widen, weigh, without_walls
 from jigo.workflow.priors.scenario import Scenario
 
 CLOSED = ("exact", "quadrature")
@@ -106,7 +106,8 @@ class Study:
         """`refits` limits the runs of the sampler, which go to the earliest scenarios that need them."""
         found = [self._quick(one, how) for one in scenarios]
         waiting = [k for k, one in enumerate(found) if one.failure == say.NOT_REFITTED and how != "reweight"][:refits]
-        densities = {k: self._attempt(scenarios[k], functools.partial(self.swapped, scenarios[k])) for k in waiting}
+        smooth = {k: without_walls(scenarios[k], self.priors) for k in waiting}
+        densities = {k: self._attempt(one, functools.partial(self.swapped, one)) for k, one in smooth.items()}
         ready = {k: one for k, one in densities.items() if isinstance(one, Density)}
         results = dict(zip(ready, self.refit(list(ready.values()), list(ready)), strict=True))
         for k in waiting:
