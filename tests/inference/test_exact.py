@@ -134,6 +134,12 @@ def test_large_offsets_lose_nothing_and_collinearity_is_refused():
     for shift_x, shift_y, error in ((0, 1e9, 1e-7), (1e6, 0, 1e-8), (1e9, 1e9, 1e-5)):
         fit = model.fit({"N": N, "x": x + shift_x, "y": y + shift_y}, method="exact")
         assert fit["slope"].eti(0.9) == pytest.approx(stats.t(N - 2, line.slope, line.stderr).interval(0.9), abs=error)
+    for unit in (1e-30, 1e30):
+        variance = stats.invgamma((N - 2) / 2, scale=line.stderr**2 * x.var() * N * (N - 2) / 2 * unit**2)
+        data = {"N": N, "x": x, "y": y * unit}
+        assert model.fit(data, method="exact")["variance"].median() / variance.median() == pytest.approx(1, rel=1e-10)
+        drawn = model.fit(data, method="gibbs", seed=1, thin=3).draws("variance")
+        assert stats.kstest(drawn.ravel(), variance.cdf).pvalue > 1e-4
     for data in ({"N": N, "x": np.full(N, 0.3), "y": y}, {"N": 2, "x": [0, 1], "y": [1, 3]}):
         with pytest.raises(ImproperError, match=r"(a|slope|variance) is improper"):
             model.fit(data)

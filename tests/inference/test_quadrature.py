@@ -62,6 +62,33 @@ def test_many_kinks_are_not_taken_for_noise():
     assert fit.posterior.details["log_normaliser"] == pytest.approx(np.log(total / 2**20), abs=1e-7)
 
 
+def test_a_formula_that_loses_its_digits_far_out_shows_no_false_peak():
+    formula = "lgamma(k + r) - lgamma(r) - lgamma(k + 1) + r * log(r / (r + 4)) + k * log(4 / (r + 4))"
+    counts = np.random.default_rng(1).negative_binomial(3, 3 / 7, 40)
+    fit = fitted(
+        "real<lower=0> r;", f"r ~ cauchy(0, 5); for (k in {{{str(counts.tolist())[1:-1]}}}) target += {formula};"
+    )
+
+    def density(angle):
+        r = 5 * np.tan(angle)
+        return np.exp(stats.nbinom.logpmf(counts, r, r / (r + 4)).sum()) / np.pi
+
+    total = integrate.quad(density, 0, np.pi / 2, epsabs=0)[0]
+    assert fit.method == "quadrature" and fit.posterior.details["log_normaliser"] == pytest.approx(
+        np.log(total), abs=1e-6
+    )
+
+
+def test_nor_does_it_in_two_dimensions():
+    head = "parameters { real<lower=0> m; real<lower=0> r; } model { m ~ cauchy(0, 5); r ~ cauchy(0, 5);"
+    formula = "lgamma(k + r) - lgamma(r) - lgamma(k + 1) + r * log(r / (r + m)) + k * log(m / (r + m))"
+    by_hand, built_in = (
+        jigo.Model(code=f"{head} for (k in {{0, 9, 3, 1, 14, 2, 0, 5}}) target += {term}; }}").fit(method="quadrature")
+        for term in (formula, "neg_binomial_2_lpmf(k | m, r)")
+    )
+    assert by_hand["r"].quantile(LEVELS) == pytest.approx(built_in["r"].quantile(LEVELS), rel=1e-5)
+
+
 def test_poles_at_the_bounds():
     fit = fitted(
         "real<lower=0, upper=1> a; real<upper=0> b;", "a ~ beta(0.3, 0.3); -b ~ gamma(0.1, 2); a ~ normal(0, 1e9);"

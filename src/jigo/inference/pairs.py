@@ -106,5 +106,5 @@ def _elliptical(law: Any, places: list[int]) -> Given:
 def _on_grid(sweep: Sweep, x: np.ndarray) -> Lines:
     rows, other = sweep.rows(sweep.own.inside(x)), sweep.other
     u = rows.peak[:, None] + rows.width[:, None] * np.sinh(np.r_[-30:-4:2, -4:4:0.1, 4:31:2])
-    grid = np.sort(other.value(u.clip(*other.limits)), axis=1)
+    grid = np.sort(other.value(u.clip(*sweep.limits)), axis=1)
     return grid, lambda line, value: np.abs(other.is_reversed - rows.cdf(line, other.inside(value)))

@@ -15,6 +15,7 @@ DEGREE = 16
 NODES = -np.cos(np.pi * np.arange(DEGREE + 1) / DEGREE)  # with both ends, so that no jump hides between panels
 TO_SERIES = np.linalg.inv(np.cos(np.arccos(NODES)[:, None] * np.arange(DEGREE + 1))).T
 AREAS = np.array([0 if k % 2 else 2 / (1 - k * k) for k in range(DEGREE + 1)])  # of each term, over [-1, 1]
+SLIVER = np.linspace(-0.02, 0.02, 7)
 _NEGLIGIBLE = 60.0  # in log mass
 _MOST_PANELS = 20_000
 # The offset keeps the scan off round numbers, where a density may have a pole.
@@ -30,6 +31,14 @@ class Panels(NamedTuple):
     series: np.ndarray  # (panels, DEGREE + 1); a panel with no mass starts with -inf
     rates: np.ndarray  # how fast the lines fall; infinite where the density stops
     offset: float
+
+
+def is_noisy(logs: np.ndarray) -> Any:
+    """Whether a log density over SLIVER is losing its digits, as lgamma(x + n) - lgamma(x) does for large x.
+
+    Further out, such a formula can show false peaks.
+    """
+    return np.abs(np.diff(logs, 5)).max(axis=-1) > 1e-4 + 1e-9 * np.abs(logs).max(axis=-1)
 
 
 class _Scan:
@@ -74,6 +83,9 @@ class _Scan:
                     return np.inf
                 continue
             earlier, rate = -np.diff(logs[-3:]) / np.abs(np.diff(t[-3:]))
+            fading = min(earlier, rate) > 0.1 and logs[-1] < logs.max() - 12
+            if fading and is_noisy(self.evaluate(self.axis.value(t[-1] + SLIVER))):
+                return earlier
             if rate > 1e-6 and (abs(rate - earlier) < 1e-7 * rate or (rate > 3 and logs[-1] < logs.max() - 300)):
                 break
         if not rate > 1e-6:

@@ -101,10 +101,12 @@ def per_point(values: np.ndarray) -> np.ndarray:
 class Proportions(Block):
     """With u = logit θ, the log density is a log θ + b log(1 - θ), and its slope a (1 - θ) - b θ."""
 
+    reach = 8.0
+
     def probe(self, gradient: Gradient, q: np.ndarray) -> families.Beta:
         a, b = map(tidy, beta_shapes(*(self.slope_at(gradient, q, u) for u in (-LOGIT, LOGIT))))
         self.require((a > 0) & (b > 0))
-        q[self.places] = np.log(a / b).clip(-30, 8)
+        q[self.places] = np.log(a / b).clip(-6, 6)  # further out, a program's 1 - θ loses digits
         return families.Beta(a, b)
 
     def log_density(self, distribution: Any, points: np.ndarray) -> np.ndarray:
@@ -128,10 +130,17 @@ class Scales(Block):
 
     def shape_and_rate(self, gradient: Gradient, q: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         far = FAR * min(1, abs(self.exponent))
-        low, high = (self.slope_at(gradient, q, w / self.exponent) / self.exponent for w in (-far, far))
-        fall = np.where(np.abs(low - high) > 1e-9 * (1 + np.abs(low)), low - high, 0)
-        rate = fall / (np.exp(far) - np.exp(-far))
-        return tidy(low + rate * np.exp(-far)), rate
+
+        def about(middle: Any) -> tuple[np.ndarray, np.ndarray]:
+            ends = middle - far, middle + far
+            low, high = (self.slope_at(gradient, q, w / self.exponent) / self.exponent for w in ends)
+            fall = np.where(np.abs(low - high) > 1e-9 * (1 + np.abs(low)), low - high, 0)
+            return tidy(low + fall * np.exp(-2 * far)), fall * np.exp(-ends[1])
+
+        shape, rate = about(0.0)
+        # In extreme units both points can lie on one side of the mode.
+        middle = -np.log(np.abs(rate)).clip(-2 * far, 2 * far)
+        return about(middle) if np.any(np.abs(middle) > far / 2) else (shape, rate)
 
     def settle(self, shape: np.ndarray, rate: np.ndarray, q: np.ndarray) -> Any:
         self.require((shape > 0) & (rate > 0))

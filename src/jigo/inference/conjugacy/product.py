@@ -38,7 +38,7 @@ class Factor(NamedTuple):
 
 
 class Product:
-    """Independent factors. Points are on the unconstrained scale, and `centre` is one in the bulk."""
+    """Independent factors. Points are on the unconstrained scale, and `centre` is one in or near the bulk."""
 
     def __init__(self, factors: Sequence[Factor], centre: np.ndarray) -> None:
         self.factors, self.centre = tuple(factors), centre

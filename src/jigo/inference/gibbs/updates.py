@@ -108,11 +108,20 @@ def proportions(update: Update) -> None:
 def scales(update: Update) -> None:
     exponent = update.numbers[0]
     far = FAR * min(1.0, abs(exponent))
-    low, high = _slopes(update, lambda k: -far / exponent), _slopes(update, lambda k: far / exponent)
+    middles, shapes, log_rates = (filled(VECTOR, (update.count,)).buffer for _ in range(3))
+    passes, farthest = 0, INF
+    while passes < 2 and farthest > far / 2:
+        low = _slopes(update, lambda k: (middles[k] - far) / exponent)
+        high = _slopes(update, lambda k: (middles[k] + far) / exponent)
+        passes, farthest = passes + 1, 0.0
+        for k in range(update.count):
+            fall = max((low[k] - high[k]) / exponent, 0.0)
+            shapes[k], log_rates[k] = low[k] / exponent + fall * exp(-2 * far), log(fall) - middles[k] - far
+            middles[k] = min(max(-log_rates[k], -2 * far), 2 * far)
+            farthest = max(farthest, abs(middles[k]))
     for k in range(update.count):
-        rate = (low[k] - high[k]) / exponent / (exp(far) - exp(-far))
-        low[k] = (_log_gamma(low[k] / exponent + rate * exp(-far)) - log(rate)) / exponent
-    _keep(update, low)
+        shapes[k] = (_log_gamma(shapes[k]) - log_rates[k]) / exponent
+    _keep(update, shapes)
 
 
 @kernel
@@ -182,6 +191,7 @@ def matrices(update: Update) -> None:
                 k = copy * free + _entry(i, j)
                 scatter[i, j] = sign * select(i == j, low[k] - high[k], -high[k] * exp(sign * far)) / exp(2 * far)
                 bartlett[i, j] = draw_normal()
+            check(abs(log(scatter[i, i])) < 1.5 * far, "The scatter is out of the probes' reach.")
             bartlett[i, i] = sqrt(2.0) * exp(_log_gamma((nu - i) / 2) / 2)
         # With the scatter C Cᵀ and Bartlett's triangle A, C⁻ᵀ A is a factor of the precision and C A⁻ᵀ of its inverse.
         factor = cholesky(scatter, "The scatter")

@@ -39,11 +39,13 @@ def fit(density: Density, *, chains: int = 4, draws: int = 1000, seed: int) -> P
 
 
 def is_affordable(density: Density) -> bool:
-    """Whether `auto` should try it. Solvers and open loops may take any time at the far points that it scans."""
+    """Whether `auto` should try it. At the far points of its scan, solvers and open loops may take any time."""
     if density.dim > 2:
         return False
     program = density.model.program
     nodes = tree.walk(*program.functions, *program.transformed_parameters, *program.model)
-    if any(isinstance(node, tree.While | tree.FunctionReference) for node in nodes):
+    if any(
+        isinstance(node, tree.While | tree.FunctionReference) or getattr(node, "kind", "") == "print" for node in nodes
+    ):
         return False
     return density.dim < 2 or density.prepare(Gradient, *density.skipped).divisible < _MOST_OPERATIONS

@@ -12,12 +12,14 @@ from jigo.inference.quadrature.charts import Chart, further_charts, plain_charts
 from jigo.inference.quadrature.rows import Rows
 from jigo.marginals import Marginal
 from jigo.marginals.grid import Grid
+from jigo.marginals.panels import SLIVER, is_noisy
 from jigo.messages import exact as say
 from jigo.messages.errors import EvaluationError, ImproperError, NoAnswerError
 from jigo.model.density import Density
 
 _AGREEMENT = 1e-6  # of the two log normalisers
 _MOST_POINTS = 3_000_000  # in one sweep, where a rejected point counts as ten
+_ABSURD = 1e12  # a log density so high comes from overflow, and proves nothing about the integral
 _BATCH = 2000  # lines at once, which bounds the memory
 
 
@@ -31,6 +33,7 @@ class Sweep:
         self.density, (self.own, self.other, self.place), self.crossings = density, chart, np.asarray(crossings)
         self.floor, self.budget = -np.inf, float(_MOST_POINTS)
         self.lines: list[np.ndarray] = []  # for each: its value, log integral, peak, and whether it failed
+        self.limits = self._trusted_limits() if density.dim == 2 else self.other.limits
         marginal = self._across if density.dim == 2 else lambda x: self.evaluate(self.own.free(x))
         self.grid = Grid.from_log_density(
             lambda x: marginal(x) - self.own.log_slope(x), *self.own[2:4], hints=hints, name=self.own.name
@@ -49,17 +52,31 @@ class Sweep:
         # Where a value has rounded onto a bound, a pole there gives +inf.
         return np.where(np.isfinite(values), values + log_jacobian, -np.inf)
 
+    def _trusted_limits(self) -> tuple[float, float]:
+        """Lines stop short of where the program's own formula turns to noise in a falling tail."""
+        limits, u = list(self.other.limits), np.linspace(-2.1, 2, 5)[:, None, None]
+        for side, sign in enumerate((-1, 1)):
+            places = sign * np.arange(18.0, 35, 2)
+            stretch = np.sinh if self.other.is_free else np.asarray
+            logs = self.evaluate(u, stretch(places[:, None] + SLIVER))
+            noisy = np.flatnonzero((is_noisy(logs) & (logs[..., 0] < logs[:, :1, 0] - 1)).sum(axis=0) > 2)
+            if len(noisy):
+                limits[side] = min(limits[side], float(stretch(places[noisy[0]] - 2 * sign)), key=abs)
+        return limits[0], limits[1]
+
     def rows(self, u: np.ndarray, tolerance: float = 1e-8) -> Rows:
         def f(line: np.ndarray, across: np.ndarray) -> np.ndarray:
             return self.evaluate(u[line], across)
 
-        return Rows(f, len(u), self.other.limits, self.crossings, self.floor, tolerance)
+        return Rows(f, len(u), self.limits, self.crossings, self.floor, tolerance)
 
     def _across(self, x: np.ndarray) -> np.ndarray:
         if len(x) > _BATCH:
             return np.concatenate([self._across(part) for part in np.array_split(x, 2)])
         rows = self.rows(self.own.free(x))
-        if not self.lines and rows.rising.sum() > np.isfinite(rows.logs).sum() / 2:
+        if rows.logs.max() > _ABSURD:
+            raise NoAnswerError(say.UNRESOLVED(names=self.own.name))
+        if not self.lines and rows.diverging.sum() > np.isfinite(rows.logs).sum() / 2:
             raise ImproperError(say.IMPROPER(name=self.other.name))
         failed = rows.rising | rows.blurred
         logs = np.where(failed, -np.inf, rows.logs)

@@ -24,7 +24,8 @@ _NEGLIGIBLE = 32.0
 class Rows:
     """`logs` has each line's log integral, and `peak` its highest point.
 
-    A line is `rising` if its density does not fall toward a limit, and `blurred` if floats cannot resolve its peak.
+    A line is `rising` if its density does not fall at a limit, and `diverging` if that began well before rounding could
+    have caused it. It is `blurred` if floats cannot resolve its peak.
     Lines whose peak has less mass than exp(floor) get only a rough integral.
     """
 
@@ -42,8 +43,8 @@ class Rows:
         for whole, part in ((self.logs, masses + 0.92), (self.peak, self.places), (self.width, self.widths)):
             whole[line[best]] = part[best]
         self.blurred[line[best]] = blurred[best]
-        tails = self._tails(scan, heights)
-        self.rising = np.isposinf(tails).any(axis=0)
+        tails, steady = self._tails(scan, heights)
+        self.rising, self.diverging = np.isposinf(tails).any(axis=0), (np.isposinf(tails) & steady).any(axis=0)
         self.tails = np.where(np.isposinf(tails), -np.inf, tails)
         floor = max(floor, self.logs.max(initial=-np.inf) - 1000)
         kept = (masses > np.maximum(self.logs[line] - _NEGLIGIBLE, floor)) & ~(self.blurred | self.rising)[line]
@@ -113,14 +114,16 @@ class Rows:
         chosen = np.c_[sides[0], y.argmax(axis=1), sides[1]]
         return np.take_along_axis(x, chosen, axis=1), np.take_along_axis(y, chosen, axis=1)
 
-    def _tails(self, scan: np.ndarray, heights: np.ndarray) -> np.ndarray:
-        """The log mass past each limit, where the density is a power of the distance to a bound or to infinity."""
-        if self.limits[1] > 1e100:
+    def _tails(self, scan: np.ndarray, heights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The log mass past each limit, where the density is a power law; and whether it never falls on the way."""
+        if self.limits[1] > 1e3:  # no log scale reaches so far
             scan, heights = np.arcsinh(scan), heights + np.log1p(np.abs(scan))
         ends, inner = heights[:, [0, -1]].T, heights[:, [1, -2]].T
         self.rates = (inner - ends) / np.abs(scan[[0, -1]] - scan[[1, -2]])[:, None]
         masses = np.where(self.rates > 1e-6, ends - np.log(self.rates), np.inf)
-        return np.where(ends > self.logs - 2 * _NEGLIGIBLE, masses, -np.inf)
+        steps = np.diff(heights)
+        steady = [(steps[:, scan[1:] < -13] < 1e-3).all(axis=1), (steps[:, scan[:-1] > 13] > -1e-3).all(axis=1)]
+        return np.where(ends > self.logs - 2 * _NEGLIGIBLE, masses, -np.inf), np.array(steady)
 
     def _height(self, line: np.ndarray, t: np.ndarray) -> np.ndarray:
         """The log density in t, less the line's rough log integral."""
