@@ -120,8 +120,8 @@ PARTLY_FLAT = Text(
     "事前分布が非正則です。{names} の一部の要素に分布がなく、有界でない範囲で一様です。分布か、上限と下限の両方を与えてください。",
 )
 DRIFTS = Text(
-    "The prior appears to be improper: its draws of {name} (line {line}) drift and do not settle.",
-    "事前分布は非正則とみられます。{line} 行目の {name} の乱数が漂い続け、収束しません。",
+    "The prior may be improper: its draws of {name} (line {line}) drift and do not settle.",
+    "事前分布は非正則の恐れがあります。{line} 行目の {name} の乱数が漂い続け、収束しません。",
 )
 NOT_SHOWN_PROPER = Text(
     "The prior cannot be shown to be proper: {reason}", "事前分布が正則であることを確認できません。{reason}"

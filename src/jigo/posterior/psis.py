@@ -33,13 +33,17 @@ def k_limit(draws: int) -> float:
     return min(1 - 1 / math.log10(max(draws, 2)), 0.7)
 
 
+def tail_length(draws: int, efficiency: float) -> int:
+    return math.ceil(min(draws / 5, 3 * math.sqrt(draws / efficiency)))
+
+
 @np.errstate(all="ignore")
 def psis(log_ratios: np.ndarray, efficiency: float = 1.0) -> Smoothed:
     """Smooth log ratios of shape (draws, ...). `efficiency` is the draws' ESS divided by their number."""
     ratios = np.asarray(log_ratios, float)
     draws = len(ratios)
     rows = np.array(ratios.reshape(draws, math.prod(ratios.shape[1:])).T, order="C")
-    length, k = math.ceil(min(draws / 5, 3 * math.sqrt(draws / efficiency))), np.full(len(rows), np.inf)
+    length, k = tail_length(draws, efficiency), np.full(len(rows), np.inf)
     step = max(_BATCH_VALUES // draws, 1)
     for start in range(0, len(rows), step):
         some = rows[start : start + step]
@@ -56,13 +60,22 @@ def _smooth(rows: np.ndarray, length: int) -> np.ndarray:
     places = np.argpartition(rows, -length - 1, axis=1)[:, -length - 1 :]
     places = places[which, rows[which, places].argsort(axis=1)]
     largest = rows[which, places]
-    threshold = np.exp(largest[:, :1])
-    k, scale = _fit_pareto(np.exp(largest[:, 1:]) - threshold)
+    weights = np.exp(largest)
+    tails, k = smooth_tails(weights)
+    rows[which, places[:, 1:]] = np.where(tails == weights[:, 1:], largest[:, 1:], np.log(tails))
+    return k
+
+
+@np.errstate(all="ignore")
+def smooth_tails(largest: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each row is a threshold and the weights above it, ascending to 1. Gives those weights smoothed, and k."""
+    threshold, length = largest[:, :1], largest.shape[1] - 1
+    k, scale = _fit_pareto(largest[:, 1:] - threshold)
     quantiles = scale * np.expm1(-k * np.log1p(-(np.arange(length) + 0.5) / length)) / k
-    equal = largest[:, :1] > -_EQUAL
+    equal = threshold > 1 - _EQUAL
     fitted = np.isfinite(k) & (scale > 0) & ~equal
-    rows[which, places[:, 1:]] = np.where(fitted, np.log(threshold + quantiles).clip(max=0), largest[:, 1:])
-    return np.where(fitted, k, np.where(equal, -np.inf, np.inf))[:, 0]
+    tails = np.where(fitted, (threshold + quantiles).clip(max=1), largest[:, 1:])
+    return tails, np.where(fitted, k, np.where(equal, -np.inf, np.inf))[:, 0]
 
 
 def _fit_pareto(excess: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -73,7 +86,10 @@ def _fit_pareto(excess: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     ties = (excess <= 0).sum(axis=1, keepdims=True)
     quartile = np.take_along_axis(excess, (ties + ((count - ties + 2) // 4 - 1).clip(min=0)).clip(max=count - 1), 1)
     grid = 1 / excess[:, -1:] + (1 - np.sqrt(points / (np.arange(points) + 0.5))) / (3 * quartile)
-    shapes = np.column_stack([np.log(1 - grid[:, [j]] * excess).mean(axis=1) for j in range(points)])
+    shapes, work, means = np.empty_like(grid), np.empty_like(excess), np.full(count, 1 / count)
+    for j in range(points):
+        np.subtract(1, np.multiply(grid[:, j, None], excess, out=work), out=work)
+        shapes[:, j] = np.einsum("nm,m->n", np.log(work, out=work), means)
     profile = count * (np.log(-grid / shapes) - shapes - 1)
     weights = np.nan_to_num(np.exp(profile - np.fmax.reduce(profile, axis=1, keepdims=True)))
     rate = (weights * grid).sum(axis=1, keepdims=True) / weights.sum(axis=1, keepdims=True)

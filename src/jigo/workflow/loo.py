@@ -11,14 +11,14 @@ from jigo.messages import comparing as say
 from jigo.messages.errors import EvaluationError, NoAnswerError
 from jigo.posterior import Posterior
 from jigo.posterior.convergence import convergence
-from jigo.posterior.psis import k_limit, psis
+from jigo.posterior.psis import FEWEST_IN_TAIL, k_limit, smooth_tails, tail_length
 from jigo.workflow.pointwise import Units
 from jigo.workflow.simulation.running import points_of
 
 _HELD_VALUES = 25_000_000  # log likelihoods in memory at once: 200 MB
 _MOST_PASSES = 4  # over the draws, beyond which one pass first finds the units whose weights need smoothing
 _MOST_VALUES = 10**9  # beyond which the draws are thinned
-_CACHED_VALUES = 2**17
+_TAILS, _ROWS = 192, 16  # units whose tails, and whose whole rows, stay in the cache together
 _EVEN = 3.0  # weights below this multiple of their mean are bounded, and have no tail to smooth
 _MOST_EXACT = 2_000  # distinct units, each of which takes a closed-form fit
 _MOST_EXACT_WORK = 5e8
@@ -101,22 +101,39 @@ def _efficiency(posterior: Posterior) -> float:
     return float(np.mean(np.nan_to_num(sizes / math.prod(points.shape[:2]), nan=1.0)))
 
 
+@np.errstate(all="ignore")
+def _importance(logs: np.ndarray, columns: np.ndarray, length: int) -> tuple[np.ndarray, ...]:
+    """The elpd, the fitted log density and k for each row. A weight is 1 / p, so only the tail has w p other than 1."""
+    count, cut = logs.shape[1], logs.shape[1] - length
+    (least, fitted, body), largest = np.empty((3, len(logs))), np.empty((len(logs), length + 1))
+    for some in (slice(start, start + _ROWS) for start in range(0, len(logs), _ROWS)):
+        least[some] = logs[some].min(axis=1)
+        weights = np.subtract(least[some, None], logs[some])
+        np.exp(weights, out=weights).partition(cut - 1, axis=1)
+        body[some], largest[some] = weights[:, :cut].sum(axis=1), np.sort(weights[:, cut - 1 :], axis=1)
+        fitted[some] = least[some] + np.log(np.reciprocal(weights, out=weights).mean(axis=1))
+    if len(wide := np.flatnonzero(~np.isfinite(fitted))):  # a weight has underflowed
+        _require_finite(logs[wide].T, columns[wide])
+        fitted[wide] = _log_mean_exp(logs[wide])
+    tails, k = smooth_tails(largest) if length >= FEWEST_IN_TAIL else (largest[:, 1:], np.full(len(logs), np.inf))
+    changes = np.where(largest[:, 1:] > 0, tails / largest[:, 1:], 1.0).sum(axis=1)
+    return least + np.log((count - length + changes) / (body + tails.sum(axis=1))), fitted, k
+
+
 def _smoothed(posterior: Posterior, units: Units) -> Scores:
     rows, notes = _rows(posterior, units)
     (elpd, fitted, k), columns = np.full((3, units.count), np.nan), np.arange(units.count)
-    width, step = max(_HELD_VALUES // len(rows), 1), max(_CACHED_VALUES // len(rows), 1)
+    width = max(_HELD_VALUES // len(rows), 1)
     if units.count > _MOST_PASSES * width:
         fitted, _, elpd, largest = _moments(units, rows)
         columns = np.flatnonzero(~(largest < _EVEN))
         notes.append(say.SCREENED(count=units.count - len(columns)))
-    efficiency = _efficiency(posterior)
+    length = tail_length(len(rows), _efficiency(posterior))
     for held in (columns[start : start + width] for start in range(0, len(columns), width)):
-        matrix = units.matrix(rows, slice(held[0], held[-1] + 1) if held[-1] - held[0] < len(held) else held)
-        _require_finite(matrix, held)
-        for start in range(0, len(held), step):
-            some, logs = held[start : start + step], np.array(matrix[:, start : start + step].T, order="C")
-            log_weights, k[some] = psis(-logs.T, efficiency)
-            elpd[some], fitted[some] = _log_mean_exp(logs + log_weights.T) + math.log(len(rows)), _log_mean_exp(logs)
+        matrix = units.matrix(rows, slice(held[0], held[-1] + 1) if held[-1] - held[0] < len(held) else held).T
+        for start in range(0, len(held), _TAILS):
+            some = held[start : start + _TAILS]
+            elpd[some], fitted[some], k[some] = _importance(matrix[start : start + _TAILS], some, length)
     return Scores("psis", units, elpd, fitted, k, notes=notes)
 
 

@@ -24,6 +24,7 @@ from jigo.workflow.simulation.running import refusing
 from jigo.workflow.simulation.units import LeftOut, Pointwise, survey
 
 _CHUNK_VALUES = 2**22
+_CHUNK_DRAWS = 63  # few enough to stay in the cache, and to run with no thread of their own
 
 
 class Slots(NamedTuple):
@@ -158,7 +159,7 @@ class Units:
     def chunk(self) -> int:
         """How many points to pass to `at` at once."""
         width = sum(one.size for one in self.density.outputs) if self.variable else len(self.slots.members)  # type: ignore[union-attr]
-        return max(_CHUNK_VALUES // width, 1)
+        return max(min(_CHUNK_VALUES // width, _CHUNK_DRAWS), 1)
 
     def at(self, points: np.ndarray, key: int = 0) -> np.ndarray:
         """The log likelihoods, (points, units). `key` chooses the random numbers of the generated quantities."""
@@ -169,11 +170,15 @@ class Units:
         partition, members = self.slots
         with refusing(say.NO_UNITS):
             out = self.density.run(self.density.prepare(Pointwise, partition), points, len(members), [len(members)]).out
-        return out if np.array_equal(members, np.arange(self.count)) else _summed(out, members, self.count)
+        return (
+            out
+            if len(members) == self.count and (members[:-1] < members[1:]).all() and members[0] == 0
+            else _summed(out, members, self.count)
+        )
 
     def matrix(self, points: np.ndarray, columns: Any = slice(None)) -> np.ndarray:
         """As `at`, for some of the units, with memory for little more than the result."""
-        result, step = np.empty((len(points), len(np.arange(self.count)[columns]))), self.chunk
+        result, step = np.empty((len(points), len(np.arange(self.count)[columns])), order="F"), self.chunk
         for start in range(0, len(points), step):
             result[start : start + step] = self.at(points[start : start + step], start)[:, columns]
         return result

@@ -63,6 +63,15 @@ class Partition:
         is_plain = not term.corrections and (term.truncation is None or base_family(term.density) in FAMILIES)
         return is_plain and is_vectorised(term.density)
 
+    def sole_vector(self) -> Declaration | None:
+        """The outcome, if the likelihood is just `y ~ family(...)` and nothing else reads it, so no run is needed."""
+        (term, *others), program = self.likelihood, self.outcomes.program
+        if others or term.calls or term.statement not in program.model or not self.is_split(term):
+            return None
+        source = getattr(term.variate, "declaration", None)
+        is_sole = self.watched == [source] and usage(*program.transformed_parameters, *program.model).reads[source] == 1  # type: ignore[index]
+        return self.watched[0] if is_sole and self.watched[0].type.ndim == 1 else None
+
     def loop_of(self, term: Term) -> Loop | None:
         return next((loop for loop in term.loops if loop in self.loops), None)  # type: ignore[misc]
 

@@ -170,6 +170,9 @@ class Survey(ByUnit):
 
 def survey(density: Density, partition: Partition, point: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The unit of each watched cell, in Stan's order, or -1; and for each unit, whether it adds to the target."""
+    if source := partition.sole_vector():
+        size = density.values[source.name].size
+        return np.arange(size), np.ones(size, bool)
     prepared = density.prepare(Survey, partition)
     room = width = 1 + sum(density.values[source.name].size for source in partition.watched)
     while True:
