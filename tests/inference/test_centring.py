@@ -67,7 +67,7 @@ def check_change_of_variables(density, found):
     dim, points = density.dim, sample(density, seed=1, draws=100).unconstrained.reshape(-1, density.dim)
     gradients = density.log_densities(points, gradients=True)[1]
     centring = Centring(found, dim)
-    inner, inner_gradients = centring.fit(points, gradients, skew=True)
+    inner, inner_gradients = centring.straighten(*centring.fit(points, gradients))
     geometry = Geometry(density.native, dim, diagonal_metric(np.ones(dim)), centring)
     chain, out = Chain(Context(np.random.PCG64(1)), points[0], geometry, 1), Draws.empty(1, 1, dim).of(0)
 

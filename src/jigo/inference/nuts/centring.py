@@ -171,13 +171,17 @@ class Centring:
     def __bool__(self) -> bool:
         return bool(self.blocks or self.skews)
 
-    def fit(self, points: np.ndarray, gradients: np.ndarray, skew: bool) -> tuple[np.ndarray, np.ndarray]:
-        """Learn from rows of draws, and give them in the new coordinates."""
+    def fit(self, points: np.ndarray, gradients: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Fit the latents to rows of draws, and give those in the new coordinates."""
         for block in self.blocks:
             block.fit(self.shared if len(self.shared) <= _MOST_REGRESSORS else self.shared[:0], points, gradients)
-        points, gradients = self.standardise(points, gradients)
-        self.skews = fit_skews(points[:, : self.others], gradients[:, : self.others], not self.blocks) if skew else None
+        return self.standardise(points, gradients) if self.blocks else (points, gradients)
+
+    def straighten(self, points: np.ndarray, gradients: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Fit the skews to what `fit` gave, and give that in the new coordinates."""
+        self.skews = fit_skews(points[:, : self.others], gradients[:, : self.others], not self.blocks)
         if self.skews:
+            points, gradients = points.copy(), gradients.copy()
             self.skews.straighten(points, gradients)
         return points, gradients
 

@@ -12,7 +12,7 @@ from jigo.inference.nuts.approach import Approach
 from jigo.inference.nuts.centring import Centring
 from jigo.inference.nuts.chain import Chain, Draws, Geometry, Tuning
 from jigo.inference.nuts.layout import LONGEST_STEP, Header, Statistic
-from jigo.inference.nuts.metric import diagonal_metric, estimate_metric
+from jigo.inference.nuts.metric import Metric, diagonal_metric, estimate_metric
 from jigo.inference.nuts.options import Options
 from jigo.inference.nuts.stragglers import Review, review
 from jigo.inference.nuts.trajectories import depth_for, repeats_for, shaped, slowest_correlation
@@ -136,18 +136,21 @@ class Warmup:
 
     def _learn(self, draws: Draws, skew: bool) -> None:
         shape, dim = draws.points.shape, self.density.dim
-        points, gradients = draws.points.reshape(-1, dim), draws.gradients.reshape(-1, dim)
-        centring = Centring(self.latents, dim)
-        if self.latents or skew:
-            points, gradients = centring.fit(points, gradients, skew)
-        # Taking out each chain's own mean keeps the distance between two modes out of the metric.
-        x, g = (
-            (rows - rows.sum(1, keepdims=True) / shape[1]).reshape(-1, dim)
-            for rows in (points.reshape(shape), gradients.reshape(shape))
-        )
         choices = {"diag_e": (0, 0.0), "dense_e": (dim, 1e30)}
-        automatic = (dim if dim <= _FULL_RANK else self.most_rank, self.cost)
-        metric = estimate_metric(x, g, *choices.get(self.options.metric or "", automatic))
+        limits = choices.get(self.options.metric or "", (dim if dim <= _FULL_RANK else self.most_rank, self.cost))
+
+        def metric_of(rows: tuple[np.ndarray, np.ndarray]) -> Metric:
+            # Taking out each chain's own mean keeps the distance between two modes out of the metric.
+            by_chain = (one.reshape(shape) for one in rows)
+            x, g = ((one - one.sum(1, keepdims=True) / shape[1]).reshape(-1, dim) for one in by_chain)
+            return estimate_metric(x, g, *limits)
+
+        centring = Centring(self.latents, dim)
+        rows = centring.fit(draws.points.reshape(-1, dim), draws.gradients.reshape(-1, dim))
+        metric = metric_of(centring.straighten(*rows) if skew else rows)
+        # Bending correlated coordinates one by one can curve the ridge that they share.
+        if centring.skews and metric.rank and dim <= _FULL_RANK and (plain := metric_of(rows)).misfit < metric.misfit:
+            centring.skews, metric = None, plain
         if metric.rank > 0.75 * self.most_rank:
             self.most_rank *= 2
         self.geometry = Geometry(self.density.native, dim, metric, centring)
