@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from argparse import ArgumentParser, Namespace
+from functools import partial
 
 from jigo.cli import options
 from jigo.cli.output import show
@@ -21,6 +22,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     group.add_argument("--observations", type=float, metavar="N", help="how many observations the mean is worth")
     group.add_argument("--nu", type=float, default=4, help="a student_t's degrees of freedom (default: 4)")
     options.add_output(parser)
+    options.add_plot(parser)
 
 
 def run(arguments: Namespace) -> int:
@@ -28,4 +30,6 @@ def run(arguments: Namespace) -> int:
     from jigo.present.belief import belief_table
 
     belief = {key: getattr(arguments, key) for key in ("between", "prob", "mean", "sd", "observations", "nu")}
-    return show(belief_table(elicit(arguments.family, **belief), arguments.name, arguments.lang), arguments)
+    prior = elicit(arguments.family, **belief)
+    plot = partial(prior.plot, label=arguments.name, interval="eti")
+    return show(belief_table(prior, arguments.name, arguments.lang), arguments, plot)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from argparse import ArgumentParser, Namespace
+from functools import partial
 from typing import TYPE_CHECKING
 
 from jigo.cli import options
@@ -35,10 +36,11 @@ def run(arguments: Namespace) -> int:
     fit = fit_from(arguments)
     with options.executor_from(arguments) as executor:
         given = {"refits": arguments.refits, "executor": executor, "lang": arguments.lang}
-        status = show(fit.priors(roles=dict(arguments.roles or ()), **given), arguments)
-    if arguments.plot:
-        fit.plot(kind="update", roles=dict(arguments.roles or ()), file=arguments.plot, lang=arguments.lang)
-    return status
+        return show(
+            fit.priors(roles=dict(arguments.roles or ()), **given),
+            arguments,
+            partial(fit.plot, kind="update", roles=dict(arguments.roles or ())),
+        )
 
 
 def fit_from(arguments: Namespace) -> Fit:

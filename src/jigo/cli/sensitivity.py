@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from functools import partial
 
 from jigo.cli import options, priors
 from jigo.cli.output import show
@@ -59,10 +60,7 @@ def run(arguments: Namespace) -> int:
             executor=executor,
             lang=arguments.lang,
         )
-    status = show(result, arguments)
-    if arguments.plot:
-        result.plot(kind=arguments.plot_kind, file=arguments.plot)
-    return status
+    return show(result, arguments, partial(result.plot, kind=arguments.plot_kind))
 
 
 def _sweep(word: str) -> dict[str, list[float]]:

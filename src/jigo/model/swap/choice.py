@@ -38,6 +38,11 @@ def setting_of(node: tree.Expression) -> Setting:
     return unparse(node) if (value := written_number(node)) is None else value
 
 
+def ends_of(cut: tree.Truncation | None) -> tuple[Setting | None, Setting | None]:
+    low, high = (setting_of(end) if end else None for end in ((cut.lower, cut.upper) if cut else (None, None)))
+    return low, high
+
+
 @dataclass(frozen=True)
 class Choice:
     """A distribution. With no family it is flat; `drawn` is a marginals.Drawn."""
@@ -127,6 +132,5 @@ def read_choice(prior: Any, variate: str = "") -> Choice:
         raise UsageError(advice) from None
     match [*program.model, *program.generated_quantities]:
         case [tree.Tilde(family=family, density=density, truncation=cut)] if family != DRAWN:
-            low, high = (end and setting_of(end) for end in ((cut.lower, cut.upper) if cut else (None, None)))
-            return Choice(family, tuple(map(setting_of, density.arguments[1:])), (low, high))
+            return Choice(family, tuple(map(setting_of, density.arguments[1:])), ends_of(cut))
     raise UsageError(advice)

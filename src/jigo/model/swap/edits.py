@@ -6,7 +6,7 @@ import itertools
 import re
 
 from jigo.messages.errors import UsageError
-from jigo.syntax.lexer import Lexer
+from jigo.syntax.lexer import Lexer, Token
 from jigo.syntax.tree import BLOCKS, Program, Span
 
 
@@ -55,7 +55,7 @@ class Edits:
     def _blocks(self) -> tuple[dict[str, tuple[Span, Span]], tuple[str, int]]:
         """Each block's first word and opening brace, and the end of the last token."""
         (name, text), *included = self.texts.items()
-        found, heading, depth, end = {}, [], 0, (name, 0)
+        found, heading, depth, end = {}, list[Token](), 0, (name, 0)
         for token in Lexer(dict(included)).tokens(text, name):
             if not depth and token.text == "{":
                 found[" ".join(word.text for word in heading)] = heading[0].span, token.span

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from jigo.model.swap import Choice, Swap, declared_bounds
-from jigo.model.swap.choice import Setting, setting_of
+from jigo.model.swap.choice import Setting, ends_of, setting_of
 from jigo.workflow.priors.distributions import Distribution
 from jigo.workflow.priors.inventory import Prior
 from jigo.workflow.priors.scales import data_scale, has_tiny_shape, is_flat
@@ -112,7 +112,7 @@ def _scenario(
     """It keeps the support that the original has."""
     assert prior.place is not None
     cut = prior.term.truncation if prior.term else None
-    ends = [end and setting_of(end) for end in ((cut.lower, cut.upper) if cut else (None, None))]
+    ends = list(ends_of(cut))
     choice = Choice(family, tuple(written))
     if prior.is_elementwise and not cut and not prior.is_conditional:
         low, high = float(prior.support[0].min()), float(prior.support[1].max())

@@ -17,7 +17,7 @@ from jigo.model.swap import Choice
 from jigo.posterior import PARAMETERS, Posterior
 from jigo.workflow.priors.distributions import Distribution
 from jigo.workflow.priors.inventory import Prior
-from jigo.workflow.priors.measures import LEVELS, Columns, batch_error, batches, normal_density, normal_score
+from jigo.workflow.priors.measures import LEVELS, Columns, batch_error, normal_density, normal_score, paired
 from jigo.workflow.priors.scenario import Scenario
 
 REWEIGHTED = "reweighted"
@@ -129,23 +129,16 @@ class Answer:
         if self.base is None:
             change, error = np.zeros((2, len(mean)))
         elif self.weights is None:
-            errors = (0 if one._exact(name) else batch_error(one.columns(name).values) for one in (self, base))
-            change, error = mean - own_mean, np.hypot(*errors) + np.zeros(len(mean))
+            errors = [
+                np.zeros(len(mean)) if one._exact(name) else batch_error(one.columns(name).values)
+                for one in (self, base)
+            ]
+            change, error = mean - own_mean, np.hypot(errors[0], errors[1])
         else:
-            change, error = self.paired(self.columns(name).values, base.columns(name).values)
+            change, error = paired(self.weights, self.columns(name).values, base.columns(name).values)
             mean = np.where(np.isfinite(own_mean), own_mean + change, mean)
         scale = np.where((own_sd > 0) & (own_sd < np.inf), own_sd, np.nan)
         return Estimates(*(np.reshape(one, shape)[()] for one in (mean, sd, low, high, change / scale, error / scale)))
-
-    def paired(self, new: np.ndarray, old: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The change in a mean under the weights, and its error, which is small since both means share their draws."""
-        assert self.weights is not None
-        new, old = np.asarray(new, float), np.asarray(old, float)
-        weights, after, before = batches(self.weights), self.weights @ new, np.ones(len(old)) @ old / len(old)
-        # Each batch's part in the weighted mean, less its part in the plain one.
-        parts = (weights[:, None] @ batches(new))[:, 0] - weights.sum(axis=1, keepdims=True) * after
-        parts -= np.ones(weights.shape[1]) @ batches(old) / len(old)
-        return after - before, np.sqrt(len(parts) * parts.var(axis=0, ddof=min(1, len(parts) - 1)))
 
     def marks(self, name: str) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """The 10%, 50% and 90% points, the probability at or below each, and whether each draw is."""
@@ -172,7 +165,9 @@ class Answer:
         else:
             now = below if self.posterior is self.base.posterior else _below(self.columns(name).values, points)
             change, error = (
-                (now.mean(axis=0) - before, batch_error(now)) if self.weights is None else self.paired(now, below)
+                (now.mean(axis=0) - before, batch_error(now))
+                if self.weights is None
+                else paired(self.weights, now, below)
             )
         start, stop = normal_score(before), normal_score(before + change)
         if self.weights is None and not self.base._exact(name):

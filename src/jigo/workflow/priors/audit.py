@@ -88,7 +88,7 @@ def audit(study: Study, refits: int) -> list[Row]:
     rows, suspects, trials = [], list[Row](), list[tuple[Fault, Scenario]]()
     for prior in study.priors:
         count, power = observations(prior, study.density, study.roles), scale_power(study.program, prior)
-        figures = _is_proper(prior), *level(prior, count), *_truncation(prior)
+        figures = _is_proper(prior, study), *level(prior, count), *_truncation(prior)
         rows.append(row := Row(prior.name, prior.statement, prior.line, prior.term is None, *figures, prior))
         scenarios = {one.kind: one for one in made.alternatives(prior, count, power)}
         if row.level == INFORMATIVE and prior.family == "normal" and prior.name in study.posterior.variables:
@@ -101,17 +101,17 @@ def audit(study: Study, refits: int) -> list[Row]:
     tried = list(dict.fromkeys([*(scenario for _, scenario in trials), *probes.values()]))
     answers = dict(zip(tried, study.answers(tried, refits=refits), strict=True))
     for row in suspects:
-        if fault := _hidden_conflict(row.prior, answers[probes[row.prior]]):
-            row.faults.append(fault)
-            trials.append((fault, probes[row.prior]))
+        if hidden := _hidden_conflict(row.prior, answers[probes[row.prior]]):
+            row.faults.append(hidden)
+            trials.append((hidden, probes[row.prior]))
     for fault, scenario in trials:
         fault.replacement = _pasteable(scenario.swaps[0])
         _measure(fault, answers[scenario])
     return rows
 
 
-def _is_proper(prior: Prior) -> bool | None:
-    """A built-in density is proper in its variate, which says nothing if that is a function of the parameters."""
+def _is_proper(prior: Prior, study: Study) -> bool | None:
+    """A built-in density is proper in its variate, which says little if that is a function of the parameters."""
     declared = prior.parameters[0].declared
     if prior.term is None:
         is_bounded = bool(declared and declared.lower and declared.upper) and not any(
@@ -119,7 +119,12 @@ def _is_proper(prior: Prior) -> bool | None:
             for node in tree.walk(declared)  # type: ignore[arg-type]
         )
         return is_bounded or bool(declared and declared.name in _COMPACT)
-    return True if prior.family and not prior.term.variate_reach.computed else None
+    reach = prior.term.variate_reach
+    if prior.family and reach.computed and reach.computed <= reach.linear and len(prior.values) > prior.values.shape[1]:
+        # A linear map leaves no direction free if the draws span as many dimensions after it as before.
+        size = sum(one.free_size for one in study.density.parameters if one.declaration in prior.parameters)
+        return True if np.linalg.matrix_rank(prior.values - prior.values.mean(axis=0)) >= size else None
+    return True if prior.family and not reach.computed else None
 
 
 def _truncation(prior: Prior) -> tuple[tuple[float, float] | None, float]:

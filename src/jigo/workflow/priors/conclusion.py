@@ -131,7 +131,7 @@ class _Tempering:
         if not isinstance(run, Posterior) or not replace(study.base, posterior=run).is_trusted:
             self.refits = 0
             return math.nan
-        totals = density.term_totals(np.reshape(run.unconstrained, (-1, density.dim)))[:, :-1]
+        totals = density.term_totals(np.asarray(run.unconstrained).reshape(-1, density.dim))[:, :-1]
         self.runs[step] = totals[:, self.is_prior].sum(axis=1), holds(run, density, self.condition)
         return float(self.runs[step][1].mean())
 

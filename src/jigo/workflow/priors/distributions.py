@@ -66,7 +66,8 @@ class Distribution(NamedTuple):
     def _log_between(self, low: Any, high: Any) -> np.ndarray:
         """Taken from the nearer tail, which keeps its digits."""
         (below, above), (under, over) = self._run(low, True), self._run(high, True)
-        large, small = np.where(below < above, under, above), np.where(below < above, below, over)
+        large = np.where(below < above, under, above)
+        small = np.where(below < above, below, over)
         return np.where(large > -np.inf, large + np.log1p(-np.exp(np.minimum(small - large, 0))), -np.inf)
 
     def log_mass(self) -> np.ndarray:

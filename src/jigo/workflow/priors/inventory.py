@@ -150,9 +150,7 @@ def _statement(term: Term) -> str:
 
 
 def _fixed(node: tree.Expression | None, density: Density) -> float | None:
-    if node is None or (value := written_number(node)) is not None:
-        return node and value
-    array = _evaluated(node, density)
+    array = _evaluated(node, density) if node else None
     return None if array is None else float(array)
 
 

@@ -27,6 +27,23 @@ def batch_error(terms: np.ndarray) -> np.ndarray:
     return np.sqrt(means.var(axis=0) / max(len(means) - 1, 1))
 
 
+def paired(weights: np.ndarray, new: np.ndarray, old: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The weighted mean of `new` less the plain mean of `old`, and its error, which is small since they share draws."""
+    both = np.stack([weights, np.full(len(weights), 1 / len(weights))])
+    shares, step = batches(both.T).swapaxes(1, 2).copy(), max(4 * _BLOCK_VALUES // len(weights), 1)
+    change, error = np.empty((2, new.shape[1]))
+    for some in (slice(start, start + step) for start in range(0, new.shape[1], step)):
+        after = np.asarray(new[:, some], float)
+        before = after if old is new else np.asarray(old[:, some], float)
+        mean = weights @ after
+        # Each batch's part in the weighted mean, less its part in the plain one.
+        parts = (shares[:, :1] @ batches(after) - shares[:, 1:] @ batches(before))[:, 0]
+        parts -= shares[:, :1].sum(axis=2) * mean
+        change[some] = mean - both[1] @ before
+        error[some] = np.sqrt(len(parts) * parts.var(axis=0, ddof=min(1, len(parts) - 1)))
+    return change, error
+
+
 def normal_score(probability: np.ndarray, least: float = _LEAST_PROBABILITY) -> np.ndarray:
     clipped = np.clip(probability, least, 1 - least)
     return np.where(np.isnan(clipped), np.nan, np.asarray(_INVERSE(np.nan_to_num(clipped, nan=0.5)), float))

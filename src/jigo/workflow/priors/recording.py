@@ -73,7 +73,7 @@ def record(density: Density, posterior: Posterior, terms: Sequence[Term]) -> dic
     found = {term: one for term in terms if (one := _read(density, posterior, term))}
     if not (rest := [term for term in terms if term not in found]):
         return found
-    points = np.reshape(posterior.unconstrained, (-1, density.dim))
+    points = np.asarray(posterior.unconstrained).reshape(-1, density.dim)
     prepared = density.prepare(Arguments, *(term.index for term in rest))
     counts = np.nan_to_num(density.run(prepared, points[:1], len(rest), np.zeros(2 * len(rest))).out[0]).astype(int)
     depths = np.array([len(term.uses[0].call.arguments) for term in rest])

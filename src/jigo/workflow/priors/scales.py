@@ -13,6 +13,7 @@ from jigo.model.swap.choice import written_number
 from jigo.model.terms import Role, Roles
 from jigo.syntax import tree
 from jigo.syntax.tree import Declaration
+from jigo.workflow.priors.distributions import Distribution
 from jigo.workflow.priors.inventory import Prior
 
 FLAT, VERY_VAGUE, VERY_WEAK, WEAK, INFORMATIVE = "flat", "very vague", "very weak", "weakly informative", "informative"
@@ -20,6 +21,7 @@ FLAT, VERY_VAGUE, VERY_WEAK, WEAK, INFORMATIVE = "flat", "very vague", "very wea
 _LEVELS = ((50, VERY_VAGUE), (5, VERY_WEAK), (0.45, WEAK), (0, INFORMATIVE))
 _NORMAL_QUARTILES = 1.349
 _LADDER = np.array([1e-6, 0.05, 0.25, 0.4, 0.5, 0.6, 0.75, 0.95, 1 - 1e-6])[:, None]  # one of these is near the mode
+_FELT_WORTH, _FELT_PULL = 2, 0.3  # in observations, and in posterior sds
 TINY_SHAPE = 0.1
 
 
@@ -98,10 +100,23 @@ def level(prior: Prior, count: float) -> tuple[str | None, float]:
     points = distribution.quantile(_LADDER)
     low, high = points[np.isin(_LADDER[:, 0], (0.25, 0.75))]
     peak = np.take_along_axis(points, np.nan_to_num(distribution.log_shape(points)).argmax(axis=0)[None], axis=0)[0]
-    width = float(np.median((high - low) / _NORMAL_QUARTILES / data_scale(prior.values, count, peak)))
+    spread = (high - low) / _NORMAL_QUARTILES
+    width = float(np.median(spread / data_scale(prior.values, count, peak)))
     if has_tiny_shape(prior):  # its quartiles may both be nearly 0, and many orders of magnitude apart
         return VERY_VAGUE if (distribution.arguments[0] <= TINY_SHAPE / 10).all() else VERY_WEAK, math.nan
-    return next((name for least, name in _LEVELS if width >= least), None), width
+    found = next((name for least, name in _LEVELS if width >= least), None)
+    return WEAK if found == INFORMATIVE and not _is_felt(prior.values, distribution, count) else found, width
+
+
+def _is_felt(values: np.ndarray, distribution: Distribution, count: float) -> bool:
+    """Whether the log prior bends or slopes where the posterior lies, as a heavy tail or a wide normal does not."""
+    points = np.quantile(values, [0.16, 0.5, 0.84], axis=0)
+    slopes, spread = (
+        np.diff(distribution.log_shape(points), axis=0) / np.diff(points, axis=0),
+        (points[2] - points[0]) / 2,
+    )
+    worth, pull = (slopes[0] - slopes[1]) * spread * count, abs(slopes.mean(axis=0)) * spread
+    return bool(np.median(worth) > _FELT_WORTH or np.median(pull) > _FELT_PULL)
 
 
 def scale_power(program: tree.Program, prior: Prior) -> float | None:

@@ -88,7 +88,7 @@ def read_scenarios(program: tree.Program, roles: Roles, priors: Any, sweep: Any)
     return found
 
 
-def _label(swaps: Iterable[Swap]) -> str:
+def _label(swaps: Iterable[Swap | str]) -> str:
     return "; ".join(map(str, swaps))
 
 
@@ -135,7 +135,7 @@ def _swept(program: tree.Program, together: list[tuple[Swap, ...]], name: str, v
                 value=value,
                 series=_label(swaps) or name,
                 swept=name,
-            )  # type: ignore[list-item]
+            )
             for swaps in together or [()]
             for value in values
         ]

@@ -62,7 +62,7 @@ class Study:
             posterior = solved or _sample(density, self.settings, self.seed)
             self.notes.append(say.FITTED_AGAIN(first=first, second=posterior.method))
         self.is_closed = posterior.method in CLOSED
-        self.posterior, self.points = posterior, np.reshape(posterior.unconstrained, (-1, density.dim))
+        self.posterior, self.points = posterior, np.asarray(posterior.unconstrained).reshape(-1, density.dim)
         # The gradient's code is there already, and compiling the value's alone would take longer than it saves.
         batch = density.run(density.prepare(Gradient), self.points, len(density.weights) + 1, density.weights)
         self.totals = batch.out[:, 1:]
@@ -165,7 +165,7 @@ class Study:
 
     def _solved(self, scenario: Scenario) -> Answer | None:
         posterior = self.solve(density := self.swapped(scenario))
-        return posterior and Answer(scenario, posterior, density, self.base)
+        return Answer(scenario, posterior, density, self.base) if posterior else None
 
     def solve(self, density: Density, **sizes: int) -> Posterior | None:
         """The closed form or the quadrature, if there is one."""
