@@ -217,3 +217,9 @@ def test_a_programs_own_replicates_serve_where_its_likelihood_cannot_be_simulate
     generated quantities { array[N] int y_rep = rep_array(1, N); }"""
     ax = jigo.Model(code=code).fit({"y": [0, 0, 1]}, seed=1).plot(kind="predictive").axes[0]
     assert list(drawn(ax, "observed")[0].get_ydata()) == [2, 1] and [bar.get_y() for bar in ax.patches[:2]] == [0, 3]
+
+
+def test_fits_side_by_side(rating):
+    fits = rating.model.fit_many({"$a$": {"N": 3, "K": 1}, "b": {"N": 100, "K": 13}})
+    figure = fits.plot(point="mean")
+    assert drawn(figure, "point")[0].get_xdata() == pytest.approx([6 / 10, 18 / 107]) and {"$a$", "b"} <= words(figure)

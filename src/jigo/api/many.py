@@ -22,6 +22,8 @@ from jigo.present.progress import progress_bar
 from jigo.workflow.many import run_each
 
 if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
     from jigo.model.compiled import CompiledModel
     from jigo.posterior import Posterior
     from jigo.present.table import Table
@@ -80,6 +82,13 @@ class Fits(Mapping[Hashable, Fit]):
         failures = {str(name): _reason(error) for name, error in self.failures.items()}
         facts = {"by": self.by, "seed": self.seed, "failures": failures}
         return CombinedSummary(posteriors, names, prob, self._warnings(), facts, lang or self.lang)
+
+    def plot(self, *names: str, lang: str | None = None, **options: Any) -> Figure:
+        """A forest for each element, with a row for each data set. The options are those of `Fit.plot`."""
+        from jigo.present.plots import comparing, render
+
+        posteriors = {str(name): fit.posterior for name, fit in self._fits.items()}
+        return render(comparing.across, posteriors, names, lang=lang or self.lang, **options)
 
     def __repr__(self) -> str:
         return self.summary().to_text()

@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from jigo.api.prediction import Prior
     from jigo.model.density import Density
     from jigo.present.calibration import Calibration
+    from jigo.present.methods import Methods
     from jigo.present.table import Table
 
 READING = ("columns", "levels", "encoding", "sheet", "decimal")
@@ -96,17 +97,19 @@ class Model:
 
         return with_priors(self, priors, roles)[0]
 
-    def mle(self, data: Any = None, *, roles: Mapping[int | str, str] | None = None, **reading: Any) -> Estimate:
+    def mle(
+        self, data: Any = None, *, roles: Mapping[int | str, str] | None = None, lang: str = "en", **reading: Any
+    ) -> Estimate:
         """As `Fit.mle`, with no posterior."""
         from jigo.api.estimate import Estimate, estimate
 
-        return Estimate(estimate("mle", self.bind(data, **reading), stated=roles))
+        return Estimate(estimate("mle", self.bind(data, **reading), stated=roles), lang)
 
-    def map(self, data: Any = None, **reading: Any) -> Estimate:
+    def map(self, data: Any = None, *, lang: str = "en", **reading: Any) -> Estimate:
         """As `Fit.map`, with no posterior."""
         from jigo.api.estimate import Estimate, estimate
 
-        return Estimate(estimate("map", self.bind(data, **reading)))
+        return Estimate(estimate("map", self.bind(data, **reading)), lang)
 
     def prior(
         self,
@@ -215,7 +218,7 @@ class Model:
         progress: bool | None = None,
         lang: str = "en",
         **reading: Any,
-    ) -> Table:
+    ) -> Methods:
         """Run every method that applies, or `only` some, and compare them on the parameters or on these variables."""
         from jigo.api.side_by_side import side_by_side
 

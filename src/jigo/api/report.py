@@ -78,7 +78,6 @@ class Report:
         # A report is passed on, and its reader has no business with the author's folders.
         origins = {name: replace(one, source=_last_part(one.source)) for name, one in data.origins.items()}
         yield table_block(data_table(declared, replace(data, origins=origins), "", self.lang), self.lang)
-        yield Block("note", say.DATA_NOTE)
 
     @cached_property
     def _is_small(self) -> bool:
@@ -131,8 +130,8 @@ class Report:
     def _checks(self) -> Iterator[Block]:
         count, length = self.posterior.shape
         prediction = replicated(self.fit, self.stated, min(math.ceil(self._sets / count), length))
-        yield from self._predicted(prediction, say.POSTERIOR_PREDICTIVE, is_prior=False)
         self.found.append(say.CHECKED)
+        yield from self._predicted(prediction, say.POSTERIOR_PREDICTIVE, is_prior=False)
 
     def _predicted(self, prediction: Prediction, caption: str, is_prior: bool) -> Iterator[Block]:
         posterior, lang = prediction.posterior, self.lang
@@ -140,6 +139,8 @@ class Report:
         for name in [name for name in prediction if posterior.details["drawn"][name].any()][:_MOST_CHECKED]:
             checks = prediction.check(outcome=name)
             yield table_block(checks, lang, title=True)
+            if not is_prior and checks.notes:
+                self.found.append(say.MISFIT(name=name))
             if not is_prior and len(checks) > 1:
                 yield figure_block(say.STATISTICS(name=name), lang, predictive.statistics, *checks.plotted)
         count = math.prod(posterior.shape)
@@ -254,8 +255,8 @@ def write_report(
     lang: str,
 ) -> Path:
     translate("", lang)
-    if fit.method not in say.HOW:
-        raise UsageError("A report is of a posterior. Use model.fit(data).report(); it shows the prior too.")
+    if fit.method not in say.HOW or "regenerated" in fit.posterior.details:
+        raise UsageError("A report is of what model.fit(data) returns, and not of prior or regenerated draws.")
     if not all(isinstance(text, str | None) for text in (title, justification)):
         raise UsageError("title and justification must be text.")
     if sensitivity is not None and not (isinstance(sensitivity, Sensitivity) and _is_of(sensitivity, fit)):

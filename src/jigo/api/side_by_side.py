@@ -17,7 +17,7 @@ from jigo.workflow.methods import Comparison
 
 if TYPE_CHECKING:
     from jigo.model.density import Density
-    from jigo.present.table import Table
+    from jigo.present.methods import Methods
 
 
 def side_by_side(
@@ -28,7 +28,7 @@ def side_by_side(
     progress: bool | None,
     lang: str,
     settings: Mapping[str, Any],
-) -> Table:
+) -> Methods:
     chosen = list(methods.METHODS) if only is None else [only] if isinstance(only, str) else list(only)
     if not chosen or "auto" in chosen:
         raise UsageError(f"only must name some of the methods {', '.join(methods.METHODS)}.")

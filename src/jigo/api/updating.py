@@ -14,6 +14,7 @@ from jigo.data import Data
 from jigo.inference import integrals
 from jigo.marginals import Marginal
 from jigo.messages import plots as say
+from jigo.messages.comparing import NOT_A_POSTERIOR
 from jigo.messages.errors import DataError, ImproperError, JigoError, NoAnswerError, UsageError
 from jigo.posterior import Posterior
 from jigo.present.plots import updating
@@ -37,6 +38,8 @@ class _Before:
     """A fit's prior, one element at a time."""
 
     def __init__(self, fit: Fit, roles: Any) -> None:
+        if fit.method == "prior" or fit.posterior.details.get("regenerated"):
+            raise NoAnswerError(NOT_A_POSTERIOR)
         self.fit, self.outcomes = fit, Outcomes(fit.model.compiled, roles)
 
     @cached_property

@@ -35,7 +35,4 @@ def run(arguments: Namespace) -> int:
             **options.reading_from(arguments),
             **options.fitting_from(arguments),
         )
-    status = show(result, arguments)
-    if arguments.plot:
-        result.plot(file=arguments.plot)
-    return status
+    return show(result, arguments, result.plot)

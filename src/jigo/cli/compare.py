@@ -17,6 +17,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     loo.add_criterion(parser)
     evidence.add_normalised(parser)
     options.add_output(parser)
+    options.add_plot(parser)
 
 
 def run(arguments: Namespace) -> int:
@@ -43,4 +44,5 @@ def run(arguments: Namespace) -> int:
             Namespace(**vars(arguments) | {"model": name, "data": own if name in programs or not programs else []})
         )
     given = {key: getattr(arguments, key) for key in ("by", "refit", "normalised", "lang")}
-    return show(compare(fits, criterion="waic" if arguments.waic else "loo", **given), arguments)
+    table = compare(fits, criterion="waic" if arguments.waic else "loo", **given)
+    return show(table, arguments, table.plot)

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from argparse import ArgumentParser, Namespace
+from functools import partial
 
 from jigo.cli import options, summary
 from jigo.cli.output import show
 from jigo.messages.errors import UsageError
 
 USAGE = "MODEL [DATA ...]"
-_FOR_ONE_FIT = ("save", "cmdstan-csv", "plot", "report")
+_FOR_ONE_FIT = ("save", "cmdstan-csv", "plot-kind")
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -47,4 +48,4 @@ def _run_by(arguments: Namespace) -> int:
             for condition, values in probabilities.items()
             for name, value in values.items()
         )
-    return show(table, arguments)
+    return show(table, arguments, partial(fits.plot, *arguments.variables, prob=arguments.interval))

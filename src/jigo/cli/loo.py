@@ -17,6 +17,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     add_criterion(parser)
     parser.add_argument("--pointwise", action="store_true", help="a row for each unit, with its Pareto k")
     options.add_output(parser)
+    options.add_plot(parser)
 
 
 def add_criterion(parser: ArgumentParser) -> None:
@@ -34,4 +35,4 @@ def run(arguments: Namespace) -> int:
     fit, given = priors.fit_from(arguments), {"by": arguments.by, "roles": dict(arguments.roles or ())}
     fit.lang = arguments.lang
     result = fit.waic(**given) if arguments.waic else fit.loo(refit=arguments.refit, **given)
-    return show(result.by_unit() if arguments.pointwise else result, arguments)
+    return show(result.by_unit() if arguments.pointwise else result, arguments, result.plot)

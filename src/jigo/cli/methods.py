@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from argparse import ArgumentParser, Namespace
+from functools import partial
 
 from jigo.cli import options, summary
 from jigo.cli.output import show
@@ -13,6 +14,7 @@ USAGE = "MODEL [DATA ...]"
 def add_arguments(parser: ArgumentParser) -> None:
     options.add_input(parser)
     options.add_output(parser)
+    options.add_plot(parser)
     group = parser.add_argument_group("comparison")
     group.add_argument("--only", type=lambda word: word.split(","), metavar="A,B", help="these methods (default: all)")
     group.add_argument("--interval", type=float, default=0.95, metavar="P", help="of the ETI (default: 0.95)")
@@ -25,4 +27,5 @@ def run(arguments: Namespace) -> int:
     given = {key: value for key in keys if (value := getattr(arguments, key)) is not None}
     given |= options.reading_from(arguments)
     model = options.model_from(arguments)
-    return show(model.methods(arguments.data, *arguments.variables, prob=arguments.interval, **given), arguments)
+    table = model.methods(arguments.data, *arguments.variables, prob=arguments.interval, **given)
+    return show(table, arguments, partial(table.plot, prob=arguments.interval, interval="eti"))

@@ -6,6 +6,7 @@ import io
 import os
 import sys
 from argparse import Namespace
+from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from jigo.cli.main import FAILED_DIAGNOSTICS, SUCCESS
@@ -17,8 +18,8 @@ if TYPE_CHECKING:
     from jigo.present.table import Table
 
 
-def show(table: Table, arguments: Namespace) -> int:
-    """Print the table, and return the exit code that its warnings call for."""
+def show(table: Table, arguments: Namespace, plot: Callable[..., object] | None = None) -> int:
+    """Print the table, save the plot if --plot asks for it, and return the exit code that the warnings call for."""
     from jigo.present.pages import printable
     from jigo.present.table import PAGE_ROWS
 
@@ -32,6 +33,8 @@ def show(table: Table, arguments: Namespace) -> int:
     aside = [*(table.notes if arguments.format == "csv" else ()), *(say.WARNING(text=one) for one in table.warnings)]
     for line in aside:
         print(printable(translate(line, arguments.lang)), file=sys.stderr)
+    if plot and arguments.plot:
+        plot(file=arguments.plot, lang=arguments.lang)
     return FAILED_DIAGNOSTICS if table.warnings else SUCCESS
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from argparse import ArgumentParser, Namespace
+from functools import partial
 from typing import TYPE_CHECKING
 
 from jigo.cli import options, priors
@@ -60,12 +61,10 @@ def run(arguments: Namespace) -> int:
 
 def give_results(prediction: Prediction, arguments: Namespace) -> int:
     if arguments.check is None:
-        status = show(prediction.summary(*arguments.variables, prob=arguments.interval), arguments)
-        if arguments.plot:
-            prediction.plot(*arguments.variables, file=arguments.plot)
-        return status
+        return show(
+            prediction.summary(*arguments.variables, prob=arguments.interval),
+            arguments,
+            partial(prediction.plot, *arguments.variables),
+        )
     checks = prediction.check(*arguments.check, outcome=next(iter(arguments.variables), None))
-    status = show(checks, arguments)
-    if arguments.plot:
-        checks.plot(file=arguments.plot)
-    return status
+    return show(checks, arguments, checks.plot)

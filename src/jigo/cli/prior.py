@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from argparse import ArgumentParser, Namespace
+from functools import partial
 
 from jigo.cli import options, predict
 from jigo.cli.output import show
@@ -26,7 +27,8 @@ def run(arguments: Namespace) -> int:
     )
     if arguments.predictive or arguments.check is not None:
         return predict.give_results(prior.predictive, arguments)
-    status = show(prior.summary(*arguments.variables, prob=arguments.interval), arguments)
-    if arguments.plot:
-        prior.plot(*arguments.variables, file=arguments.plot)
-    return status
+    return show(
+        prior.summary(*arguments.variables, prob=arguments.interval),
+        arguments,
+        partial(prior.plot, *arguments.variables),
+    )

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from argparse import ArgumentParser, Namespace, _ArgumentGroup
+from functools import partial
 from typing import TYPE_CHECKING
 
 from jigo.cli import options
@@ -70,11 +71,8 @@ def give_results(fit: Fit, arguments: Namespace) -> int:
     if probabilities := {condition: fit.prob(condition) for condition in arguments.prob}:
         table.facts["probabilities"] = probabilities
         table.notes += tuple(say.PROBABILITY(condition=key, value=value) for key, value in probabilities.items())
-    status = show(table, arguments)
-    if arguments.plot:
-        mass = {"prob": arguments.interval} if arguments.plot_kind in (None, "halfeye", "forest", "steps") else {}
-        fit.plot(*arguments.variables, kind=arguments.plot_kind, file=arguments.plot, lang=arguments.lang, **mass)
-    return status
+    mass = {"prob": arguments.interval} if arguments.plot_kind in (None, "halfeye", "forest", "steps") else {}
+    return show(table, arguments, partial(fit.plot, *arguments.variables, kind=arguments.plot_kind, **mass))
 
 
 def split_names(word: str) -> list[str]:

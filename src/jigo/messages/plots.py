@@ -88,6 +88,14 @@ OWN_REPLICATES = Text(
 SETS = Text("{what} ({count} data sets)", "{what}（{count} 組）")
 P_VALUE = Text("P(≥ observed) = {value:.2f}", "P(≥ 観測値) = {value:.2f}")
 
+ELPD_DIFFERENCE = Text("elpd, less the best model's", "最良のモデルとの elpd の差")
+LOG_BAYES_FACTOR = Text("log Bayes factor against the best", "最良のモデルに対する対数ベイズ因子")
+STANDARD_ERRORS = Text("± {count} SE", "±{count} 標準誤差")
+NO_PARETO = Text(
+    "This answer needed no importance sampling, so it has no Pareto k.",
+    "重点サンプリングを使っていないため、Pareto k はありません。",
+)
+
 FRACTIONAL_RANK = Text("fractional rank", "相対順位")
 ECDF_DIFFERENCE = Text("ECDF difference", "経験分布関数の差")
 RANKS = Text("ranks of the true values", "真値の順位")

@@ -30,10 +30,6 @@ PRINTED_IN_PART = Text(
     "{shown:,} of {total:,} characters are shown.", "全 {total:,} 文字のうち {shown:,} 文字を表示しています。"
 )
 NO_DATA = Text("The program takes no data.", "このプログラムはデータを使いません。")
-DATA_NOTE = Text(
-    "The report shows ranges and plots of the data, and does not hold the data set itself.",
-    "このレポートに載せているのはデータの範囲と図で、データセットそのものは含みません。",
-)
 JUSTIFICATION = Text("Why these priors", "事前分布の設定根拠")
 TO_JUSTIFY = Text(
     "For the author to write: what earlier studies or knowledge of the subject support each prior. "
@@ -133,10 +129,10 @@ UPDATED_BY = Text("updated from", "更新に使う分布")
 SLICE = Text("slice sampling", "スライスサンプリング")
 
 REPEAT = Text(
-    "With the program above, the same data and these versions, this call repeats the fit. "
-    "On another kind of processor the draws may differ, within their Monte Carlo error.",
-    "上のプログラムと同じデータ、下記のバージョンを使えば、次の呼び出しで推定を再現できます。"
-    "CPU の種類が違うと、モンテカルロ誤差の範囲で結果が変わることがあります。",
+    "This call repeats the fit, given the same data, these versions, and the program as printed above, which has any "
+    "priors that were swapped in. On another kind of processor the draws may differ, within their Monte Carlo error.",
+    "同じデータと下記のバージョン、上に掲載したプログラム（事前分布を差し替えた場合は差し替え後のもの）を使えば、"
+    "次の呼び出しで推定を再現できます。CPU の種類が違うと、モンテカルロ誤差の範囲で結果が変わることがあります。",
 )
 SEED = Text("Seed", "乱数のシード")
 PLATFORM = Text("Platform", "実行環境")
@@ -244,7 +240,7 @@ DOUBT = Text(
 )
 SUMMARISED = Text(
     "We report posterior means and medians, with {percent:.10g}% equal-tailed and highest-density credible intervals.",
-    "点推定値として事後期待値（EAP）と事後中央値（MED）を、区間推定として {percent:.10g}%確信区間と"
+    "点推定値として事後期待値（EAP）と事後中央値（MED）を、区間推定として {percent:.10g}%確信区間と "
     "{percent:.10g}%最高事後密度区間（HDI）を報告する。",
 )
 SENSITIVITY = Text(
@@ -268,4 +264,8 @@ CHECKED = Text(
     "We checked the model's fit by comparing the data with data sets simulated from the posterior predictive "
     "distribution.",
     "モデルの適合は、事後予測分布から生成したデータを観測値と比較して確認した（事後予測チェック）。",
+)
+MISFIT = Text(
+    "For {name}, the observed value of at least one statistic lay in the outer 1% of a tail of its predictions.",
+    "{name} については、観測値が予測分布の裾 1% に入る統計量があった。",
 )

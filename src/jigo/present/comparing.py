@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable, Mapping
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -16,6 +16,8 @@ from jigo.present.table import Table
 from jigo.workflow.comparison import model_probabilities, stacking_weights, total_and_error
 
 if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
     from jigo.workflow.evidence import Evidence
     from jigo.workflow.loo import Scores
 
@@ -50,6 +52,12 @@ class Criterion(Table):
         facts = {key: getattr(self, key) for key in ("method", "elpd", "se", "p", "loss", "count", "unit")}
         title, warnings = say.CRITERIA[self.method], [*scores.warnings, *warnings]
         super().__init__(columns, title=title, notes=notes, warnings=warnings, facts=facts, lang=lang)
+
+    def plot(self, *, lang: str | None = None, **options: Any) -> Figure:
+        """Each unit's Pareto k. It takes `ax` and `file`."""
+        from jigo.present.plots import comparing, render
+
+        return render(comparing.pareto, self.pareto_k, lang=lang or self.lang, **options)
 
     def by_unit(self) -> Table:
         """A row for each unit."""
@@ -142,6 +150,12 @@ class Comparison(Table):
             Column.numbers("bayes_factor", say.BAYES_FACTOR, np.exp(logs), spec=".3g"),
             Column.numbers("probability", say.PROBABILITY, model_probabilities(values, prior), spec=".3f"),
         ]
+
+    def plot(self, *, lang: str | None = None, **options: Any) -> Figure:
+        """Each model's distance from the best, with its standard error. It takes `ax` and `file`."""
+        from jigo.present.plots import comparing, render
+
+        return render(comparing.models, self, lang=lang or self.lang, **options)
 
     def bayes_factor(self, first: str, second: str) -> float:
         """How many times more probable the data is under the first model than under the second."""

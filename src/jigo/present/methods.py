@@ -14,8 +14,21 @@ from jigo.present.columns import Column, rounded
 from jigo.present.table import Table
 
 if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
     from jigo.posterior import Posterior
     from jigo.workflow.methods import Comparison
+
+
+class Methods(Table):
+    posteriors: dict[str, Posterior]
+    names: Sequence[str]
+
+    def plot(self, *names: str, lang: str | None = None, **options: Any) -> Figure:
+        """A forest for each element, with a row for each method. The options are those of `Fit.plot`."""
+        from jigo.present.plots import comparing, render
+
+        return render(comparing.across, self.posteriors, names or self.names, lang=lang or self.lang, **options)
 
 
 def method_notes(posterior: Posterior) -> list[str]:
@@ -40,7 +53,7 @@ def _updates(blocks: Sequence[Mapping[str, Any]]) -> Text:
     return exact.UPDATES(updates=Text("; ".join(parts), "、".join(part.ja for part in parts)))
 
 
-def methods_table(comparison: Comparison, names: Sequence[str], prob: float, seed: int, lang: str) -> Table:
+def methods_table(comparison: Comparison, names: Sequence[str], prob: float, seed: int, lang: str) -> Methods:
     """A row for each element and method. The table warns only if its reference is in doubt."""
     runs, reference = comparison.runs, comparison.reference
     posterior, names = runs[reference].posterior, names or comparison.parameters()
@@ -69,7 +82,7 @@ def methods_table(comparison: Comparison, names: Sequence[str], prob: float, see
         for text in (*method_notes(run.posterior), *run.posterior.warnings)
     ]
     notes += [say.DOES_NOT_APPLY(method=name, reason=reason) for name, reason in comparison.refusals.items()]
-    return Table(
+    table = Methods(
         columns,
         title=say.COMPARISON(reference=reference, seed=seed),
         notes=notes,
@@ -77,3 +90,5 @@ def methods_table(comparison: Comparison, names: Sequence[str], prob: float, see
         facts={"reference": reference, "seed": seed, "probability": prob, "not_applicable": comparison.refusals},
         lang=lang,
     )
+    table.posteriors, table.names = {name: run.posterior for name, run in runs.items()}, names
+    return table

@@ -9,6 +9,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
+from matplotlib.ticker import MaxNLocator
 
 from jigo.marginals import Draws
 from jigo.messages import plots as say
@@ -54,7 +55,7 @@ def predictive(canvas: Canvas, outcomes: Sequence[Outcome], kind: str | None, is
         elif cells == 1:
             seen = None if outcome.observed is None else outcome.observed[0]
             _one_number(canvas, ax, outcome.simulated[:, 0], seen, outcome.integer, what)
-        elif outcome.integer and (kind == "bars" or (kind is None and ends[1] - ends[0] < _MOST_BARS)):
+        elif outcome.integer and (kind == "bars" or (kind is None and ends[1] - ends[0] < min(_MOST_BARS, cells))):
             _bars(canvas, ax, outcome, ends, what)
         else:
             # Under a vague prior each data set is a spike somewhere else, which only an ECDF can show.
@@ -121,6 +122,7 @@ def _bars(canvas: Canvas, ax: Axes, outcome: Outcome, ends: Span, what: str) -> 
     if outcome.observed is not None:
         _observed(canvas, ax, x, counts(outcome.observed))
     ax.xaxis.set_major_locator(Spaced(integer=True))
+    ax.yaxis.set_major_locator(MaxNLocator("auto", integer=True, steps=[1, 2, 5, 10]))
     ax.set_ylim(-0.02 * ax.get_ylim()[1])
     canvas.label(ax, y=say.COUNT)
 
