@@ -165,6 +165,11 @@ def test_the_higher_of_two_far_modes_is_found():
         model(code).mle()
 
 
+def test_the_highest_of_many_narrow_modes_is_found():
+    code = "data { vector[5] y; } parameters { real m; } model { y ~ cauchy(m, 0.1); }"
+    assert model(code).mle({"y": [-30, 0, 20, 20.1, 50]})["m"] == pytest.approx(20.05, abs=0.001)
+
+
 def test_the_summary_and_the_command(tmp_path, capsys):
     fit = model(PROPORTION).fit(trials(10, 0, 2, 2), seed=1)
     row = fit.summary().row("p")
@@ -175,6 +180,8 @@ def test_the_summary_and_the_command(tmp_path, capsys):
         fit.mle().ci("p", method="wilsen")
     table = model(PROPORTION).fit(trials(10, 0, 0.5, 0.5), seed=1).summary()
     assert np.isnan(table.row("p")["map"]) and "No MAP" in table.notes[0]
+
+    assert "flat along p" in model(PROPORTION).fit(trials(0, 0, 2, 2), seed=1).summary().notes[0]
 
     (path := tmp_path / "p.stan").write_text(PROPORTION)
     words = ["optimize", str(path), "N=10", "K=0", "a=0.5", "b=0.5", "low=0", "--format", "json"]

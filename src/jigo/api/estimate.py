@@ -104,8 +104,9 @@ def summary_points(fit: Fit) -> tuple[dict[str, Callable[[str], Any]], list[str]
         if not is_wanted:
             continue
         try:
-            budget = _SUMMARY_BUDGET if density.dim <= _SUMMARY_DIMENSIONS else Budget(0, 0)
-            optimum = fit.optima.get(kind) or estimate(kind, density, fit.posterior, budget=budget)
+            if kind not in fit.optima and density.dim > _SUMMARY_DIMENSIONS:
+                raise LimitError(say.TOO_MUCH_WORK)
+            optimum = fit.optima.get(kind) or estimate(kind, density, fit.posterior, budget=_SUMMARY_BUDGET)
         except LimitError:
             notes.append(say.LEFT_OUT(estimate=say.NAMES[kind], kind=kind))
         except JigoError as error:

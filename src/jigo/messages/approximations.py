@@ -80,8 +80,8 @@ FAMILIES = {
 }
 QUALITY = Text("{family}: ELBO {elbo}, Pareto k {k:.2f}.", "{family}：ELBO {elbo}、パレート k {k:.2f}")
 ACCEPTANCE = Text(
-    "{percent:.0f}% of proposals were accepted; one step in {thin:,} is kept.",
-    "提案の受理率は {percent:.0f}% で、{thin:,} ステップごとに 1 標本を残しました。",
+    "{percent:.0f}% of proposals were accepted, and the thinning is {thin:,}.",
+    "提案の受理率は {percent:.0f}%、間引き間隔は {thin:,} です。",
 )
 
 COMPARISON = Text(

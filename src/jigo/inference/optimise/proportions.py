@@ -47,7 +47,7 @@ def counts(optimum: Optimum, variable: Variable, index: Index) -> tuple[int, int
         raise refusal
 
     def proportions(points: np.ndarray) -> np.ndarray:
-        return density.constrain(points)[variable.name][(slice(None), *index)]
+        return np.moveaxis(density.constrain(points)[variable.name], 0, -1)[index]
 
     identity, points = np.eye(density.dim), stream(0).normal(size=(8, density.dim))
     simplexes = [helmert(len(places) + 1).T @ identity[places] for places in Edges(density).simplexes]

@@ -22,7 +22,7 @@ from jigo.messages.errors import LimitError
 from jigo.model.terms import Roles
 
 _MANY_DIMENSIONS = 200
-_MOST_SCANNED = 3  # dimensions in which random points can find a far mode
+_SCANNED, _MOST_SCANNED = 160, 3  # points, and the dimensions in which so few can find a far mode
 
 
 class Maximum(NamedTuple):
@@ -34,12 +34,15 @@ class Maximum(NamedTuple):
 def maximise(surface: Surface, roles: Roles, hints: np.ndarray | None, is_unimodal: bool) -> Maximum:
     """`hints` are points, such as draws, among which to choose the first starts. The search is always the same."""
     generator, openings = stream(0), Openings(surface, roles)
-    starts, edges = map(openings.open, _starts(surface, hints, generator)), openings.edges
+    chosen = [] if hints is None else list(_highest(surface, hints))
+    if surface.dim <= _MOST_SCANNED and not is_unimodal:
+        chosen += [next(_random_starts(surface, generator)), *_hilltops(surface, generator)]
+    starts, edges = map(openings.open, itertools.chain(chosen, _random_starts(surface, generator))), openings.edges
     first = next(starts)
     humps = spikes.probe(openings, first, openings.hierarchy)
     if surface.dim > MOST_DIMENSIONS:
         raise LimitError(say.TOO_MANY_DIMENSIONS(count=surface.dim, limit=MOST_DIMENSIONS))
-    fewest, most = (1, 1) if is_unimodal else (2, 3) if surface.dim > _MANY_DIMENSIONS else (5, 20)
+    fewest, most = (1, 1) if is_unimodal else (2, 3) if surface.dim > _MANY_DIMENSIONS else (max(5, len(chosen)), 20)
     summits, unprobed = list[Summit](), True
     for count, start in enumerate(itertools.chain([first], humps, starts), 1 - len(humps)):
         _add(surface, edges, summits, start)
@@ -65,18 +68,24 @@ def _add(surface: Surface, edges: Edges, summits: list[Summit], start: np.ndarra
         summits.insert(sum(one.peak.value > new.peak.value - SAME_HEIGHT for one in summits), new)
 
 
-def _starts(surface: Surface, hints: np.ndarray | None, generator: np.random.Generator) -> Iterator[np.ndarray]:
-    if hints is not None:
-        yield from _highest(surface, hints[:: -(-len(hints) // 60)], 2)
-    yield from initial_points(surface.density, None, [generator])
-    if surface.dim <= _MOST_SCANNED:
-        spreads = 10 ** generator.uniform(0, 3, (60, surface.dim))
-        yield from _highest(surface, spreads * generator.normal(size=spreads.shape), 2)
+def _random_starts(surface: Surface, generator: np.random.Generator) -> Iterator[np.ndarray]:
     while True:
         yield from initial_points(surface.density, None, [generator])
 
 
-def _highest(surface: Surface, points: np.ndarray, count: int) -> np.ndarray:
+def _highest(surface: Surface, hints: np.ndarray) -> np.ndarray:
+    points = hints[:: -(-len(hints) // 60)]
     values = surface.many(points)[0]
-    order = np.argsort(-values)[:count]
+    order = np.argsort(-values)[:2]
     return points[order[values[order] > -np.inf]]
+
+
+def _hilltops(surface: Surface, generator: np.random.Generator) -> np.ndarray:
+    """Of points spread evenly over the orders of magnitude up to 1,000, the best that are above their neighbours."""
+    count, dim = _SCANNED, surface.dim
+    strata = generator.permuted(np.tile(np.arange(count), (dim, 1)), axis=1).T
+    places = (strata + 0.5) / count * 15.2 - 7.6
+    values = surface.many(np.sinh(places))[0]
+    nearest = np.square(places[:, None] - places).sum(axis=2).argsort(axis=1)[:, 1 : 4 * dim - 1]
+    tops = np.flatnonzero(values > values[nearest].max(axis=1))
+    return np.sinh(places[tops[np.argsort(-values[tops])[: 12 // dim]]])

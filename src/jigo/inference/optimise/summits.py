@@ -90,10 +90,10 @@ def confirm(surface: Surface, edges: Edges, summit: Summit, generator: np.random
         offsets = np.outer(0.5 ** np.arange(12), basis @ generator.normal(size=len(widths)))
         starts = np.r_[point + offsets, point - offsets, [point]]
         start = starts[np.argmax(surface.many(starts)[0] > summit.peak.value - 10 * len(widths))]
-        ends.append(_climb_roughly(surface, start, basis))
+        ends.append(_climb_roughly(surface, start, basis, generator))
     heights = surface.many(np.array(ends))[0]
     best = ends[int(heights.argmax())]
-    apart = np.ptp(ends, axis=0) > 1e-3 * reach
+    apart = np.ptp(ends, axis=0) > 5e-3 * reach
     collapsed = edges.below & (point < -_DEEP) & (summit.outward == 0)
     if surface(point + 3 * collapsed)[0] < summit.peak.value - 0.1:
         raise unbounded(surface, collapsed)
@@ -123,17 +123,21 @@ def _widths(surface: Surface, point: np.ndarray, free: np.ndarray) -> np.ndarray
     return widths
 
 
-def _climb_roughly(surface: Surface, point: np.ndarray, basis: np.ndarray) -> np.ndarray:
+def _climb_roughly(
+    surface: Surface, point: np.ndarray, basis: np.ndarray, generator: np.random.Generator
+) -> np.ndarray:
     """Gradients get past kinks, but not along cliffs, where a pattern search takes over."""
     for _ in range(2):
         point, value, _ = ascend(surface, point, basis, steps=200 + 40 * min(len(point), 50), tolerance=1e-14)
     if basis.shape[1] > _MOST_CRAWLED:
         return point
-    moves, radius = np.r_[basis.T, -basis.T], 0.1
-    for _ in range(400):
-        heights = surface.many(point + radius * moves)[0]
+    radius = 0.1
+    for _ in range(600):
+        moves = np.r_[basis.T, generator.normal(size=(12, basis.shape[1])) @ basis.T]
+        tried = point + radius * np.r_[moves, -moves]
+        heights = surface.many(tried)[0]
         if heights.max() > value + rounding(value) / 100:
-            point, value, radius = point + radius * moves[heights.argmax()], heights.max(), min(2 * radius, 0.1)
-        elif (radius := radius / 8) < 1e-15:
+            point, value, radius = tried[heights.argmax()], heights.max(), min(2 * radius, 0.1)
+        elif (radius := radius / 2) < 1e-15 or heights.min() > value - rounding(value):
             break
     return point
