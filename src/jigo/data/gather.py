@@ -11,6 +11,7 @@ import numpy as np
 
 from jigo.data.binding import Given, available_names, bind
 from jigo.data.declared import Data, Declared, Labels
+from jigo.data.forked import safe_after_fork
 from jigo.data.groups import assign_levels, level_key, take_rows
 from jigo.data.levels import Coded, encode, find_levels, stated_levels
 from jigo.data.sizes import infer_sizes
@@ -22,6 +23,7 @@ Levels = Mapping[str, Sequence[object]]
 _MOST_EMPTY = 2**59  # NumPy counts the bytes of the other axes
 
 
+@safe_after_fork
 def gather(
     declared: Sequence[Declared],
     sources: Any,
@@ -48,6 +50,7 @@ def gather(
     return data
 
 
+@safe_after_fork
 def gather_by(
     declared: Sequence[Declared],
     sources: Any,
@@ -128,6 +131,12 @@ def _bind_groups(
             positions, alone = np.arange(start, start := start + len(group)), table.take(group)
             part.update({name: replace(take_rows(one, positions), table=alone) for name, one in own.items()})
     return parts
+
+
+@safe_after_fork
+def supplied(declared: Sequence[Declared], sources: Any, labelled: Levels, columns: Any, **options: Any) -> set[str]:
+    """The variables that the sources give outright."""
+    return set(bind(declared, open_sources(declared, sources, columns, **options), labelled))
 
 
 def _stated(declared: Sequence[Declared], levels: Levels | None) -> tuple[dict[str, Labels], set[str]]:

@@ -65,7 +65,7 @@ def open_sources(
         single = isinstance(binding, str) or not hasattr(binding, "__iter__")
         opened.columns[known_variable(name, variables).name] = str(binding) if single else list(map(str, binding))
     for source in sources if isinstance(sources, list | tuple) else [sources]:
-        if isinstance(source, str) and (word := WORD.fullmatch(source)) and not os.path.isfile(source):
+        if word := _as_word(source):
             name = known_variable(word[1].translate(TO_NARROW), variables).name
             if words.setdefault(name, word[2].strip()) != word[2].strip():
                 raise DataError(f"{name} is given twice: as {words[name]!r} and as {word[2]!r}.")
@@ -84,6 +84,21 @@ def open_sources(
     for name, text in words.items():
         _add_word(opened, variables[name], text)
     return opened
+
+
+def _as_word(source: Any) -> re.Match[str] | None:
+    word = WORD.fullmatch(source) if isinstance(source, str) else None
+    return word if word and not os.path.isfile(source) else None
+
+
+def has_table(sources: Any) -> bool:
+    """Whether a source is a data frame or a file that is read as one."""
+    return any(
+        Path(one).suffix.lower() not in (".json", *R_DUMPS) and not _as_word(one)
+        if isinstance(one, str | os.PathLike)
+        else hasattr(type(one), "columns")
+        for one in (sources if isinstance(sources, list | tuple) else [sources])
+    )
 
 
 def known_variable(name: str, variables: Mapping[str, Declared]) -> Declared:

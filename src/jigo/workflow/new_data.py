@@ -8,9 +8,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from jigo.data import Data, gather
-from jigo.data.binding import bind
 from jigo.data.declared import Declared
-from jigo.data.sources import open_sources
+from jigo.data.gather import supplied
 from jigo.messages.errors import DataError, NoAnswerError
 from jigo.model.density import Density
 from jigo.model.lowering.usage import is_user_call
@@ -34,13 +33,14 @@ def bind_partly(
     old: Data | None = None,
 ) -> tuple[Density, list[str]]:
     """The density, and those of the `optional` variables that the sources lack, which hold stand-ins."""
-    declared, options = model.declared, {key: reading.get(key) for key in ("encoding", "sheet", "decimal")}
+    declared = model.declared
+    options: dict[str, Any] = {key: reading.get(key) for key in ("encoding", "sheet", "decimal")}
     levels = dict(reading.get("levels") or {})
     if old:
         levels = {
             one.name: old.labels[one.name] for one in declared if one.is_index and one.name in old.labels
         } | levels
-    given = bind(declared, open_sources(declared, sources, reading.get("columns"), **options), levels)
+    given = supplied(declared, sources, levels, reading.get("columns"), **options)
     absent = [one for one in declared if one.name in optional and one.name not in given]
     sources = [*sources] if isinstance(sources, list | tuple) else [] if sources is None else [sources]
     if old:
@@ -87,7 +87,8 @@ def require_same_parameters(
         if before.shape != after.shape:
             raise NoAnswerError(
                 f"The new data changes the shape of the parameter {before.name} from {list(before.shape)} to "
-                f"{list(after.shape)}, and the fit has draws only of the first. Draw new groups in the generated quantities."
+                f"{list(after.shape)}, and the fit has draws only of the first. "
+                "Draw new groups in the generated quantities."
             )
     probe = points[0, :2]
     for (name, before_values), after_values in zip(
@@ -110,21 +111,22 @@ def _require_same_summaries(old: Density, new: Density, blocks: Collection[str],
     derived = {one for one in program.declarations("transformed data") if one in reached and differs(one)}
     used = reads(*(statement for block in blocks for statement in program.block(block)))
     varying = spread(program, program.parameters).keys()
-    advice = "so the parameters would not mean what they did in the fit. Pass that value as data."
+    advice = "so the parameters would not mean what they did in the fit. Predict in the generated quantities."
     statements = [*program.functions, *program.transformed_data, *program.transformed_parameters]
     statements += program.model if "model" in blocks else []
     for node in tree.walk(*statements):
-        if _is_summary(node) and reads(node) & reached.keys() and not reads(node) & varying:
-            if node.type.base != "int" and _reaches(program, node, used):  # type: ignore[attr-defined]
-                raise NoAnswerError(f"The new data changes the summary on {quoted(node)}, {advice}")
+        if _is_summary(node, varying) and reads(node) & reached.keys() and _reaches(program, node, used):
+            raise NoAnswerError(f"The new data changes the summary on {quoted(node)}, {advice}")
     for variable in derived & used:
         if variable.type.is_scalar and variable.type.base != "int":
             raise NoAnswerError(f"The new data changes {variable.name} (line {variable.span.line}), {advice}")
 
 
-def _is_summary(node: tree.Node) -> bool:
-    """Whether it sums up many rows, and not just the one row `x[n]`."""
-    if not isinstance(node, tree.Call) or is_user_call(node) or not node.name.startswith(_SUMMARIES):
+def _is_summary(node: tree.Node, varying: Collection[tree.Declaration]) -> bool:
+    """Whether it ties many rows of data together, as a mean or a Gaussian process does; `x[n]` is just one row."""
+    if not isinstance(node, tree.Call) or is_user_call(node) or node.type.base == "int":
+        return False
+    if not node.name.startswith("gp_") and not (node.name.startswith(_SUMMARIES) and reads(node).isdisjoint(varying)):
         return False
     first = node.arguments[0]
     is_row = (
