@@ -79,3 +79,11 @@ def test_gibbs_passes_over_rejections_and_stops_at_a_fatal_error():
     assert stats.kstest(fit.draws("a").ravel(), stats.halfnorm(0, 2).cdf).pvalue > 1e-4
     with pytest.raises(EvaluationError, match="too far"):
         model.fit({"limit": 3}, method="gibbs", seed=1)
+
+
+def test_draws_that_round_onto_a_bound_do_not_stop_the_other_updates():
+    code = """parameters { real<lower=0> a; real<lower=0, upper=1> p; }
+    model { a ~ gamma(0.001, 1); p ~ beta(0.01, 0.02); }"""
+    fit = jigo.Model(code=code).fit(method="gibbs", seed=1)
+    assert not fit.posterior.method_warnings and fit["p"].mean() == pytest.approx(1 / 3, abs=0.03)
+    assert stats.kstest(fit.posterior.unconstrained[..., 0].ravel(), stats.loggamma(0.001).cdf).pvalue > 1e-4

@@ -113,7 +113,7 @@ class _Question:
         variables = self.posterior.variables
         arrays = {name: np.zeros((*values.shape, *variables[name].shape)) for name, _ in self.read}
         for (name, index), column in zip(self.read[::-1], (values, fixed[:, None]), strict=False):
-            arrays[name][:, :, *index] = column
+            np.moveaxis(arrays[name], (0, 1), (-2, -1))[index] = column
         flat = self.density.evaluate(self.parts, lambda name: arrays[name].reshape(values.size, -1))
         return flat.reshape(*values.shape, -1)
 

@@ -49,7 +49,7 @@ def ascend(density: Density) -> Ascent:
             raise obstacle(output.declaration, say.CUT_BY_DECLARATION(name=output.name))
     matches = conditional_matches(density, _MOST_JOINED, strict=True)
     state = _State(density, matches, _squared_beside(density, matches))
-    elbo, move = [], np.inf
+    elbo, move = list[float](), np.inf
     while move > _SETTLED and len(elbo) < _MOST_SWEEPS:
         move = state.sweep()
         elbo.append(state.elbo())

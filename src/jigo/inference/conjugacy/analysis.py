@@ -80,7 +80,6 @@ class _Analysis:
         """A transformed parameter's constraint must hold wherever the parameters lie."""
         form, declared = self.variables.get(node) or FIXED, node.declared
         assert declared is not None
-        self.require_fixed(node, *tree.children(declared))
         low, high = self.extremes(declared.lower, -math.inf)[1], self.extremes(declared.upper, math.inf)[0]
         if declared.name in _FREE:
             signed = (form.keeps_sign and low == 0) or low == -math.inf
@@ -108,6 +107,7 @@ class _Analysis:
     def execute(self, node: Statement) -> None:
         match node:
             case Declaration():
+                self.require_fixed(node, *(tree.children(node.declared) if node.declared else ()))
                 self.variables[node] = self.value(node.value) if node.value else None
             case tree.Assign():
                 self.assign(node.target, self.value(node.value))

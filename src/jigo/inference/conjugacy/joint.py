@@ -52,7 +52,7 @@ class Matrices(Block):
 
     def free(self, half: np.ndarray) -> np.ndarray:
         """The coordinates of half · halfᵀ."""
-        upper = np.linalg.qr(half.mT, mode="r")
+        upper = np.asarray(np.linalg.qr(half.mT, mode="r"))
         entries = (upper.mT * np.sign(diagonal(upper))[..., None, :])[..., self.rows, self.columns]
         return np.where(self.on_diagonal, np.log(np.where(self.on_diagonal, entries, 1)), entries)
 

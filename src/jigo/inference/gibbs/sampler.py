@@ -61,7 +61,7 @@ def sample(
         return sum(int(member.plan[3]) for member in members), chains * (warmup + draws * thin)
 
     team.supervise(lambda: team.each(run), progress, done)
-    failures = sum(member.records[:, Field.FAILURES] for member in members) / (chains * draws * thin)
+    failures = np.mean([member.records[:, Field.FAILURES] for member in members], axis=0) / (draws * thin)
     stalled = [
         place for step, share in zip(steps, failures, strict=True) if share > _TOLERATED for place in step.places
     ]
@@ -76,7 +76,7 @@ def _compiled(name: str) -> Any:
     """Each kernel compiles when a model first needs it."""
     kernel = getattr(updates, name)
     if kernel is updates.sweeps:
-        return compile_cached("gibbs sweeps", lambda: trace(name, kernel, [INTS, INTS, REALS, REALS, REALS]))
+        return compile_cached("gibbs sweeps", lambda: trace(name, kernel, [INTS, INTS, *[REALS] * 4]))
     return compile_cached(f"gibbs {name}", lambda: trace(name, lambda *own: kernel(Update(*own)), [INTS, REALS, REALS]))
 
 
@@ -85,8 +85,9 @@ class _Chain:
         self.density, self.context, self.q, self.trial = density, context, start.copy(), start.copy()
         self.steps = [step._replace(numbers=np.array(step.numbers, float, order="C")) for step in steps]
         self.records, self.plan = np.zeros((len(steps), Field.SIZE), np.int64), np.zeros(5, np.int64)
-        self.sweeps = _compiled("sweeps")
-        for record, (update, places, numbers, order) in zip(self.records, self.steps, strict=True):
+        self.sweeps, self.limits = _compiled("sweeps"), np.empty((density.dim, 2))
+        for record, (update, places, numbers, order, limits) in zip(self.records, self.steps, strict=True):
+            self.limits[places] = limits
             native = density.native_without_gradient if update == SLICE else density.native
             fields = {
                 Field.UPDATE: _compiled(update).address,
@@ -104,7 +105,7 @@ class _Chain:
 
     def run(self, out: np.ndarray, thin: int = 1) -> None:
         self.plan[:3] = len(self.records), len(out), thin
-        self.sweeps(self.context, self.records, self.plan, self.q, self.trial, out)
+        self.sweeps(self.context, self.records, self.plan, self.limits, self.q, self.trial, out)
         if self.plan[4]:
             self.density.log_density(self.trial)  # raises the program's own error
             raise self.context.failure(int(self.plan[4]))

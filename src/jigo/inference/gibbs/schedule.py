@@ -22,18 +22,22 @@ _MOST_AT_ONCE = 64
 
 
 class Step(NamedTuple):
-    """`update` names a kernel, which is given the other fields."""
+    """`update` names a kernel, which is given the next three fields.
+
+    A draw beyond `limits` would round onto a bound and stop the other updates, so they see it at the limit.
+    """
 
     update: str
     places: np.ndarray
     numbers: Any = ()
     order: int = 0
+    limits: tuple[float, float] = (-np.inf, np.inf)
 
 
 def schedule(density: Density, q: np.ndarray) -> tuple[list[Step], list[dict[str, Any]]]:
     """A sweep's steps, and a record of each block's update. Conditionals are checked against the density given q."""
     _require_proper(density)
-    factors = []
+    factors: list[Factor] = []
     for match in conditional_matches(density, _MOST_JOINED):
         try:
             factors += Solution(density, [match], q).factors
@@ -75,9 +79,10 @@ def _steps(factor: Factor) -> list[Step]:
         case Normals():
             return [Step("normals", places)]
         case Proportions():
-            return [Step("proportions", places)]
+            return [Step("proportions", places, limits=(-700, 36))]
         case Scales():
-            return [Step("scales", places, [block.exponent])]
+            limit = 700 / max(1, abs(block.exponent))
+            return [Step("scales", places, [block.exponent], limits=(-limit, limit))]
         case Simplexes():
             return [Step("simplexes", places, order=block.outputs[0].shape[-1])]
     assert isinstance(block, Matrices)

@@ -245,7 +245,7 @@ def slices(update: Update) -> None:
 
 
 @kernel
-def sweeps(records: Buffer, plan: Buffer, q: Buffer, trial: Buffer, out: Buffer) -> None:
+def sweeps(records: Buffer, plan: Buffer, limits: Buffer, q: Buffer, trial: Buffer, out: Buffer) -> None:
     """The plan counts the updates, the draws and the sweeps for each; then come the sweeps done and a fatal status."""
     dim, draw = records[Field.DIM], 0
     while draw < plan[1] and plan[4] == 0:
@@ -255,7 +255,7 @@ def sweeps(records: Buffer, plan: Buffer, q: Buffer, trial: Buffer, out: Buffer)
                 record = records.view(update * Field.SIZE)
                 if plan[4] == 0:
                     for k in range(dim):
-                        trial[k] = q[k]
+                        trial[k] = min(max(q[k], limits[2 * k]), limits[2 * k + 1])
                     status = call_address(record[Field.UPDATE], context(), record, q, trial, returns=INT, writes=(2, 3))
                     record[Field.FAILURES] += status == Status.REJECTED
                     plan[4] = select(status == Status.REJECTED, 0, status)

@@ -93,7 +93,8 @@ def _coordinate(density: Density, output: Output, count: int) -> Coordinate:
     fixed = all(node.origin != "parameters" for node in usage(declared).reads) and declared.name != "tuple"
     if fixed and (declared.offset or declared.multiplier):
         ends = density.constrain(np.arange(2.0)[:, None].repeat(density.dim, axis=1), transformed=False)[output.name]
-        return Coordinate(element, element, slope=float(np.diff(ends[:, *index])[0]), offset=float(ends[0, *index]))
+        offset, further = (float(end[index]) for end in ends)
+        return Coordinate(element, element, slope=further - offset, offset=offset)
     if (fixed and kind in _ELEMENTWISE) or (kind.endswith("ordered") and index[-1] == 0):
         return Coordinate(element, element, lower, upper)
     if kind == "simplex" and output.shape == (2,):
