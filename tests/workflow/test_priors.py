@@ -88,7 +88,7 @@ def test_a_conclusion_flips_where_the_closed_form_says(twenty):
     assert result.conclusion.flip == pytest.approx(strength, rel=1e-4) and not result.conclusion.holds
     assert result.conclusion.flips[0.5] is None
     crossing = optimize.brentq(lambda a: stats.beta(20 + a, 82).sf(0.2) - 0.95, 1, 20)
-    assert result.conclusion.sweeps["pi ~ beta(a, 2)"][0.95] == pytest.approx(crossing, abs=0.05)
+    assert result.conclusion.sweeps["pi ~ beta(a, 2)"][0.95].value == pytest.approx(crossing, abs=1e-3)
     assert len(result.analysis.study._models) == 1  # twelve priors, one program
 
 

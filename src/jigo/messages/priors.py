@@ -169,8 +169,8 @@ STAYS = Text(
 )
 SIDES = {True: Text("at or above", "以上"), False: Text("below", "未満")}
 SWEEP_FLIPS = Text(
-    "Along {series}, it crosses {level:g} near {value:.3g}.",
-    "{series} では、{value:.3g} の付近で {level:g} をまたぎます。",
+    "Along {series}, it crosses {level:g} between {low:.3g} and {high:.3g}.",
+    "{series} では、{low:.3g} と {high:.3g} の間で {level:g} をまたぎます。",
 )
 
 PRIOR_MEAN = Text("mean", "平均")

@@ -173,9 +173,7 @@ def _conclusion(result: Conclusion, answers: Sequence[Answer]) -> Iterator[str]:
             condition=result.condition, value=value, prior=say.UNDER(prior=one.label) if one.base else say.OWN
         )
     for series, flips in result.sweeps.items():
-        yield from (
-            say.SWEEP_FLIPS(series=series, level=level, value=at) for level, at in flips.items() if at is not None
-        )
+        yield from (say.SWEEP_FLIPS(series=series, level=level, **at._asdict()) for level, at in flips.items() if at)
     for level, strength in result.flips.items():
         if strength is None:
             ends = {"low": result.strengths[0], "high": result.strengths[-1]}

@@ -19,6 +19,7 @@ from jigo.syntax.tree import Declaration, Span
 from jigo.syntax.unparse import unparse
 
 Bounds = tuple[Setting, Setting]
+_WITH_NUMBERS = ("lkj_corr", "lkj_corr_cholesky", "wishart", "inv_wishart", "multi_student_t")  # beside the univariate
 _BOUNDABLE = ("real", "vector", "row_vector", "matrix")
 # A bound that only follows a prior's support records the one it hides, so that a later swap can undo it.
 _HIDDEN = re.compile(r" /\* declared: (.*?) \*/")
@@ -67,7 +68,7 @@ def declared_bounds(parameter: Declaration) -> Bounds:
 class _Writer:
     def __init__(self, program: tree.Program, terms: Sequence[Term], settings: Mapping[str, float] | None) -> None:
         self.program, self.terms, self.edits = program, terms, Edits(program)
-        self.is_variable, self.settings = settings is not None, dict(settings or {})
+        self.has_settings, self.is_variable, self.settings = settings is not None, False, dict(settings or {})
         self.bounds: dict[Declaration, dict[str, str]] = {}
         self.names: set[str] = set()
 
@@ -91,6 +92,9 @@ class _Writer:
                     f"The prior of {place.name} is on line {term.span.line}, in a function that serves other variables "
                     "too. Write it in the model block."
                 )
+        self.is_variable = self.has_settings and (
+            choice.is_univariate or choice.drawn is not None or choice.family in _WITH_NUMBERS
+        )
         if choice.drawn is not None:
             name = self.edits.fresh("drawn")
             formula = " ".join(choice.drawn.stan("x").split()).removeprefix("target += ")

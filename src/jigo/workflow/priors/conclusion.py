@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import itertools
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -22,7 +24,16 @@ from jigo.workflow.priors.study import Study
 from jigo.workflow.priors.verdicts import scaled_priors
 
 _DOUBLINGS = 7  # strengths run from 1/128 to 128
+_HALVINGS, _NARROW = 12, 0.01
 EVEN = 0.5
+
+
+class Crossing(NamedTuple):
+    """It lies between `low` and `high`, and `value` is interpolated."""
+
+    value: float
+    low: float
+    high: float
 
 
 @dataclass
@@ -40,7 +51,7 @@ class Conclusion:
     strengths: np.ndarray = field(default_factory=lambda: np.empty(0))
     probabilities: np.ndarray = field(default_factory=lambda: np.empty(0))
     flips: dict[float, float | None] = field(default_factory=dict)
-    sweeps: dict[str, dict[float, float | None]] = field(default_factory=dict)
+    sweeps: dict[str, dict[float, Crossing | None]] = field(default_factory=dict)
 
     @property
     def holds(self) -> bool:
@@ -62,17 +73,14 @@ def measure(answer: Answer, condition: str) -> None:
     else:
         answer.probability = min(float(answer.weights @ truth), 1.0)
         terms = len(truth) * answer.weights * (truth - answer.probability)
-    answer.probability_mcse = float(batch_error(terms))
+    # That no draw fell on one side does not make its probability 0.
+    is_sampled = answer.posterior.is_markov or answer.weights is not None
+    answer.probability_mcse = max(float(batch_error(terms)), is_sampled / len(truth))
 
 
-def conclude(study: Study, answers: Sequence[Answer], condition: str, level: float, refits: int) -> Conclusion:
+def conclude(study: Study, condition: str, level: float, refits: int) -> Conclusion:
     result = Conclusion(condition, level, study.base.probability, study.base.probability_mcse)
     levels = tuple(dict.fromkeys((level, EVEN)))
-    for series in dict.fromkeys(filter(None, (one.scenario.series for one in answers))):
-        curve = sorted(
-            (one.value or 0.0, one.probability) for one in answers if one.scenario.series == series and not one.failure
-        )
-        result.sweeps[series] = {one: next(_interpolated(curve, one), None) for one in levels}
     if study.roles.terms(Role.UNKNOWN) or not scaled_priors(study):
         return result
     tempering, found = _Tempering(study, condition), {0.0: result.probability}
@@ -94,10 +102,19 @@ def conclude(study: Study, answers: Sequence[Answer], condition: str, level: flo
     return result
 
 
-def _interpolated(curve: Sequence[tuple[float, float]], level: float) -> Iterator[float]:
-    for (left, before), (right, after) in zip(curve, curve[1:], strict=False):
-        if (before >= level) != (after >= level):
-            yield left + (right - left) * (level - before) / (after - before)
+def sweep_crossing(curve: dict[float, float], level: float, at: Callable[[float], float]) -> Crossing | None:
+    """The first place where a sweep's probabilities cross the level, narrowed until `at(value)` gives NaN."""
+    pairs = itertools.pairwise(sorted(curve))
+    if not (ends := next(([a, b] for a, b in pairs if (curve[a] >= level) != (curve[b] >= level)), None)):
+        return None
+    for _ in range(_HALVINGS):
+        middle = math.sqrt(ends[0] * ends[1]) if ends[0] > 0 else sum(ends) / 2
+        if ends[1] - ends[0] < _NARROW * abs(middle) or math.isnan(found := at(middle)):
+            break
+        curve[middle] = found
+        ends[(found >= level) != (curve[ends[0]] >= level)] = middle
+    low, high = ends
+    return Crossing(low + (high - low) * (level - curve[low]) / (curve[high] - curve[low]), low, high)
 
 
 class _Tempering:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import functools
+import math
 from typing import Any
 
 import numpy as np
@@ -10,7 +12,7 @@ from jigo.messages.errors import UsageError
 from jigo.model.terms import Role
 from jigo.posterior import PARAMETERS, TRANSFORMED
 from jigo.workflow.priors.alternatives import KINDS, alternatives
-from jigo.workflow.priors.conclusion import conclude, measure
+from jigo.workflow.priors.conclusion import EVEN, conclude, measure, sweep_crossing
 from jigo.workflow.priors.scales import observations, scale_power
 from jigo.workflow.priors.scenario import Scenario, read_scenarios
 from jigo.workflow.priors.study import DEFAULT_REFITS, Study
@@ -53,7 +55,25 @@ class Analysis:
         if condition is not None:
             for answer in self.answers:
                 measure(answer, condition)
-            self.conclusion = conclude(self.study, self.answers[1:], condition, level, budget)
+            self.conclusion = conclude(self.study, condition, level, budget)
+            self._refits_left = budget
+            for series in dict.fromkeys(filter(None, (one.scenario.series for one in self.answers))):
+                own = [one for one in self.answers if one.scenario.series == series and one.is_trusted]
+                curve = {one.value or 0.0: one.probability for one in own}
+                at = functools.partial(self._probability_at, priors, series, condition)
+                self.conclusion.sweeps[series] = {one: sweep_crossing(curve, one, at) for one in (level, EVEN)}
+
+    def _probability_at(self, priors: Any, series: str, condition: str, value: float) -> float:
+        """At one more value of a sweep; NaN where there is no answer, as between two values of an int."""
+        study = self.study
+        try:
+            scenarios = read_scenarios(study.program, study.roles, priors, {self.swept: [value]})
+        except UsageError:
+            return math.nan
+        (answer,) = study.answers([next(one for one in scenarios if one.series == series)], refits=self._refits_left)
+        self._refits_left -= answer.method == "nuts"
+        measure(answer, condition)
+        return answer.probability if answer.is_trusted else math.nan
 
     def _compare(self, study: Study, scenarios: list[Scenario], how: str, refits: int | None) -> None:
         self.study, self._verdicts = study, dict[str, Verdict]()
