@@ -255,8 +255,6 @@ def write_report(
     lang: str,
 ) -> Path:
     translate("", lang)
-    if fit.method not in say.HOW or "regenerated" in fit.posterior.details:
-        raise UsageError("A report is of what model.fit(data) returns, and not of prior or regenerated draws.")
     if not all(isinstance(text, str | None) for text in (title, justification)):
         raise UsageError("title and justification must be text.")
     if sensitivity is not None and not (isinstance(sensitivity, Sensitivity) and _is_of(sensitivity, fit)):

@@ -10,12 +10,13 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from jigo.api.prediction import Derived
 from jigo.data import Data
 from jigo.inference import integrals
 from jigo.marginals import Marginal
 from jigo.messages import plots as say
-from jigo.messages.comparing import NOT_A_POSTERIOR
 from jigo.messages.errors import DataError, ImproperError, JigoError, NoAnswerError, UsageError
+from jigo.messages.simulation import NOT_A_POSTERIOR
 from jigo.posterior import Posterior
 from jigo.present.plots import updating
 from jigo.present.plots.canvas import Canvas
@@ -38,7 +39,7 @@ class _Before:
     """A fit's prior, one element at a time."""
 
     def __init__(self, fit: Fit, roles: Any) -> None:
-        if fit.method == "prior" or fit.posterior.details.get("regenerated"):
+        if isinstance(fit, Derived):
             raise NoAnswerError(NOT_A_POSTERIOR)
         self.fit, self.outcomes = fit, Outcomes(fit.model.compiled, roles)
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import inspect
 import math
 import sys
+import textwrap
 from collections.abc import Callable, Sequence
 from contextlib import nullcontext
 from typing import Any, NamedTuple
@@ -26,6 +27,7 @@ from jigo.present.plots.style import GREY, PAGE_WIDTH, Picture, encoded, fallbac
 from jigo.present.plots.ticks import Spaced
 
 _CELL = 0.066  # inches: about the width of a narrow character in a legend
+_LEGEND: dict[str, Any] = {"frameon": False, "handlelength": 1.8, "columnspacing": 1.3, "handletextpad": 0.5}
 _LINE = 0.17  # inches: the height of a line of a legend
 
 
@@ -99,7 +101,7 @@ class Canvas:
     def remark(self, ax: Axes, text: str) -> None:
         """A few words in the upper right corner of a panel."""
         where: dict[str, Any] = {"transform": ax.transAxes, "ha": "right", "va": "top", "in_layout": False}
-        ax.text(1, 1, self.say(text), size=7.5, color=GREY, **where, **self.font)
+        ax.text(0.99, 0.99, self.say(text), size=7.5, color=GREY, **where, **self.font)
 
     def key(self, label: str, artist: Artist) -> None:
         """An entry of the one legend that all panels share."""
@@ -109,26 +111,38 @@ class Canvas:
         """What the reader must know of the whole figure, such as that something is left out."""
         self._notes[self.say(text, 110)] = None
 
-    def _finish(self) -> None:
-        labels, handles, note = list(self._keys), list(self._keys.values()), "\n".join(self._notes)
-        look: dict[str, Any] = {"frameon": False, "handlelength": 1.8, "columnspacing": 1.3, "handletextpad": 0.5}
-        if self.given:
-            legend = self.axes[0].legend(handles, labels, fontsize="small", **look) if labels else None
-            if note:
-                self.axes[-1].set_title(note, loc="right", size="x-small", color=GREY, **self.font)
-        else:
-            width, height = self.figure.get_size_inches()
-            columns = _legend_columns(labels, width)
-            self.figure.set_figheight(height + _LINE * (math.ceil(len(labels) / columns) + len(self._notes) + 0.5))
+    def _finish(self, with_legend: bool) -> None:
+        keys = self._keys if with_legend else {}
+        (self._explain_inside if self.given else self._explain_outside)(list(keys.values()), list(keys))
+
+    def _explain_outside(self, handles: list[Artist], labels: list[str]) -> None:
+        width, height = self.figure.get_size_inches()
+        columns = _legend_columns(labels, width)
+        self.figure.set_figheight(height + _LINE * (math.ceil(len(labels) / columns) + len(self._notes) + 0.5))
+        if self._notes:
+            self.figure.suptitle("\n".join(self._notes), x=0.99, ha="right", size=7.5, color=GREY, **self.font)
+        if labels:
             # Matplotlib fills a legend column by column, and people read it line by line.
             order = sorted(range(len(labels)), key=lambda place: place % columns)
-            handles, labels = [handles[place] for place in order], [labels[place] for place in order]
-            where = {"loc": "outside lower center", "ncols": columns, "borderaxespad": 0.1}
-            legend = self.figure.legend(handles, labels, **where, **look) if labels else None
-            if note:
-                self.figure.suptitle(note, x=0.99, ha="right", size=7.5, color=GREY, **self.font)
-        for text in legend.get_texts() if legend else ():
+            entries = [handles[place] for place in order], [labels[place] for place in order]
+            legend = self.figure.legend(
+                *entries, loc="outside lower center", ncols=columns, borderaxespad=0.1, **_LEGEND
+            )
+            for text in legend.get_texts():
+                text.set(**self.font)
+
+    def _explain_inside(self, handles: list[Artist], labels: list[str]) -> None:
+        """The figure is the user's, so the legend goes in the first panel, whose range grows to make room."""
+        if not (labels or self._notes):
+            return
+        ax, note = self.axes[0], "\n".join(textwrap.fill(one, 45 if one.isascii() else 24) for one in self._notes)
+        sizes: dict[str, Any] = {"fontsize": "small", "title_fontsize": "x-small", "labelspacing": 0.25}
+        legend = ax.legend(handles, labels, title=note, loc="upper left", alignment="left", **sizes, **_LEGEND)
+        for text in (*legend.get_texts(), legend.get_title()):
             text.set(**self.font)
+        scale, share = ax.yaxis.get_transform(), min(1.1 * legend.get_window_extent().height / ax.bbox.height, 0.45)
+        low, high = scale.transform(np.array(ax.get_ylim()))
+        ax.set_ylim(*scale.inverted().transform(np.array([low, low + (high - low) / (1 - share)])))
 
 
 def _even_columns(band: Band) -> int:
@@ -149,17 +163,19 @@ def choose(kind: str | None, kinds: Sequence[str]) -> None:
         raise UsageError(f"There is no plot {kind!r:.40}.{suggestion(str(kind), kinds)} Choose {listing(kinds, 20)}.")
 
 
-def draw_figure(draw: Callable[..., None], *arguments: Any, ax: Any = None, lang: str = "en", **options: Any) -> Figure:
+def draw_figure(
+    draw: Callable[..., None], *arguments: Any, ax: Any = None, lang: str = "en", legend: bool = True, **options: Any
+) -> Figure:
     """The figure of `draw(canvas, *arguments, **options)`."""
     known = [one.name for one in inspect.signature(draw).parameters.values() if one.kind is one.KEYWORD_ONLY]
     if unknown := [key for key in options if key not in known]:
-        known += ["ax", "file", "lang"]
+        known += ["ax", "file", "lang", "legend"]
         hint = suggestion(unknown[0], known) or f" Its options are {listing(known, 20)}."
         raise UsageError(f"This plot has no option {unknown[0]!r}.{hint}")
     with our_style() if ax is None else nullcontext(), np.errstate(all="ignore"):
         canvas = Canvas(ax, lang)
         draw(canvas, *arguments, **options)
-        canvas._finish()
+        canvas._finish(legend)
     return canvas.figure
 
 

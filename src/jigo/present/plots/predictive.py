@@ -90,6 +90,8 @@ def _curves(canvas: Canvas, ax: Axes, outcome: Outcome, ends: Span, what: str, i
         canvas.key(say.OBSERVED, line)
     label = say.SETS(what=say.REPLICATED[what], count=min(_SETS, len(outcome.simulated)))
     canvas.key(label, Line2D([], [], color=tint(0.5)))
+    if not is_smooth:
+        ax.set_yticks([0, 0.25, 0.5, 0.75, 1])
     ax.set(xlim=edges[[0, -1]], ylim=(0, None if is_smooth else 1.02))
     canvas.label(ax, y=say.DENSITY if is_smooth else say.CUMULATIVE)
 
