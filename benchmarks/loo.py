@@ -2,8 +2,8 @@
 
     python benchmarks/loo.py
 
-Each run is a new process that has never seen the model, and takes 4 chains of 1,000 draws on one core. Only the peer's program
-has a `log_lik`, which it needs. The two sides take turns, their elpds must agree, and the median is shown.
+Each run is a new process that has never seen the model, and takes 4 chains of 1,000 draws on one core. Only the peer's
+program has a `log_lik`, which it needs. The two sides take turns, their elpds must agree, and the median is shown.
 jigo's cache holds only what any earlier fit leaves, which is its grammar and its sampler; with --first it is empty.
 """
 
@@ -28,7 +28,8 @@ print(json.dumps([time.process_time(), time.process_time() - start, table.elpd])
 """
 EARLIER = """
 import jigo
-jigo.Model(code="parameters { vector[3] x; } model { x ~ normal(0, 1); }").fit(method="nuts", cores=1).summary().to_text()
+model = jigo.Model(code="parameters { vector[3] x; } model { x ~ normal(0, 1); }")
+str(model.fit(method="nuts", cores=1))
 """
 PEER = """
 import time, json, arviz, stanli
@@ -38,7 +39,8 @@ fit = model.sample(seed={seed}, refresh=0, parallel_chains=1)
 groups = {{"posterior": {{"b": fit.draws("b")}}, "log_likelihood": {{"y": fit.draws("log_lik")}}}}
 table = arviz.loo(arviz.from_dict(**groups) if arviz.__version__.startswith("0.") else arviz.from_dict(groups))
 str(table)
-print(json.dumps([time.process_time(), time.process_time() - start, float(getattr(table, "elpd", None) or table.elpd_loo)]))
+elpd = float(getattr(table, "elpd", None) or table.elpd_loo)
+print(json.dumps([time.process_time(), time.process_time() - start, elpd]))
 """
 PROGRAM = """
 data {{ int N; int K; int J; matrix[N, K] X; array[N] int g; {outcome} y; }}

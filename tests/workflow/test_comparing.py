@@ -2,6 +2,7 @@
 
 import json
 import math
+import warnings
 
 import numpy as np
 import pytest
@@ -123,7 +124,8 @@ def test_loo_matches_refits_and_arviz():
     a, b, s = (fit.draws(name)[..., None] for name in "abs")
     logs, loo, waic = stats.norm(a + b * X, s).logpdf(Y), fit.loo(refit=0), fit.waic()
     assert fit.loo().pointwise == pytest.approx(left_out(regression_evidence, X, Y), abs=0.08)
-    theirs = arviz.loo(fit.to_arviz(), pointwise=True)
+    with warnings.catch_warnings(action="ignore"):
+        theirs = arviz.loo(fit.to_arviz(), pointwise=True)
     assert np.asarray(fit.to_arviz()["log_likelihood"]["y"]) == pytest.approx(logs)
     assert loo.elpd == pytest.approx(theirs.elpd if hasattr(theirs, "elpd") else theirs.elpd_loo, abs=0.02)
     assert loo.pareto_k == pytest.approx(np.asarray(theirs.pareto_k), abs=0.1)
@@ -174,7 +176,7 @@ def program(model, before="", after="", parameters="real m;"):
     {model} }} {after}"""
 
 
-# The likelihood is on line 4. Each has the number of units, or else words of LOO's refusal, and those of the evidence's.
+# The likelihood is on line 4. Each has the number of units or words of LOO's refusal, then those of the evidence's.
 VERDICTS = {
     "autoregression": (program("for (t in 2:N) y[t] ~ normal(m * y[t - 1], 1);"), "line 4, a value of y", None),
     "volatility": (
@@ -211,6 +213,11 @@ VERDICTS = {
         program("s ~ normal(0, sd(y)); y ~ normal(m, s);", parameters="real m; real<lower=0> s;"),
         "prior on line 4",
         "prior on line 4",
+    ),
+    "rejection by the outcome": (
+        program('if (m > min(y)) reject("too high"); y ~ normal(m, 1);'),
+        "line 4, a value of y",
+        "constraint on line 4",
     ),
     "flat prior": (program("y ~ normal(m, s);", parameters="real m; real<lower=0> s;"), 7, "improper.* s .line 2"),
     "counted twice": (program("y ~ normal(m, 1); y ~ normal(m, 2);"), "line 4", "two distributions"),

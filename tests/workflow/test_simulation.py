@@ -163,7 +163,9 @@ def test_any_formula_for_a_count_is_simulated_if_its_probabilities_sum_to_one():
 REGRESSION = """
 data { int N; int J; array[N] int<lower=1, upper=J> g; vector[N] x; vector[N] y; real at; }
 parameters { vector[J] a; real b; real<lower=0> v; }
-model { v ~ inv_gamma(3, 2); a ~ normal(0, 3 * sqrt(v)); b ~ normal(0, 3 * sqrt(v)); y ~ normal(a[g] + b * x, sqrt(v)); }
+model {
+  v ~ inv_gamma(3, 2); a ~ normal(0, 3 * sqrt(v)); b ~ normal(0, 3 * sqrt(v)); y ~ normal(a[g] + b * x, sqrt(v));
+}
 generated quantities { real line = a[1] + b * at; }"""
 ROWS = {"g": list("abababab"), "x": np.arange(8.0), "y": [0.1, 3.2, 1.9, 5.4, 4.3, 6.6, 5.8, 9.1], "at": 0.0}
 
@@ -201,7 +203,9 @@ def test_counts_have_their_closed_forms():
     code = """
     data { int N; int K; array[2] int events; vector[2] exposure; real wait; }
     parameters { real<lower=0, upper=1> p; real<lower=0> rate; }
-    model { rate ~ gamma(2, 1); K ~ binomial(N, p); events ~ poisson(rate * exposure); wait ~ exponential(2 * rate); }"""
+    model {
+      rate ~ gamma(2, 1); K ~ binomial(N, p); events ~ poisson(rate * exposure); wait ~ exponential(2 * rate);
+    }"""
     fit = jigo.Model(code=code).fit({"N": 100, "K": 13, "events": [3, 5], "exposure": [1, 2], "wait": 0.5})
     prediction, rate = fit.predict({"N": 10, "exposure": [1, 7]}), stats.gamma(11, scale=1 / 5)
     assert prediction["K"].pmf(0) == pytest.approx(stats.betabinom(10, 14, 88).pmf(0), rel=1e-9)

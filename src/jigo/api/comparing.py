@@ -10,8 +10,10 @@ from typing import Any, TypeVar
 from jigo.api import methods
 from jigo.api.fit import Fit
 from jigo.api.model import LARGEST_SEED
+from jigo.api.prediction import Derived
 from jigo.messages import comparing as say
 from jigo.messages.errors import NoAnswerError, UsageError
+from jigo.messages.simulation import NOT_A_POSTERIOR
 from jigo.present.comparing import Comparison, Criterion, LogEvidence
 from jigo.workflow import comparison, evidence, loo
 from jigo.workflow.observed import observed
@@ -23,11 +25,6 @@ T = TypeVar("T")
 Stated = Mapping[int | str, str] | None
 
 
-def _require_posterior(fit: Fit) -> None:
-    if fit.method == "prior" or fit.posterior.details.get("regenerated"):
-        raise NoAnswerError(say.NOT_A_POSTERIOR)
-
-
 def _inherited(fit: Fit) -> list[str]:
     """What is wrong with the draws is wrong with all that is computed from them."""
     if fit.method in evidence.APPROXIMATIONS:
@@ -36,7 +33,6 @@ def _inherited(fit: Fit) -> list[str]:
 
 
 def units_of(fit: Fit, by: Any = None, roles: Stated = None) -> Units:
-    _require_posterior(fit)
     return Units(fit.density, Outcomes(fit.model.compiled, roles, known=False), points_of(fit.posterior)[0, 0], by)
 
 
@@ -53,7 +49,6 @@ def waic_of(fit: Fit, by: Any, roles: Stated) -> Criterion:
 def evidence_of(fit: Fit, method: str, normalised: bool, seed: int | None, roles: Stated) -> LogEvidence:
     if method not in ("auto", "bridge", "wbic"):
         raise UsageError(f"The evidence's method is 'auto', 'bridge' or 'wbic', not {method!r}.")
-    _require_posterior(fit)
     seed = fit.seed or 0 if seed is None else methods.whole_number("seed", seed, 0, LARGEST_SEED)
     found = evidence.log_evidence(
         fit.posterior, fit.density, Outcomes(fit.model.compiled, roles), method, normalised, seed
@@ -115,6 +110,8 @@ def _named(fits: Any) -> dict[str, Fit]:
     values = list(fits.values()) if isinstance(fits, Mapping) else fits
     if not isinstance(values, list | tuple) or len(values) < 2 or not all(isinstance(fit, Fit) for fit in values):
         raise UsageError("compare takes two or more fits by name, as in jigo.compare({'a': fit_a, 'b': fit_b}).")
+    if any(isinstance(fit, Derived) for fit in values):
+        raise NoAnswerError(NOT_A_POSTERIOR)
     names = list(map(str, fits)) if isinstance(fits, Mapping) else [fit.model.name for fit in values]
     if len(set(names)) < len(names):
         names = [f"{number}: {name}" for number, name in enumerate(names, 1)]

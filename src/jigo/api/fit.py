@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -30,6 +30,8 @@ class Fit:
 
     Variables are named as in Stan, from 1: "beta", "beta[2]", "L[2,1]", or by label, "a[Osaka]".
     """
+
+    absent: Collection[str] = ()  # variables that the data lacked, and that hold stand-ins
 
     def __init__(
         self, model: Model, data: Data, posterior: Posterior, *, density: Density | None = None, lang: str = "en"
@@ -285,7 +287,8 @@ class Fit:
         from jigo.posterior.groups import make_groups, to_arviz
 
         variables, (extra, observed) = self.posterior.whole(names), derived_groups(self) if derived else ({}, [])
-        return to_arviz(make_groups(self.posterior, self.data, variables, extra, observed), attributes(self))
+        data = {name: value for name, value in self.data.items() if name not in self.absent}
+        return to_arviz(make_groups(self.posterior, data, variables, extra, observed), attributes(self))
 
     def to_cmdstan_csv(self, folder: str | os.PathLike[str], *names: str) -> list[Path]:
         """Write one file for each chain into `folder`, which CmdStanPy then reads. Returns their paths."""

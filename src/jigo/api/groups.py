@@ -9,6 +9,7 @@ import numpy as np
 
 from jigo.api.comparing import units_of
 from jigo.api.fit import Fit
+from jigo.api.prediction import Derived
 from jigo.messages.errors import NoAnswerError
 from jigo.workflow.prediction import MOST_VALUES
 from jigo.workflow.prior_draws import draw_prior
@@ -30,7 +31,7 @@ def derived_groups(fit: Fit) -> tuple[dict[str, Arrays], list[str]]:
             return groups, observed
         with suppress(NoAnswerError):
             groups["prior_predictive" if fit.method == "prior" else "posterior_predictive"] = _predicted(fit)
-        if fit.method != "prior":
+        if not isinstance(fit, Derived):
             with suppress(NoAnswerError):
                 groups |= _pointwise(fit)
             prior = _prior(fit, outcomes)

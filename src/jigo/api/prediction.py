@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Collection, Iterator, Mapping
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NoReturn
 
 import numpy as np
 
@@ -19,7 +19,7 @@ from jigo.inference.outputs import posterior_from
 from jigo.messages import simulation as say
 from jigo.messages.errors import NoAnswerError, UsageError
 from jigo.messages.text import translate
-from jigo.posterior import GENERATED, TRANSFORMED, Posterior
+from jigo.posterior import GENERATED, PARAMETERS, TRANSFORMED, Posterior
 from jigo.present.summary import Summary
 from jigo.workflow import prediction
 from jigo.workflow.new_data import bind_partly, require_same_parameters
@@ -96,11 +96,22 @@ class Prediction:
         return self.summary().to_html()
 
 
-class Prior(Fit):
+class Derived(Fit):
+    """Draws that are not the posterior of the data that comes with them, so questions about that data are refused."""
+
+    def _refuse(self, *arguments: Any, **options: Any) -> NoReturn:
+        raise NoAnswerError(say.NOT_A_POSTERIOR)
+
+    mle = map = priors = sensitivity = report = save = loo = waic = log_evidence = _refuse
+
+    def summary(self, *names: str, prob: float = 0.95, lang: str | None = None) -> Table:
+        return Summary(self.posterior, names, prob=prob, lang=lang or self.lang)
+
+
+class Prior(Derived):
     """Draws of a model's variables from its prior. An outcome's name gives its prior predictive distribution."""
 
     roles: Stated = None
-    absent: Collection[str] = ()  # the outcomes that the data lacked
 
     @cached_property
     def predictive(self) -> Prediction:
@@ -169,8 +180,9 @@ def prior_of(
     outcomes, seed = Outcomes(model.compiled, roles), _seed(seed, None)
     optional = [] if outcomes.prior_on_outcome() else _optional(model, outcomes)
     density, absent = bind_partly(model.compiled, data, _reading(reading), optional, seed)
-    sizes = {name: methods.whole_number(name, value) for name, value in (("chains", chains), ("draws", draws))}
-    prior = Prior(model, density.data, draw_prior(density, outcomes, seed=seed, **sizes), density=density, lang=lang)
+    chains, draws = methods.whole_number("chains", chains), methods.whole_number("draws", draws)
+    posterior = draw_prior(density, outcomes, chains=chains, draws=draws, seed=seed)
+    prior = Prior(model, density.data, posterior, density=density, lang=lang)
     prior.roles, prior.absent = roles, absent
     if absent and reads(*model.compiled.program.generated_quantities) & outcomes.origins.keys():
         # Quantities such as log_lik would be computed from the stand-ins.
@@ -180,14 +192,15 @@ def prior_of(
 
 
 def _optional(model: Model, outcomes: Outcomes) -> list[str]:
-    """The outcomes that the data may leave out: those from which no transformed parameter is computed."""
-    needed = outcomes.touched(*model.compiled.program.transformed_parameters)
+    """The outcomes that the data may leave out: those on which no parameter, plain or transformed, depends."""
+    program = model.compiled.program
+    needed = outcomes.touched(*program.parameters, *program.transformed_parameters)
     return [one.name for one in outcomes.data if not any(one in outcomes.origins[other] for other in needed)]
 
 
 def predict(fit: Fit, data: Any, draws: int | None, seed: int | None, roles: Stated, **reading: Any) -> Prediction:
     outcomes, points, seed = Outcomes(fit.model.compiled, roles), points_of(fit.posterior), _seed(seed, fit.seed)
-    density, absent = fit.density, getattr(fit, "absent", ())
+    density, absent = fit.density, fit.absent
     draws = None if draws is None else methods.whole_number("draws", draws)
     if data is not None:
         names = [one.name for one in outcomes.data]
@@ -198,7 +211,7 @@ def predict(fit: Fit, data: Any, draws: int | None, seed: int | None, roles: Sta
         density, outcomes, points, stream(seed, *_KEY), method=method, draws=draws, absent=absent
     )
     found.seed = seed
-    if fit.method == "exact" and not fit.posterior.details.get("regenerated"):
+    if fit.method == "exact" and not isinstance(fit, Derived):
         from jigo.workflow.exact_prediction import closed_forms
 
         found.exact = closed_forms(fit.density, density, outcomes)
@@ -214,15 +227,24 @@ def _observed(density: Density, outcomes: Outcomes, absent: Collection[str]) -> 
 
 def generate(fit: Fit, data: Any, seed: int | None, **reading: Any) -> Fit:
     program, points = fit.model.compiled.program, points_of(fit.posterior)
-    density = fit.density
+    density, absent = fit.density, fit.absent
+    used = reads(*program.parameters, *program.transformed_parameters, *program.generated_quantities)
+    unused = [one.name for one in program.data if one.type.ndim and used.isdisjoint(spread(program, [one]))]
     if data is not None:
-        used = reads(*program.transformed_parameters, *program.generated_quantities, *program.parameters)
-        unused = [one.name for one in program.data if one.type.ndim and used.isdisjoint(spread(program, [one]))]
-        density, _ = bind_partly(fit.model.compiled, data, _reading(reading), unused, fit.seed, fit.data)
+        density, lacking = bind_partly(fit.model.compiled, data, _reading(reading), unused, fit.seed, fit.data)
         require_same_parameters(fit.density, density, points, (TRANSFORMED, GENERATED), ())
+        absent = [*lacking, *(name for name in absent if np.array_equal(fit.data[name], density.data[name]))]
+    if needed := [name for name in absent if name not in unused]:
+        raise NoAnswerError(say.GIVEN_IN_PART(name=needed[0]))
     old = fit.posterior
-    posterior = posterior_from(
-        density, old.method, points, seed=_seed(seed, fit.seed), stats=old.stats, settings=old.settings
+    exact = {name: one for name, one in old.exact.items() if old.resolve(name)[0].block == PARAMETERS}
+    record = {"stats": old.stats, "settings": old.settings, "details": old.details, "exact": exact}
+    again = Derived(
+        fit.model,
+        density.data,
+        posterior_from(density, old.method, points, seed=_seed(seed, fit.seed), **record),
+        density=density,
+        lang=fit.lang,
     )
-    posterior.details["regenerated"] = data is not None
-    return Fit(fit.model, density.data, posterior, density=density, lang=fit.lang)
+    again.absent = absent
+    return again

@@ -71,10 +71,6 @@ APPROXIMATE_FIT = Text(
     "事後分布ではなく近似分布の乱数に基づいています。NUTS で推定してください。",
 )
 
-NOT_A_POSTERIOR = Text(
-    "These draws are not from the posterior for this data. Ask the fit itself.",
-    "この乱数は、このデータの事後分布のものではありません。もとの推定結果を使ってください。",
-)
 NO_UNITS = Text(
     "The likelihood cannot be split into observations: {reason} Compute log_lik in the generated quantities, or "
     "name the outcome in by= to take each increment as it stands.",
@@ -84,7 +80,8 @@ NO_UNITS = Text(
 ONE_UNIT = Text(
     "There is nothing to leave out: {where} gives all the data as one observation. If it holds several, compute "
     "log_lik in the generated quantities.",
-    "除くものがありません。{where}はデータ全体をひとつの観測としています。複数の観測を含む場合は、generated quantities で "
+    "除くものがありません。{where}はデータ全体をひとつの観測としています。"
+    "複数の観測を含む場合は、generated quantities で "
     "log_lik を計算してください。",
 )
 TOO_FEW_UNITS = Text(
@@ -138,19 +135,22 @@ CONDITIONAL = Text(
     "モデルが分布を与えていない {name} の値 {count:,} 個を所与とした値です。",
 )
 ROUGH = Text(
-    "The log evidence has a Monte Carlo error of {mcse:.2f}, and so large an error is itself uncertain. Take more draws.",
+    "The log evidence has a Monte Carlo error of {mcse:.2f}, and so large an error is itself uncertain. "
+    "Take more draws.",
     "対数周辺尤度のモンテカルロ誤差は {mcse:.2f} で、この大きさでは誤差の推定も不確かです。乱数を増やしてください。",
 )
 NO_EVIDENCE = Text("There is no evidence to report: {reason}", "周辺尤度を求められません。{reason}")
 NOT_NORMALISED = Text(
     "The likelihood cannot be shown to be normalised: {reason} If it is a density of the data with all its "
     "constants, say normalised=True.",
-    "尤度が正規化されていることを確認できません。{reason} 定数項をすべて含むデータの密度であれば、normalised=True としてください。",
+    "尤度が正規化されていることを確認できません。{reason} "
+    "定数項をすべて含むデータの密度であれば、normalised=True としてください。",
 )
 LABEL_SWITCHING = Text(
     "the components on {where} can swap labels, so the draws may miss whole modes. Order them, as with an ordered "
     'vector, or use method="wbic".',
-    '{where}の成分はラベルが入れ替わりうるため、乱数が峰を見落とす恐れがあります。ordered 型などで順序を付けるか、method="wbic" を使ってください。',
+    "{where}の成分はラベルが入れ替わりうるため、乱数が峰を見落とす恐れがあります。"
+    'ordered 型などで順序を付けるか、method="wbic" を使ってください。',
 )
 NOT_CONVERGED = Text(
     "the chains disagree (R-hat is {rhat:.2f} for {name}).", "連鎖が一致していません({name} の R-hat は {rhat:.2f})。"
@@ -191,7 +191,8 @@ OF_MODEL = Text("{name}: {text}", "{name}: {text}")
 OTHER_OUTCOMES = Text(
     "{first} and {second} are fits to different outcomes ({one} and {other}), so they cannot be compared. They need "
     "the same values, on the same scale and in the same order.",
-    "{first} と {second} は応答変数が異なる({one} と {other})ため比較できません。値、尺度、順序が同じである必要があります。",
+    "{first} と {second} は応答変数が異なる({one} と {other})ため比較できません。"
+    "値、尺度、順序が同じである必要があります。",
 )
 OTHER_UNITS = Text(
     "{first} and {second} leave out different units, so their elpds cannot be compared. Give both the same by=.",

@@ -57,6 +57,10 @@ NO_DRAWS = Text(
     "This fit holds no draws of the parameters. Fit again.",
     "この推定結果にはパラメータの乱数がありません。推定し直してください。",
 )
+NOT_A_POSTERIOR = Text(
+    "These draws are not from the posterior for this data. Ask the fit itself.",
+    "この乱数は、このデータの事後分布のものではありません。もとの推定結果を使ってください。",
+)
 NO_LIKELIHOOD = Text(
     "The program has no likelihood: no statement gives the distribution of any data.",
     "プログラムに尤度がありません。データの分布を与える文がありません。",
@@ -68,6 +72,10 @@ TUPLE_OUTCOME = Text(
 PRIOR_READS_OUTCOME = Text(
     "the prior on {where} is computed from the outcome {name}.",
     "{where}の事前分布が応答変数 {name} から計算されています。",
+)
+CONSTRAINT_READS_OUTCOME = Text(
+    "the constraint on {where} cuts the prior where the outcome says.",
+    "{where}の制約が、応答変数に応じて事前分布を切断しています。",
 )
 BOUND_READS_OUTCOME = Text(
     "a bound of {variable} on line {line} is computed from the outcome {name}.",
@@ -112,12 +120,14 @@ NOT_OBSERVED = Text(
 FLAT = Text(
     "The prior is improper: no statement gives a distribution to {names}, so it is flat on an unbounded range. "
     "Give it a distribution, or both bounds.",
-    "事前分布が非正則です。{names} に分布を与える文がなく、有界でない範囲で一様です。分布か、上限と下限の両方を与えてください。",
+    "事前分布が非正則です。{names} に分布を与える文がなく、有界でない範囲で一様です。"
+    "分布か、上限と下限の両方を与えてください。",
 )
 PARTLY_FLAT = Text(
     "The prior is improper: some elements of {names} have no distribution, and are flat on an unbounded range. "
     "Give them a distribution, or both bounds.",
-    "事前分布が非正則です。{names} の一部の要素に分布がなく、有界でない範囲で一様です。分布か、上限と下限の両方を与えてください。",
+    "事前分布が非正則です。{names} の一部の要素に分布がなく、有界でない範囲で一様です。"
+    "分布か、上限と下限の両方を与えてください。",
 )
 DRIFTS = Text(
     "The prior may be improper: its draws of {name} (line {line}) drift and do not settle.",

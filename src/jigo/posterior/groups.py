@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 
-from jigo.data import Data
 from jigo.posterior.posterior import Posterior
 from jigo.posterior.variables import PARAMETERS, Variable
 
@@ -31,7 +30,7 @@ def group_of(variable: Variable) -> str:
 
 def make_groups(
     posterior: Posterior,
-    data: Data,
+    data: Mapping[str, np.ndarray],
     variables: Iterable[Variable],
     extra: Mapping[str, Mapping[str, np.ndarray]] | None = None,
     observed: Collection[str] = (),

@@ -63,7 +63,7 @@ def _mean_error(values: np.ndarray, is_markov: bool) -> float:
 
 @np.errstate(all="ignore")
 def bridge(density: Density, points: np.ndarray, is_markov: bool, generator: np.random.Generator) -> Mass:
-    """The first half of each chain fits the proposal, and the second enters the estimate, which would else be biased."""
+    """The first half of each chain fits the proposal, and only the second enters the estimate, to avoid bias."""
     (chains, length, dim), half = points.shape, points.shape[1] // 2
     normal, kept = _Normal(points[:, :half].reshape(-1, dim)), points[:, half:].reshape(-1, dim)
     step = max(_BATCH_VALUES // dim, 1)

@@ -30,10 +30,8 @@ def require_same_outcomes(outcomes: Mapping[str, Observed]) -> None:
 def require_same_units(units: Mapping[str, Units]) -> None:
     (first, one), *rest = units.items()
     for second, other in rest:
-        is_known = one.cells is not None and other.cells is not None
-        if one.count != other.count or (
-            is_known and not np.array_equal(one.cells[one.cells >= 0], other.cells[other.cells >= 0])
-        ):  # type: ignore[index, operator]
+        mine, theirs = (None if each.cells is None else each.cells[each.cells >= 0] for each in (one, other))
+        if one.count != other.count or not (mine is None or theirs is None or np.array_equal(mine, theirs)):
             raise NoAnswerError(say.OTHER_UNITS(first=first, second=second))
 
 

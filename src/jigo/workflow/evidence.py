@@ -15,6 +15,7 @@ from jigo.model.density import Density
 from jigo.model.terms import Term
 from jigo.posterior import Posterior
 from jigo.posterior.convergence import convergence
+from jigo.syntax import tree
 from jigo.workflow.observed import Observed, observed, scale_notes
 from jigo.workflow.prediction import replicate
 from jigo.workflow.prior_draws import Mass, prior_mass, require_stated
@@ -91,6 +92,8 @@ def _prior_mass(density: Density, outcomes: Outcomes, seed: int) -> Mass:
     except NoAnswerError as error:
         mass, refusal = Mass(math.nan, math.inf), error
     if mass.mcse:
+        if reason := outcomes.constraint_on_outcome():
+            raise NoAnswerError(say.NO_EVIDENCE(reason=reason))
         from jigo.inference import integrals
 
         with contextlib.suppress(NoAnswerError):
@@ -144,7 +147,9 @@ def _can_swap_labels(term: Term) -> bool:
         if "ordered" in variable.declared.name or reads(variable.declared) & variables:
             return False
     pairs = [(a, b) for i, a in enumerate(own) for j, b in enumerate(own) if i < j and uses[i].family == uses[j].family]
-    is_looped = len(uses) == 1 and any(part.variable.type.ndim for part in own[0]) and "log_" in term.span.text
+    sums = [node for node in tree.walk(term.statement) if getattr(node, "name", "") in ("log_sum_exp", "log_mix")]
+    is_looped = len(uses) == 1 and any(tree.children(node)[-1].type.ndim for node in sums)  # type: ignore[attr-defined]
+    is_looped = is_looped and any(part.variable.type.ndim for part in own[0])
     return is_looped or any(a - b and b - a for a, b in pairs)
 
 
@@ -169,7 +174,7 @@ def _wbic(
     logs = density.term_totals(points_of(again))[..., [term.index for term in outcomes.likelihood]].sum(axis=-1)
     mixing = convergence(logs)
     # In a singular model the parameters need not agree between chains; the likelihood must.
-    warnings = [say.UNMIXED(rhat=float(mixing.rhat))] if mixing.rhat > _DISAGREEING else []
+    warnings: list[str] = [say.UNMIXED(rhat=float(mixing.rhat))] if mixing.rhat > _DISAGREEING else []
     return Evidence(
         "wbic",
         float(logs.mean()),

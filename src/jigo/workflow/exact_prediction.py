@@ -110,7 +110,7 @@ def _other(family: str, solution: Solution, points: np.ndarray, first: np.ndarra
 def _normal(
     solution: Solution, fitted: Density, points: np.ndarray, arguments: Callable[[np.ndarray], np.ndarray]
 ) -> tuple | None:
-    """Given the scales, the locations are normal, and so is the outcome. Mixing over its one scale gives Student's t."""
+    """Given the scales, the locations are normal, and so is the outcome. Mixing over its scale gives Student's t."""
     free = [
         np.arange(fitted.dim)[one.free]
         for one in fitted.parameters
@@ -127,10 +127,10 @@ def _normal(
         gradients = fitted.log_densities(point + np.vstack([np.zeros(fitted.dim), steps]), gradients=True)[1][:, places]
         precision = (gradients[0] - gradients[1:]) / lengths
         variances.append(sd**2 + np.einsum("kn,kn->n", slopes, np.linalg.solve(precision, slopes)))
-    if not np.ptp(sds, axis=0).any() and np.allclose(*variances, rtol=1e-7, atol=0):
+    if not np.ptp(sds, axis=0).any() and np.allclose(variances[0], variances[1], rtol=1e-7, atol=0):
         return marginals.Normal, means[0], np.sqrt(variances[0])
-    values, alpha, _ = _members(solution, Scales, points)
-    if (match := _multiples(sds**-2, values)) and np.allclose(*(variances / sds[:2] ** 2), rtol=1e-7, atol=0):
+    (values, alpha, _), shares = _members(solution, Scales, points), variances / sds[:2] ** 2
+    if (match := _multiples(sds**-2, values)) and np.allclose(shares[0], shares[1], rtol=1e-7, atol=0):
         # The centre has each precision at its mean, where the conditional sd is the t's scale.
         return marginals.StudentT, 2 * alpha[match[0]], means[0], np.sqrt(variances[0])
     return None

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from jigo.messages import comparing as say
-from jigo.messages.errors import EvaluationError, NoAnswerError
+from jigo.messages.errors import EvaluationError, ImproperError, NoAnswerError
 from jigo.posterior import Posterior
 from jigo.posterior.convergence import convergence
 from jigo.posterior.psis import FEWEST_IN_TAIL, k_limit, smooth_tails, tail_length
@@ -27,7 +27,7 @@ _HIGH_VARIANCE = 0.4
 
 @dataclass
 class Scores:
-    """For each unit: its predictive `elpd`, its log density `fitted` under the full posterior, and Pareto `k` or NaN."""
+    """For each unit: its predictive `elpd`, its log density `fitted` to all the data, and Pareto `k` or NaN."""
 
     method: str
     units: Units
@@ -179,8 +179,10 @@ def loo(posterior: Posterior, units: Units, refit: int) -> Scores:
         try:
             if scores := _closed_form(posterior, units):
                 return scores
-        except NoAnswerError as error:
+        except ImproperError as error:
             raise NoAnswerError(say.NEEDS_EVERY_UNIT(reason=error.args[0])) from None
+        except NoAnswerError:
+            pass  # the closed form failed its own check, and the draws still serve
     scores, points = _smoothed(posterior, units), points_of(posterior)
     limit = k_limit(math.prod(points.shape[:2]))
     high = np.flatnonzero(scores.k > limit)

@@ -47,9 +47,9 @@ class Units:
         self.labels: list[str] | None = None
         self.notes: list[str] = []
         outputs = {one.name: one for one in density.outputs if one.free is None and one.size > 1}
-        self.variable: Output | None = outputs.get(by if isinstance(by, str) else "log_lik")
+        is_outcome, is_output = isinstance(by, str) and self._is_outcome(by), isinstance(by, str) and by in outputs
+        self.variable: Output | None = None if is_outcome else outputs.get(by if is_output else "log_lik")
         self.groups: np.ndarray | None = None  # of the variable's elements
-        is_outcome = isinstance(by, str) and self._is_outcome(by)
         if self.variable:
             self.count, self.description = self.variable.size, say.ONE_ELEMENT(name=self.variable.name)
             self.shape = self.variable.shape
@@ -57,7 +57,7 @@ class Units:
             outcomes.roles.require_known()
             outcomes.require_likelihood()
             self._find(may_trust=by is not None)
-        if by is not None and not is_outcome and not (isinstance(by, str) and self.variable):
+        if by is not None and not (is_outcome or is_output):
             self._group(by)
         if self.count < 2:
             if by is None and self.count:
@@ -141,7 +141,7 @@ class Units:
         if self.labels:
             return [self.labels[unit] for unit in units]
         if self.variable:
-            return [element_name(self.variable.name, np.unravel_index(unit, self.shape)) for unit in units]
+            return [element_name(self.variable.name, _index(unit, self.shape)) for unit in units]
         cells = np.full(1, -1) if self.cells is None else self.cells
         found = {
             unit: rest for unit, *rest in zip(*np.unique(cells, return_index=True, return_counts=True), strict=True)
@@ -153,7 +153,7 @@ class Units:
             if cell < (array := self.density.values[source]).size:
                 break
             cell -= array.size
-        return element_name(source, np.unravel_index(cell, array.shape)[: 1 if count > 1 else None])
+        return element_name(source, _index(cell, array.shape)[: 1 if count > 1 else None])
 
     @property
     def chunk(self) -> int:
@@ -201,6 +201,10 @@ class Units:
     def without(self, unit: int) -> Density:
         assert self.slots is not None
         return _Without(self.density, self.slots.partition, self.slots.members == unit)
+
+
+def _index(position: int, shape: tuple[int, ...]) -> list[int]:
+    return list(map(int, np.unravel_index(position, shape)))
 
 
 def _summed(values: np.ndarray, members: np.ndarray, count: int) -> np.ndarray:

@@ -17,7 +17,7 @@ from jigo.model.lowering.slots import slots
 from jigo.posterior import GENERATED, Posterior, Variable
 from jigo.workflow.observed import scale_notes
 from jigo.workflow.simulation.counting import count_upwards
-from jigo.workflow.simulation.outcomes import Outcomes
+from jigo.workflow.simulation.outcomes import Outcomes, reads
 from jigo.workflow.simulation.replicate import Replicate
 from jigo.workflow.simulation.running import refusing
 from jigo.workflow.simulation.variates import needs_total
@@ -64,8 +64,9 @@ def replicate(density: Density, outcomes: Outcomes, points: np.ndarray, generato
 
 def _require_one_source_each(outcomes: Outcomes) -> None:
     """Transformed data is computed once, so it cannot follow new values of an outcome."""
+    used = reads(*outcomes.statements)
     for source in outcomes.sources:
-        if source.origin != "data" and outcomes.rivals(source):
+        if source in used and source.origin != "data" and outcomes.rivals(source):
             raise NoAnswerError(outcomes.derived_source(source))
 
 
@@ -83,7 +84,9 @@ def predict(
     outcomes.require_likelihood()
     (chains, length, _), notes = points.shape, scale_notes(outcomes)
     width = sum(density.values[source.name].size for source in outcomes.sources)
-    if draws is None and (draws := min(length, max(MOST_VALUES // max(chains * width, 1), 1))) < length:
+    affordable = min(length, max(MOST_VALUES // max(chains * width, 1), 1))
+    is_thinned, draws = draws is None and affordable < length, draws or affordable
+    if is_thinned:
         notes.append(say.THINNED(kept=chains * draws, draws=chains * length))
     require_room(chains, draws, width)
     with refusing(say.NO_SIMULATION):
@@ -93,6 +96,8 @@ def predict(
     variables = []
     for source in outcomes.sources:
         drawn = found.drawn[source.name]
+        if source.origin != "data" and outcomes.rivals(source):
+            continue  # a summary that only the prior reads
         if unknown := [one.name for one in outcomes.origins[source] if one.name in absent]:
             if not drawn.all() or any(needs_total(use.family) for term in outcomes.likelihood for use in term.uses):
                 raise NoAnswerError(say.GIVEN_IN_PART(name=unknown[0]))

@@ -166,7 +166,7 @@ def _independent(
     raise NoAnswerError("Too few draws are accepted.")
 
 
-def _sampled(density: Density, outcomes: Outcomes, **settings: Any) -> tuple[np.ndarray, tuple[str, ...]]:
+def _sampled(density: Density, outcomes: Outcomes, **settings: Any) -> tuple[np.ndarray, list[str]]:
     from jigo.inference.nuts import sample
 
     alone = density.weighted([float(term in outcomes.others) for term in outcomes.terms])
@@ -178,4 +178,4 @@ def _sampled(density: Density, outcomes: Outcomes, **settings: Any) -> tuple[np.
         is_far = output.size and abs(points[..., output.free]).max() > (_RUNAWAY if is_transformed else 1e30)
         if is_far or (points.shape[1] >= 100 and np.any(posterior.convergence(output.name).rhat > 1.2)):
             raise NoAnswerError(say.DRIFTS(name=output.name, line=output.declaration.span.line))
-    return points, posterior.warnings
+    return points, list(posterior.warnings)

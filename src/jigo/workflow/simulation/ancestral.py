@@ -45,7 +45,7 @@ from jigo.syntax.tree import Declaration
 from jigo.workflow.simulation.cells import Drawn, in_memory, locate, selected_variable, watched
 from jigo.workflow.simulation.elements import Elements
 from jigo.workflow.simulation.outcomes import Outcomes, reads
-from jigo.workflow.simulation.replicate import evaluate_limits
+from jigo.workflow.simulation.replicate import evaluate_limits, written_limits
 from jigo.workflow.simulation.slices import holds_terms, needed_for, site_of
 from jigo.workflow.simulation.variates import can_draw, draw_element
 
@@ -158,7 +158,7 @@ class PriorDraw(Entry):
         call, cut = term.density, term.truncation
         assert call is not None
         given = [self.evaluate(argument) for argument in call.arguments[1:]]
-        least, most = evaluate_limits(self, call, (cut and cut.lower, cut and cut.upper, False))
+        least, most = evaluate_limits(self, call, written_limits(term))
         found = locate(self, call.arguments[0])
         assert found is not None
         elements = Elements(call, [found[1], *given])

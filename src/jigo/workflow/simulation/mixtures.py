@@ -33,6 +33,7 @@ def _component(value: Expression) -> Call | None:
 
 def as_mixture(program: tree.Program, term: Term) -> Mixture | None:
     """The term as a mixture of built-in densities of one variate."""
+    weights: Expression | None
     match term.statement:
         case tree.Increment(value=Call(name="log_mix", arguments=[weights, *parts])):
             pass

@@ -8,10 +8,12 @@ from typing import Any
 
 from jigo.messages import simulation as say
 from jigo.messages.errors import NoAnswerError
+from jigo.model.lowering.slots import slots
 from jigo.model.lowering.usage import is_user_call, usage
 from jigo.model.terms import Role, Term, roles
 from jigo.syntax import tree
 from jigo.syntax.tree import Declaration, Node
+from jigo.workflow.simulation.slices import needed_for, site_of
 
 DATA_BLOCKS = ("data", "transformed data")
 
@@ -70,6 +72,25 @@ class Outcomes:
         if tuples := [one.name for one in found if not one.type.is_numeric]:
             raise NoAnswerError(say.TUPLE_OUTCOME(name=tuples[0]))
         return found
+
+    @cached_property
+    def statements(self) -> list[tree.Statement]:
+        """The part of the transformed parameters and the model that the likelihood needs."""
+        blocks = [*self.program.transformed_parameters, *self.program.model]
+        return needed_for(blocks, [site_of(term) for term in self.likelihood])
+
+    def constraint_on_outcome(self) -> str | None:
+        """A check that the outcomes reach, and that may therefore cut the prior where the data says."""
+        blocks = (*self.program.functions, *self.program.transformed_parameters, *self.program.model)
+        checks: list[Node] = [
+            slot.declaration
+            for slot in slots(*self.program.declarations("transformed parameters"))
+            if (slot.bounds or slot.is_structured) and slot.declaration in self.origins
+        ]
+        for node in tree.walk(*blocks):
+            if isinstance(node, tree.If) and self.touched(node.condition):
+                checks += [inner for inner in tree.walk(node) if getattr(inner, "kind", "") == "reject"]
+        return say.CONSTRAINT_READS_OUTCOME(where=quoted(checks[0])) if checks else None
 
     def rivals(self, source: Declaration) -> list[Declaration]:
         """The other sources that hold some of the same outcomes."""

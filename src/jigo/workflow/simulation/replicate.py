@@ -24,7 +24,7 @@ from jigo.workflow.simulation.cells import Drawn, in_memory, locate, watched
 from jigo.workflow.simulation.elements import Elements, base_family
 from jigo.workflow.simulation.mixtures import Mixture, as_mixture
 from jigo.workflow.simulation.outcomes import Outcomes, quoted
-from jigo.workflow.simulation.slices import holds_terms, needed_for, site_of
+from jigo.workflow.simulation.slices import holds_terms
 from jigo.workflow.simulation.variates import can_draw, draw_element
 
 Limits = tuple[Expression | None, Expression | None, bool]  # the ends, and whether the lower one is left out
@@ -32,10 +32,8 @@ Limits = tuple[Expression | None, Expression | None, bool]  # the ends, and whet
 
 def limits(term: Term) -> Limits | None:
     """The range over which a density is normalised, by `T[,]` or a subtracted log mass; None if it is not."""
-    if cut := term.truncation:
-        return cut.lower, cut.upper, False
     if not term.corrections:
-        return None, None, False
+        return written_limits(term)
     assert term.density is not None
     (mass, is_negative), *rest = term.corrections
     tails = mass.arguments if isinstance(mass, Call) and mass.name == "log_diff_exp" else [mass]
@@ -54,6 +52,12 @@ def limits(term: Term) -> Limits | None:
         case [("lcdf", high), ("lcdf", low)] if not variate:
             return low, high, True
     return None
+
+
+def written_limits(term: Term) -> Limits:
+    """Those of `T[,]` alone."""
+    cut = term.truncation
+    return (cut.lower, cut.upper, False) if cut else (None, None, False)
 
 
 def evaluate_limits(entry: Entry, call: Call, ends: Limits) -> tuple[Scalar, Scalar]:
@@ -83,8 +87,7 @@ class Replicate(Entry):
             values = in_memory(self.variables[source], INT if source.type.base == "int" and not self.is_real else REAL)
             variables.append(Drawn(source.name, values))
             self.variables[source] = watched(values, variables[-1])
-        blocks = [*self.program.transformed_parameters, *self.program.model]
-        self.run(needed_for(blocks, [site_of(term) for term in self.likelihood]))
+        self.run(outcomes.statements)
         for variable in variables:
             out = write_rows(out, storage.load(_drawn_part(variable)))
 

@@ -19,7 +19,7 @@ from jigo.syntax import tree
 from jigo.workflow.simulation.cells import in_memory, watched
 from jigo.workflow.simulation.elements import Elements, typed
 from jigo.workflow.simulation.partition import Partition
-from jigo.workflow.simulation.replicate import evaluate_limits
+from jigo.workflow.simulation.replicate import evaluate_limits, written_limits
 from jigo.workflow.simulation.variates import Range
 
 
@@ -85,12 +85,12 @@ class ByUnit(Entry):
 
     def _split(self, term: Term) -> None:
         if (call := term.density) is None:
-            values = self.evaluate(term.statement.value)  # type: ignore[attr-defined]
+            values = self.evaluate(term.statement.value)  # type: ignore[union-attr]
             self._each(term, values.shape[0], lambda index: real(values[index]))
             return
         elements = Elements(call, [self.evaluate(argument) for argument in call.arguments])
         cut = term.truncation
-        low, high = evaluate_limits(self, call, (cut and cut.lower, cut and cut.upper, False))
+        low, high = evaluate_limits(self, call, written_limits(term))
 
         def log_density(index: Scalar) -> Scalar:
             values = elements.at(index)
@@ -214,7 +214,7 @@ class _RowReaders:
 
 
 class LeftOut(ByUnit, Gradient):
-    """The gradient without some units. After the weights, the inputs hold the number of units, then 1 for each to omit."""
+    """The gradient without some units. After the weights come the number of units, and 1 for each to omit."""
 
     checks_arguments = True
 

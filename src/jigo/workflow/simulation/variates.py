@@ -47,14 +47,14 @@ def needs_total(family: str) -> bool:
 
 def is_cut(family: Family, low: Scalar, high: Scalar) -> bool:
     """Whether the limits may lie inside the support."""
-    first, last = (-INF if isinstance(end := family.support[0], str) else end), family.support[1]
-    is_below = known(low) is not None and known(low) <= first
-    return not (is_below and known(high) is not None and known(high) >= (INF if isinstance(last, str) else last))
+    first, last = (far if isinstance(end, str) else end for end, far in zip(family.support, (-INF, INF), strict=True))
+    least, most = known(low), known(high)
+    return least is None or most is None or least > first or most < last
 
 
 def _tails(family: Family, point: Scalar, parameters: Sequence[Scalar]) -> Tails:
-    if known(point) in (-INF, INF):
-        return Tails(-INF, 0.0) if known(point) < 0 else Tails(0.0, -INF)
+    if (end := known(point)) in (-INF, INF):
+        return Tails(-INF, 0.0) if end == -INF else Tails(0.0, -INF)
     is_finite = abs(point) < INF
     inner = select(is_finite, point, 1.0)
     lower, upper = family.tails_anywhere(to_int(inner) if family.discrete else inner, *parameters)
@@ -109,7 +109,7 @@ def _draw_within(within: Range, draw: Any) -> Scalar:
 def draw_element(
     elements: Elements, variable: Drawn, values: Sequence[Any], low: Scalar = -INF, high: Scalar = INF
 ) -> Scalar:
-    """Write a draw into the cells `values[0]`, and give the log probability of the limits, which bind single numbers."""
+    """Write a draw into the cells `values[0]`, and give the log probability of the limits on a single number."""
     cells, *given = values
     name, log_mass = elements.family, 0.0
     if name.startswith("lkj_corr"):
