@@ -6,6 +6,7 @@ import threading
 import weakref
 
 import numpy as np
+import openpyxl
 import pytest
 
 import jigo
@@ -77,11 +78,26 @@ def test_all_threads_share_one_limit_on_working_memory(monkeypatch):
     gc.collect()
     first, second = context.Context(), context.Context()
     first.grow(2**22)
-    monkeypatch.setattr(context, "most_bytes", lambda limit=context._bytes_in_use() + 2**24: limit)
+    limit = context._bytes_in_use() + 2**24
+    monkeypatch.setattr(context, "most_bytes", lambda: limit)
     with pytest.raises(jigo.JigoError, match="working memory"):
         second.grow(2**22)
     first.failure(Status.INTERRUPTED)  # gives its memory back
     second.grow(2**22)
+
+
+@pytest.mark.parametrize("cells", [["XFD1048576"], ["ZZ1", "B900000"]])
+def test_a_workbook_with_stray_far_cells_is_refused_before_it_is_allocated(tmp_path, cells):
+    book, model = openpyxl.Workbook(), jigo.Model(code="data { int N; vector[N] y; }")
+    book.active["A1"], book.active["A2"], book.active["AB1"] = "y", 1.5, "note"
+    book.active["XFD2"].number_format = "0.00"  # formatted but empty
+    book.save(path := tmp_path / "book.xlsx")
+    assert model.read(path)["y"].tolist() == [1.5]
+    for cell in cells:
+        book.active[cell] = 2
+    book.save(path)
+    with pytest.raises(jigo.JigoError, match="limit of 50,000,000 cells"):
+        model.read(path)
 
 
 def test_an_include_reaches_nothing_outside_the_folders_given(tmp_path, monkeypatch):

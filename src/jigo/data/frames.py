@@ -9,6 +9,7 @@ from typing import Any
 
 import polars as pl
 
+from jigo.data.extent import check_extent
 from jigo.data.layout import HEAD_ROWS, find_header, tidy_table
 from jigo.data.levels import label_of
 from jigo.data.numbers import Notation, marks_in
@@ -23,6 +24,7 @@ def read_workbook(
     """The sheet named (or numbered from 1), or else the only visible one that has wanted columns."""
     import fastexcel
 
+    check_extent(content, source)
     try:
         book = fastexcel.read_excel(content)
         names = book.sheet_names if sheet is None else [_named_sheet(book.sheet_names, sheet, source)]

@@ -19,8 +19,8 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 _PERCENT, _BINS = 90, 10
-# A shift of b sds moves the ranks' normal scores by b sqrt(n) errors; at this many, the test fails 4 times in 5.
-_ERRORS_SEEN = 4.5
+# A shift of b sds moves the ranks' normal scores by b sqrt(n) errors; at this many, the test fails 6 times in 7.
+_ERRORS_SEEN = 5
 
 
 class Calibration(Table):

@@ -1,0 +1,56 @@
+"""Refusing a workbook too large to read. The reader allocates a sheet's whole rectangle, and aborts if it cannot."""
+
+from __future__ import annotations
+
+import functools
+import io
+import re
+import zipfile
+import zlib
+from collections.abc import Iterator
+
+from jigo.messages.errors import DataError, LimitError
+
+MOST_CELLS = 50_000_000  # 32 bytes each
+_MOST_XML = 2**32
+# Cells that hold something, beyond column Z or row 999,999. The others cannot pass the limit.
+_FAR_CELL = re.compile(rb' r="((?=[A-Z]{2}|[A-Z][0-9]{7})[A-Z]{1,9})([0-9]{1,18})"[^<>]*(?<!/)>')
+_ROW = re.compile(rb' r="([0-9]{1,18})"[^<>]*(?<!/)>')
+
+
+def check_extent(content: bytes, source: str) -> None:
+    if not zipfile.is_zipfile(stream := io.BytesIO(content)):
+        return  # an .xls sheet has at most 2^24 cells
+    try:
+        with zipfile.ZipFile(stream) as archive:
+            if sum(part.file_size for part in archive.infolist()) > _MOST_XML:
+                raise LimitError(f"{source} unpacks to more than the limit of {_MOST_XML >> 30} GiB. Save it as CSV.")
+            for name in archive.namelist():
+                if re.search(r"worksheets/[^/]*\.xml$", name):
+                    _check_sheet(archive, name, source)
+    except (zipfile.BadZipFile, zlib.error, EOFError, ValueError, RuntimeError, OSError) as error:
+        raise DataError(f"{source} cannot be read as a workbook: {error}") from None
+
+
+def _check_sheet(archive: zipfile.ZipFile, name: str, source: str) -> None:
+    columns, rows = set[bytes](), 0
+    for piece in _pieces(archive, name):
+        if cells := _FAR_CELL.findall(piece):
+            columns.update(column for column, _ in cells)
+            rows = max(rows, *(int(row) for row in {row for _, row in cells}))
+    if columns:
+        last = max(columns, key=lambda letters: (len(letters), letters))
+        rows = max([rows, *(int(row) for piece in _pieces(archive, name) for row in _ROW.findall(piece))])
+        if rows * functools.reduce(lambda number, letter: 26 * number + letter - 64, last, 0) > MOST_CELLS:
+            raise LimitError(
+                f"A sheet of {source} reaches column {last.decode()} and row {rows:,}, which is past the limit of "
+                f"{MOST_CELLS:,} cells. Delete any stray cell far from the table, or save the table as CSV."
+            )
+
+
+def _pieces(archive: zipfile.ZipFile, name: str) -> Iterator[bytes]:
+    """Pieces that overlap by more than a tag."""
+    with archive.open(name) as part:
+        piece = b""
+        while more := part.read(2**22):
+            yield (piece := piece[-200:] + more)
