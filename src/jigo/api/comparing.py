@@ -10,16 +10,14 @@ from typing import Any, TypeVar
 from jigo.api import methods
 from jigo.api.fit import Fit
 from jigo.api.model import LARGEST_SEED
-from jigo.api.prediction import Derived
 from jigo.messages import comparing as say
 from jigo.messages.errors import NoAnswerError, UsageError
-from jigo.messages.simulation import NOT_A_POSTERIOR
 from jigo.present.comparing import Comparison, Criterion, LogEvidence
-from jigo.workflow import comparison, evidence, loo
+from jigo.workflow import comparison, loo
 from jigo.workflow.observed import observed
 from jigo.workflow.pointwise import Units
 from jigo.workflow.simulation.outcomes import Outcomes
-from jigo.workflow.simulation.running import points_of
+from jigo.workflow.simulation.running import APPROXIMATIONS, points_of
 
 T = TypeVar("T")
 Stated = Mapping[int | str, str] | None
@@ -27,7 +25,7 @@ Stated = Mapping[int | str, str] | None
 
 def _inherited(fit: Fit) -> list[str]:
     """What is wrong with the draws is wrong with all that is computed from them."""
-    if fit.method in evidence.APPROXIMATIONS:
+    if fit.method in APPROXIMATIONS:
         return [say.APPROXIMATE_FIT]
     return [say.UNSOUND_FIT(text=text) for text in fit.posterior.warnings[:1]] if fit.posterior.is_markov else []
 
@@ -38,7 +36,7 @@ def units_of(fit: Fit, by: Any = None, roles: Stated = None) -> Units:
 
 def loo_of(fit: Fit, by: Any, refit: int | bool, roles: Stated) -> Criterion:
     refit = (2**31 - 1) * refit if isinstance(refit, bool) else methods.whole_number("refit", refit, 0)
-    is_posterior = fit.method not in evidence.APPROXIMATIONS
+    is_posterior = fit.method not in APPROXIMATIONS
     return Criterion(loo.loo(fit.posterior, units_of(fit, by, roles), refit * is_posterior), _inherited(fit), fit.lang)
 
 
@@ -47,6 +45,8 @@ def waic_of(fit: Fit, by: Any, roles: Stated) -> Criterion:
 
 
 def evidence_of(fit: Fit, method: str, normalised: bool, seed: int | None, roles: Stated) -> LogEvidence:
+    from jigo.workflow import evidence
+
     if method not in ("auto", "bridge", "wbic"):
         raise UsageError(f"The evidence's method is 'auto', 'bridge' or 'wbic', not {method!r}.")
     seed = fit.seed or 0 if seed is None else methods.whole_number("seed", seed, 0, LARGEST_SEED)
@@ -89,8 +89,10 @@ def compare(
                 refusals.append(say.OF_MODEL(name=name, text=error.args[0]))
         return found
 
-    evidences = answers(lambda fit, own: evidence_of(fit, "auto", normalised, None, own))
-    criteria = answers(lambda fit, own: loo_of(fit, by, refit, own) if criterion == "loo" else waic_of(fit, by, own))
+    evidences = answers(lambda fit, own: fit.log_evidence(normalised=normalised, roles=own))
+    criteria = answers(
+        lambda fit, own: fit.loo(by=by, refit=refit, roles=own) if criterion == "loo" else fit.waic(by=by, roles=own)
+    )
     seen = {name: one.evidence.observed for name, one in evidences.items()}
     seen |= {name: one.scores.units.observed for name, one in criteria.items() if name not in seen}
     for name, fit in named.items():
@@ -110,8 +112,6 @@ def _named(fits: Any) -> dict[str, Fit]:
     values = list(fits.values()) if isinstance(fits, Mapping) else fits
     if not isinstance(values, list | tuple) or len(values) < 2 or not all(isinstance(fit, Fit) for fit in values):
         raise UsageError("compare takes two or more fits by name, as in jigo.compare({'a': fit_a, 'b': fit_b}).")
-    if any(isinstance(fit, Derived) for fit in values):
-        raise NoAnswerError(NOT_A_POSTERIOR)
     names = list(map(str, fits)) if isinstance(fits, Mapping) else [fit.model.name for fit in values]
     if len(set(names)) < len(names):
         names = [f"{number}: {name}" for number, name in enumerate(names, 1)]

@@ -27,11 +27,13 @@ _NAMED: dict[str, Callable[[np.ndarray], np.ndarray]] = {
     "zeros": lambda rows: (rows == 0).mean(axis=1),
 }
 _SELDOM = 0.01
+_PART_VALUES = 2**18
 
 
 def _values(statistic: Statistic, sets: np.ndarray, drawn: np.ndarray) -> np.ndarray:
     if isinstance(statistic, str) and statistic in _NAMED:
-        return _NAMED[statistic](sets.reshape(len(sets), -1).compress(drawn.ravel(), axis=1))
+        parts = np.array_split(sets.reshape(len(sets), -1), min(1 + sets.size // _PART_VALUES, len(sets)))
+        return np.concatenate([_NAMED[statistic](one if drawn.all() else one[:, drawn.ravel()]) for one in parts])
     if not callable(statistic):
         raise UsageError(f"A statistic is a function of the outcome or one of {listing(_NAMED)}, not {statistic!r}.")
     values = np.array([statistic(one) for one in sets], float)
@@ -56,7 +58,8 @@ class Checks(Table):
         usual = ("mean", "sd", "min", "max") if drawn.sum() > 1 else ("mean",)
         statistics = statistics or (*usual, *["zeros"] * (observed.dtype.kind == "i" and len(usual) > 1))
         sets = predicted.reshape(-1, *observed.shape)
-        sets = sets[~np.isnan(sets.reshape(len(sets), -1)).any(axis=1)] if sets.dtype.kind == "f" else sets
+        has_failed = np.isnan(sets.reshape(len(sets), -1)[:, drawn.argmax()])
+        sets = sets[~has_failed] if has_failed.any() else sets
         seen = np.concatenate([_values(one, observed[None], drawn) for one in statistics])
         values = np.array([_values(one, sets, drawn) for one in statistics], float)
         labels = [

@@ -20,9 +20,8 @@ from jigo.workflow.observed import Observed, observed, scale_notes
 from jigo.workflow.prediction import replicate
 from jigo.workflow.prior_draws import Mass, prior_mass, require_stated
 from jigo.workflow.simulation.outcomes import Outcomes, quoted, reads
-from jigo.workflow.simulation.running import points_of, refusing
+from jigo.workflow.simulation.running import APPROXIMATIONS, points_of, refusing
 
-APPROXIMATIONS = ("variational", "laplace")
 _KEY = (0, 4)
 _FEWEST_DRAWS = 200
 _ROUGH, _USELESS = 0.1, 0.3  # past the second, the error's own estimate is known to be far too small

@@ -198,7 +198,7 @@ def loo(posterior: Posterior, units: Units, refit: int) -> Scores:
             can_refit = False
     if scores.refitted:
         scores.notes.append(say.REFITTED(names=_names(units, np.array(scores.refitted))))
-    if len(left := np.setdiff1d(high, scores.refitted)):
+    if len(left := high[[unit not in scores.refitted for unit in high.tolist()]]):
         advice = say.ASK_REFITS(count=len(high)) if can_refit else say.CANNOT_REFIT
         scores.warnings.append(say.HIGH_K(limit=limit, count=len(left), names=_names(units, left), advice=advice))
     return scores

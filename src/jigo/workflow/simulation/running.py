@@ -13,6 +13,8 @@ from jigo.messages.errors import DataError, EvaluationError, NoAnswerError
 from jigo.messages.text import Text
 from jigo.posterior import Posterior
 
+APPROXIMATIONS = ("variational", "laplace")  # the methods whose draws are not from the posterior
+
 
 @contextmanager
 def refusing(frame: Text | None = None) -> Iterator[None]:
