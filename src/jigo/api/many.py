@@ -17,7 +17,7 @@ from jigo.data.spelling import listing, suggestion
 from jigo.inference.chains import available_cores
 from jigo.messages import many as say
 from jigo.messages.errors import JigoError, UsageError
-from jigo.messages.text import translate
+from jigo.messages.text import Text, translate
 from jigo.present.progress import progress_bar
 from jigo.workflow.many import run_each
 
@@ -59,8 +59,8 @@ class Fits(Mapping[Hashable, Fit]):
     def __len__(self) -> int:
         return len(self._fits)
 
-    def _warnings(self) -> list[str]:
-        failed = [say.FAILED(name=name, reason=_reason(error)) for name, error in self.failures.items()]
+    def _warnings(self) -> list[Text]:
+        failed = [say.FAILED(name=name, reason=say.reason(error)) for name, error in self.failures.items()]
         return failed + [
             say.ABOUT(name=name, text=text) for name, fit in self._fits.items() for text in fit.posterior.warnings
         ]
@@ -79,7 +79,7 @@ class Fits(Mapping[Hashable, Fit]):
         from jigo.present.many import CombinedSummary
 
         posteriors = [(str(name), fit.posterior) for name, fit in self._fits.items()]
-        failures = {str(name): _reason(error) for name, error in self.failures.items()}
+        failures = {str(name): say.reason(error) for name, error in self.failures.items()}
         facts = {"by": self.by, "seed": self.seed, "failures": failures}
         return CombinedSummary(posteriors, names, prob, self._warnings(), facts, lang or self.lang)
 
@@ -99,12 +99,6 @@ class Fits(Mapping[Hashable, Fit]):
 
 class _UnknownName(UsageError, KeyError):
     __str__ = UsageError.__str__
-
-
-def _reason(error: Exception) -> str:
-    if isinstance(error, JigoError):
-        return error.args[0] if len(error.args) == 1 else str(error)
-    return f"This is a bug in jigo. {type(error).__name__}: {error}"
 
 
 def fit_each(

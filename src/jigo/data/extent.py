@@ -14,7 +14,7 @@ from jigo.messages.errors import DataError, LimitError
 MOST_CELLS = 50_000_000  # 32 bytes each
 _MOST_XML = 2**32
 # Cells that hold something, beyond column Z or row 999,999. The others cannot pass the limit.
-_FAR_CELL = re.compile(rb' r="((?=[A-Z]{2}|[A-Z][0-9]{7})[A-Z]{1,9})([0-9]{1,18})"[^<>]*(?<!/)>')
+_FAR_CELL = re.compile(rb' r="((?=[A-Za-z]{2}|[A-Za-z][0-9]{7})[A-Za-z]{1,9})([0-9]{1,18})"[^<>]*(?<!/)>')
 _ROW = re.compile(rb' r="([0-9]{1,18})"[^<>]*(?<!/)>')
 
 
@@ -36,7 +36,7 @@ def _check_sheet(archive: zipfile.ZipFile, name: str, source: str) -> None:
     columns, rows = set[bytes](), 0
     for piece in _pieces(archive, name):
         if cells := _FAR_CELL.findall(piece):
-            columns.update(column for column, _ in cells)
+            columns.update(map(bytes.upper, {column for column, _ in cells}))
             rows = max(rows, *(int(row) for row in {row for _, row in cells}))
     if columns:
         last = max(columns, key=lambda letters: (len(letters), letters))

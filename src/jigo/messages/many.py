@@ -1,5 +1,6 @@
 """Wording for fits to many data sets."""
 
+from jigo.messages.errors import JigoError
 from jigo.messages.text import Text
 
 DATA_SET = Text("data set", "データセット")
@@ -12,3 +13,10 @@ TITLE_BY = Text(
 POSTERIOR = Text("Posterior", "事後分布")
 FAILED = Text("{name} has no fit. {reason}", "{name} は推定できませんでした。{reason}")
 ABOUT = Text("{name}: {text}", "{name}：{text}")
+
+
+def reason(error: Exception) -> str:
+    """An error for a one-line warning, so without the source that it quotes."""
+    if not isinstance(error, JigoError):
+        return f"This is a bug in jigo. {type(error).__name__}: {error}"
+    return error.args[0] if isinstance(error.args[0], Text) else str(error).partition("\n  in ")[0]

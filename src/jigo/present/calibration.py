@@ -10,6 +10,7 @@ import numpy as np
 
 from jigo.data.spelling import listing
 from jigo.messages import calibration as say
+from jigo.messages.many import reason
 from jigo.messages.text import Text, translate
 from jigo.present.columns import Column
 from jigo.present.table import Table
@@ -53,7 +54,7 @@ class Calibration(Table):
             notes.append(say.WARNED(count=len(found.warned), first=found.warned[0]))
         if failures := found.failures:
             total = found.count + len(failures)
-            warnings.append(say.LEFT_OUT(count=len(failures), total=total, first=failures[0].args[0]))
+            warnings.append(say.LEFT_OUT(count=len(failures), total=total, first=reason(failures[0])))
         facts = {"passed": self.passed, "false_alarm": FALSE_ALARM, "threshold": found.threshold, "seed": seed}
         facts |= {"methods": dict(found.methods), "failures": len(failures), "warned": len(found.warned)}
         title = say.TITLE(methods=", ".join(found.methods), count=found.count, seed=seed)

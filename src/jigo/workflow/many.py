@@ -79,7 +79,7 @@ def _distribute(
             future = executor.submit(_run_part, job, [items[position] for position in part])
         except BrokenExecutor:
             return
-        except RuntimeError as error:
+        except Exception as error:  # it is closed, or the task cannot be pickled
             raise UsageError(f"The executor takes no work: {error}.") from None
         pending[future] = part
         future.add_done_callback(finished.put)
