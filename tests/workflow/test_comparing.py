@@ -219,6 +219,7 @@ VERDICTS = {
         "line 4, a value of y",
         "constraint on line 4",
     ),
+    "residual of itself": (program("y - 0.5 * y ~ normal(m, 1);"), 7, "line 4, an element of y is read before"),
     "flat prior": (program("y ~ normal(m, s);", parameters="real m; real<lower=0> s;"), 7, "improper.* s .line 2"),
     "counted twice": (program("y ~ normal(m, 1); y ~ normal(m, 2);"), "line 4", "two distributions"),
     "own log_lik": (

@@ -103,6 +103,7 @@ def test_each_kind_of_likelihood_is_simulated():
         data {
           array[2] int cut; vector[2] tail; matrix[2, 3] grid; array[2] vector[2] pairs; array[2] int flips;
           vector[2] mixed; vector[2] many; vector[3] series; matrix[2, 1] x; array[3] int counts;
+          vector[2] logged; vector[2] shifted;
         }
         parameters { real<lower=0, upper=1e-9> zero; }
         model {
@@ -118,11 +119,13 @@ def test_each_kind_of_likelihood_is_simulated():
             target += log_sum_exp(parts);
           }
           for (t in 2:3) series[t] ~ normal(series[t - 1], 1);
+          log(logged) ~ normal(1, 2); shifted - [3, -3]' ~ normal(0, 1);
           counts ~ multinomial([0.2, 0.3, 0.5]');
         }"""
     )
     data = {"cut": [9, 9], "tail": [2, 2], "grid": np.zeros((2, 3)), "pairs": np.zeros((2, 2)), "flips": [0, 0]}
     data |= {"mixed": [0, 0], "many": [10, 10], "series": [5, 0, 0], "x": [[1], [-1]], "counts": [1, 2, 7]}
+    data |= {"logged": [1, 1], "shifted": [0, 0]}
     prior = model.prior(data, seed=1)
     draws = prior.draws
     assert has_frequencies(draws("cut"), [9, 10, 11, 12], stats.poisson(1).pmf([9, 10, 11, 12]))
@@ -134,6 +137,7 @@ def test_each_kind_of_likelihood_is_simulated():
     assert has_frequencies(draws("many").round(-1), [10, 20, 30], [0.5, 0.3, 0.2])
     assert (draws("series[1]") == 5).all() and follows(draws("series[3]"), stats.norm(5, math.sqrt(2)))
     assert (draws("counts").sum(axis=-1) == 10).all()
+    assert follows(np.log(draws("logged")), stats.norm(1, 2)) and follows(draws("shifted") - [3, -3], stats.norm())
     truth, simulated = prior.simulate(7)
     assert set(truth) == {"zero"} and set(simulated) == set(data) and simulated["cut"].dtype == np.int64
     assert np.isfinite(model.bind(simulated).log_density(np.zeros(1)))

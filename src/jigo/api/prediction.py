@@ -161,10 +161,9 @@ class Prior(Derived):
         return Outcomes(self.model.compiled, self.roles)
 
 
-def _reading(options: Mapping[str, Any]) -> Mapping[str, Any]:
+def _check_reading(options: Mapping[str, Any]) -> None:
     if unknown := [key for key in options if key not in READING]:
         raise UsageError(f"There is no option {unknown[0]!r}. Those for reading data are {listing(READING)}.")
-    return options
 
 
 def _seed(seed: int | None, default: int | None) -> int:
@@ -178,8 +177,9 @@ def prior_of(
     from jigo.workflow.prior_draws import draw_prior
 
     outcomes, seed = Outcomes(model.compiled, roles), _seed(seed, None)
+    _check_reading(reading)
     optional = [] if outcomes.prior_on_outcome() else _optional(model, outcomes)
-    density, absent = bind_partly(model.compiled, data, _reading(reading), optional, seed)
+    density, absent = bind_partly(model.compiled, data, reading, optional, seed)
     chains, draws = methods.whole_number("chains", chains), methods.whole_number("draws", draws)
     posterior = draw_prior(density, outcomes, chains=chains, draws=draws, seed=seed)
     prior = Prior(model, density.data, posterior, density=density, lang=lang)
@@ -201,10 +201,11 @@ def _optional(model: Model, outcomes: Outcomes) -> list[str]:
 def predict(fit: Fit, data: Any, draws: int | None, seed: int | None, roles: Stated, **reading: Any) -> Prediction:
     outcomes, points, seed = Outcomes(fit.model.compiled, roles), points_of(fit.posterior), _seed(seed, fit.seed)
     density, absent = fit.density, fit.absent
+    _check_reading(reading)
     draws = None if draws is None else methods.whole_number("draws", draws)
     if data is not None:
         names = [one.name for one in outcomes.data]
-        density, absent = bind_partly(fit.model.compiled, data, _reading(reading), names, fit.seed, fit.data)
+        density, absent = bind_partly(fit.model.compiled, data, reading, names, fit.seed, fit.data)
         require_same_parameters(fit.density, density, points, (TRANSFORMED, "model"), names)
     method = "prior predictive" if fit.method == "prior" else "posterior predictive"
     found = prediction.predict(
@@ -228,10 +229,11 @@ def _observed(density: Density, outcomes: Outcomes, absent: Collection[str]) -> 
 def generate(fit: Fit, data: Any, seed: int | None, **reading: Any) -> Fit:
     program, points = fit.model.compiled.program, points_of(fit.posterior)
     density, absent = fit.density, fit.absent
+    _check_reading(reading)
     used = reads(*program.parameters, *program.transformed_parameters, *program.generated_quantities)
     unused = [one.name for one in program.data if one.type.ndim and used.isdisjoint(spread(program, [one]))]
     if data is not None:
-        density, lacking = bind_partly(fit.model.compiled, data, _reading(reading), unused, fit.seed, fit.data)
+        density, lacking = bind_partly(fit.model.compiled, data, reading, unused, fit.seed, fit.data)
         require_same_parameters(fit.density, density, points, (TRANSFORMED, GENERATED), ())
         absent = [*lacking, *(name for name in absent if np.array_equal(fit.data[name], density.data[name]))]
     if needed := [name for name in absent if name not in unused]:

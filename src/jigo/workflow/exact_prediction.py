@@ -16,6 +16,7 @@ from jigo.inference.conjugacy.blocks import Proportions, Scales
 from jigo.inference.conjugacy.solution import Solution
 from jigo.marginals import Marginal
 from jigo.model.density import Density
+from jigo.workflow.simulation.cells import selected_variable
 from jigo.workflow.simulation.elements import base_family
 from jigo.workflow.simulation.outcomes import Outcomes
 from jigo.workflow.simulation.replicate import Arguments
@@ -33,6 +34,8 @@ def closed_forms(fitted: Density, density: Density, outcomes: Outcomes) -> dict[
             or (term.argument_reach.data | term.control.data) & outcomes.data
             or term.control.parameters
         ):
+            return {}
+        if term.variate is None or selected_variable(term.variate) is None:
             return {}
         for source in outcomes.sources:
             if outcomes.origins[source] & outcomes.roles[term].outcomes:

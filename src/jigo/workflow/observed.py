@@ -53,8 +53,12 @@ def observed(density: Density, outcomes: Outcomes, is_modelled: np.ndarray | Non
     return Observed(tuple(source.name for source in sources), kept, _computed_variates(outcomes))
 
 
+def source_notes(outcomes: Outcomes) -> list[str]:
+    """Say so where an outcome is transformed data."""
+    derived = [one for one in _modelled(outcomes) if outcomes.origins.get(one, {one}) != {one}]
+    return [simulation.TRANSFORMED_OUTCOME(name=one.name, origins=outcomes.origin_names(one)) for one in derived]
+
+
 def scale_notes(outcomes: Outcomes) -> list[str]:
     """Say so where the density is not of the data as it was given."""
-    derived = [one for one in _modelled(outcomes) if outcomes.origins.get(one, {one}) != {one}]
-    notes = [simulation.TRANSFORMED_OUTCOME(name=one.name, origins=outcomes.origin_names(one)) for one in derived]
-    return [*notes, *(say.VARIATE_SCALE(text=text) for text in _computed_variates(outcomes))]
+    return [*source_notes(outcomes), *(say.VARIATE_SCALE(text=text) for text in _computed_variates(outcomes))]

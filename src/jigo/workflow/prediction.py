@@ -15,7 +15,7 @@ from jigo.model.data_checks import as_size
 from jigo.model.density import Density
 from jigo.model.lowering.slots import slots
 from jigo.posterior import GENERATED, Posterior, Variable
-from jigo.workflow.observed import scale_notes
+from jigo.workflow.observed import source_notes
 from jigo.workflow.simulation.counting import count_upwards
 from jigo.workflow.simulation.outcomes import Outcomes, reads
 from jigo.workflow.simulation.replicate import Replicate
@@ -82,7 +82,7 @@ def predict(
 ) -> Posterior:
     """The outcomes at `draws` points of each chain. The data's variables named in `absent` hold only stand-ins."""
     outcomes.require_likelihood()
-    (chains, length, _), notes = points.shape, scale_notes(outcomes)
+    (chains, length, _), notes = points.shape, source_notes(outcomes)
     width = sum(density.values[source.name].size for source in outcomes.sources)
     affordable = min(length, max(MOST_VALUES // max(chains * width, 1), 1))
     is_thinned, draws = draws is None and affordable < length, draws or affordable

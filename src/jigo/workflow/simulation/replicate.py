@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
+import operator
+from collections.abc import Callable, Collection
+from functools import partial
 from typing import Any
 
 from jigo.compiler.dsl import INF, INT, NAN, REAL, Buffer, Scalar, Status, branch, check, exp, log, real, select
+from jigo.library.arguments import same_size
 from jigo.library.distributions.categories import draw_category
 from jigo.library.distributions.table import FAMILIES
 from jigo.library.functions.reductions import sum_of
@@ -109,13 +112,35 @@ class Replicate(Entry):
         variate, *arguments = call.arguments
         low, high = evaluate_limits(self, call, ends)
         given = [self.evaluate(argument) for argument in arguments]
-        if (found := locate(self, variate)) is None:
+        inner, inverse = self._unwrap(variate) if family in FAMILIES else (variate, None)
+        if (found := locate(self, inner)) is None or (inverse and found[0].values.type == INT):
             is_only_kind = not self.outcomes.data  # beside real outcomes, `1 ~ bernoulli(psi)` is a mere factor
             if is_only_kind and not (usage(variate).reads or self.term in self.mixtures or self.term.control.values):
                 return  # an observation that is written into the program
             raise NoAnswerError(say.COMPUTED_VARIATE(line=call.span.line, text=variate.span.text))
         elements = Elements(call, [found[1], *given])
-        elements.each(lambda index: self.emit(elements, found[0], elements.at(index), low, high))
+
+        def element(index: Scalar) -> None:
+            # The inverse is found first, so that what it reads counts as read before the draw.
+            undo, values = inverse and inverse(index), elements.at(index)
+            self.emit(elements, found[0], values, low, high)
+            if undo:
+                memory = found[0].values.buffer
+                memory[values[0]] = undo(memory[values[0]])
+
+        elements.each(element)
+
+    def _unwrap(self, variate: Expression) -> tuple[Expression, Callable[[Scalar], Any] | None]:
+        """The y in `log(y)` or `y - mu`, and for an element's index, the function from its draw to y."""
+        match variate:
+            case Call(name="log", arguments=[inner]):
+                return inner, lambda index: exp
+            case Call(name="subtract", arguments=[inner, other]) if inner.type.ndim == variate.type.ndim:
+                shift = self.evaluate(other)
+                if isinstance(shift, Tensor) and (found := locate(self, inner)):
+                    same_size(found[1].shape[0], shift.shape[0], "the size of the outcome", "that of its mean")
+                return inner, lambda index: partial(operator.add, shift[index] if isinstance(shift, Tensor) else shift)
+        return variate, None
 
     def emit(self, elements: Elements, variable: Drawn, values: list[Any], low: Scalar, high: Scalar) -> None:
         """Hook: fill the cells of one element."""
