@@ -50,7 +50,8 @@ def replicated(fit: Fit, roles: Any, draws: int | None = None) -> Prediction:
     try:
         return fit.predict(draws=draws, roles=roles)
     except NoAnswerError:
-        posterior, data = fit.posterior, fit.data
+        posterior = fit.posterior
+        data = {name: values for name, values in fit.data.items() if name not in getattr(fit, "absent", ())}
         generated = {one.name: one for one in posterior.affordable if one.block == GENERATED}
         twins = ((name, generated.get(name + suffix)) for name in data for suffix in ("rep", "_rep"))
         if not (own := {name: one for name, one in twins if one and one.size and one.shape == data[name].shape}):

@@ -171,7 +171,7 @@ class Report:
         yield from (block, Block("note", say.READING))
         shown = groups(self.posterior, self.names)
         yield figure_block(say.ESTIMATES, self.lang, estimates, shown, None, MOST_PANELS, prob=min(self.prob, 0.9999))
-        if 0 < self.fit.density.dim <= _MOST_UPDATED:
+        if 0 < self.fit.density.dim <= _MOST_UPDATED and self._is_small:
             try:
                 yield figure_block(say.UPDATE, self.lang, updating.update, self.fit, (), roles=self.stated)
             except NoAnswerError:

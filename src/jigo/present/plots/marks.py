@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.colors import to_rgb
+from matplotlib.colors import to_hex, to_rgb
 from matplotlib.lines import Line2D
 
 from jigo.marginals import Marginal
@@ -65,11 +65,11 @@ class Marks:
 _POINT: dict[str, Any] = {"markersize": 4.6, "markerfacecolor": "white", "markeredgewidth": 1.1, "color": INK}
 
 
-def tint(share: float) -> tuple[float, ...]:
-    return tuple(1 - share * (1 - channel) for channel in to_rgb(BLUE))
+def tint(share: float) -> str:
+    return to_hex(1 - share * (1 - np.array(to_rgb(BLUE))))
 
 
-def slab(ax: Axes, shape: Curve, regions: Sequence[np.ndarray], base: float, scale: float) -> None:
+def slab(ax: Axes, shape: Curve, regions: Sequence[np.ndarray], base: Any, scale: float) -> None:
     """The density above `base`, darker inside each narrower region."""
     if not len(shape.x):
         return

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -12,11 +13,12 @@ from jigo.marginals import Marginal
 from jigo.messages import plots as say
 from jigo.messages.errors import NoAnswerError
 from jigo.posterior import PARAMETERS, Posterior, Variable
-from jigo.posterior.variables import Index
+from jigo.posterior.variables import Index, part
 from jigo.present.plots.canvas import Canvas
 
 
-class Group(NamedTuple):
+@dataclass(frozen=True)
+class Group:
     """A variable or a part of it. Its marginal is made only if it is drawn."""
 
     variable: Variable
@@ -46,7 +48,8 @@ class Group(NamedTuple):
         return self.marginal()[np.unravel_index(np.arange(self.size) if positions is None else positions, self.shape)]
 
 
-class Element(NamedTuple):
+@dataclass(frozen=True)
+class Element:
     variable: Variable
     index: Index
 
@@ -55,7 +58,7 @@ class Element(NamedTuple):
         return self.variable.element_names(self.index, labelled=True)[0]
 
     def draws(self, posterior: Posterior) -> np.ndarray:
-        return posterior.draws(self.variable.name)[(slice(None), slice(None), *self.index)]
+        return part(posterior.draws(self.variable.name), self.index)
 
     def marginal(self, posterior: Posterior) -> Marginal:
         return posterior.marginal_at(self.variable, self.index)
@@ -67,7 +70,7 @@ def groups(posterior: Posterior, names: Sequence[str]) -> list[Group]:
     if not names:
         variables = [one for one in posterior.variables.values() if one.size]
         parts = [(one, ()) for one in [one for one in variables if one.block == PARAMETERS] or variables]
-    found = [Group(*part, lambda part=part: posterior.marginal_at(*part)) for part in parts]  # type: ignore[misc]
+    found = [Group(*one, partial(posterior.marginal_at, *one)) for one in parts]
     if not (found := [group for group in found if group.size]):
         raise NoAnswerError(say.NOTHING)
     return found

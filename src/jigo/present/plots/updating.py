@@ -109,7 +109,7 @@ def steps(
         ends = joined([spans[-1], *(one for one in spans if one[1] - one[0] <= widest)])
         for row, marginal in zip(rows, marginals, strict=True):
             if marginal is None:
-                where = {"transform": ax.get_yaxis_transform(), "ha": "center", "va": "bottom"}
+                where: dict[str, Any] = {"transform": ax.get_yaxis_transform(), "ha": "center", "va": "bottom"}
                 ax.text(0.5, row + 0.1, canvas.say(say.NO_DISTRIBUTION), size=7.5, color=GREY, **where, **canvas.font)
                 continue
             regions, shape = marks.regions(marginal), curve(marginal, ends)
