@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 import threading
+import time
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
@@ -15,9 +16,9 @@ from jigo.compiler.machine import most_bytes
 from jigo.compiler.pipeline import compile_cached
 from jigo.messages.errors import LimitError
 
-# With fewer points, starting a thread so as to notice Ctrl-C could cost more than the work. Simulation is
-# the exception, since a loop that draws until it succeeds may never end.
-_MANY = 64
+# A thread, so as to notice Ctrl-C, can cost more than the work. The first points show whether the rest need one.
+# Simulation always does, since a loop that draws until it succeeds may never end.
+_TIMED, _QUICK = 16, 0.1  # points, seconds
 
 
 class Batch(NamedTuple):
@@ -60,8 +61,9 @@ def run_batch(
     plan = np.array([prepared.address, prepared.state, count, dim, dim * gradients, width], np.int64)
     driver, errors = _driver(), list[BaseException]()
 
-    def run() -> None:
-        while result[0] < count:
+    def run(end: int) -> None:
+        plan[2] = end
+        while result[0] < end:
             driver(running, plan, inputs, points, slopes, out, result)
             position, status = result.tolist()
             if status == Status.REJECTED:
@@ -72,10 +74,15 @@ def run_batch(
             elif status:
                 raise running.failure(status)
 
-    if count < _MANY and running.generator is None:
-        run()
+    is_quick = False
+    if running.generator is None:
+        started = time.perf_counter()
+        run(min(count, _TIMED))
+        is_quick = (time.perf_counter() - started) * (count - _TIMED) < _QUICK * _TIMED
+    if is_quick:
+        run(count)
     else:
-        interruptibly(running, run)
+        interruptibly(running, lambda: run(count))
     if errors:
         out[rejected] = slopes[rejected if gradients else 0] = np.nan
     return Batch(out, slopes, rejected, errors[0] if errors else None)
