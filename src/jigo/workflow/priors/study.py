@@ -7,6 +7,7 @@ import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -31,6 +32,8 @@ CLOSED = ("exact", "quadrature")
 DEFAULT_REFITS = 4  # for priors that the user did not name
 _LONGER_DRAWS, _LONGER_VALUES, _LONGER_OPERATIONS = 40_000, 2_000_000, 2e9  # about a second
 _OPERATIONS_PER_COORDINATE = 100
+# With much data these take nearly as long as the fit, and an audit and a sensitivity analysis both need them.
+_TOTALS: WeakKeyDictionary[Posterior, tuple[Density, np.ndarray]] = WeakKeyDictionary()
 
 
 class Study:
@@ -64,8 +67,10 @@ class Study:
         self.is_closed = posterior.method in CLOSED
         self.posterior, self.points = posterior, np.asarray(posterior.unconstrained).reshape(-1, density.dim)
         # The gradient's code is there already, and compiling the value's alone would take longer than it saves.
-        batch = density.run(density.prepare(Gradient), self.points, len(density.weights) + 1, density.weights)
-        self.totals = batch.out[:, 1:]
+        if _TOTALS.get(posterior, (None,))[0] is not density:
+            batch = density.run(density.prepare(Gradient), self.points, len(density.weights) + 1, density.weights)
+            _TOTALS[posterior] = density, batch.out[:, 1:]
+        self.totals = _TOTALS[posterior][1]
         self.priors = find_priors(density, posterior, self.roles, self.totals)
         self.base = Answer(Scenario(say.AS_FITTED), posterior, density, priors=self.priors)
         self._models: dict[tuple[tuple[str, str], ...], CompiledModel] = {}
