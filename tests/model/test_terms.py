@@ -163,7 +163,10 @@ def test_what_reaches_an_argument(code, parameters, data_values):
         ("log(y) ~ normal(a, s); target += -sum(log(y));", "likelihood likelihood"),
         ("target += -log(s); (a - m0) / 2 ~ normal(0, 1); y ~ normal(a, s);", "prior prior likelihood"),
         ("a ~ normal(mean(y), 1); y ~ normal(a, 1);", "prior likelihood"),
+        ("target += -0.5 * dot_self(z) / s ^ 2 - 3 * log(s); y ~ normal(z, 1);", "latent likelihood"),
+        ("for (n in 1:2) z[n] ~ normal(x[n], 1); y ~ normal(z, 1);", "prior likelihood"),
         # What cannot be told.
+        ("target += -s ^ 1.5 - dot_self(z) / 2; y ~ normal(s * z, 1);", "unknown likelihood"),
         ("target += log_sum_exp(normal_lpdf(y | a, 1), normal_lpdf(a | 0, 1));", "unknown"),
         ("target += -N * log(s); target += -0.5 * dot_self(y) / s ^ 2;", "unknown unknown"),
         ("target += m0 * log(s); y ~ normal(0, s);", "unknown likelihood"),

@@ -218,6 +218,14 @@ def test_a_conflict_that_a_scale_absorbs_and_limits_written_as_statements():
     assert edge.kind == "edge" and edge.shift > 0.5
 
 
+def test_chains_that_have_not_mixed_get_no_verdict():
+    code = "parameters { real a; real b; } model { a ~ normal(0, 10); b ~ normal(0, 1); 25 ~ normal(square(a), 0.1); }"
+    fit = jigo.Model(code=code).fit(method="nuts", chains=2, inits=[{"a": -5}, {"a": 5}], seed=1)
+    result = fit.sensitivity(refits=0)
+    assert set(result["verdict"]) == {"unclear"} and result.warnings
+    assert [(row.level, row.faults) for row in fit.priors().priors] == [(None, [])] * 2
+
+
 def test_an_unknown_role_is_refused_until_it_is_stated():
     code = "data { real y; real c; } parameters { real mu; } model { y ~ normal(mu, 1);\n target += -square(mu - c); }"
     fit = jigo.Model(code=code).fit({"y": 3, "c": 0}, seed=1)

@@ -133,7 +133,7 @@ class Sensitivity(Table):
             yield say.RULE(power=POWER_LIMIT, distance=DISTANCE_LIMIT)
         if any(one.verdict == UNCLEAR for one in self.verdicts):
             yield say.UNCLEAR_RULE
-        if not analysis.is_named:
+        if not analysis.is_named and study.base.is_trusted:
             yield from self._failures()
         if self.conclusion:
             yield from _conclusion(self.conclusion, self.answers)

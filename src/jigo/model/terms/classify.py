@@ -7,7 +7,14 @@ from collections.abc import Mapping, Sequence
 from jigo.messages import roles as words
 from jigo.messages.errors import UsageError
 from jigo.model.terms.levels import levels
-from jigo.model.terms.likelihood import densities, find_likelihood, is_quadratic, normalised_term, variate_of
+from jigo.model.terms.likelihood import (
+    densities,
+    find_likelihood,
+    is_gaussian,
+    is_quadratic,
+    normalised_term,
+    variate_of,
+)
 from jigo.model.terms.reach import Part, Parts, is_free_container, join
 from jigo.model.terms.term import Term
 from jigo.model.terms.verdicts import Role, Roles, Verdict, listed
@@ -140,6 +147,6 @@ def _formula(
                 return Verdict(term, Role.LATENT, words.SCALED(noise=names, names=listed(noise)), parts)
             return Verdict(term, Role.PRIOR, words.PENALTY(names=names), parts)
         field = frozenset(part for part in parts if is_free_container(part.variable))
-        if len(field) == 1 and is_quadratic(term):
+        if len(field) == 1 and is_gaussian(term):
             return Verdict(term, Role.LATENT, words.HYPERPARAMETERS(names=listed(parts - field)), field)
     return Verdict(term, Role.UNKNOWN, words.FORMULA_NEAR_LIKELIHOOD(names=names))

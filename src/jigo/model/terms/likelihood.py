@@ -6,9 +6,10 @@ from collections.abc import Sequence
 
 from jigo.messages import roles as words
 from jigo.model.terms.reach import Reach, join
+from jigo.model.terms.sums import is_fixed, summands
 from jigo.model.terms.term import DensityUse, Term
 from jigo.model.terms.verdicts import Role, Verdict, listed
-from jigo.syntax.tree import Call, Declaration, Variable, literal_value, walk
+from jigo.syntax.tree import Call, Declaration, Expression, Increment, Variable, literal_value, walk
 
 _QUADRATIC = ("dot_self", "quad_form", "squared_distance")
 
@@ -149,6 +150,27 @@ def _by_index(term: Term, _: object, is_found: bool, remaining: Sequence[Term]) 
 def is_quadratic(term: Term) -> bool:
     """Whether it is a penalty such as `-0.5 * dot_self(a - b)`, which no log Jacobian or log probability looks like."""
     return any(isinstance(node, Call) and node.name in _QUADRATIC for node in walk(term.statement))
+
+
+def is_gaussian(term: Term) -> bool:
+    """Whether it is such a penalty and its normaliser, with no other summand that could be a hyperparameter's prior."""
+    parts = summands(term.statement.value) if isinstance(term.statement, Increment) else []
+    others = (
+        one.value for one in parts if not any(getattr(node, "name", "") in _QUADRATIC for node in walk(one.value))
+    )
+    return is_quadratic(term) and all(map(_is_normaliser, others))
+
+
+def _is_normaliser(node: Expression) -> bool:
+    """A constant, or a multiple of a logarithm."""
+    match node:
+        case Call(operator="*" | "/", arguments=[left, right]) if is_fixed(right):
+            return _is_normaliser(left)
+        case Call(operator="*", arguments=[left, right]) if is_fixed(left):
+            return _is_normaliser(right)
+        case Call(name="minus" | "sum", arguments=[inner]):
+            return _is_normaliser(inner)
+    return is_fixed(node) or (isinstance(node, Call) and node.name in ("log", "log1m", "log_determinant"))
 
 
 def _reversed(term: Term, _: object, is_found: bool, __: object) -> Verdict | None:

@@ -44,27 +44,27 @@ def density_groups(value: Expression) -> list[list[Summand]]:
     for part in summands(value):
         if is_density(part.value) and not part.is_negative:
             groups.append([part])
-        elif groups and (_is_fixed(part.value) or (part.is_negative and _is_mass(part.value, groups[-1][0].value))):
+        elif groups and (is_fixed(part.value) or (part.is_negative and _is_mass(part.value, groups[-1][0].value))):
             groups[-1].append(part)
         else:
             return []
     return groups
 
 
-def _is_fixed(node: tree.Node) -> bool:
+def is_fixed(node: tree.Node) -> bool:
     """Whether it plainly depends on no parameter and changes nothing."""
     if isinstance(node, tree.Variable):
         return bool(node.declaration.origin in ("data", "transformed data") or node.type.base == "int")
     if isinstance(node, Call) and node.name in SIZE_QUERIES:
         return True
-    return not (isinstance(node, tree.TargetValue) or is_density(node)) and all(map(_is_fixed, tree.children(node)))
+    return not (isinstance(node, tree.TargetValue) or is_density(node)) and all(map(is_fixed, tree.children(node)))
 
 
 def _is_mass(node: Expression, density: Expression) -> bool:
     """Whether it is a multiple of the log probability of a range under the density's family."""
     match node:
         case Call(operator="*", arguments=[left, right]):
-            return any(_is_fixed(one) and _is_mass(other, density) for one, other in ((left, right), (right, left)))
+            return any(is_fixed(one) and _is_mass(other, density) for one, other in ((left, right), (right, left)))
         case Call(name="log_diff_exp"):
             return all(_is_mass(argument, density) for argument in node.arguments)
     return (

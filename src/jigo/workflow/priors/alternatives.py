@@ -33,6 +33,7 @@ _WIDENING: dict[str, tuple[float, ...]] = {
 # Multiplying the last argument by c raises the density to the power c to this exponent.
 EXPONENTS = {"normal": -2, "double_exponential": -1, "exponential": 1}
 _LOCATIONS = {"cauchy": 0, "double_exponential": 0, "logistic": 0, "student_t": 1, "gumbel": 0, "skew_normal": 0}
+_LARGEST = 1e100  # draws beyond it have run off, and set no scale
 _ROOM = 2.5  # a normal this many times as wide as the values is nearly flat over them
 # With the posterior's edge two sds from its mean, 1.7% of a normal lies within a quarter of an sd of it.
 _NEAR, _PRESSED = 0.25, 0.01
@@ -40,7 +41,7 @@ _NEAR, _PRESSED = 0.25, 0.01
 
 def alternatives(prior: Prior, count: float, power: float | None) -> Iterator[Scenario]:
     """`count` is the number of observations that bear on it, and `power` is as from `scale_power`."""
-    if prior.place is None or not prior.values.size:
+    if prior.place is None or not prior.values.size or not abs(prior.values).max() < _LARGEST:
         return
     if edge := pressed_edges(prior, power):
         yield _unbounded(prior, edge, power)

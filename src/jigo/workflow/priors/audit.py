@@ -83,19 +83,27 @@ class Row:
         return prior_pdf(self.prior, np.asarray(x, float))
 
 
+@np.errstate(all="ignore")
 def audit(study: Study, refits: int) -> list[Row]:
+    """Chains that have not mixed say nothing of the data, so then only what the program itself shows is reported."""
     study.roles.require_known()
+    is_mixed = study.base.is_trusted
     rows, suspects, trials = [], list[Row](), list[tuple[Fault, Scenario]]()
     for prior in study.priors:
         count, power = observations(prior, study.density, study.roles), scale_power(study.program, prior)
-        figures = _is_proper(prior, study), *level(prior, count), *_truncation(prior)
+        figures = (
+            _is_proper(prior, study),
+            *(level(prior, count) if is_mixed or is_flat(prior) else (None, math.nan)),
+            *_truncation(prior),
+        )
         rows.append(row := Row(prior.name, prior.statement, prior.line, prior.term is None, *figures, prior))
         scenarios = {one.kind: one for one in made.alternatives(prior, count, power)}
         if row.level == INFORMATIVE and prior.family == "normal" and prior.name in study.posterior.variables:
             suspects += [row] * (_SUSPICIOUS < _conflict_score(prior) <= 1)
         for fault, kinds in _faults(study, row, power):
-            row.faults.append(fault)
-            trials += [(fault, scenarios[kind]) for kind in kinds if kind in scenarios][:1]
+            if is_mixed or fault.kind not in ("edge", "conflict"):
+                row.faults.append(fault)
+                trials += [(fault, scenarios[kind]) for kind in kinds if kind in scenarios][:is_mixed]
     trials.sort(key=lambda trial: trial[0].kind == "improper")
     probes = {row.prior: made.far_wider(row.prior) for row in suspects}
     tried = list(dict.fromkeys([*(scenario for _, scenario in trials), *probes.values()]))

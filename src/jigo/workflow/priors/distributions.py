@@ -65,7 +65,8 @@ class Distribution(NamedTuple):
     @np.errstate(all="ignore")
     def _log_between(self, low: Any, high: Any) -> np.ndarray:
         """Taken from the nearer tail, which keeps its digits."""
-        (below, above), (under, over) = self._run(low, True), self._run(high, True)
+        first, last = self._run(low, True), self._run(high, True)
+        below, above, under, over = first[0], first[1], last[0], last[1]
         large = np.where(below < above, under, above)
         small = np.where(below < above, below, over)
         return np.where(large > -np.inf, large + np.log1p(-np.exp(np.minimum(small - large, 0))), -np.inf)

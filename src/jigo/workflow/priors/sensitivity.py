@@ -46,11 +46,14 @@ class Analysis:
             self._compare(study, read_scenarios(study.program, study.roles, priors, sweep), how, refits)
         else:
             study.roles.require_known()
-            refits = refits if how == "refit" else budget
+            # Nothing is learnt from a comparison with chains that have not mixed.
+            refits = refits if how == "refit" else budget * study.base.is_trusted
             self._compare(study, _default_scenarios(study), how, refits)
             is_in_doubt = budget and any(self.verdict(name).is_close for name in self.default_names())
             if is_in_doubt and (longer := study.lengthened()):
-                self._compare(longer, _default_scenarios(longer), how, refits)
+                self._compare(
+                    longer, _default_scenarios(longer), how, None if how == "refit" else budget * longer.base.is_trusted
+                )
         self.swept, self.conclusion = next(iter(sweep or ()), None), None
         if condition is not None:
             for answer in self.answers:
@@ -85,6 +88,7 @@ class Analysis:
             self._verdicts[name] = judge(self.study, self.answers[1:], name, power_scaling=not self.is_named)
         return self._verdicts[name]
 
+    @np.errstate(all="ignore")
     def default_names(self) -> list[str]:
         """The parameters, and the transformed ones apart from large ones, constants and the log prior itself."""
         study, names = self.study, []
@@ -103,6 +107,7 @@ class Analysis:
         return [] if self.is_named else [one.statement for one in self.study.priors if one not in tested]
 
 
+@np.errstate(all="ignore")
 def _default_scenarios(study: Study) -> list[Scenario]:
     found = [
         scenario

@@ -87,7 +87,7 @@ def judge(study: Study, answers: Sequence[Answer], name: str, *, power_scaling: 
         figures["distance"] = (sizes.max(axis=0) * DISTANCE_LIMIT).tolist()
         for key in ("shift", "mcse"):
             figures[key] = [float(np.ravel(getattr(estimates[k], key))[place]) for place, k in enumerate(largest)]
-    is_unsound = np.isnan(base.columns(name).values).any(axis=0)
+    is_unsound = ~np.isfinite(base.columns(name).values).all(axis=0) | (not base.is_trusted)
     if posterior.is_markov:
         is_unsound |= np.ravel(posterior.convergence(name).rhat) > UNMIXED
     evidence = scalings + moves
