@@ -75,10 +75,12 @@ def from_interpreter(sections, data):
             name: part.reshape(shape, order="F") for (name, shape), part in zip(parameters.items(), parts, strict=True)
         }
         try:
-            total, *others = function(data | given | {"log_jacobian": transforms.log_prob_grad(q)[0]})
+            total, *others = function(
+                **data, **given, log_jacobian=transforms.log_prob_grad(q)[0], outputs=int(outputs)
+            )
         except RuntimeError as error:
-            if REJECTION in str(error):
-                return None
+            if REJECTION in str(error) or "but must be" in str(error):
+                return at(q, False) if outputs else None  # failing generated quantities do not reject a point
             raise
         return {"value": total} | ({"outputs": np.r_[draw, others]} if outputs else {})
 
@@ -89,7 +91,8 @@ def _as_function(sections, arguments):
     """A function that gives the target and then the columns of the transformed parameters and generated quantities."""
     transformed, generated = sections["transformed parameters"], sections["generated quantities"]
     model = sections["model"].replace("target +=", "total +=").replace("target()", "total")
-    body = f"{sections['transformed data']}{transformed}real total = log_jacobian;\n{{\n{model}}}\n{generated}"
+    body = f"{sections['transformed data']}{transformed}real total = log_jacobian;\n{{\n{model}}}\n"
+    body += f"if (!outputs) return [total]';\n{generated}"
     result = "[total]'"
     for declared, name in re.findall(r"(?m)^  (\w[^=(\n]*) (v\d+)[ ;]", join({"outputs": transformed + generated})):
         if sizes := re.fullmatch(r"array\[(\w)\] vector\[(\w)\]", declared):
@@ -97,7 +100,7 @@ def _as_function(sections, arguments):
             name += "m"
         name = f"to_matrix({name})" if "," in declared else name
         result = f"append_row({result}, {f'to_vector({name})' if '[' in declared else name})"
-    formal = ", ".join([*map(inputs.argument, arguments), "real log_jacobian"])
+    formal = ", ".join([*map(inputs.argument, arguments), "real log_jacobian", "int outputs"])
     functions = f"{sections['functions']}vector whole({formal}) {{\n{body}return {result};\n}}\n"
     return join({"functions": _MIX + functions.replace("log_mix(", "mix(")})
 
@@ -153,7 +156,7 @@ def difference(answer, reference):
                 return f"{MISSING if np.size(ours[name]) > np.size(expected) else 'spare'} {name}"
             known = np.isfinite(expected)
             expected, found = np.asarray(expected)[known], np.asarray(ours[name])[known]
-            noise = np.max(abs(np.asarray((nudged or theirs).get(name))[known] - expected), initial=0)
+            noise = np.max(abs(np.asarray((theirs | (nudged or {}))[name])[known] - expected), initial=0)
             error = np.max(abs(found - expected), initial=0)
             if not error <= TOLERANCE * (1 + np.max(abs(expected), initial=0)) + 10 * noise:
                 return f"{name}: off by {error:.2g}"
