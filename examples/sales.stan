@@ -1,0 +1,18 @@
+// A linear regression with normal errors.
+data {
+  int<lower=0> N;
+  int<lower=0> K;
+  matrix[N, K] X;
+  vector[N] y;
+}
+parameters {
+  real a;
+  vector[K] b;
+  real<lower=0> sigma;
+}
+model {
+  a ~ normal(0, 100);
+  b ~ normal(0, 5);
+  sigma ~ normal(0, 20);
+  y ~ normal(a + X * b, sigma);
+}
