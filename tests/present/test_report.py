@@ -102,7 +102,7 @@ def test_a_section_without_an_answer_says_why_and_warnings_lead(sampled, tmp_pat
     page = Page(fit.report(tmp_path / "r.html"))
     assert page.missing() == 1 and "improper" in page.text["prior-predictive"]
     assert fit.warnings and all(warning in page.text["lead"] for warning in fit.warnings)
-    assert "may be unreliable" in page.text["paragraph"] and "a flat prior on a" in page.text["paragraph"]
+    assert "may be unreliable" in page.text["paragraph"] and "a ~ flat" in page.text["paragraph"]
 
 
 def test_japanese_has_the_fields_terms_and_no_english_sentence(japanese):

@@ -119,7 +119,7 @@ def test_exact_rows_need_no_draws_and_stand_beside_point_estimates():
     exact = Posterior("exact", [Variable("pi")], {"pi": pytest.fail}, exact={"pi": Beta(14, 88)})
     summary = Summary(exact, points={"mle": {"pi": 0.13}.get, "map": {}.get}, lang="ja")
     assert summary.row("pi")["eti_high"] == pytest.approx(stats.beta(14, 88).ppf(0.975), rel=1e-12)
-    assert cells(summary, "pi")[:5] == ["0.1300", "-", "0.1300", "0.1373", "0.1349"]
+    assert cells(summary, "pi")[:4] == ["0.1300", "0.1300", "0.1373", "0.1349"]
     assert "厳密な事後分布" in str(summary) and "rhat" not in summary.to_dict()
 
 

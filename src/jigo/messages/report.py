@@ -159,7 +159,7 @@ PRIORS = Text("The priors were {statements}.", "事前分布は {statements} と
 SEE_PROGRAM = Text(
     "The program states the likelihood and the priors.", "尤度と事前分布はプログラムに示すとおりである。"
 )
-FLAT = Text("a flat prior on {name}", "{name} ~ 一様分布")
+FLAT = Text("{name} ~ flat", "{name} ~ 一様分布")
 WITHIN = Text("{statement}, restricted to {bounds}", "{statement}（範囲 {bounds} に制限）")
 JUSTIFY_HERE = Text("[Say why these priors were chosen.]", "［事前分布の設定根拠をここに記入］")
 HOW = {
