@@ -187,7 +187,7 @@ VERDICTS = {
     "filter": (
         program("real last = 0; for (t in 1:N) { real e = y[t] - last; e ~ normal(m, 1); last = e; }"),
         "last carries",
-        "line 4, e is computed",
+        "line 4, e is not simply",
     ),
     "forward algorithm": (
         program("real f = 0; for (t in 1:N) f = log_mix(0.5, f, f + normal_lpdf(y[t] | m, 1)); target += f;"),
@@ -220,6 +220,7 @@ VERDICTS = {
         "constraint on line 4",
     ),
     "residual of itself": (program("y - 0.5 * y ~ normal(m, 1);"), 7, "line 4, an element of y is read before"),
+    "ones trick": (program("for (n in 1:N) 1 ~ bernoulli(exp(-square(y[n] - m)));"), "line 4 .* formula", "line 4"),
     "flat prior": (program("y ~ normal(m, s);", parameters="real m; real<lower=0> s;"), 7, "improper.* s .line 2"),
     "counted twice": (program("y ~ normal(m, 1); y ~ normal(m, 2);"), "line 4", "two distributions"),
     "own log_lik": (

@@ -74,7 +74,7 @@ def test_a_bound_that_cuts_a_conditional_prior_reweighs_its_parents():
     assert follows(prior.draws("a"), stats.halfnorm(1))
     assert follows(np.log(prior.draws("s")), stats.norm(1, 2))
     value, mcse = mass_of(prior)
-    assert 0 < mcse < 0.01 and abs(value - math.log(0.25 * stats.norm.cdf(-math.sqrt(0.5)))) < 4 * mcse
+    assert 0 < mcse < 0.03 and abs(value - math.log(0.25 * stats.norm.cdf(-math.sqrt(0.5)))) < 4 * mcse
 
 
 def test_other_priors_are_sampled():

@@ -99,8 +99,8 @@ NO_GENERATOR = Text(
     "{line} 行目の {family} から乱数を生成する方法がありません。",
 )
 COMPUTED_VARIATE = Text(
-    "on line {line}, {text} is computed, and is not simply data.",
-    "{line} 行目の {text} は計算された値で、データそのものではありません。",
+    "on line {line}, {text} is not simply some of the data.",
+    "{line} 行目の {text} はデータそのものではありません。",
 )
 DERIVED_SOURCE = Text(
     "line {line} reads {name}, which is computed from the observed {origins}.",

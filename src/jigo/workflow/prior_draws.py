@@ -24,8 +24,9 @@ from jigo.workflow.simulation.running import refusing
 _KEY = (0, 2)
 _BATCH_VALUES = 2**22
 _MOST_VALUES = 2**26  # drawn in search of a mass, or of draws that pass their bounds: a second or two
-_MOST_DRAWS = 2**21
-_WANTED_ERROR = 0.002
+_MOST_DRAWS = 2**20
+_ERROR_PER_DRAW = 2e-7  # in the log mass, at which to stop: the dearer an error is to halve, the larger it may stay
+_USELESS = 0.1
 _NEGLIGIBLE = 0.002  # share of draws at which arithmetic may fail, as it does far out in a vague prior
 _BOUNDED = (
     "simplex",
@@ -107,12 +108,15 @@ def prior_mass(density: Density, outcomes: Outcomes, seed: int) -> Mass:
                 return Mass(float(logs[0]), 0.0)
             top = logs.max()
             weights = np.exp(logs - top) if np.isfinite(top) else np.full(len(logs), np.nan)
-            if (error := weights.std() / weights.mean() / math.sqrt(len(logs))) < _WANTED_ERROR:
+            error = weights.std() / weights.mean() / math.sqrt(len(logs))
+            if error < min(_ERROR_PER_DRAW * len(logs), _USELESS / 4):
+                break
+            if len(logs) > 50_000 and not error < _USELESS * math.sqrt(_MOST_DRAWS / len(logs)):
                 break
     except NoAnswerError as refusal:
         _require_covered(density, outcomes)
         raise NoAnswerError(say.NOT_SHOWN_PROPER(reason=refusal.args[0])) from None
-    if not (error < 0.1 and _has_light_tail(logs)):
+    if not (error < _USELESS and _has_light_tail(logs)):
         _require_covered(density, outcomes)
         lines = ", ".join(dict.fromkeys(str(term.span.line) for term in outcomes.others))
         raise NoAnswerError(say.NOT_SHOWN_PROPER(reason=say.UNSETTLED(lines=lines)))
@@ -163,6 +167,8 @@ def _independent(
         if len(points) >= count and _has_light_tail(logs := np.concatenate(seen)):
             share = failures / len(logs)
             return points[:count], [say.PRIOR_FAILED(share=share, cause=cause)] if share > _NEGLIGIBLE else []
+        if (len(points) + 3) * _MOST_DRAWS < count * sum(map(len, seen)):
+            break
     raise NoAnswerError("Too few draws are accepted.")
 
 

@@ -96,7 +96,8 @@ class Partition:
             fellows = [other for other in self.likelihood if loop and self.loop_of(other) is loop] or [term]
             if verdict.subjects:
                 raise NoAnswerError(say.PARTLY_MISSING(where=quoted(term)))
-            if not any(other.uses or outcomes.roles[other].outcomes for other in fellows):
+            is_hidden = not outcomes.data and (term.reach.data or term.control.data)  # as in `1 ~ bernoulli(f(y))`
+            if is_hidden or not any(other.uses or outcomes.roles[other].outcomes for other in fellows):
                 raise NoAnswerError(say.BY_HAND(where=quoted(term)))
             # `1 ~ bernoulli(psi)` beside real outcomes is a factor of their density, and no observation of its own.
             is_read = any(

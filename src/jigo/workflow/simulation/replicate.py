@@ -114,9 +114,10 @@ class Replicate(Entry):
         given = [self.evaluate(argument) for argument in arguments]
         inner, inverse = self._unwrap(variate) if family in FAMILIES else (variate, None)
         if (found := locate(self, inner)) is None or (inverse and found[0].values.type == INT):
-            is_only_kind = not self.outcomes.data  # beside real outcomes, `1 ~ bernoulli(psi)` is a mere factor
-            if is_only_kind and not (usage(variate).reads or self.term in self.mixtures or self.term.control.values):
-                return  # an observation that is written into the program
+            # Beside data, `1 ~ bernoulli(p)` is a way to add log(p), and not an observation written into the program.
+            has_data = self.outcomes.data or self.term.reach.data or self.term.control.data
+            if not (has_data or usage(variate).reads or self.term in self.mixtures):
+                return
             raise NoAnswerError(say.COMPUTED_VARIATE(line=call.span.line, text=variate.span.text))
         elements = Elements(call, [found[1], *given])
 
