@@ -4,6 +4,7 @@ import gc
 import sys
 import threading
 import weakref
+import zipfile
 
 import numpy as np
 import openpyxl
@@ -98,6 +99,13 @@ def test_a_workbook_with_stray_far_cells_is_refused_before_it_is_allocated(tmp_p
     book.save(path)
     with pytest.raises(jigo.JigoError, match="limit of 50,000,000 cells"):
         model.read(path)
+
+
+def test_a_cell_at_an_impossible_place_is_refused(tmp_path):
+    with zipfile.ZipFile(path := tmp_path / "book.xlsx", "w") as archive:
+        archive.writestr("xl/worksheets/sheet1.xml", f'<row r="1"><c r="B{"9" * 30}"><v>1</v></c></row>')
+    with pytest.raises(jigo.JigoError, match="a cell is at 'B999"):
+        jigo.Model(code="data { real y; }").read(path)
 
 
 def test_an_include_reaches_nothing_outside_the_folders_given(tmp_path, monkeypatch):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 import io
+import itertools
 import re
 import zipfile
 import zlib
@@ -13,9 +14,11 @@ from jigo.messages.errors import DataError, LimitError
 
 MOST_CELLS = 50_000_000  # 32 bytes each
 _MOST_XML = 2**32
-# Cells that hold something, beyond column Z or row 999,999. The others cannot pass the limit.
-_FAR_CELL = re.compile(rb' r="((?=[A-Za-z]{2}|[A-Za-z][0-9]{7})[A-Za-z]{1,9})([0-9]{1,18})"[^<>]*(?<!/)>')
-_ROW = re.compile(rb' r="([0-9]{1,18})"[^<>]*(?<!/)>')
+# The places of cells and rows that hold something, other than those within A1:Z999999, which cannot pass the limit.
+_FAR = re.compile(rb"""r(?<![\w:]r)\s*=\s*["'](?![A-Z]?[0-9]{1,6}["'])([^"'<>]*+)[^<>]*(?<!/)>""")
+_PLACE = re.compile(rb"([A-Z]{0,3})([0-9]{1,7})")
+_LETTERS = b"ABCDEFGHIJKLMNOPQRSTUVWXYZ"
+_ROW = re.compile(rb' r="[A-Z]?([0-9]{1,6})"[^<>]*(?<!/)>')
 
 
 def check_extent(content: bytes, source: str) -> None:
@@ -35,15 +38,17 @@ def check_extent(content: bytes, source: str) -> None:
 def _check_sheet(archive: zipfile.ZipFile, name: str, source: str) -> None:
     columns, rows = set[bytes](), 0
     for piece in _pieces(archive, name):
-        if cells := _FAR_CELL.findall(piece):
-            columns.update(map(bytes.upper, {column for column, _ in cells}))
-            rows = max(rows, *(int(row) for row in {row for _, row in cells}))
+        if places := _FAR.findall(piece):
+            if damaged := next(itertools.filterfalse(_PLACE.fullmatch, places), None):
+                raise ValueError(f"a cell is at {damaged.decode(errors='replace')!r:.40}.")
+            columns.update({place.rstrip(b"0123456789") for place in places})
+            rows = max(rows, *map(int, {place.lstrip(_LETTERS) or 0 for place in places}))
     if columns:
-        last = max(columns, key=lambda letters: (len(letters), letters))
-        rows = max([rows, *(int(row) for piece in _pieces(archive, name) for row in _ROW.findall(piece))])
+        last = max({b"Z", *columns}, key=lambda letters: (len(letters), letters))
+        rows = max([rows, *(int(row) for piece in _pieces(archive, name) for row in set(_ROW.findall(piece)))])
         if rows * functools.reduce(lambda number, letter: 26 * number + letter - 64, last, 0) > MOST_CELLS:
             raise LimitError(
-                f"A sheet of {source} reaches column {last.decode()} and row {rows:,}, which is past the limit of "
+                f"A sheet of {source} reaches as far as {last.decode()}{rows}, which is past the limit of "
                 f"{MOST_CELLS:,} cells. Delete any stray cell far from the table, or save the table as CSV."
             )
 
