@@ -22,6 +22,7 @@ from jigo.present.plots import updating
 from jigo.present.plots.canvas import Canvas
 from jigo.present.plots.marks import Marks
 from jigo.present.plots.quantities import Element, elements
+from jigo.syntax import tree
 from jigo.workflow.prior_draws import draw_prior
 from jigo.workflow.priors.answers import Answer
 from jigo.workflow.priors.inventory import find_priors
@@ -31,8 +32,6 @@ from jigo.workflow.simulation.running import points_of
 
 if TYPE_CHECKING:
     from jigo.api.fit import Fit
-
-_PLAIN = ("real", "vector", "row_vector", "matrix")  # types on which a flat prior is flat for each element
 
 
 class _Before:
@@ -70,7 +69,7 @@ class _Before:
         if self._own.prior_pdf(element.title, np.zeros(1)) is not None:
             return lambda x: np.log(self._own.prior_pdf(element.title, x)), True  # type: ignore[arg-type]
         flat = [one.declared for one in self.outcomes.roles.flat if one.name == element.variable.name]
-        if flat and flat[0] and flat[0].name in _PLAIN and not (flat[0].lower and flat[0].upper):
+        if flat and flat[0] and flat[0].name in tree.PLAIN_TYPES and not (flat[0].lower and flat[0].upper):
             return np.zeros_like, False
         return self.marginal(element).logpdf, True
 

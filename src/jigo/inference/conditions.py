@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from jigo.inference.conjugacy.rules import number
 from jigo.marginals.base import logistic
 from jigo.posterior.probability import probability as share_of_draws
 from jigo.posterior.probability import read_condition
@@ -93,7 +92,7 @@ def _plain_comparison(posterior: Posterior, expression: tree.Expression, given: 
     greater = expression.operator[0] == ">"
     if left and right and given:
         return given.exceeded(greater)
-    if (element := left or right) and (limit := number(sides[bool(left)])) is not None:
+    if (element := left or right) and (limit := tree.written_number(sides[bool(left)])) is not None:
         marginal = _marginal(posterior, element)
         return float(marginal.sf(limit) if greater == bool(left) else marginal.cdf(limit))
     return None

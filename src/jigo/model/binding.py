@@ -23,7 +23,6 @@ from jigo.model.lowering.entry import Blocks
 from jigo.model.lowering.expressions import Site
 from jigo.model.lowering.slots import Slot, assemble, slots
 from jigo.model.lowering.table import OUTPUT_BLOCKS, entry, in_stan_order, read_entry
-from jigo.model.lowering.usage import is_user_call
 from jigo.syntax import tree
 from jigo.syntax.tree import Expression, Program
 
@@ -171,6 +170,6 @@ def _is_fixed(bound: Expression) -> bool:
     """Whether it is the same in every draw."""
     return not any(
         (isinstance(node, tree.Variable) and node.declaration.origin in OUTPUT_BLOCKS)
-        or (isinstance(node, tree.Call) and node.name.endswith(("_rng", "_lp") if is_user_call(node) else "_rng"))
+        or (isinstance(node, tree.Call) and node.name.endswith(("_rng", "_lp") if tree.is_user_call(node) else "_rng"))
         for node in tree.walk(bound)
     )

@@ -19,6 +19,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from jigo.messages.errors import EvaluationError
+from jigo.syntax import tree
 
 if TYPE_CHECKING:
     from jigo.model.density import Density
@@ -31,7 +32,6 @@ _LEVELS = np.array([[-2.5], [-2.0], [-1.5], [-16.0], [-18.0]])  # where a candid
 _MOST_FREEDOM = 40  # Student's t with more degrees of freedom, for each latent, must be scaling observations
 _BRACKET, _BISECTIONS, _DEEPEST = 8.0, 32, -22.0
 _DEVIATIONS = np.arange(-13, 1, 0.3)[:, None]  # their logarithms
-_ELEMENTWISE = ("real", "vector", "row_vector", "matrix")
 
 
 class Link(IntEnum):
@@ -115,7 +115,7 @@ class _Search:
         self.variables: list[tuple[str, np.ndarray]] = []
         candidates, everything = [], np.arange(density.dim)
         for output in sorted(density.outputs, key=lambda output: output.size):
-            if output.free is None or output.constraint not in _ELEMENTWISE:
+            if output.free is None or output.constraint not in tree.PLAIN_TYPES:
                 continue
             positions = everything[output.free].ravel()
             self.variables.insert(0, (output.name, positions))

@@ -42,7 +42,7 @@ def declared_data(program: Program) -> list[Declared]:
 
 def as_size(node: Expression | None) -> Size:
     """An integer literal's value, a scalar variable's name, or None."""
-    node = node.value if isinstance(node, tree.Promote) else node
+    node = node and tree.unpromoted(node)
     if isinstance(node, tree.IntLiteral):
         return node.value
     return node.name if isinstance(node, tree.Variable) and node.type.is_scalar else None

@@ -6,18 +6,7 @@ from jigo.messages.errors import ImproperError
 from jigo.model.density import Density
 from jigo.model.lowering.slots import slots
 from jigo.model.lowering.usage import usage
-
-# The types whose values fill a set of finite volume. Stan gives a unit vector's length a density of its own.
-_COMPACT = frozenset(
-    {
-        "simplex",
-        "unit_vector",
-        "corr_matrix",
-        "cholesky_factor_corr",
-        "row_stochastic_matrix",
-        "column_stochastic_matrix",
-    }
-)
+from jigo.syntax import tree
 
 
 def refuse_unused_parameters(density: Density) -> None:
@@ -25,7 +14,7 @@ def refuse_unused_parameters(density: Density) -> None:
     program = density.model.program
     reads = usage(*program.parameters, *program.transformed_parameters, *program.model).reads
     for slot, output in zip(slots(*program.parameters), density.parameters, strict=True):
-        is_bounded = len(slot.bounds) == 2 or output.constraint in _COMPACT
+        is_bounded = len(slot.bounds) == 2 or output.constraint in tree.COMPACT_TYPES
         if output.free_size and not is_bounded and not reads[slot.declaration]:
             raise slot.declaration.span.error(
                 f"The posterior is improper, because the model never uses the parameter {slot.name}: nothing limits "

@@ -18,11 +18,11 @@ from jigo.model.binding import Binding
 from jigo.model.data_checks import as_size
 from jigo.model.lowering.entry import free_size
 from jigo.model.lowering.slots import Slot, slots
-from jigo.syntax.tree import Declaration
+from jigo.syntax.tree import SIMPLEX_TYPES, Declaration
 
 _BYTES_PER_COORDINATE = 256  # any method keeps dozens of vectors
 _IMPLIED_BOUNDS: dict[str, tuple[Any, Any]] = {
-    **dict.fromkeys(("simplex", "row_stochastic_matrix", "column_stochastic_matrix"), (0.0, 1.0)),
+    **dict.fromkeys(SIMPLEX_TYPES, (0.0, 1.0)),
     **dict.fromkeys(("unit_vector", "corr_matrix", "cholesky_factor_corr"), (-1.0, 1.0)),
     "positive_ordered": (0.0, math.inf),
 }

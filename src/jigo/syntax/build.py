@@ -13,7 +13,7 @@ from jigo.syntax.mistakes import UNUSED_VALUE
 from jigo.syntax.operators import BINARY, PREFIX
 from jigo.syntax.tree import DeclaredType, Expression, Slice, Span, Statement
 
-_BOUNDED = ("int", "real", "vector", "row_vector", "matrix")
+_BOUNDED = ("int", *tree.PLAIN_TYPES)
 _MESSAGES = ("print", "reject", "fatal_error")
 _LONGEST_CHAIN = 24  # terms of a sum; a longer one is added up in groups, which keeps the tree shallow
 

@@ -23,6 +23,14 @@ from jigo.syntax.source import Span as Span
 BLOCKS = (
     "functions", "data", "transformed data", "parameters", "transformed parameters", "model", "generated quantities",
 )  # fmt: skip
+DATA_BLOCKS = ("data", "transformed data")
+LIMITS = ("lower", "upper", "offset", "multiplier")
+SIZE_QUERIES = frozenset({"size", "rows", "cols", "num_elements", "dims"})
+# The types of reals whose elements are constrained one by one, and which alone may have LIMITS.
+PLAIN_TYPES = ("real", "vector", "row_vector", "matrix")
+SIMPLEX_TYPES = ("simplex", "column_stochastic_matrix", "row_stochastic_matrix")
+# The types whose values fill a set of finite volume. Stan gives a unit vector's length a density of its own.
+COMPACT_TYPES = (*SIMPLEX_TYPES, "unit_vector", "corr_matrix", "cholesky_factor_corr")
 
 
 @dataclass(slots=True, eq=False)
@@ -402,8 +410,33 @@ def root_variable(expression: Expression) -> Variable | None:
     return expression if isinstance(expression, Variable) else None
 
 
+def unpromoted(expression: Expression) -> Expression:
+    return expression.value if isinstance(expression, Promote) else expression
+
+
 def literal_value(expression: Expression) -> float | None:
     """The number that is written, promoted or not; None for any other expression."""
-    if isinstance(expression, Promote):
-        expression = expression.value
-    return expression.value if isinstance(expression, IntLiteral | RealLiteral) else None
+    literal = unpromoted(expression)
+    return literal.value if isinstance(literal, IntLiteral | RealLiteral) else None
+
+
+def written_number(expression: Expression) -> float | None:
+    """As `literal_value`, but with any minus signs that stand before the number."""
+    match unpromoted(expression):
+        case Call(operator="-", arguments=[inner]):
+            return None if (value := written_number(inner)) is None else 0.0 - value
+    return None if (value := literal_value(expression)) is None else float(value)
+
+
+def is_user_call(node: Node) -> bool:
+    return isinstance(node, Call) and isinstance(node.resolved, FunctionDefinition)
+
+
+def calls_suffix(suffix: str | tuple[str, ...], *nodes: Node) -> bool:
+    """Whether they call a function whose name ends so."""
+    return any(isinstance(node, Call) and node.name.endswith(suffix) for node in walk(*nodes))
+
+
+def holds_terms(statement: Node) -> bool:
+    """Whether it calls a function that may add to the target."""
+    return calls_suffix(("_lp", "_jacobian"), statement)

@@ -9,7 +9,7 @@ import numpy as np
 
 from jigo.inference.conjugacy import forms
 from jigo.inference.conjugacy.forms import FIXED, OPAQUE, Form, Subject, either, unknown
-from jigo.inference.conjugacy.rules import TOTAL, function_form, number
+from jigo.inference.conjugacy.rules import TOTAL, function_form
 from jigo.messages import exact as say
 from jigo.messages.errors import NoAnswerError
 from jigo.messages.text import Text
@@ -20,7 +20,6 @@ from jigo.syntax import tree
 from jigo.syntax.tree import Call, Declaration, Expression, Statement
 
 _ROUNDS = 8  # a loop whose forms still grow after this many passes is raising powers
-_FREE = ("real", "vector", "row_vector", "matrix")
 _RANGES = {forms.REAL: (None, None), forms.POSITIVE: (0, None), forms.UNIT: (0, 1)}
 
 
@@ -38,7 +37,7 @@ def subject_of(output: Output) -> Subject:
     for name, ends in _RANGES.items():
         pairs = zip(written, ends, strict=True)
         fits = all(node is None if end is None else np.all(value == end) for (node, value), end in pairs)
-        support = name if fits and declared.name in _FREE else support
+        support = name if fits and declared.name in tree.PLAIN_TYPES else support
     return Subject(output.name, support, not output.shape)
 
 
@@ -81,7 +80,7 @@ class _Analysis:
         form, declared = self.variables.get(node) or FIXED, node.declared
         assert declared is not None
         low, high = self.extremes(declared.lower, -math.inf)[1], self.extremes(declared.upper, math.inf)[0]
-        if declared.name in _FREE:
+        if declared.name in tree.PLAIN_TYPES:
             signed = (form.keeps_sign and low == 0) or low == -math.inf
             least = 0 if form.is_probability else -1 if form.plain == forms.GAP else math.nan
             holds = (signed and high == math.inf) or (low <= least and high >= 1)
@@ -95,8 +94,8 @@ class _Analysis:
         """The least and the greatest value of a literal or of some data; NaN for anything else."""
         if node is None:
             return absent, absent
-        values: float | np.ndarray | None = number(node)
-        if (root := tree.root_variable(node)) and root.declaration.origin in ("data", "transformed data"):
+        values: float | np.ndarray | None = tree.written_number(node)
+        if (root := tree.root_variable(node)) and root.declaration.origin in tree.DATA_BLOCKS:
             values = self.density.values.get(root.name)
         return (math.nan, math.nan) if values is None or not np.size(values) else (np.min(values), np.max(values))
 
@@ -127,8 +126,7 @@ class _Analysis:
 
     def term(self, node: tree.Tilde | tree.Increment) -> None:
         term = self.terms[self.calls, node]
-        calls = (one.name for one in tree.walk(node) if isinstance(one, Call))
-        if term.index in self.density.skipped and not any(name.endswith("_lp") for name in calls):
+        if term.index in self.density.skipped and not tree.holds_terms(node):
             return
         form = self.value(node.density if isinstance(node, tree.Tilde) else node.value)
         if term.truncation:
@@ -198,7 +196,7 @@ class _Analysis:
         return FIXED
 
     def call(self, node: Call, arguments: list[Form]) -> Form:
-        is_users = isinstance(node.resolved, tree.FunctionDefinition)
+        is_users = tree.is_user_call(node)
         if unknown(*arguments).is_fixed and not (is_users and node.name.endswith(("_lp", "_jacobian"))):
             return FIXED
         if is_users and not node.resolved.recursive:

@@ -23,20 +23,9 @@ from jigo.inference.conjugacy.forms import (
     times,
     unknown,
 )
-from jigo.model.terms.reach import SIZE_QUERIES
 from jigo.syntax import tree
 
 Rule = Callable[..., Form]
-
-
-def number(node: tree.Expression) -> float | None:
-    """The value of a literal, negated or not."""
-    if isinstance(node, tree.Promote):
-        return number(node.value)
-    if isinstance(node, tree.Call) and node.operator and node.name == "minus":
-        value = number(node.arguments[0])
-        return value and -value
-    return tree.literal_value(node)
 
 
 def _given(form: Form, *fixed: Form) -> Form:
@@ -65,7 +54,7 @@ def _each(names: str, rule: Rule) -> dict[str, Rule]:
 
 
 FUNCTIONS: dict[str, Rule] = {
-    **dict.fromkeys(SIZE_QUERIES, lambda _: FIXED),
+    **dict.fromkeys(tree.SIZE_QUERIES, lambda _: FIXED),
     **_each("plus transpose reverse diagonal head tail segment row col sub_row sub_col block", _moved),
     **_each("to_vector to_row_vector to_matrix to_array_1d to_array_2d", _moved),
     **_each("rep_vector rep_row_vector rep_matrix rep_array", _moved),
@@ -109,9 +98,9 @@ TOTAL = frozenset(
 def function_form(call: tree.Call, arguments: list[Form]) -> Form:
     """The form of a built-in's result."""
     nodes, name = call.arguments, call.name
-    if name in ("pow", "elt_pow") and (exponent := number(nodes[1])) is not None:
+    if name in ("pow", "elt_pow") and (exponent := tree.written_number(nodes[1])) is not None:
         return power(arguments[0], exponent)
-    if name == "subtract" and number(nodes[0]) == 1:
+    if name == "subtract" and tree.written_number(nodes[0]) == 1:
         return one_minus(arguments[1])
     if name == "subtract" and all(form.is_probability for form in arguments):
         return add(*arguments)._replace(plain=forms.GAP)

@@ -10,8 +10,7 @@ from jigo.model.density import Density
 from jigo.model.lowering.slots import Slot, slots
 from jigo.model.lowering.usage import usage
 from jigo.model.outputs import Output
-
-SIMPLEXES = ("simplex", "column_stochastic_matrix", "row_stochastic_matrix")
+from jigo.syntax import tree
 
 
 class Edges:
@@ -29,7 +28,7 @@ class Edges:
             if not output.free_size:
                 continue
             places, kind = np.arange(self.dim)[output.free], output.constraint
-            if kind in SIMPLEXES:
+            if kind in tree.SIMPLEX_TYPES:
                 self.below[places] = True
                 self.simplexes += _each_simplex(places, output)
             elif kind in ("ordered", "positive_ordered"):

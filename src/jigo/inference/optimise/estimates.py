@@ -40,8 +40,7 @@ class Optimum:
     @cached_property
     def names(self) -> list[str]:
         """Generated quantities count only if their block draws no random numbers."""
-        nodes = (node for statement in self.density.model.program.block(GENERATED) for node in tree.walk(statement))
-        is_random = any(isinstance(node, tree.Call) and node.name.endswith("_rng") for node in nodes)
+        is_random = tree.calls_suffix("_rng", *self.density.model.program.block(GENERATED))
         return [name for name, one in self.variables.items() if one.block != GENERATED or not is_random]
 
     def value(self, name: str) -> np.ndarray:

@@ -7,9 +7,10 @@ from collections.abc import Iterable
 import numpy as np
 
 from jigo.inference.optimise.ascent import ascend
-from jigo.inference.optimise.edges import SIMPLEXES, Edges
+from jigo.inference.optimise.edges import Edges
 from jigo.inference.optimise.surface import Surface
 from jigo.model.terms import Reach, Role, Roles
+from jigo.syntax import tree
 
 
 class Openings:
@@ -22,7 +23,7 @@ class Openings:
         self.weights = np.zeros(density.dim, bool)
         for output in density.parameters:
             is_share = np.all(output.lower == 0) and np.all(output.upper == 1)
-            self.weights[output.free] = output.constraint in SIMPLEXES or (is_share and output.size == 1)
+            self.weights[output.free] = output.constraint in tree.SIMPLEX_TYPES or (is_share and output.size == 1)
         self.hierarchy = self._scales(term.argument_reach for term in roles.terms(Role.LATENT))
         reaches: list[Reach] = []
         for term in density.model.terms:
@@ -36,7 +37,7 @@ class Openings:
         reached = {declaration for reach in reaches for declaration in reach.parameters}
         chosen = np.zeros(self.surface.dim, bool)
         for output in self.surface.density.parameters:
-            if output.declaration in reached and output.constraint not in (*SIMPLEXES, "ordered"):
+            if output.declaration in reached and output.constraint not in (*tree.SIMPLEX_TYPES, "ordered"):
                 chosen[output.free] = self.edges.below[output.free]
         return chosen
 

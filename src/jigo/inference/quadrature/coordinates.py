@@ -11,8 +11,7 @@ from jigo.marginals.axis import Axis
 from jigo.model.density import Density
 from jigo.model.lowering.usage import usage
 from jigo.model.outputs import Output
-
-_ELEMENTWISE = ("real", "vector", "row_vector", "matrix")
+from jigo.syntax import tree
 
 
 class Coordinate(NamedTuple):
@@ -95,10 +94,10 @@ def _coordinate(density: Density, output: Output, count: int) -> Coordinate:
         ends = density.constrain(np.arange(2.0)[:, None].repeat(density.dim, axis=1), transformed=False)[output.name]
         offset, further = (float(end[index]) for end in ends)
         return Coordinate(element, element, slope=further - offset, offset=offset)
-    if (fixed and kind in _ELEMENTWISE) or (kind.endswith("ordered") and index[-1] == 0):
+    if (fixed and kind in tree.PLAIN_TYPES) or (kind.endswith("ordered") and index[-1] == 0):
         return Coordinate(element, element, lower, upper)
     if kind == "simplex" and output.shape == (2,):
         return Coordinate(element, element, 0.0, 1.0, np.sqrt(2))
     if kind in ("corr_matrix", "cholesky_factor_corr") and output.shape == (2, 2):
         return Coordinate(output.name, element_name(output.name, (1, 0)), -1.0, 1.0, 2.0)
-    return Coordinate(element if kind in _ELEMENTWISE else output.name, None)
+    return Coordinate(element if kind in tree.PLAIN_TYPES else output.name, None)

@@ -4,11 +4,9 @@ from __future__ import annotations
 
 from jigo.library.types import DECLARED_BASES, Type, promotion_cost
 from jigo.model.check.expressions import check_int, check_value
-from jigo.model.check.scope import DATA_BLOCKS, Scope, a, promoted
+from jigo.model.check.scope import Scope, a, promoted
 from jigo.syntax import tree
 from jigo.syntax.tree import Declaration, DeclaredType, Expression
-
-_LIMITS = ("lower", "upper", "offset", "multiplier")
 
 
 def type_of(declared: DeclaredType) -> Type:
@@ -47,14 +45,14 @@ def _check_type(declared: DeclaredType, node: Declaration, scope: Scope, outer_r
         advice = "Sum a discrete parameter out of the model" if node.origin == "parameters" else "Put it in braces"
         raise node.span.error(f"The {node.origin} block cannot declare an int. {advice}, or declare a real.")
     base = DECLARED_BASES[declared.name]
-    if node.origin == "local" and (declared.name != base or any(getattr(declared, name) for name in _LIMITS)):
+    if node.origin == "local" and (declared.name != base or any(getattr(declared, name) for name in tree.LIMITS)):
         raise declared.span.error(f"A local variable cannot have constraints. Declare '{node.name}' as a plain {base}.")
     for sizes in (declared.dimensions, declared.sizes):
         sizes[:] = [check_int(size, scope, "A size") for size in sizes]
         if node.origin != "local":
             _require_fixed(sizes, node)
     whole = type_of(declared)
-    for name in _LIMITS:
+    for name in tree.LIMITS:
         if limit := getattr(declared, name):
             limit = check_value(limit, scope)
             shapes = dict.fromkeys((whole.scalar, whole, whole.with_rank(whole.rank + outer_rank)))
@@ -71,7 +69,7 @@ def _check_type(declared: DeclaredType, node: Declaration, scope: Scope, outer_r
 def _require_fixed(sizes: list[Expression], node: Declaration) -> None:
     """A block's variable has the same size in every draw."""
     for part in tree.walk(*sizes):
-        varies = isinstance(part, tree.Variable) and part.declaration.origin not in DATA_BLOCKS
+        varies = isinstance(part, tree.Variable) and part.declaration.origin not in tree.DATA_BLOCKS
         is_impure = isinstance(part, tree.Call) and part.name.endswith(("_rng", "_lp"))
         if varies or is_impure or isinstance(part, tree.TargetValue):
             raise part.span.error(

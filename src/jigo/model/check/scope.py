@@ -12,7 +12,6 @@ from jigo.messages.errors import JigoError
 from jigo.syntax import tree
 from jigo.syntax.tree import Declaration, Expression, FunctionDefinition, Span
 
-DATA_BLOCKS = ("data", "transformed data")
 _RESERVED = ("print", "reject", "fatal_error", "true", "false")
 _FOREIGN_VALUES = {
     **dict.fromkeys(("true", "TRUE", "True"), "1"),
@@ -81,12 +80,12 @@ class Scope:
 
     def is_data(self, expression: tree.Node) -> bool:
         """Whether a checked expression needs no derivative, as an argument marked `data` must not."""
-        if self.block in (*DATA_BLOCKS, "generated quantities", "expression"):
+        if self.block in (*tree.DATA_BLOCKS, "generated quantities", "expression"):
             return True
         if isinstance(expression, Expression) and holds_only_ints(expression.type):
             return True
         if isinstance(expression, tree.Variable):
-            return bool(expression.declaration.origin in DATA_BLOCKS or expression.declaration.data_only)
+            return bool(expression.declaration.origin in tree.DATA_BLOCKS or expression.declaration.data_only)
         return not isinstance(expression, tree.TargetValue) and all(map(self.is_data, tree.children(expression)))
 
 

@@ -18,8 +18,8 @@ _UPPER_TAIL = -1e-3
 def correction(tilde: tree.Tilde, cut: tree.Truncation, scope: Scope) -> tree.Block:
     """Unchecked statements that add -inf outside the bounds, and -log P(lower <= y <= upper) for each element."""
     span = cut.span
-    variate, *arguments = (one.value if isinstance(one, tree.Promote) else one for one in tilde.density.arguments)
-    is_builtin = not isinstance(tilde.density.resolved, tree.FunctionDefinition)
+    variate, *arguments = map(tree.unpromoted, tilde.density.arguments)
+    is_builtin = not tree.is_user_call(tilde.density)
     is_discrete = tilde.density.arguments[0].type.base == "int"
     if variate.type.ndim > 1 or not variate.type.is_numeric:
         raise span.error(f"Only a distribution of single numbers can be truncated, but this is {a(variate.type)}.")

@@ -11,7 +11,7 @@ from jigo.library import transforms
 from jigo.library.tensor import VECTOR, Packed, Tensor, copy
 from jigo.model.lowering import storage
 from jigo.model.lowering.expressions import Site
-from jigo.model.lowering.slots import BOUNDS, Slot, assemble, flatten, slots
+from jigo.model.lowering.slots import Slot, assemble, flatten, slots
 from jigo.model.lowering.statements import Lowering
 from jigo.model.lowering.table import Constants, Table, read_entry
 from jigo.model.lowering.usage import usage
@@ -25,7 +25,9 @@ class Blocks(Lowering):
     def declared(self, slot: Slot) -> transforms.Declared:
         """A slot's type, with its sizes and bounds evaluated."""
         shape, rank, outer = self.shape(slot), len(slot.dimensions), len(slot.outer)
-        limits = {role: self.evaluate(node) for role in BOUNDS if (node := getattr(slot.declared, role)) is not None}
+        limits = {
+            role: self.evaluate(node) for role in tree.LIMITS if (node := getattr(slot.declared, role)) is not None
+        }
         for role, limit in limits.items():
             if outer and isinstance(limit, Tensor):
                 limits[role] = limit.view(limit.kind, (*shape[:outer], *limit.shape), lambda *index: index[outer:])
@@ -100,9 +102,8 @@ class Entry(Blocks):
         return self.evaluate(node)  # checked when the data was bound
 
     def visit_term(self, term: Any, statement: tree.Statement) -> None:
-        """A skipped term still runs where it has other effects: an assignment, or the terms of an `_lp` function."""
-        calls = [node for node in tree.walk(statement) if isinstance(node, tree.Call)]
-        is_pure = isinstance(statement, tree.Tilde | tree.Increment) and not any(c.name.endswith("_lp") for c in calls)
+        """A skipped term still runs where it has other effects: an assignment, or the terms of a function."""
+        is_pure = isinstance(statement, tree.Tilde | tree.Increment) and not tree.holds_terms(statement)
         if not (is_pure and term.index in self.skipped):
             super().visit_term(term, statement)
 

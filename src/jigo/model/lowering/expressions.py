@@ -75,7 +75,7 @@ class Expressions:
 
     def call(self, node: tree.Call, arguments: list[Any]) -> Any:
         """Hook: the result of any call or operator, densities and user functions included."""
-        if isinstance(node.resolved, tree.FunctionDefinition):
+        if tree.is_user_call(node):
             return self.call_function(node, arguments)
         name = f"operator {node.operator}" if node.operator else node.name
         with calling(name, [self.written(argument) for argument in node.arguments]):
@@ -115,7 +115,7 @@ class Expressions:
 
     def _element_name(self, node: Expression) -> Parts:
         """For `y[n]`, just evaluated, message parts that show the value of n."""
-        return self._elements.get(node.value if isinstance(node, tree.Promote) else node, [])
+        return self._elements.get(tree.unpromoted(node), [])
 
     def _logical(self, node: tree.Logical) -> Scalar:
         left = truth(self.evaluate(node.left))

@@ -8,10 +8,10 @@ from typing import Any, NamedTuple
 from jigo.compiler.dsl import INT, REAL
 from jigo.library.tensor import MATRIX, ROW_VECTOR, SCALAR, VECTOR, Record
 from jigo.library.types import DECLARED_BASES
+from jigo.syntax import tree
 from jigo.syntax.tree import Declaration, DeclaredType, Expression
 
 KINDS = {"int": SCALAR, "real": SCALAR, "vector": VECTOR, "row_vector": ROW_VECTOR, "matrix": MATRIX}
-BOUNDS = ("lower", "upper", "offset", "multiplier")
 
 
 class Slot(NamedTuple):
@@ -52,7 +52,7 @@ class Slot(NamedTuple):
     @property
     def bounds(self) -> dict[str, Expression]:
         """Those of `lower` and `upper` that it has."""
-        return {name: bound for name in BOUNDS[:2] if (bound := getattr(self.declared, name)) is not None}
+        return {name: bound for name in tree.LIMITS[:2] if (bound := getattr(self.declared, name)) is not None}
 
 
 def slots(*declarations: Declaration) -> list[Slot]:

@@ -19,7 +19,7 @@ from jigo.model.lowering.expressions import Expressions, Site
 from jigo.model.lowering.printing import message
 from jigo.model.lowering.recursion import as_routine, blank
 from jigo.model.lowering.slots import Slot, assemble, slots
-from jigo.model.lowering.usage import Keep, is_data, is_user_call, leaves_loop, plan, usage
+from jigo.model.lowering.usage import Keep, is_data, leaves_loop, plan, usage
 from jigo.syntax import tree
 from jigo.syntax.tree import Declaration, Expression, FunctionDefinition, Statement
 
@@ -229,13 +229,13 @@ class Lowering(Expressions):
     def is_added_density(self, node: tree.Call) -> bool:
         """Whether it is a built-in univariate density that goes straight to the target."""
         family, _, suffix = node.name.rpartition("_")
-        return node is self.added and suffix in ("lpdf", "lpmf") and family in FAMILIES and not is_user_call(node)
+        return node is self.added and suffix in ("lpdf", "lpmf") and family in FAMILIES and not tree.is_user_call(node)
 
     def call(self, node: tree.Call, arguments: list[Any]) -> Any:
         if self.is_added_density(node):
             with added_to_target([is_data(argument) for argument in node.arguments]):
                 return super().call(node, arguments)
-        if not node.name.endswith("_jacobian") or is_user_call(node):
+        if not node.name.endswith("_jacobian") or tree.is_user_call(node):
             return super().call(node, arguments)
         term = self._term_at(node)
         with jacobian_into(lambda value: self._increment(term, real(value))):

@@ -8,9 +8,8 @@ from enum import Enum
 from typing import NamedTuple
 
 from jigo.syntax import tree
-from jigo.syntax.tree import Declaration, Node, Statement
+from jigo.syntax.tree import Declaration, Node, Statement, is_user_call
 
-_SIZE_QUERIES = frozenset({"size", "rows", "cols", "num_elements", "dims"})
 # Each link of a chain of lazy values adds to Python's stack when an element is finally built.
 _LONGEST_CHAIN = 16
 
@@ -39,7 +38,7 @@ def usage(*nodes: Node) -> Usage:
         match node:
             case tree.Variable():
                 found.reads[node.declaration] += times
-            case tree.Call(arguments=[tree.Variable()]) if node.name in _SIZE_QUERIES and not is_user_call(node):
+            case tree.Call(arguments=[tree.Variable()]) if node.name in tree.SIZE_QUERIES and not is_user_call(node):
                 times = 0
             case tree.Assign():
                 found.writes.update(_assigned(node.target))
@@ -52,16 +51,12 @@ def usage(*nodes: Node) -> Usage:
     return found
 
 
-def is_user_call(node: Node) -> bool:
-    return isinstance(node, tree.Call) and isinstance(node.resolved, tree.FunctionDefinition)
-
-
 def is_data(*nodes: Node) -> bool:
     """Whether they read only data and integers, which follow the parameters only through branches, and call
     no user function.
     """
     return not any(is_user_call(node) for node in tree.walk(*nodes)) and all(
-        variable.origin in ("data", "transformed data") or variable.data_only or variable.type.base == "int"
+        variable.origin in tree.DATA_BLOCKS or variable.data_only or variable.type.base == "int"
         for variable in usage(*nodes).reads
     )
 

@@ -24,18 +24,8 @@ def number_text(value: float) -> str:
     return str(int(value)) if value == int(value) and abs(value) < 1e9 else repr(float(value))
 
 
-def written_number(node: tree.Expression) -> float | None:
-    """The number that is written, with its sign; None for any other expression."""
-    match node:
-        case tree.Promote(value=inner):
-            return written_number(inner)
-        case tree.Call(operator="-", arguments=[inner]):
-            return None if (value := written_number(inner)) is None else -value
-    return None if (value := tree.literal_value(node)) is None else float(value)
-
-
 def setting_of(node: tree.Expression) -> Setting:
-    return unparse(node) if (value := written_number(node)) is None else value
+    return unparse(node) if (value := tree.written_number(node)) is None else value
 
 
 def ends_of(cut: tree.Truncation | None) -> tuple[Setting | None, Setting | None]:

@@ -20,7 +20,6 @@ from jigo.syntax.unparse import unparse
 
 Bounds = tuple[Setting, Setting]
 _WITH_NUMBERS = ("lkj_corr", "lkj_corr_cholesky", "wishart", "inv_wishart", "multi_student_t")  # beside the univariate
-_BOUNDABLE = ("real", "vector", "row_vector", "matrix")
 # A bound that only follows a prior's support records the one it hides, so that a later swap can undo it.
 _HIDDEN = re.compile(r" /\* declared: (.*?) \*/")
 
@@ -181,7 +180,7 @@ class _Writer:
     def _bound(self, parameter: Declaration, swap: Swap) -> None:
         """Narrow the declaration to the prior's support, since a sampler cannot see a wall."""
         declared = parameter.declared
-        if declared is None or declared.name not in _BOUNDABLE:
+        if declared is None or declared.name not in tree.PLAIN_TYPES:
             return
         own, support, written = swap.bounds or declared_bounds(parameter), swap.choice.support, {}
         low, high = own

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
+from jigo.syntax import tree
 from jigo.syntax.tree import Declaration, DeclaredType
 
-SIZE_QUERIES = frozenset({"size", "rows", "cols", "num_elements", "dims"})
 # These only move elements about. The number says how many arguments supply elements; the rest are sizes and positions.
 _REARRANGING = {
     **dict.fromkeys(("transpose", "plus", "reverse", "diagonal", "diag_matrix", "head", "tail", "segment"), 1),
@@ -108,7 +108,7 @@ def blend(*reaches: Reach) -> Reach:
 
 def through(name: str, arguments: Sequence[Reach]) -> Reach:
     """What reaches the result of a built-in."""
-    if name in SIZE_QUERIES:
+    if name in tree.SIZE_QUERIES:
         return NOTHING.selected_by(*(Reach(selectors=argument.selectors) for argument in arguments))
     if count := _REARRANGING.get(name):
         return join(*arguments[:count]).selected_by(*arguments[count:])

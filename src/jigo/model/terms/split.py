@@ -90,7 +90,7 @@ def _is_pure(*nodes: Node) -> bool:
             if isinstance(node, tree.Call | tree.FunctionReference):
                 if node.name.endswith(("_lp", "_jacobian")):
                     return False
-                if isinstance(node.resolved, tree.FunctionDefinition) and node.resolved not in seen:
+                if tree.is_user_call(node) and node.resolved not in seen:
                     seen.add(node.resolved)
                     waiting.append(node.resolved)
     return True

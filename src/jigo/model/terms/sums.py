@@ -5,7 +5,6 @@ from __future__ import annotations
 from typing import NamedTuple, TypeGuard
 
 from jigo.model.check.names import CDF_ENDINGS, DENSITY_ENDINGS
-from jigo.model.terms.reach import SIZE_QUERIES
 from jigo.syntax import tree
 from jigo.syntax.tree import Call, Expression
 
@@ -26,7 +25,7 @@ def summands(node: Expression, is_negative: bool = False) -> list[Summand]:
 def is_density(node: tree.Node) -> TypeGuard[Call]:
     if not isinstance(node, Call):
         return False
-    is_old = node.name.endswith("_log") and isinstance(node.resolved, tree.FunctionDefinition) and bool(node.arguments)
+    is_old = node.name.endswith("_log") and tree.is_user_call(node) and bool(node.arguments)
     return node.name.endswith(DENSITY_ENDINGS) or (is_old and node.type.is_scalar and not is_cdf(node))
 
 
@@ -54,8 +53,8 @@ def density_groups(value: Expression) -> list[list[Summand]]:
 def is_fixed(node: tree.Node) -> bool:
     """Whether it plainly depends on no parameter and changes nothing."""
     if isinstance(node, tree.Variable):
-        return bool(node.declaration.origin in ("data", "transformed data") or node.type.base == "int")
-    if isinstance(node, Call) and node.name in SIZE_QUERIES:
+        return bool(node.declaration.origin in tree.DATA_BLOCKS or node.type.base == "int")
+    if isinstance(node, Call) and node.name in tree.SIZE_QUERIES:
         return True
     return not (isinstance(node, tree.TargetValue) or is_density(node)) and all(map(is_fixed, tree.children(node)))
 

@@ -52,7 +52,7 @@ class Term:
     @property
     def family(self) -> str | None:
         """The name of its built-in distribution, such as "normal". See `is_plain` too."""
-        if self.density is None or isinstance(self.density.resolved, tree.FunctionDefinition):
+        if self.density is None or tree.is_user_call(self.density):
             return None
         return family_of(self.density)
 
@@ -81,7 +81,7 @@ class Term:
         if self.density is None:
             return None
         first = self.density.arguments[0]
-        return first.value if isinstance(first, tree.Promote) else first
+        return tree.unpromoted(first)
 
     @property
     def variate_reach(self) -> Reach:

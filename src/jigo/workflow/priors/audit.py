@@ -22,14 +22,6 @@ from jigo.workflow.priors.scales import INFORMATIVE, has_tiny_shape, is_flat, le
 from jigo.workflow.priors.scenario import Scenario
 from jigo.workflow.priors.study import Study
 
-_COMPACT = (
-    "simplex",
-    "unit_vector",
-    "corr_matrix",
-    "cholesky_factor_corr",
-    "row_stochastic_matrix",
-    "column_stochastic_matrix",
-)
 _SUSPICIOUS = 0.25  # of the limit of a conflict
 _DOMINANT = 0.36  # the prior's mass between the quartiles of a posterior that owes it half of its precision
 _LEAST_LEARNT = 0.1  # of the prior's variance; below it the draws cannot tell how much the data have removed
@@ -126,7 +118,7 @@ def _is_proper(prior: Prior, study: Study) -> bool | None:
             isinstance(node, tree.Call) and node.name.endswith("_infinity")
             for node in tree.walk(declared)  # type: ignore[arg-type]
         )
-        return is_bounded or bool(declared and declared.name in _COMPACT)
+        return is_bounded or bool(declared and declared.name in tree.COMPACT_TYPES)
     reach = prior.term.variate_reach
     if prior.family and reach.computed and reach.computed <= reach.linear and len(prior.values) > prior.values.shape[1]:
         # A linear map leaves no direction free if the draws span as many dimensions after it as before.

@@ -14,7 +14,6 @@ from jigo.messages.errors import JigoError
 from jigo.model.density import Density
 from jigo.model.outputs import Output
 from jigo.model.swap import Place, find_place, place_of
-from jigo.model.swap.choice import written_number
 from jigo.model.terms import Role, Roles, Term, Verdict
 from jigo.model.terms.verdicts import listed
 from jigo.posterior import Posterior
@@ -161,7 +160,7 @@ def _evaluated(node: tree.Expression, density: Density) -> np.ndarray | None:
         return None
     if isinstance(node, tree.Variable):
         return np.asarray(density.values[node.name], float)
-    if (value := written_number(node)) is not None:
+    if (value := tree.written_number(node)) is not None:
         return np.array(value)
     return density.evaluate(unparse(node), lambda _: np.empty(0))[0]
 

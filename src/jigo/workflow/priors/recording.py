@@ -12,8 +12,6 @@ from jigo.library.tensor import Tensor
 from jigo.messages.errors import UsageError
 from jigo.model.density import Density
 from jigo.model.lowering.entry import Entry
-from jigo.model.lowering.usage import is_user_call
-from jigo.model.swap.choice import written_number
 from jigo.model.terms import Term
 from jigo.posterior import Posterior
 from jigo.syntax import tree
@@ -44,8 +42,11 @@ class Arguments(Entry):
             out[k] = real(count.get())
 
     def visit_term(self, term: Any, statement: tree.Statement) -> None:
-        holds_terms = any(is_user_call(node) and node.name.endswith("_lp") for node in tree.walk(statement))  # type: ignore[attr-defined]
-        if term.index in self.wanted or holds_terms or not isinstance(statement, tree.Tilde | tree.Increment):
+        if (
+            term.index in self.wanted
+            or tree.holds_terms(statement)
+            or not isinstance(statement, tree.Tilde | tree.Increment)
+        ):
             super().visit_term(term, statement)
 
     def call(self, node: tree.Call, arguments: list[Any]) -> Any:
@@ -103,7 +104,7 @@ def _read(density: Density, posterior: Posterior, term: Term) -> Record | None:
         return None
     arguments = []
     for node in term.density.arguments[1:]:
-        value = written_number(node) if not isinstance(node, tree.Variable) else density.values.get(node.name)
+        value = tree.written_number(node) if not isinstance(node, tree.Variable) else density.values.get(node.name)
         if value is None:
             return None
         arguments.append(np.ravel(value).astype(float))

@@ -9,7 +9,6 @@ import numpy as np
 
 from jigo.library.distributions.table import FAMILIES
 from jigo.model.density import Density
-from jigo.model.swap.choice import written_number
 from jigo.model.terms import Role, Roles
 from jigo.syntax import tree
 from jigo.syntax.tree import Declaration
@@ -51,7 +50,7 @@ def _trials(density: Density, roles: Roles) -> Iterator[int]:
         if term.density and term.family in ("binomial", "binomial_logit", "multinomial", "multinomial_logit"):
             node = term.density.arguments[term.family.startswith("binomial")]
             variable = tree.root_variable(node)
-            trials = density.values.get(variable.name) if variable else written_number(node)
+            trials = density.values.get(variable.name) if variable else tree.written_number(node)
             outcomes = max((np.size(density.values.get(one.name, 1)) for one in roles[term].outcomes), default=1)
             if trials is not None:
                 yield int(np.sum(trials)) * (1 if np.ndim(trials) else outcomes)
@@ -80,7 +79,9 @@ def is_flat(prior: Prior) -> bool:
     if prior.family in ("beta", "dirichlet") and arguments:
         return all((one == 1).all() for one in arguments[: 1 + (prior.family == "beta")])
     return bool(
-        prior.term.density and "lkj" in (prior.family or "") and written_number(prior.term.density.arguments[1]) == 1
+        prior.term.density
+        and "lkj" in (prior.family or "")
+        and tree.written_number(prior.term.density.arguments[1]) == 1
     )
 
 
@@ -142,7 +143,7 @@ def scale_power(program: tree.Program, prior: Prior) -> float | None:
             case tree.Call(name="sqrt" | "inv_sqrt" | "inv" | "square" as name, arguments=[inner]):
                 return power(inner, depth) * {"sqrt": 0.5, "inv_sqrt": -0.5, "inv": -1, "square": 2}[name]
             case tree.Call(name="pow" | "elt_pow", arguments=[inner, exponent]):
-                return power(inner, depth) * (written_number(exponent) or 0)
+                return power(inner, depth) * (tree.written_number(exponent) or 0)
             case tree.Call(name="multiply" | "elt_multiply" | "divide" | "elt_divide" as name, arguments=[left, right]):
                 return power(left, depth) + power(right, depth) * (-1 if "divide" in name else 1)
         return 0
