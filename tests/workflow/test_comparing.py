@@ -221,6 +221,11 @@ VERDICTS = {
     ),
     "residual of itself": (program("y - 0.5 * y ~ normal(m, 1);"), 7, "line 4, an element of y is read before"),
     "ones trick": (program("for (n in 1:N) 1 ~ bernoulli(exp(-square(y[n] - m)));"), "line 4 .* formula", "line 4"),
+    "censored values as parameters": (
+        program("unseen ~ normal(m, 1); y ~ normal(m, 1);", parameters="real m; vector<lower=2>[3] unseen;"),
+        7,
+        "line 4 .* censored",
+    ),
     "flat prior": (program("y ~ normal(m, s);", parameters="real m; real<lower=0> s;"), 7, "improper.* s .line 2"),
     "counted twice": (program("y ~ normal(m, 1); y ~ normal(m, 2);"), "line 4", "two distributions"),
     "own log_lik": (

@@ -66,7 +66,7 @@ def test_a_bound_that_cuts_a_conditional_prior_reweighs_its_parents():
         transformed parameters { real<lower=1> above = a; }
         model {
           mu ~ normal(0, 1); x ~ normal(mu, 1); pair[1] ~ normal(1, 1); pair[2] ~ normal(0, 1); a ~ normal(1, 1);
-          log(s) ~ normal(1, 2); target += -log(s); 3 ~ poisson(s);
+          log(s) ~ normal(1, 2); target += -log(s); 3 ~ poisson(s + x);
         }"""
     ).prior(seed=1)
     assert prior.posterior.details["independent"]

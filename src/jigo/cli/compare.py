@@ -12,8 +12,9 @@ USAGE = "MODEL.stan|FIT.nc MODEL.stan|FIT.nc ... [DATA ...]"
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    options.add_input(parser)
+    options.add_input(parser, saved=True)
     options.add_fitting(parser)
+    options.add_roles(parser, "MODEL:LINE=ROLE")
     loo.add_criterion(parser)
     evidence.add_normalised(parser)
     options.add_output(parser)
@@ -23,6 +24,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(arguments: Namespace) -> int:
     from jigo.api.comparing import compare
     from jigo.api.model import Model
+    from jigo.api.saving import load
     from jigo.data.sources import WORD
 
     words = [arguments.model, *arguments.data]
@@ -30,6 +32,12 @@ def run(arguments: Namespace) -> int:
     data = [word for word in words if word not in names]
     if len(set(names)) < max(len(names), 2):
         raise UsageError("Give two or more different programs (.stan) or saved fits (.nc).")
+    roles: dict[str, dict[int | str, str]] = {name: {} for name in names}
+    for place, role in arguments.roles or ():
+        name, _, line = place.rpartition(":")
+        if name not in roles:
+            raise UsageError(f"Say which model the role is for, as in --role {names[0]}:{line}={role}.")
+        roles[name][line] = role
     # A NAME=VALUE word goes to the programs that declare the name, or else to all, so that a misspelling is refused.
     programs = [name for name in names if name.endswith(".stan")]
     declared = {
@@ -40,9 +48,12 @@ def run(arguments: Namespace) -> int:
     for name in names:
         foreign = known - declared.get(name, set())
         own = [word for word in data if not ((match := WORD.fullmatch(word)) and match[1] in foreign)]
-        fits[name] = priors.fit_from(
-            Namespace(**vars(arguments) | {"model": name, "data": own if name in programs or not programs else []})
-        )
+        if name in programs or not programs:
+            fits[name] = priors.fit_from(
+                Namespace(**vars(arguments) | {"model": name, "data": own, "roles": roles[name]})
+            )
+        else:  # the data and the fitting options are for the programs
+            fits[name] = load(name)
     given = {key: getattr(arguments, key) for key in ("by", "refit", "normalised", "lang")}
-    table = compare(fits, criterion="waic" if arguments.waic else "loo", **given)
+    table = compare(fits, criterion="waic" if arguments.waic else "loo", roles=roles, **given)
     return show(table, arguments, table.plot)

@@ -11,7 +11,7 @@ USAGE = priors.USAGE
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    options.add_input(parser)
+    options.add_input(parser, saved=True)
     options.add_fitting(parser)
     options.add_roles(parser)
     parser.add_argument("--wbic", action="store_true", help="approximate it by WBIC, as for a singular model")

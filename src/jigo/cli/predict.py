@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING
 
 from jigo.cli import options, priors
 from jigo.cli.output import show
-from jigo.cli.summary import split_names
 from jigo.messages.errors import UsageError
 
 if TYPE_CHECKING:
@@ -18,7 +17,7 @@ USAGE = priors.USAGE
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    options.add_input(parser)
+    options.add_input(parser, saved=True)
     options.add_fitting(parser)
     group = parser.add_argument_group("prediction")
     group.add_argument("--new", action="append", metavar="DATA", help="a file or a NAME=VALUE word to predict for")
@@ -31,15 +30,13 @@ def add_results(parser: ArgumentParser) -> None:
     options.add_output(parser)
     options.add_plot(parser)
     group = parser.add_argument_group("results")
-    group.add_argument(
-        "--variables", action="extend", type=split_names, default=[], metavar="A,B[2]", help="show only these"
-    )
-    group.add_argument("--interval", type=float, default=0.95, metavar="P", help="of ETI and HDI (default: 0.95)")
+    options.add_variables(group, "names")  # which may be outcomes, and so no variables of the fit
+    options.add_interval(group)
     group.add_argument(
         "--check",
         nargs="?",
         const=[],
-        type=split_names,
+        type=options.split_names,
         metavar="STATISTICS",
         help="set the observed outcome against the predicted, by some of mean,sd,median,min,max,zeros",
     )
@@ -56,15 +53,15 @@ def run(arguments: Namespace) -> int:
         )
     again = fit.generate(arguments.new, seed=arguments.seed, **reading)
     generated = [name for name, one in again.posterior.variables.items() if one.block == "generated quantities"]
-    return show(again.summary(*(arguments.variables or generated), prob=arguments.interval), arguments)
+    return show(again.summary(*(arguments.names or generated), prob=arguments.interval), arguments)
 
 
 def give_results(prediction: Prediction, arguments: Namespace) -> int:
     if arguments.check is None:
         return show(
-            prediction.summary(*arguments.variables, prob=arguments.interval),
+            prediction.summary(*arguments.names, prob=arguments.interval),
             arguments,
-            partial(prediction.plot, *arguments.variables),
+            partial(prediction.plot, *arguments.names),
         )
-    checks = prediction.check(*arguments.check, outcome=next(iter(arguments.variables), None))
+    checks = prediction.check(*arguments.check, outcome=next(iter(arguments.names), None))
     return show(checks, arguments, checks.plot)

@@ -129,6 +129,12 @@ PARTLY_FLAT = Text(
     "事前分布が非正則です。{names} の一部の要素に分布がなく、有界でない範囲で一様です。"
     "分布か、上限と下限の両方を与えてください。",
 )
+CENSORED = Text(
+    "The prior cannot be told from the likelihood: the bounds of the variate on {where} look like censored data. "
+    "Add their log probability with an _lccdf or _lcdf function instead.",
+    "事前分布と尤度を区別できません。{where}の変量の範囲は、打ち切りデータを表しているとみられます。"
+    "代わりに _lccdf か _lcdf 関数でその対数確率を加えてください。",
+)
 DRIFTS = Text(
     "The prior may be improper: its draws of {name} (line {line}) drift and do not settle.",
     "事前分布は非正則の恐れがあります。{line} 行目の {name} の乱数が漂い続け、収束しません。",

@@ -141,7 +141,7 @@ class Units:
         if self.labels:
             return [self.labels[unit] for unit in units]
         if self.variable:
-            return [element_name(self.variable.name, _index(unit, self.shape)) for unit in units]
+            return [element_name(self.variable.name, _index(int(unit), self.shape)) for unit in units]
         cells = np.full(1, -1) if self.cells is None else self.cells
         found = {
             unit: rest for unit, *rest in zip(*np.unique(cells, return_index=True, return_counts=True), strict=True)

@@ -18,13 +18,13 @@ from jigo.posterior import Posterior
 from jigo.posterior.psis import psis
 from jigo.syntax.tree import Declaration
 from jigo.workflow.simulation.ancestral import PriorDraw
-from jigo.workflow.simulation.outcomes import Outcomes
+from jigo.workflow.simulation.outcomes import Outcomes, quoted
 from jigo.workflow.simulation.running import refusing
 
 _KEY = (0, 2)
 _BATCH_VALUES = 2**22
 _MOST_VALUES = 2**26  # drawn in search of a mass, or of draws that pass their bounds: a second or two
-_MOST_DRAWS = 2**20
+_MOST_DRAWS = 2**19
 _ERROR_PER_DRAW = 2e-7  # in the log mass, at which to stop: the dearer an error is to halve, the larger it may stay
 _USELESS = 0.1
 _NEGLIGIBLE = 0.002  # share of draws at which arithmetic may fail, as it does far out in a vague prior
@@ -63,6 +63,8 @@ def _named(variables: list[Declaration]) -> str:
 def require_stated(density: Density, outcomes: Outcomes) -> None:
     if flat := _unbounded(density, outcomes.roles.flat):
         raise NoAnswerError(say.FLAT(names=_named(flat)))
+    if term := outcomes.censored():
+        raise NoAnswerError(say.CENSORED(where=quoted(term)))
 
 
 def _batches(density: Density, outcomes: Outcomes, first: int, generator: np.random.Generator) -> Iterator[Batch]:

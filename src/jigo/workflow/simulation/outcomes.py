@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from functools import cached_property
 from typing import Any
 
+from jigo.library.distributions.table import FAMILIES
 from jigo.messages import simulation as say
 from jigo.messages.errors import NoAnswerError
 from jigo.model.lowering.slots import slots
@@ -92,6 +93,19 @@ class Outcomes:
                 checks += [inner for inner in tree.walk(node) if getattr(inner, "kind", "") == "reject"]
         return say.CONSTRAINT_READS_OUTCOME(where=quoted(checks[0])) if checks else None
 
+    def censored(self) -> Term | None:
+        """A term for unseen values that nothing else uses, and whose bounds are thus all that was observed of them."""
+        for variable in self.roles.latents if self.likelihood else ():
+            users = [term for term in self.terms if variable in term.reach.parameters | term.control.parameters]
+            ends = [end for slot in slots(variable) for end in slot.bounds.values()]
+            is_leaf = all(
+                term.is_plain and term in self.others and variable not in term.argument_reach.parameters
+                for term in users
+            )
+            if users and is_leaf and any(not _is_natural(end, term) for end in ends for term in users):
+                return users[0]
+        return None
+
     def rivals(self, source: Declaration) -> list[Declaration]:
         """The other sources that hold some of the same outcomes."""
         return [one for one in self.sources if one is not source and self.origins[one] & self.origins[source]]
@@ -116,6 +130,11 @@ class Outcomes:
                 name = min(one.name for source in touched for one in self.origins[source])
                 return say.BOUND_READS_OUTCOME(variable=variable.name, line=variable.span.line, name=name)
         return None
+
+
+def _is_natural(bound: tree.Expression, term: Term) -> bool:
+    """Whether it is just an end of the distribution's own support."""
+    return term.family not in FAMILIES or tree.literal_value(bound) in FAMILIES[term.family].support
 
 
 def spread(program: tree.Program, starts: Iterable[Declaration]) -> dict[Declaration, frozenset[Declaration]]:
