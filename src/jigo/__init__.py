@@ -4,7 +4,18 @@ from __future__ import annotations
 
 from importlib import import_module
 
-from jigo.messages.errors import JigoError
+from jigo.messages.errors import (
+    DataError,
+    EvaluationError,
+    ImproperError,
+    JigoError,
+    LimitError,
+    NoAnswerError,
+    ProgramError,
+    StorageError,
+    UnsupportedError,
+    UsageError,
+)
 
 TYPE_CHECKING = False  # Importing `typing` would take longer than all the rest of `import jigo`.
 if TYPE_CHECKING:
@@ -24,16 +35,33 @@ _HOMES = {
     "compare": "jigo.api.comparing",
     "load": "jigo.api.saving",
 }
-__all__ = ["Fit", "JigoError", "Model", "elicit", "compare", "load"]
+__all__ = [
+    "DataError",
+    "EvaluationError",
+    "Fit",
+    "ImproperError",
+    "JigoError",
+    "LimitError",
+    "Model",
+    "NoAnswerError",
+    "ProgramError",
+    "StorageError",
+    "UnsupportedError",
+    "UsageError",
+    "compare",
+    "elicit",
+    "load",
+]
+_PACKAGES = ("families", "marginals")
 
 
 def __getattr__(name: str) -> object:
-    if name == "families":
-        return import_module("jigo.families")
+    if name in _PACKAGES:
+        return import_module(f"jigo.{name}")
     if name not in _HOMES:
         raise AttributeError(f"module 'jigo' has no attribute {name!r}")
     return getattr(import_module(_HOMES[name]), name)
 
 
 def __dir__() -> list[str]:
-    return sorted({*globals(), *_HOMES, "families"})
+    return sorted({*globals(), *_HOMES, *_PACKAGES})

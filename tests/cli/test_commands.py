@@ -108,3 +108,42 @@ def test_no_traceback(jigo, monkeypatch, fault, expected):
     monkeypatch.setattr(options, "fit_from", fail)
     status, _, err = jigo(*NUTS)
     assert status == expected and len(err.splitlines()) == 1
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        (["fit", "--variables", "pie"], "Did you mean"),
+        (["fit", "--variables", "pi[2]", "--prior", "pi=beta(2, 2)"], "too many indices"),
+        (["fit", "--prob", "p > 0.1"], "p > 0.1"),
+        (["fit", "--prob", "0.9"], "--interval 0.9"),
+        (["sensitivity", "--conclusion", "0 < pi < 1"], "chain"),
+        (["report", "--variables", "rho"], "no variable 'rho'"),
+        (["predict", "--interval", "90"], "0.95"),
+    ],
+)
+def test_a_misspelt_question_is_refused_before_the_fit(jigo, monkeypatch, words, message):
+    monkeypatch.setattr("jigo.api.methods.infer", lambda *_: pytest.fail("The fit began."))
+    status, out, err = jigo(words[0], RATING, "N=100", "K=13", *words[1:])
+    assert (status, out) == (2, "") and message in err
+
+
+def test_an_improper_posterior_is_a_question_with_no_answer(jigo, tmp_path):
+    (model := tmp_path / "m.stan").write_text("parameters { real x; } model { target += -log1p_exp(x); }")
+    status, _, err = jigo("fit", model)
+    assert status == 4 and "improper" in err
+
+
+def test_a_saved_fit_takes_no_fitting_options(jigo, tmp_path):
+    jigo(*NUTS, "--save", saved := tmp_path / "fit.nc")
+    status, _, err = jigo("evidence", saved, "--draws", "4000")
+    assert status == 2 and "--draws needs the Stan program" in err
+    status, out, _ = jigo(
+        "compare", saved, RATING, "N=100", "K=13", "--method", "exact", "--role", f"{RATING}:10=prior"
+    )
+    assert status == 0 and "-4.6" in out  # a flat prior gives each count the probability 1 / 101
+
+
+def test_the_prior_command_takes_another_prior(jigo):
+    out = jigo("prior", RATING, "N=100", "--prior", "pi=beta(30, 10)", "--seed", "1", "--format", "json")[1]
+    assert json.loads(out)["rows"][0]["mean"] == pytest.approx(0.75, abs=0.01)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import hashlib
 import os
 from collections.abc import Hashable, Iterator, Mapping
+from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
 from jigo.api import methods
@@ -25,6 +26,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
     from jigo.model.compiled import CompiledModel
+    from jigo.model.density import Density
     from jigo.posterior import Posterior
     from jigo.present.table import Table
 
@@ -137,6 +139,14 @@ def fit_each(
             raise type(error)(f"No data set has a fit. For {name}: {error}") from None
         raise error
     return fits
+
+
+def first_density(model: Model, parts: Mapping[Hashable, Data | JigoError], seed: int) -> Density | None:
+    for part in parts.values():
+        if isinstance(part, Data):
+            with suppress(JigoError):  # `fit_each` records it
+                return model.compiled.bind(part, seed)
+    return None
 
 
 def read_each(

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple, cast, overload
 
 from jigo.api import methods
@@ -150,30 +150,38 @@ class Model:
         priors: Mapping[str | int, Any] | None = None,
         by: str | None = None,
         executor: Any = None,
+        preflight: Callable[[Density], object] | None = None,
         **options: Any,
     ) -> Fit | Fits:
         """The posterior for this data; or, with `by`, one for each value of that column, on threads or on `executor`.
 
         `options` are those of `read` (columns, levels, encoding, sheet, decimal) and those of the method, such as
         iter_warmup, adapt_delta, max_treedepth, thin and inits. `lang` is the default for all that the fit shows.
-        `priors` take the place of the program's own, as in `with_priors`.
+        `priors` take the place of the program's own, as in `with_priors`. `preflight` gets the bound model (of the
+        first data set) before any method runs, and may raise to save the wait.
         """
         if priors is not None:
             from jigo.api.priors import fit_with_priors
 
             given = {"chains": chains, "draws": draws, "seed": seed, "cores": cores, "progress": progress, "lang": lang}
-            return fit_with_priors(self, priors, data, method, by=by, executor=executor, **given, **options)
+            return fit_with_priors(
+                self, priors, data, method, by=by, executor=executor, preflight=preflight, **given, **options
+            )
         reading, names, options = _sort_options(method, options, _run_settings(chains, draws, seed, cores))
         seed = options["seed"]
         if by is not None or isinstance(data, DataSets):
-            from jigo.api.many import fit_each, read_each
+            from jigo.api.many import first_density, fit_each, read_each
 
             parts = read_each(self, data, by, reading)
+            if preflight and (first := first_density(self, parts, seed)):
+                preflight(first)
             return fit_each(self, parts, names, options, by=by, executor=executor, progress=progress, lang=lang)
         if executor is not None:
             raise UsageError("An executor shares out many fits. Give by=COLUMN too, or use fit_many.")
         with progress_bar(progress, lang) as report:
             density = self.bind(data, seed=seed, **reading)
+            if preflight:
+                preflight(density)
             posterior = methods.infer(names, density, options | {"progress": report})
         posterior.seed = seed
         return Fit(self, density.data, posterior, density=density, lang=lang)

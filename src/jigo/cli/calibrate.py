@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from argparse import ArgumentParser, Namespace
 
-from jigo.cli import options, summary
+from jigo.cli import options
 from jigo.cli.output import show
 
 USAGE = "MODEL [DATA ...]"
@@ -13,8 +13,8 @@ USAGE = "MODEL [DATA ...]"
 def add_arguments(parser: ArgumentParser) -> None:
     options.add_input(parser)
     group = parser.add_argument_group("calibration")
-    group.add_argument("--simulations", type=int, default=1000, metavar="N", help="default: 1000")
-    summary.add_variables(group)
+    group.add_argument("--simulations", type=int, default=1000, metavar="N", help="data sets to fit (default: 1000)")
+    options.add_variables(group)
     options.add_executor(group)
     options.add_fitting(parser, swaps=False)
     options.add_roles(parser)

@@ -17,7 +17,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     group = parser.add_argument_group("belief")
     group.add_argument("--between", nargs=2, type=float, metavar=("LOW", "HIGH"), help="a range")
     group.add_argument("--prob", type=float, metavar="P", help="the range's probability (default: 0.95)")
-    group.add_argument("--mean", type=float, metavar="M")
+    group.add_argument("--mean", type=float, metavar="M", help="the parameter's mean")
     group.add_argument("--sd", type=float, metavar="S", help="of the parameter; with --observations, of one of them")
     group.add_argument("--observations", type=float, metavar="N", help="how many observations the mean is worth")
     group.add_argument("--nu", type=float, default=4, help="a student_t's degrees of freedom (default: 4)")

@@ -16,6 +16,7 @@ _FOR_ONE_FIT = ("save", "cmdstan-csv", "plot-kind")
 def add_arguments(parser: ArgumentParser) -> None:
     options.add_input(parser)
     options.add_fitting(parser)
+    options.add_roles(parser)
     summary.add_results(parser)
     group = parser.add_argument_group("many fits")
     group.add_argument("--by", metavar="COLUMN", help="fit the rows of each value of this column apart")

@@ -46,7 +46,8 @@ def main(words: Sequence[str] | None = None) -> int:
     except BrokenPipeError:
         return CLOSED_PIPE
     except JigoError as error:
-        return _fail(str(error), {NoAnswerError: NO_ANSWER, StorageError: CANNOT_STORE}.get(type(error), BAD_INPUT))
+        codes = {NoAnswerError: NO_ANSWER, StorageError: CANNOT_STORE, JigoError: BAD_INPUT}
+        return _fail(str(error), next(code for kind, code in codes.items() if isinstance(error, kind)))
     except KeyboardInterrupt:
         return _fail("Interrupted.", INTERRUPTED)
     except MemoryError:
@@ -69,9 +70,8 @@ def _own_the_process() -> None:
 
 
 def _dispatch(words: list[str]) -> int:
-    raw = argparse.RawDescriptionHelpFormatter
     if not words or words[0] not in COMMANDS:
-        parser = argparse.ArgumentParser("jigo", description=jigo.__doc__, epilog=_EXIT_CODES, formatter_class=raw)
+        parser = _parser("jigo", jigo.__doc__)
         parser.add_argument("--version", action="version", version=f"jigo {jigo.__version__}")
         commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
         for name, purpose in COMMANDS.items():
@@ -79,14 +79,20 @@ def _dispatch(words: list[str]) -> int:
         if words and words[0].endswith(".stan"):
             parser.error(f"a command comes first, as in: jigo fit {words[0]}")
         parser.parse_args(words[:1] or ["--help"])
-    name = words[0]
-    command = import_module(f"jigo.cli.{name}")
-    parser = argparse.ArgumentParser(
-        f"jigo {name}", description=COMMANDS[name], epilog=_EXIT_CODES, formatter_class=raw, allow_abbrev=False
-    )
+    arguments = command_parser(words[0]).parse_intermixed_args(words[1:])
+    return import_module(f"jigo.cli.{words[0]}").run(arguments)
+
+
+def command_parser(name: str) -> argparse.ArgumentParser:
+    command, parser = import_module(f"jigo.cli.{name}"), _parser(f"jigo {name}", COMMANDS[name])
     command.add_arguments(parser)
     parser.usage = f"jigo {name} {command.USAGE} [options]"
-    return command.run(parser.parse_intermixed_args(words[1:]))
+    return parser
+
+
+def _parser(name: str, purpose: str | None) -> argparse.ArgumentParser:
+    raw = argparse.RawDescriptionHelpFormatter
+    return argparse.ArgumentParser(name, None, purpose, _EXIT_CODES, formatter_class=raw, allow_abbrev=False)
 
 
 def _fail(message: str, status: int) -> int:

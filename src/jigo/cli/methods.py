@@ -5,7 +5,7 @@ from __future__ import annotations
 from argparse import ArgumentParser, Namespace
 from functools import partial
 
-from jigo.cli import options, summary
+from jigo.cli import options
 from jigo.cli.output import show
 
 USAGE = "MODEL [DATA ...]"
@@ -16,9 +16,9 @@ def add_arguments(parser: ArgumentParser) -> None:
     options.add_output(parser)
     options.add_plot(parser)
     group = parser.add_argument_group("comparison")
-    group.add_argument("--only", type=lambda word: word.split(","), metavar="A,B", help="these methods (default: all)")
-    group.add_argument("--interval", type=float, default=0.95, metavar="P", help="of the ETI (default: 0.95)")
-    summary.add_variables(group)
+    group.add_argument("--only", type=options.split_names, metavar="A,B", help="these methods (default: all)")
+    options.add_interval(group)
+    options.add_variables(group)
     options.add_chains(group)
 
 

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from argparse import ArgumentParser, Namespace
 
-from jigo.cli import options, summary
+from jigo.cli import options
 from jigo.cli.output import show
+from jigo.cli.questions import check_questions
 from jigo.messages.errors import LimitError, NoAnswerError
 
 USAGE = "MODEL [DATA ...]"
@@ -19,19 +20,18 @@ def add_arguments(parser: ArgumentParser) -> None:
     group.add_argument(
         "--ci", choices=("wald", "wilson", "clopper-pearson"), default="wald", help="the MLE's confidence interval"
     )
-    group.add_argument("--interval", type=float, default=0.95, metavar="P", help="its level (default: 0.95)")
+    options.add_interval(group)
     group.add_argument("--seed", type=int, metavar="N", help="for random numbers in the transformed data block")
-    summary.add_variables(group)
+    options.add_variables(group)
     options.add_roles(parser)
 
 
 def run(arguments: Namespace) -> int:
     from jigo.inference.optimise.estimates import estimate
-    from jigo.marginals.base import check_mass
     from jigo.present.estimates import estimates_table
 
-    prob = check_mass(arguments.interval)
     density = options.model_from(arguments).bind(arguments.data, seed=arguments.seed, **options.reading_from(arguments))
+    check_questions(arguments, density)
     optima, reasons = [], []
     for kind in [arguments.estimate] if arguments.estimate else ["mle", "map"]:
         try:
@@ -40,4 +40,7 @@ def run(arguments: Namespace) -> int:
             reasons.append(error.args[0])
     if not optima:
         raise NoAnswerError("\n".join(reasons))
-    return show(estimates_table(optima, arguments.variables, prob, arguments.ci, reasons, arguments.lang), arguments)
+    return show(
+        estimates_table(optima, arguments.variables, arguments.interval, arguments.ci, reasons, arguments.lang),
+        arguments,
+    )

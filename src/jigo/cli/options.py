@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+import re
 from argparse import ArgumentParser, ArgumentTypeError, Namespace, _ArgumentGroup
 from collections.abc import Sequence
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
+from jigo.cli.questions import check_questions
 from jigo.messages.errors import UsageError
 from jigo.messages.text import LANGUAGES
 from jigo.present.pictures import picture_format
@@ -22,8 +25,8 @@ _FITTING = (
 )
 
 
-def add_input(parser: ArgumentParser) -> None:
-    parser.add_argument("model", metavar="MODEL", help="a Stan program")
+def add_input(parser: ArgumentParser, *, saved: bool = False) -> None:
+    parser.add_argument("model", metavar="MODEL", help="a Stan program" + ", or a saved fit (.nc)" * saved)
     parser.add_argument(
         "data",
         metavar="DATA",
@@ -48,15 +51,12 @@ def add_fitting(parser: ArgumentParser, *, swaps: bool = True) -> None:
     group.add_argument("--method", help=f"auto (default), {', '.join(METHODS)}")
     parser.set_defaults(swaps=None)
     if swaps:
-        purpose = "in place of the program's own, such as 'pi=beta(5, 2)'"
-        group.add_argument(
-            "--prior", dest="swaps", action="append", type=named_prior, metavar="NAME=PRIOR", help=purpose
-        )
+        add_swaps(group)
     add_chains(group)
     group = parser.add_argument_group("sampler")
     group.add_argument("--iter-warmup", "--warmup", type=int, metavar="N", help="warm-up iterations in each chain")
     group.add_argument("--adapt-delta", type=float, metavar="P", help="target acceptance; raise it against divergences")
-    group.add_argument("--max-treedepth", type=int, metavar="N", help="default: 10")
+    group.add_argument("--max-treedepth", type=int, metavar="N", help="the deepest tree (default: 10)")
     group.add_argument("--thin", type=int, metavar="N", help="keep every N-th draw")
     group.add_argument("--inits", type=_inits, metavar="R|FILE", help="a radius for random starts, or a JSON file")
     group.add_argument("--metric", help="diag_e, dense_e or unit_e (default: chosen during warm-up)")
@@ -66,21 +66,30 @@ def add_fitting(parser: ArgumentParser, *, swaps: bool = True) -> None:
     group.add_argument("--algorithm", metavar="NAME", help="for variational: coordinate, meanfield or fullrank")
 
 
-def add_chains(group: _ArgumentGroup) -> None:
-    group.add_argument("--chains", type=int, metavar="N", help="default: 4")
+def add_swaps(group: _ArgumentGroup) -> None:
+    purpose = "in place of the program's own, such as 'pi=beta(5, 2)'"
+    group.add_argument("--prior", dest="swaps", action="append", type=named_prior, metavar="NAME=PRIOR", help=purpose)
+
+
+def add_draws(group: _ArgumentGroup) -> None:
+    group.add_argument("--chains", type=int, metavar="N", help="the number of chains (default: 4)")
     group.add_argument("--draws", type=int, metavar="N", help="kept from each chain (default: 1000)")
-    group.add_argument("--seed", type=int, metavar="N", help="default: a random one, which is printed")
-    group.add_argument("--cores", type=int, metavar="N", help="default: all")
+    group.add_argument("--seed", type=int, metavar="N", help="repeats a run (default: a random one, which is printed)")
+
+
+def add_chains(group: _ArgumentGroup) -> None:
+    add_draws(group)
+    group.add_argument("--cores", type=int, metavar="N", help="the most cores to use (default: all)")
     group.add_argument("--no-progress", dest="progress", action="store_false", default=None, help="never show a bar")
 
 
-def add_roles(parser: ArgumentParser) -> None:
+def add_roles(parser: ArgumentParser, metavar: str = "LINE=ROLE") -> None:
     parser.add_argument(
         "--role",
         dest="roles",
         action="append",
         type=_role,
-        metavar="LINE=ROLE",
+        metavar=metavar,
         help="state that a line's term is a likelihood, latent, prior or jacobian",
     )
 
@@ -96,9 +105,23 @@ def add_executor(parser: ArgumentParser | _ArgumentGroup) -> None:
 
 def add_output(parser: ArgumentParser) -> None:
     group = parser.add_argument_group("output")
-    group.add_argument("--format", choices=FORMATS, default="table")
-    group.add_argument("--lang", choices=LANGUAGES, default="en")
+    group.add_argument("--format", choices=FORMATS, default="table", help="of the result on stdout (default: table)")
+    add_language(group)
     group.add_argument("--all", action="store_true", help="print every row of a long table")
+
+
+def add_language(group: _ArgumentGroup) -> None:
+    group.add_argument("--lang", choices=LANGUAGES, default="en", help="English (default) or Japanese")
+
+
+def add_variables(group: _ArgumentGroup, dest: str = "variables") -> None:
+    group.add_argument(
+        "--variables", dest=dest, action="extend", type=split_names, default=[], metavar="A,B[2]", help="only these"
+    )
+
+
+def add_interval(group: _ArgumentGroup) -> None:
+    group.add_argument("--interval", type=mass, default=0.95, metavar="P", help="of the intervals (default: 0.95)")
 
 
 def add_plot(parser: ArgumentParser, kinds: Sequence[str] = ()) -> None:
@@ -138,14 +161,28 @@ def fitting_from(arguments: Namespace) -> dict[str, Any]:
     return {key: value for key in _FITTING if (value := getattr(arguments, key)) is not None}
 
 
+def swaps_from(arguments: Namespace) -> dict[str | int, str]:
+    if len(swaps := dict(arguments.swaps or ())) < len(arguments.swaps or ()):
+        raise UsageError("--prior names a parameter twice. To compare priors, use jigo sensitivity.")
+    return swaps
+
+
 def fit_from(arguments: Namespace, **more: Any) -> Any:
     """The fit that the input, fitting and output groups describe."""
-    given = fitting_from(arguments)
+    given = fitting_from(arguments) | {"preflight": partial(check_questions, arguments)}
     if arguments.swaps:
-        given |= {"priors": dict(arguments.swaps), "roles": dict(getattr(arguments, "roles", None) or ())}
-        if len(given["priors"]) < len(arguments.swaps):
-            raise UsageError("--prior names a parameter twice. To compare priors, use jigo sensitivity.")
+        given |= {"priors": swaps_from(arguments), "roles": dict(arguments.roles or ())}
     return model_from(arguments).fit(arguments.data, lang=arguments.lang, **reading_from(arguments), **given, **more)
+
+
+def mass(word: str) -> float:
+    from jigo.marginals.base import check_mass
+
+    return check_mass(float(word))
+
+
+def split_names(word: str) -> list[str]:
+    return re.findall(r"(?:\[[^\]]*\]|[^,\s])+", word)
 
 
 def named_prior(word: str) -> tuple[str, str]:

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from jigo.api.fit import Fit
 
 USAGE = "MODEL [DATA ...] | FIT.nc"
+_FOR_ANY_FIT = ("seed", "cores", "progress")
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -22,7 +23,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def add_study(parser: ArgumentParser, *, swaps: bool) -> None:
-    options.add_input(parser)
+    options.add_input(parser, saved=True)
     options.add_fitting(parser, swaps=swaps)
     options.add_roles(parser)
     options.add_executor(parser)
@@ -49,6 +50,8 @@ def fit_from(arguments: Namespace) -> Fit:
         return options.fit_from(arguments)
     if arguments.data or arguments.swaps:
         raise UsageError("A saved fit has its own data and priors. To change them, give the Stan program.")
+    if unused := [key for key in options.fitting_from(arguments) if key not in _FOR_ANY_FIT]:
+        raise UsageError(f"A saved fit is not fitted again, so --{unused[0].replace('_', '-')} needs the Stan program.")
     from jigo.api.saving import load
 
     return load(arguments.model)

@@ -7,36 +7,34 @@ from argparse import ArgumentParser, Namespace
 
 from jigo.cli import options, priors
 from jigo.cli.main import FAILED_DIAGNOSTICS, SUCCESS
-from jigo.cli.summary import add_variables
 from jigo.messages import report as say
 from jigo.messages.tables import WARNING
-from jigo.messages.text import LANGUAGES, translate
+from jigo.messages.text import translate
 
 USAGE = priors.USAGE
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    options.add_input(parser)
+    options.add_input(parser, saved=True)
     options.add_fitting(parser)
     options.add_roles(parser)
     group = parser.add_argument_group("report")
-    group.add_argument("-o", "--output", "--out", metavar="FILE", help="default: PROGRAM-report.html")
-    group.add_argument("--lang", choices=LANGUAGES, default="en")
-    group.add_argument("--title", metavar="TEXT")
+    group.add_argument("-o", "--output", "--out", metavar="FILE", help="where to write (default: PROGRAM-report.html)")
+    options.add_language(group)
+    group.add_argument("--title", metavar="TEXT", help="the page's heading")
     group.add_argument("--justification", metavar="TEXT", help="your reasons for the priors")
     group.add_argument("--conclusion", metavar="CONDITION", help="to follow through other priors, such as 'pi > 0.2'")
-    group.add_argument("--interval", type=float, default=0.95, metavar="P", help="of ETI and HDI (default: 0.95)")
-    add_variables(group)
+    options.add_interval(group)
+    options.add_variables(group)
 
 
 def run(arguments: Namespace) -> int:
     from jigo.api.report import report_path
-    from jigo.marginals.base import check_mass
     from jigo.present.pages import printable
 
-    path, prob = report_path(arguments.output, arguments.model), check_mass(arguments.interval)
+    path = report_path(arguments.output, arguments.model)
     fit, lang, names = priors.fit_from(arguments), arguments.lang, arguments.variables
-    shared = {"prob": prob, "roles": dict(arguments.roles or ()), "lang": lang}
+    shared = {"prob": arguments.interval, "roles": dict(arguments.roles or ()), "lang": lang}
     study = fit.sensitivity(arguments.conclusion, variables=names, **shared) if arguments.conclusion else None
     fit.report(path, *names, title=arguments.title, justification=arguments.justification, sensitivity=study, **shared)
     print(printable(translate(say.WROTE(file=path), lang)))

@@ -7,7 +7,6 @@ from functools import partial
 
 from jigo.cli import options, priors
 from jigo.cli.output import show
-from jigo.cli.summary import split_names
 from jigo.present.pictures import SENSITIVITY_KINDS
 
 USAGE = priors.USAGE
@@ -34,13 +33,16 @@ def add_arguments(parser: ArgumentParser) -> None:
     )
     group.add_argument("--conclusion", metavar="CONDITION", help="a condition to follow, such as 'pi > 0.2'")
     group.add_argument(
-        "--level", type=float, default=0.95, metavar="P", help="at which it counts as shown (default: 0.95)"
+        "--level", type=options.mass, default=0.95, metavar="P", help="at which it counts as shown (default: 0.95)"
     )
-    group.add_argument("--how", choices=("auto", "reweight", "refit"), default="auto")
     group.add_argument(
-        "--variables", action="extend", type=split_names, default=[], metavar="A,B[2]", help="show only these"
+        "--how",
+        choices=("auto", "reweight", "refit"),
+        default="auto",
+        help="reweight never samples, and refit never reweights",
     )
-    group.add_argument("--interval", type=float, default=0.95, metavar="P", help="default: 0.95")
+    options.add_variables(group)
+    options.add_interval(group)
     options.add_plot(parser, SENSITIVITY_KINDS)
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from argparse import ArgumentParser, Namespace, _ArgumentGroup
+from argparse import ArgumentParser, Namespace
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -33,27 +33,29 @@ def run(arguments: Namespace) -> int:
 def add_results(parser: ArgumentParser) -> None:
     options.add_output(parser)
     group = parser.add_argument_group("results")
-    add_variables(group)
-    group.add_argument("--interval", type=float, default=0.95, metavar="P", help="of ETI and HDI (default: 0.95)")
+    options.add_variables(group)
+    options.add_interval(group)
     group.add_argument(
-        "--prob", action="append", default=[], metavar="CONDITION", help="the probability of a condition: 'a > b'"
+        "--prob",
+        action="append",
+        type=_condition,
+        default=[],
+        metavar="CONDITION",
+        help="the probability of a condition: 'a > b'",
     )
     group.add_argument("--save", metavar="FILE", help="save the fit as netCDF")
     group.add_argument("--cmdstan-csv", metavar="FOLDER", help="write the draws as CmdStan does")
     options.add_plot(parser, KINDS)
 
 
-def add_variables(group: _ArgumentGroup) -> None:
-    group.add_argument(
-        "--variables", action="extend", type=split_names, default=[], metavar="A,B[2]", help="summarise only these"
-    )
+def _condition(word: str) -> str:
+    if word.replace(".", "").isdigit():
+        raise UsageError(f"--prob takes a condition, such as 'a > b'. For intervals, write --interval {word}.")
+    return word
 
 
 def check_destinations(arguments: Namespace) -> None:
     """Refuse before the fit what would otherwise fail after it."""
-    from jigo.marginals.base import check_mass
-
-    check_mass(arguments.interval)
     if arguments.plot_kind and not arguments.plot:
         raise UsageError("--plot-kind needs --plot FILE.")
     if arguments.save is not None:
@@ -73,9 +75,3 @@ def give_results(fit: Fit, arguments: Namespace) -> int:
         table.notes += tuple(say.PROBABILITY(condition=key, value=value) for key, value in probabilities.items())
     mass = {"prob": arguments.interval} if arguments.plot_kind in (None, "halfeye", "forest", "steps") else {}
     return show(table, arguments, partial(fit.plot, *arguments.variables, kind=arguments.plot_kind, **mass))
-
-
-def split_names(word: str) -> list[str]:
-    import re
-
-    return re.findall(r"(?:\[[^\]]*\]|[^,\s])+", word)

@@ -121,14 +121,15 @@ METHODS = {
     "reweighted": Text("reweighted", "重みづけ"),
 }
 RULE = Text(
-    "Sensitive: prior scaling reaches {power}, or another prior moves the 10%, 50% or 90% point by {distance} sd, "
-    "beyond Monte Carlo error.",
-    "敏感：事前分布のべき感度が {power} 以上、または別の事前分布で 10%・50%・90% 点のいずれかが標準偏差の "
+    "A variable counts as sensitive if prior scaling reaches {power}, or if another prior moves its 10%, 50% or 90% "
+    "point by {distance} sd, beyond Monte Carlo error.",
+    "「敏感」の基準：事前分布のべき感度が {power} 以上、または別の事前分布で 10%・50%・90% 点のいずれかが標準偏差の "
     "{distance} 倍以上動くこと(モンテカルロ誤差を超える場合)。",
 )
 NAMED_RULE = Text(
-    "Sensitive: one of these priors moves the 10%, 50% or 90% point by {distance} sd, beyond Monte Carlo error.",
-    "敏感：いずれかの事前分布で 10%・50%・90% 点のどれかが標準偏差の {distance} 倍以上動くこと"
+    "A variable counts as sensitive if one of these priors moves its 10%, 50% or 90% point by {distance} sd, "
+    "beyond Monte Carlo error.",
+    "「敏感」の基準：いずれかの事前分布で 10%・50%・90% 点のどれかが標準偏差の {distance} 倍以上動くこと"
     "(モンテカルロ誤差を超える場合)。",
 )
 UNCLEAR_RULE = Text(

@@ -38,7 +38,7 @@ def estimates_table(
     for optimum in optima:
         (values,) = gathered(lambda variable, index: optimum.value(variable.name)[index])
         columns.append(Column.numbers(optimum.kind, tables.POINT_ESTIMATES[optimum.kind], values))
-        notes.append(say.HEIGHTS[optimum.kind](value=optimum.peak.value))
+        notes.append(say.HEIGHTS[optimum.kind](value=round(optimum.peak.value, 10) + 0.0))
         facts["log_likelihood" if optimum.kind == "mle" else "log_density"] = optimum.peak.value
         if optimum.kind == "mle":
             (errors,) = gathered(lambda variable, index: optimum.standard_error(variable.name)[index])
