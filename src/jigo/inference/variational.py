@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from jigo.data.spelling import listing
+from jigo.data.options import optional_choice
 from jigo.inference import coordinate_ascent
 from jigo.inference.chains import stream
 from jigo.inference.factorised import factorised_posterior
@@ -21,7 +21,7 @@ from jigo.inference.optimise.ascent import ascend
 from jigo.inference.optimise.modes import Modes
 from jigo.inference.optimise.surface import Surface
 from jigo.messages import approximations as say
-from jigo.messages.errors import ImproperError, LimitError, NoAnswerError, UsageError
+from jigo.messages.errors import ImproperError, LimitError, NoAnswerError
 from jigo.model.density import Density
 from jigo.posterior import Posterior
 
@@ -44,8 +44,7 @@ def variational(
     inits: Any = None,
 ) -> Posterior:
     """`algorithm` is by default "coordinate" if it applies, else "fullrank" in few dimensions, else "meanfield"."""
-    if algorithm is not None and not (isinstance(algorithm, str) and algorithm in ALGORITHMS):
-        raise UsageError(f"algorithm must be one of {listing(ALGORITHMS)}, or left out; not {algorithm!r:.40}.")
+    optional_choice("algorithm", algorithm, ALGORITHMS)
     prepare(density, "variational", chains, draws)
     if algorithm in (None, "coordinate"):
         try:

@@ -8,9 +8,11 @@ from functools import cached_property
 import numpy as np
 
 from jigo.inference.chains import stream
+from jigo.inference.optimise.ascent import ascend
 from jigo.inference.optimise.search import Maximum, maximise
 from jigo.inference.optimise.surface import Budget, Surface
 from jigo.inference.outputs import variables
+from jigo.inference.starts import initial_points
 from jigo.messages import estimates as say
 from jigo.messages.errors import EvaluationError, LimitError, NoAnswerError
 from jigo.model.density import Density
@@ -94,10 +96,22 @@ def estimate(
         weights = _likelihood_weights(found) if kind == "mle" else np.ones(len(found.verdicts))
         draws = None if posterior is None or is_exact else posterior.unconstrained
         hints = None if draws is None else draws.reshape(-1, density.dim)
+        if posterior is None and not weights.all():
+            hints = _guided_start(density)
         surface = Surface(density.weighted(list(weights), jacobian=0.0), budget)
         return Optimum(kind, surface.density, maximise(surface, found, hints, is_exact))
     except (NoAnswerError, LimitError) as error:
         raise type(error)(say.NONE[kind](reason=error.args[0])) from None
+
+
+@np.errstate(all="ignore")
+def _guided_start(density: Density) -> np.ndarray | None:
+    """A climb with the priors still in, which keep it away from where a likelihood is flat or slow to compute."""
+    try:
+        (start,) = initial_points(density, None, [stream(0)])
+    except EvaluationError:
+        return None
+    return ascend(Surface(density), start, steps=100, tolerance=0.01).point[None]
 
 
 def _likelihood_weights(found: Roles) -> np.ndarray:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import itertools
+import math
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -15,13 +16,14 @@ from jigo.inference.optimise.edges import Edges
 from jigo.inference.optimise.openings import Openings
 from jigo.inference.optimise.peaks import MOST_DIMENSIONS, SAME_HEIGHT
 from jigo.inference.optimise.summits import Summit, confirm, settle
-from jigo.inference.optimise.surface import Surface
+from jigo.inference.optimise.surface import Budget, Surface
 from jigo.inference.starts import initial_points
 from jigo.messages import estimates as say
 from jigo.messages.errors import LimitError
 from jigo.model.terms import Roles
 
 _MANY_DIMENSIONS = 200
+_PATIENCE = 10.0  # CPU seconds for further starts, once there is an answer
 _SCANNED, _MOST_SCANNED = 160, 3  # points, and the dimensions in which so few can find a far mode
 
 
@@ -32,7 +34,7 @@ class Maximum(NamedTuple):
 
 @np.errstate(all="ignore")
 def maximise(surface: Surface, roles: Roles, hints: np.ndarray | None, is_unimodal: bool) -> Maximum:
-    """`hints` are points, such as draws, among which to choose the first starts. The search is always the same."""
+    """`hints` are points, such as draws, among which to choose the first starts."""
     generator, openings = stream(0), Openings(surface, roles)
     chosen = [] if hints is None else list(_highest(surface, hints))
     if surface.dim <= _MOST_SCANNED and not is_unimodal:
@@ -43,9 +45,14 @@ def maximise(surface: Surface, roles: Roles, hints: np.ndarray | None, is_unimod
     if surface.dim > MOST_DIMENSIONS:
         raise LimitError(say.TOO_MANY_DIMENSIONS(count=surface.dim, limit=MOST_DIMENSIONS))
     fewest, most = (1, 1) if is_unimodal else (2, 3) if surface.dim > _MANY_DIMENSIONS else (max(5, len(chosen)), 20)
-    summits, unprobed = list[Summit](), True
+    summits, unprobed, given = list[Summit](), True, surface.budget
     for count, start in enumerate(itertools.chain([first], humps, starts), 1 - len(humps)):
-        _add(surface, edges, summits, start)
+        try:
+            _add(surface, edges, summits, start)
+        except LimitError:
+            if surface.budget is given:
+                raise
+            break
         is_last = count >= most or (count >= fewest and summits[0].peak.value - summits[-1].peak.value < SAME_HEIGHT)
         if unprobed and (is_last or summits[0].peak.regular):
             base, unprobed = next((one for one in summits if one.peak.regular), summits[0]), False
@@ -53,6 +60,10 @@ def maximise(surface: Surface, roles: Roles, hints: np.ndarray | None, is_unimod
                 _add(surface, edges, summits, hump)
         if is_last:
             break
+        if surface.budget is None and summits[0].peak.regular:
+            # From a far start a stiff equation can take thousands of times as long to solve.
+            surface.budget = Budget(math.inf, max(_PATIENCE, 5 * surface.seconds))
+    surface.budget = given
     best, *others = summits
     if not best.peak.regular:
         best = confirm(surface, edges, best, generator)

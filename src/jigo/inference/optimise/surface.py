@@ -19,7 +19,7 @@ def rounding(value: float) -> float:
 
 
 class Budget(NamedTuple):
-    gradients: int
+    gradients: float
     seconds: float  # of CPU time
 
 
@@ -55,6 +55,11 @@ class Surface:
             values[invalid], gradients[invalid] = -np.inf, np.nan
         return values, gradients
 
+    @property
+    def seconds(self) -> float:
+        """The CPU time since this surface was made."""
+        return time.process_time() - self._started
+
     def names(self, chosen: np.ndarray) -> str:
         """The parameters that own the coordinates in this mask."""
         return ", ".join(one.name for one in self.density.parameters if chosen[one.free].any())
@@ -79,5 +84,5 @@ class Surface:
     def _spend(self, count: int) -> None:
         self.evaluations += count
         budget = self.budget
-        if budget and (self.evaluations > budget.gradients or time.process_time() - self._started > budget.seconds):
+        if budget and (self.evaluations > budget.gradients or self.seconds > budget.seconds):
             raise LimitError(say.TOO_MUCH_WORK)
