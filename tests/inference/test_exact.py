@@ -5,9 +5,8 @@ import pytest
 from scipy import integrate, special, stats
 
 import jigo
-from jigo.inference import exact, integrals
+from jigo.inference import exact
 from jigo.messages.errors import ImproperError, NoAnswerError
-from jigo.model.terms import roles
 
 RNG = np.random.default_rng(4)
 N = 12
@@ -119,9 +118,8 @@ def test_two_coins_and_their_evidence():
     expected = integrate.quad(lambda x: stats.beta.pdf(x, 61, 41) * stats.beta.sf(x, 6, 2), 0, 1)[0]
     assert fit.prob("p[1] > p[2]") == pytest.approx(expected, abs=1e-9)
     assert fit.method == "exact"
-    likelihood = roles(model.compiled.program, model.compiled.terms).terms("likelihood")
     evidence = stats.betabinom.logpmf(2, 3, 4, 1) - np.log(101)
-    assert integrals.log_evidence(fit.density, likelihood) == pytest.approx(evidence, abs=1e-11)
+    assert fit.log_evidence().value == pytest.approx(evidence, abs=1e-11)
     huge = exact.solve(model.bind({"n": [10**9, 10**9], "k": [10**9, 0]})).marginals["p"]
     assert (huge.alpha.tolist(), huge.beta.tolist()) == ([10**9 + 4, 1], [1, 10**9 + 1])
 

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import inspect
 import json
-import numbers
 import operator
 from collections.abc import Callable, Mapping
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any
 
+from jigo.data.options import whole_number as whole_number
 from jigo.data.spelling import listing, suggestion
 from jigo.messages.errors import ImproperError, NoAnswerError, UsageError
 from jigo.model.improper import refuse_unused_parameters
@@ -44,12 +44,6 @@ _OUR_NAMES = {
     "tune": "iter_warmup",
     "target_accept": "adapt_delta",
 }
-
-
-def whole_number(name: str, value: Any, least: int = 1, most: int = 2**31 - 1) -> int:
-    if isinstance(value, bool) or not isinstance(value, numbers.Integral) or not least <= int(value) <= most:
-        raise UsageError(f"{name} must be a whole number from {least} to {most:,}, not {value!r:.40}.")
-    return int(value)
 
 
 def candidates(method: str, options: Mapping[str, Any]) -> tuple[str, ...]:

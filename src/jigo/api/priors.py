@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
-from jigo.api.methods import whole_number
 from jigo.api.model import READING, Model
+from jigo.data.options import whole_number
 from jigo.marginals.base import check_mass
 from jigo.messages import priors as say
 from jigo.messages.errors import NoAnswerError, UsageError

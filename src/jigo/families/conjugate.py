@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
 
+from jigo.data.options import whole_number
 from jigo.marginals.base import Marginal, generator, numbers
 from jigo.marginals.intervals import plain
 from jigo.messages.errors import NoAnswerError, UsageError
@@ -146,8 +147,7 @@ class Conjugate(ABC):
     @np.errstate(all="ignore")
     def draws(self, count: int = 1000, seed: Any = None) -> Any:
         """Independent draws of θ along a new first axis; a mapping of such arrays if θ has several parts."""
-        if not isinstance(count, int | np.integer) or count < 0:
-            raise UsageError(f"The number of draws must be a whole number, not {count!r:.60}.")
+        count = whole_number("The number of draws", count, 0)
         self._require_proper()
         return self._sample(generator(seed), (count, *self.shape))
 

@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 
+from jigo.data.options import whole_number
 from jigo.families.conjugate import Conjugate, Parts, combine, common_shape, parameter
 from jigo.families.observations import Data, Observations, reals
 from jigo.marginals.base import Marginal
@@ -137,9 +138,7 @@ class Family(ABC):
 
     def after(self, count: int) -> Any:
         """The posterior after the first `count` observations."""
-        if not isinstance(count, int | np.integer) or not 0 <= count <= self.count:
-            raise UsageError(f"count must be a whole number from 0 to {self.count:,}, not {count!r:.60}.")
-        if not count:
+        if not whole_number("count", count, 0, self.count):
             return self.prior
         return self._updated(self.prior, {name: values[:count] for name, values in self.observations.data.items()})[0]
 

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from jigo.marginals.base import logistic
+from jigo.posterior.probability import ORDERS, read_condition
 from jigo.posterior.probability import probability as share_of_draws
-from jigo.posterior.probability import read_condition
 from jigo.posterior.variables import BLOCKS
 from jigo.syntax import tree
 from jigo.syntax.unparse import unparse
@@ -20,7 +20,6 @@ if TYPE_CHECKING:
     from jigo.model.density import Density
     from jigo.posterior import Posterior
 
-_ORDERS = ("<", "<=", ">", ">=")
 _MOST_NUMBERS = 300  # in the variables that a compound condition reads, since each evaluation copies them
 _FINE = logistic(np.r_[-30:-6, np.linspace(-6, 6, 4001), 7:31])
 _TOLERANCE = 1e-10
@@ -85,7 +84,7 @@ def _elements(posterior: Posterior, node: tree.Node) -> Iterator[Element | None]
 
 def _plain_comparison(posterior: Posterior, expression: tree.Expression, given: Given | None) -> float | None:
     """An element against a number or against another element, which needs no compiled code."""
-    if not (isinstance(expression, tree.Call) and expression.operator in _ORDERS):
+    if not (isinstance(expression, tree.Call) and expression.operator in ORDERS):
         return None
     sides = expression.arguments
     left, right = (_element(posterior, side) for side in sides)
@@ -103,7 +102,7 @@ class _Question:
 
     def __init__(self, posterior: Posterior, density: Density, condition: tree.Expression, read: list[Element]) -> None:
         self.posterior, self.density, self.condition, self.read = posterior, density, condition, read
-        calls = (node for node in tree.walk(condition) if isinstance(node, tree.Call) and node.operator in _ORDERS)
+        calls = (node for node in tree.walk(condition) if isinstance(node, tree.Call) and node.operator in ORDERS)
         # Each comparison is followed on its own, so that a narrow range between two of them is not missed.
         self.parts = f"{{{', '.join(unparse(node) for node in dict.fromkeys([condition, *calls]))}}}"
 

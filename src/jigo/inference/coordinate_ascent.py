@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from jigo.inference.conjugacy.analysis import obstacle, term_forms
+from jigo.inference.conjugacy.analysis import obstacle, require_plain_declarations, term_forms
 from jigo.inference.conjugacy.conditionals import conditional_matches
 from jigo.inference.conjugacy.forms import REAL, VALUE
 from jigo.inference.conjugacy.matching import Match
@@ -43,10 +43,7 @@ def ascend(density: Density) -> Ascent:
     """Update each factor in turn until none moves. NoAnswerError names the line of a model that is not conjugate."""
     if not density.dim:
         raise NoAnswerError(say.NO_PARAMETERS)
-    for output in density.parameters:
-        declared = output.declaration.declared
-        if declared and (declared.offset or declared.multiplier or output.size > output.free_size == 0):
-            raise obstacle(output.declaration, say.CUT_BY_DECLARATION(name=output.name))
+    require_plain_declarations(density)
     matches = conditional_matches(density, _MOST_JOINED, strict=True)
     state = _State(density, matches, _squared_beside(density, matches))
     elbo, move = list[float](), np.inf

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from jigo.inference.conjugacy.analysis import obstacle
+from jigo.inference.conjugacy.analysis import require_plain_declarations
 from jigo.inference.conjugacy.matching import find_matches
 from jigo.inference.outputs import independent_posterior
 from jigo.messages import exact as say
@@ -18,12 +18,7 @@ if TYPE_CHECKING:
 
 def solve(density: Density) -> Solution:
     """The closed form of any density, weighted or not. It compiles nothing. NoAnswerError names what prevents it."""
-    for output in density.parameters:
-        declared = output.declaration.declared
-        if declared and (
-            declared.offset or declared.multiplier or (declared.name == "simplex" and not output.free_size)
-        ):
-            raise obstacle(output.declaration, say.CUT_BY_DECLARATION(name=output.name))
+    require_plain_declarations(density)
     matches = find_matches(density, {output.name for output in density.parameters})
 
     from jigo.inference.conjugacy.solution import Solution  # most programs are declined without its imports

@@ -1,4 +1,4 @@
-"""The integral of a density without sampling, and the evidence as a ratio of two of them."""
+"""The integral of a density without sampling. The evidence is the ratio of two of them."""
 
 from __future__ import annotations
 
@@ -30,8 +30,3 @@ def prior_of(density: Density, likelihood: Iterable[Term]) -> Density:
     weights = density.weights[:-1].copy()
     weights[[term.index for term in likelihood]] = 0
     return density.weighted(list(weights))
-
-
-def log_evidence(density: Density, likelihood: Iterable[Term]) -> float:
-    """The log marginal likelihood, with the prior normalised. ImproperError says that it cannot be."""
-    return solve(density).log_normaliser - solve(prior_of(density, likelihood)).log_normaliser

@@ -23,6 +23,10 @@ def logistic(x: Any) -> Any:
     return np.exp(-np.logaddexp(0, -x))
 
 
+def logit(p: Any) -> Any:
+    return np.log(p) - np.log1p(-p)
+
+
 def generator(seed: Any) -> np.random.Generator:
     """NumPy's generator for a seed, or for a generator that one itself."""
     try:

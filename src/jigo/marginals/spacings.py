@@ -13,6 +13,8 @@ from functools import lru_cache
 
 import numpy as np
 
+from jigo.marginals.base import logit
+
 FEWEST_DRAWS = 24  # fewer cannot support the three-term fit
 _LENGTH = 2.0  # the process's correlation length, in logit p
 _AMPLITUDES = np.geomspace(0.003, 10, 15)
@@ -21,16 +23,12 @@ _BOUND_SCORE = 1.7  # in standard errors; higher, and a peak just inside a bound
 _VALLEY_SCORE = 5.0  # in standard errors; a flat density passes it about once in a thousand samples
 
 
-def _logit(p: np.ndarray) -> np.ndarray:
-    return np.log(p) - np.log1p(-p)
-
-
 def _trend(p: np.ndarray) -> np.ndarray:
     return np.stack([np.ones_like(p), np.log(p), np.log1p(-p)], axis=-1)
 
 
 def _kernel(p: np.ndarray, q: np.ndarray) -> np.ndarray:
-    distance = np.abs(_logit(p)[:, None] - _logit(q)) * (np.sqrt(5) / _LENGTH)
+    distance = np.abs(logit(p)[:, None] - logit(q)) * (np.sqrt(5) / _LENGTH)
     return (1 + distance + distance**2 / 3) * np.exp(-distance)  # Matérn 5/2
 
 

@@ -6,26 +6,22 @@ from typing import Any
 
 import numpy as np
 
-from jigo.marginals.base import Marginal, Plain, logistic, nested, numbers
+from jigo.marginals.base import Marginal, Plain, logistic, logit, nested, numbers
 from jigo.marginals.numeric import Numeric
 from jigo.messages.errors import UsageError
 
 _POWERS = {"sqrt": 0.5, "inv_sqrt": -0.5, "inv": -1.0, "square": 2.0}
 
 
-def _logit(x: Any) -> Any:
-    return np.log(x) - np.log1p(-x)
-
-
 # The domain, the function of (x, argument), its inverse, and the log of the inverse's absolute slope.
 FUNCTIONS: dict[str, Any] = {
     "log": ((0, np.inf), lambda x, _: np.log(x), lambda y, _: np.exp(y), lambda y, _: y),
     "exp": ((-np.inf, np.inf), lambda x, _: np.exp(x), lambda y, _: np.log(y), lambda y, _: -np.log(y)),
-    "logit": ((0, 1), lambda x, _: _logit(x), lambda y, _: logistic(y), lambda y, _: -y - 2 * np.logaddexp(0, -y)),
+    "logit": ((0, 1), lambda x, _: logit(x), lambda y, _: logistic(y), lambda y, _: -y - 2 * np.logaddexp(0, -y)),
     "inv_logit": (
         (-np.inf, np.inf),
         lambda x, _: logistic(x),
-        lambda y, _: _logit(y),
+        lambda y, _: logit(y),
         lambda y, _: -np.log(y * (1 - y)),
     ),
     "power": ((0, np.inf), np.power, lambda y, k: y ** (1 / k), lambda y, k: (1 / k - 1) * np.log(y) - np.log(abs(k))),

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import unicodedata
+from collections.abc import Iterable
 
 from jigo.messages.errors import UsageError
 
@@ -33,6 +34,12 @@ def translate(text: str, lang: str) -> str:
     if lang not in LANGUAGES:
         raise UsageError(f"lang must be 'en' or 'ja', not {lang!r}.")
     return text.ja if lang == "ja" and isinstance(text, Text) else str(text)
+
+
+def joined(texts: Iterable[str], between: str = "; ") -> Text:
+    """As `between.join(texts)`, in both languages."""
+    parts = list(texts)
+    return Text(between.join(parts), translate(between, "ja").join(translate(one, "ja") for one in parts))
 
 
 def display_width(text: str) -> int:

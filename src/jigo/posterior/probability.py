@@ -18,7 +18,7 @@ from jigo.syntax.unparse import unparse
 if TYPE_CHECKING:
     from jigo.model.density import Density
 
-_ORDERS = ("<", "<=", ">", ">=")
+ORDERS = ("<", "<=", ">", ">=")
 
 
 def probability(posterior: Posterior, density: Density, condition: str) -> float:
@@ -33,9 +33,9 @@ def read_condition(posterior: Posterior, density: Density, condition: str) -> tu
     text, program = _without_labels(posterior, condition), density.model.program
     expression = check_expression(text, program.declarations("data", "transformed data", *BLOCKS), program.functions)
     calls = [node for node in tree.walk(expression) if isinstance(node, tree.Call)]
-    for call in (call for call in calls if call.operator in _ORDERS):
-        left = call.arguments[0].value if isinstance(call.arguments[0], tree.Promote) else call.arguments[0]
-        if isinstance(left, tree.Call) and left.operator in _ORDERS:
+    for call in (call for call in calls if call.operator in ORDERS):
+        left = tree.unpromoted(call.arguments[0])
+        if isinstance(left, tree.Call) and left.operator in ORDERS:
             middle, last = unparse(left.arguments[1]), unparse(call.arguments[1])
             advice = f"{unparse(left)} && {middle} {call.operator} {last}"
             raise call.span.error(f"Stan does not chain comparisons. Write {advice}.", UsageError)
@@ -66,7 +66,7 @@ def holds(posterior: Posterior, density: Density, condition: str) -> np.ndarray:
         raise _not_a_condition(condition)
     # A comparison with NaN is false either way round, which would pass for a probability.
     if any(undefined) and not any(call.name == "is_nan" for call in calls):
-        for side in (side for call in calls if call.operator in (*_ORDERS, "==", "!=") for side in call.arguments):
+        for side in (side for call in calls if call.operator in (*ORDERS, "==", "!=") for side in call.arguments):
             if missing := np.isnan(density.evaluate(unparse(side), draws, count)).sum():
                 raise NoAnswerError(f"{unparse(side)} is NaN in {missing:,} of {count:,} draws. Test it with is_nan.")
     return truth

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 from jigo.messages import priors as say
-from jigo.messages.text import Text, translate
+from jigo.messages.text import Text, joined
 from jigo.model.swap import declared_bounds
 from jigo.present.columns import Column
 from jigo.present.table import Table
@@ -50,11 +50,6 @@ class Audit(Table):
 
     def __getitem__(self, key: str) -> Any:
         return next((row for row in self.priors if row.name == key), None) or super().__getitem__(key)
-
-
-def joined(texts: Iterable[str], between: str = "; ") -> Text:
-    parts = list(texts)
-    return Text(between.join(parts), between.join(translate(one, "ja") for one in parts))
 
 
 def _statement(row: Row) -> str:

@@ -12,8 +12,8 @@ import numpy as np
 from jigo.messages import priors as say
 from jigo.messages import tables
 from jigo.messages.errors import UsageError
+from jigo.messages.text import joined
 from jigo.present.columns import Column, rounded
-from jigo.present.priors import joined
 from jigo.present.table import Table
 from jigo.workflow.priors.answers import Answer, Estimates
 from jigo.workflow.priors.conclusion import Conclusion

@@ -28,6 +28,14 @@ def obstacle(node: tree.Node | Term, reason: Text) -> NoAnswerError:
     return NoAnswerError(say.OBSTACLE(reason=reason, where=node.span.where, excerpt=node.span.excerpt()))
 
 
+def require_plain_declarations(density: Density) -> None:
+    """Refuse an offset, a multiplier, or a type that leaves its elements no freedom, as a simplex of one does."""
+    for output in density.parameters:
+        declared = output.declaration.declared
+        if declared and (declared.offset or declared.multiplier or output.size > output.free_size == 0):
+            raise obstacle(output.declaration, say.CUT_BY_DECLARATION(name=output.name))
+
+
 def subject_of(output: Output) -> Subject:
     """A parameter, with its support if that is a conjugate prior's."""
     declared = output.declaration.declared

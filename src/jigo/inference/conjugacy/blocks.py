@@ -13,6 +13,7 @@ from typing import Any
 import numpy as np
 
 from jigo import families
+from jigo.data.declared import element_name
 from jigo.families.matrices import diagonal, has_full_rank
 from jigo.marginals import Marginal
 from jigo.messages import exact as say
@@ -90,8 +91,8 @@ class Block(ABC):
     def require(self, proper: Any, output: Output | None = None) -> None:
         """Refuse, naming the first element for which `proper` is false."""
         if not np.all(proper):
-            index = ",".join(str(i + 1) for i in np.argwhere(~np.asarray(proper))[0]) if np.ndim(proper) else ""
-            raise ImproperError(say.IMPROPER(name=(output or self.outputs[0]).name + (index and f"[{index}]")))
+            index = np.argwhere(~np.asarray(proper))[0].tolist() if np.ndim(proper) else []
+            raise ImproperError(say.IMPROPER(name=element_name((output or self.outputs[0]).name, index)))
 
 
 def per_point(values: np.ndarray) -> np.ndarray:

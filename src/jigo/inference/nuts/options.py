@@ -2,13 +2,10 @@
 
 from __future__ import annotations
 
-import math
-import numbers
 from dataclasses import dataclass
 
-from jigo.data.spelling import listing
+from jigo.data.options import optional_choice, optional_positive, whole_number
 from jigo.inference.nuts.layout import MOST_DEPTH
-from jigo.messages.errors import UsageError
 
 METRICS = ("diag_e", "dense_e")
 
@@ -26,23 +23,9 @@ class Options:
 
     def __post_init__(self) -> None:
         if self.iter_warmup is not None:
-            _require_whole("iter_warmup", self.iter_warmup, 0, 10**7)
-        _require_whole("max_treedepth", self.max_treedepth, 1, MOST_DEPTH)
-        _require_whole("thin", self.thin, 1, 10**7)
-        _require_below("adapt_delta", self.adapt_delta, 1)
-        _require_below("step_size", self.step_size, math.inf)
-        if self.metric is not None and not (isinstance(self.metric, str) and self.metric in METRICS):
-            raise UsageError(f"metric must be one of {listing(METRICS)}, or left out; not {self.metric!r:.40}.")
-
-
-def _require_whole(name: str, value: object, least: int, most: int) -> None:
-    if isinstance(value, bool) or not isinstance(value, numbers.Integral) or not least <= int(value) <= most:
-        raise UsageError(f"{name} must be a whole number from {least} to {most:,}, not {value!r:.40}.")
-
-
-def _require_below(name: str, value: object, limit: float) -> None:
-    if value is not None and (
-        isinstance(value, bool) or not isinstance(value, numbers.Real) or not 0 < float(value) < limit
-    ):
-        span = "above 0" if limit == math.inf else f"between 0 and {limit}"
-        raise UsageError(f"{name} must be a number {span}, not {value!r:.40}.")
+            whole_number("iter_warmup", self.iter_warmup, 0, 10**7)
+        whole_number("max_treedepth", self.max_treedepth, 1, MOST_DEPTH)
+        whole_number("thin", self.thin, 1, 10**7)
+        optional_positive("adapt_delta", self.adapt_delta, 1)
+        optional_positive("step_size", self.step_size)
+        optional_choice("metric", self.metric, METRICS)

@@ -17,7 +17,8 @@ from matplotlib.figure import Figure
 from jigo.present.pictures import japanese_font
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart; dashes repeat the distinction in grey print.
-BLUE, ORANGE, GREEN, PINK, AMBER, SKY = SERIES = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9")
+SERIES = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9")
+BLUE, ORANGE = SERIES[:2]
 INK, GREY, RULE, PALE = "#1a1a1a", "#6e6e6e", "#e6e6e6", "#d3e4f0"
 DASHES = ("-", (0, (5, 1.5)), (0, (1.5, 1.2)), (0, (5, 1.2, 1.2, 1.2)), (0, (9, 2)))
 PAGE_WIDTH = 6.8  # inches: the text of a journal page. A single panel takes one of its two columns.

@@ -15,6 +15,7 @@ from jigo.messages.errors import NoAnswerError
 from jigo.model.density import Density
 from jigo.model.swap import Choice
 from jigo.posterior import PARAMETERS, Posterior
+from jigo.syntax.tree import PLAIN_TYPES
 from jigo.workflow.priors.distributions import Distribution
 from jigo.workflow.priors.inventory import Prior
 from jigo.workflow.priors.measures import LEVELS, Columns, batch_error, normal_density, normal_score, paired
@@ -211,7 +212,7 @@ def prior_pdf(prior: Prior, x: np.ndarray, element: int | None = None) -> np.nda
     """With no `element`, all elements must have the same distribution."""
     if prior.term is None:
         declared = prior.parameters[0].declared
-        is_plain = declared and declared.name in ("real", "vector", "row_vector", "matrix") and not prior.is_partial
+        is_plain = declared and declared.name in PLAIN_TYPES and not prior.is_partial
         return _choice_pdf(Choice(), x, *prior.bounds) if is_plain else None
     if prior.distribution is None or prior.is_conditional or "lkj" in (prior.family or ""):
         return None
