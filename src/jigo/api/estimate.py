@@ -48,6 +48,7 @@ class Estimate:
 
     @property
     def warnings(self) -> tuple[str, ...]:
+        """Doubts about the search, such as separate maxima of equal height."""
         return tuple(translate(warning, self.lang) for warning in self.optimum.warnings)
 
     def se(self, name: str) -> Any:
@@ -66,6 +67,7 @@ class Estimate:
         return Interval(_plain(low), _plain(high))
 
     def summary(self, *names: str, prob: float = 0.95, method: str = "wald", lang: str | None = None) -> Table:
+        """The estimates and, for an MLE, standard errors and confidence intervals by `method`."""
         from jigo.present.estimates import estimates_table
 
         return estimates_table([self.optimum], names, prob, method, (), lang or self.lang)

@@ -59,6 +59,7 @@ class Fit:
 
     @property
     def method(self) -> str:
+        """The method that answered, such as "exact" or "nuts"; never "auto"."""
         return self.posterior.method
 
     @property

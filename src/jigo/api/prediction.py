@@ -65,9 +65,11 @@ class Prediction:
 
     @property
     def warnings(self) -> tuple[str, ...]:
+        """As `Fit.warnings`."""
         return tuple(translate(warning, self.lang) for warning in self.posterior.warnings)
 
     def summary(self, *names: str, prob: float = 0.95, lang: str | None = None) -> Table:
+        """Estimates and intervals for each predicted value."""
         return Summary(self.posterior, names, prob=prob, notes=self.posterior.details["notes"], lang=lang or self.lang)
 
     def check(self, *statistics: Statistic, outcome: str | None = None) -> Checks:

@@ -42,6 +42,7 @@ class Table:
 
     @property
     def columns(self) -> Sequence[Column]:
+        """The columns, each with its heading and its fields."""
         return self._columns
 
     def __len__(self) -> int:
@@ -81,6 +82,7 @@ class Table:
         return {key: list(values) for key, values in self._fields.items()}
 
     def to_polars(self) -> Any:
+        """A frame of the fields of `to_dict`."""
         import polars as pl
 
         return pl.DataFrame(self._fields)
@@ -92,6 +94,7 @@ class Table:
         return pd.DataFrame(self._fields).set_index(next(iter(self._fields)))
 
     def to_csv(self) -> str:
+        """The fields of `to_dict` as CSV text."""
         import csv
 
         def cell(value: Any) -> Any:
@@ -129,6 +132,7 @@ class Table:
         return pages.as_text(self.page(max_rows, warnings), width)
 
     def to_markdown(self, *, max_rows: int | None = None) -> str:
+        """The printed table, as Markdown."""
         return pages.as_markdown(self.page(max_rows))
 
     def to_html(self, *, max_rows: int | None = PAGE_ROWS) -> str:
