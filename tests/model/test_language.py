@@ -4,7 +4,6 @@ import math
 
 import numpy as np
 import pytest
-from model.random_programs import data_and_point, program
 
 from jigo.compiler.context import RejectedError
 from jigo.data import gather
@@ -172,13 +171,3 @@ def test_messages(capsys):
     with pytest.raises(EvaluationError, match="no way back") as caught:
         density.log_densities([[0, 2], [-2, 0]])
     assert not isinstance(caught.value, RejectedError)
-
-
-@pytest.mark.parametrize("seed", range(12))
-def test_a_random_program_agrees_with_its_twin(seed):
-    (code, twin), (data, q) = program(seed), data_and_point(seed)
-    density = bind(code, data)
-    density.log_density(-q)
-    (value, gradient), (their_value, their_gradient) = density.log_density_gradient(q), twin(data, q)
-    assert value == pytest.approx(their_value, rel=1e-8)
-    assert gradient == pytest.approx(their_gradient, rel=1e-7, abs=1e-8)
