@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 from scipy import optimize, special, stats
 
+import jigo
 from jigo import JigoError
 from jigo import families as f
 from jigo.messages.errors import DataError, NoAnswerError
@@ -162,4 +163,6 @@ def test_statements():
     assert f.from_observations("beta", 0.5, 100).stan("pi") == "pi ~ beta(50, 50);"
     assert f.from_range("beta", 0, 0.4).cdf(0.4) == pytest.approx(0.95)
     assert f.from_moments("normal", 3e9 + 0.25, 1).stan() == "normal(3000000000.25, 1)"
-    assert f.Drawn([0, 1, 2], [0, 5, 0]).stan("x").splitlines()[2] == "  : x <= 2 ? fmax(0, 1 + -1.0 * (x - 1))"
+    drawn = f.Drawn([0, 1, 2], [0, 5, 0]).stan("x")
+    density = jigo.Model(code=f"parameters {{ real x; }} model {{ {drawn} }}").bind()
+    assert np.exp(density.log_densities([[-1], [0.25], [1.5], [3]])) == pytest.approx([0, 0.25, 0.5, 0])

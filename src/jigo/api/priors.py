@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from jigo.api.model import READING, Model
 from jigo.data.options import whole_number
-from jigo.marginals.base import check_mass
+from jigo.marginals.arguments import check_mass
 from jigo.messages import priors as say
 from jigo.messages.errors import NoAnswerError, UsageError
 

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 
 from jigo.api import record, updating
 from jigo.api.plotting import outcomes_of, replicated
-from jigo.marginals.base import check_mass
+from jigo.marginals.arguments import check_mass
 from jigo.messages import report as say
 from jigo.messages import tables
 from jigo.messages.errors import JigoError, NoAnswerError, UsageError

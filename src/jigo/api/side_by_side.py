@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from jigo.api import methods
 from jigo.inference.outputs import variables
-from jigo.marginals.base import check_mass
+from jigo.marginals.arguments import check_mass
 from jigo.messages.errors import UsageError
 from jigo.posterior.variables import resolve
 from jigo.present.methods import methods_table

@@ -176,7 +176,7 @@ def fit_from(arguments: Namespace, **more: Any) -> Any:
 
 
 def mass(word: str) -> float:
-    from jigo.marginals.base import check_mass
+    from jigo.marginals.arguments import check_mass
 
     return check_mass(float(word))
 

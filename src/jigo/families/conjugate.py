@@ -14,7 +14,8 @@ from typing import TYPE_CHECKING, Any, ClassVar, Self
 import numpy as np
 
 from jigo.data.options import whole_number
-from jigo.marginals.base import Marginal, generator, numbers
+from jigo.marginals.arguments import generator, numbers
+from jigo.marginals.base import Marginal
 from jigo.marginals.intervals import plain
 from jigo.messages.errors import NoAnswerError, UsageError
 

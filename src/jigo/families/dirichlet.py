@@ -14,7 +14,8 @@ import scipy
 from jigo import marginals
 from jigo.families.conjugate import Joint, Parts, common_shape, parameter
 from jigo.families.observations import counts, require, vectors
-from jigo.marginals.base import Marginal, generator, sample_shape
+from jigo.marginals.arguments import generator, sample_shape
+from jigo.marginals.base import Marginal
 from jigo.marginals.gammas import log_multichoose
 from jigo.marginals.intervals import plain
 from jigo.marginals.roots import find_root

@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from jigo.marginals.base import Marginal, check_mass
+from jigo.marginals.arguments import check_mass
+from jigo.marginals.base import Marginal
 from jigo.messages import families as words
 from jigo.messages.errors import NoAnswerError
 from jigo.messages.text import display_width, translate

@@ -9,7 +9,7 @@ import scipy
 
 from jigo.families.conjugate import parameter
 from jigo.families.scalars import Beta, Gamma, InvGamma, Normal
-from jigo.marginals.base import check_mass
+from jigo.marginals.arguments import check_mass
 from jigo.marginals.closed import Closed
 from jigo.marginals.continuous import LogNormal, StudentT
 from jigo.marginals.roots import find_root

@@ -10,7 +10,8 @@ import numpy as np
 from jigo.families import matrices
 from jigo.families.conjugate import Joint, Parts, common_shape, parameter
 from jigo.families.matrices import diagonal, has_full_rank, or_identity, outer, solve, times
-from jigo.marginals.base import Marginal, generator, sample_shape
+from jigo.marginals.arguments import generator, sample_shape
+from jigo.marginals.base import Marginal
 from jigo.marginals.continuous import LOG_TWO_PI, Normal, StudentT
 from jigo.marginals.gammas import log_rising
 from jigo.marginals.intervals import plain

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
 import numpy as np
 
+from jigo.marginals.arguments import check_mass, generator, numbers, sample_shape
 from jigo.marginals.intervals import Interval, Region, plain
 from jigo.messages.errors import UsageError
 
@@ -25,41 +26,6 @@ def logistic(x: Any) -> Any:
 
 def logit(p: Any) -> Any:
     return np.log(p) - np.log1p(-p)
-
-
-def generator(seed: Any) -> np.random.Generator:
-    """NumPy's generator for a seed, or for a generator that one itself."""
-    try:
-        return np.random.default_rng(seed)
-    except (TypeError, ValueError):
-        raise UsageError(f"The seed must be a whole number, 0 or more, or a generator, not {seed!r:.60}.") from None
-
-
-def sample_shape(size: Any, shape: tuple[int, ...]) -> tuple[int, ...]:
-    """The shape of all the draws. As in SciPy, `size` includes the quantity's own shape."""
-    try:
-        wanted = shape if size is None else np.broadcast_shapes(size)
-        if np.broadcast_shapes(wanted, shape) == wanted:
-            return wanted
-    except (TypeError, ValueError):
-        pass
-    raise UsageError(f"size must be whole numbers that end in the quantity's shape, {shape}, not {size!r:.60}.")
-
-
-def numbers(values: Any, what: str) -> np.ndarray:
-    """`values` as an array of floats."""
-    try:
-        return np.asarray(values, dtype=float)
-    except (TypeError, ValueError, OverflowError):
-        raise UsageError(f"{what} must be a number or an array of numbers, not {values!r:.60}.") from None
-
-
-def check_mass(prob: Any) -> float:
-    """The probability of an interval, as a float in (0, 1]."""
-    value = numbers(prob, "The probability")
-    if value.ndim or not 0 < value <= 1:
-        raise UsageError(f"The probability must be one number above 0 and at most 1, such as 0.95, not {prob!r:.60}.")
-    return float(value)
 
 
 class Origin(NamedTuple):

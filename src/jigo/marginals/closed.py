@@ -8,7 +8,8 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from jigo.marginals.base import Marginal, Plain, generator, numbers, sample_shape
+from jigo.marginals.arguments import generator, numbers, sample_shape
+from jigo.marginals.base import Marginal, Plain
 from jigo.messages.errors import UsageError
 
 

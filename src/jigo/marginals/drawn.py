@@ -6,7 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from jigo.marginals.base import Marginal, Plain, numbers
+from jigo.marginals.arguments import numbers
+from jigo.marginals.base import Marginal, Plain
 from jigo.marginals.closed import check_variable, stan_number
 from jigo.marginals.numeric import Numeric
 from jigo.marginals.stack import Stack

@@ -7,7 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from jigo.marginals.base import Marginal, Plain, by_element, numbers
+from jigo.marginals.arguments import numbers
+from jigo.marginals.base import Marginal, Plain, by_element
 from jigo.marginals.counts import runs, sampled_region
 from jigo.marginals.intervals import Region
 from jigo.marginals.spacings import FEWEST_DRAWS, Smooth, is_level, log_heights, valleys

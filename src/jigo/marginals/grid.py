@@ -8,8 +8,9 @@ from typing import Any
 import numpy as np
 from numpy.polynomial import chebyshev
 
+from jigo.marginals.arguments import numbers
 from jigo.marginals.axis import Axis
-from jigo.marginals.base import Marginal, Plain, numbers
+from jigo.marginals.base import Marginal, Plain
 from jigo.marginals.comparison import gauss_panels
 from jigo.marginals.counts import runs
 from jigo.marginals.panels import DEGREE, NODES, LogDensity, Panels, fit_panels

@@ -6,7 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from jigo.marginals.base import Marginal, Plain, logistic, logit, nested, numbers
+from jigo.marginals.arguments import numbers
+from jigo.marginals.base import Marginal, Plain, logistic, logit, nested
 from jigo.marginals.numeric import Numeric
 from jigo.messages.errors import UsageError
 

@@ -12,7 +12,7 @@ import numpy as np
 
 from jigo.data.spelling import listing
 from jigo.marginals import Draws, Marginal
-from jigo.marginals.base import check_mass
+from jigo.marginals.arguments import check_mass
 from jigo.messages import tables as say
 from jigo.posterior import Posterior, Variable
 from jigo.posterior.convergence import Convergence

@@ -9,7 +9,7 @@ import numpy as np
 from jigo.data.spelling import listing, suggestion
 from jigo.inference.optimise import proportions
 from jigo.inference.optimise.estimates import Optimum
-from jigo.marginals.base import check_mass
+from jigo.marginals.arguments import check_mass
 from jigo.messages.errors import UsageError
 from jigo.posterior.variables import Index, Variable
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from jigo.marginals.base import check_mass
+from jigo.marginals.arguments import check_mass
 from jigo.messages import plots as say
 from jigo.messages.errors import NoAnswerError, UsageError
 from jigo.present.plots.canvas import Band, Canvas

@@ -11,7 +11,7 @@ from matplotlib.colors import to_hex, to_rgb
 from matplotlib.lines import Line2D
 
 from jigo.marginals import Marginal
-from jigo.marginals.base import check_mass
+from jigo.marginals.arguments import check_mass
 from jigo.messages import plots as say
 from jigo.messages.errors import UsageError
 from jigo.present.plots.canvas import Canvas
