@@ -48,7 +48,8 @@ def test_arviz_reads_the_fit_and_the_saved_file(fit, saved):
         np.testing.assert_allclose(arviz.ess(result, var_names=["a"])["a"], fit.summary("a")["ess_bulk"])
         assert result.sample_stats["diverging"].dtype == bool and result.sample_stats["energy"].shape == (4, 1000)
         assert result.log_likelihood["log_lik"].shape == (4, 1000, 4)
-        assert result.constant_data["y"].values.tolist() == [1, 1, 2, 3]
+        assert result.constant_data["N"] == 4
+    assert fit.to_arviz().observed_data["y"].values.tolist() == [1, 1, 2, 3]
 
 
 def test_further_groups_share_their_dimensions_with_the_data(fit):
