@@ -13,6 +13,7 @@ from jigo.data.extent import check_extent
 from jigo.data.layout import HEAD_ROWS, find_header, tidy_table
 from jigo.data.levels import label_of
 from jigo.data.numbers import Notation, marks_in
+from jigo.data.parquet import has_sound_counts
 from jigo.data.spelling import fold, listing
 from jigo.data.table import DataTable
 from jigo.messages.errors import DataError
@@ -79,6 +80,8 @@ def _full_precision(text: pl.Series, numbers: pl.Series) -> pl.Series:
 
 
 def read_parquet(content: bytes, source: str, decimal: str | None) -> DataTable:
+    if content.endswith(b"PAR1") and not has_sound_counts(content):
+        raise DataError(f"{source} cannot be read as Parquet: its headers are damaged.")
     try:
         frame = pl.read_parquet(io.BytesIO(content))
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
