@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from jigo.present.table import Table
 
 # A summary spends on each estimate at most a small part of what a sampler spends.
-_SUMMARY_DIMENSIONS, _SUMMARY_BUDGET = 100, Budget(gradients=5000, seconds=0.5)
+_SUMMARY_DIMENSIONS, _SUMMARY_BUDGET = 100, Budget(gradients=5000, seconds=2.0)
 
 
 class Estimate:
