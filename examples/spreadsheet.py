@@ -8,4 +8,4 @@ print(model.check("examples/sales.csv", columns=columns), end="\n\n")
 
 fit = model.fit("examples/sales.csv", columns=columns, seed=1)
 print(fit.summary(lang="ja"), end="\n\n")
-print(fit.predict({"気温": [10, 30], "広告費": [5, 5]}, columns={"X": ["気温", "広告費"]}).summary())
+print(fit.predict({"気温": [10, 30], "広告費": [5, 5]}).summary())

@@ -135,7 +135,8 @@ def test_an_improper_posterior_is_a_question_with_no_answer(jigo, tmp_path):
 
 
 def test_a_saved_fit_takes_no_fitting_options(jigo, tmp_path):
-    jigo(*NUTS, "--save", saved := tmp_path / "fit.nc")
+    jigo(*NUTS, "--save", saved := tmp_path / "any-name")
+    assert "is a saved fit" in jigo("fit", saved)[2]
     status, _, err = jigo("evidence", saved, "--draws", "4000")
     assert status == 2 and "--draws needs the Stan program" in err
     status, out, _ = jigo(

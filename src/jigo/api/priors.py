@@ -5,15 +5,17 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
-from jigo.api.model import READING, Model
+from jigo.api.model import READING, DataSets, Model
 from jigo.data.options import whole_number
 from jigo.marginals.arguments import check_mass
 from jigo.messages import priors as say
 from jigo.messages.errors import NoAnswerError, UsageError
+from jigo.posterior.variables import Variable, resolve
 
 if TYPE_CHECKING:
     from jigo.api.fit import Fit
     from jigo.marginals.closed import Closed
+    from jigo.model.density import Density
     from jigo.model.swap import Swap
     from jigo.present.priors import Audit
     from jigo.present.sensitivity import Sensitivity
@@ -34,16 +36,36 @@ def with_priors(model: Model, priors: Any, stated: Stated) -> tuple[Model, tuple
 
 
 def fit_with_priors(model: Model, priors: Any, data: Any, method: str, roles: Stated = None, **options: Any) -> Any:
+    is_one_fit = not options["by"] and not isinstance(data, DataSets)
+    if is_one_fit and isinstance(priors, Mapping) and any("[" in str(key) for key in priors):
+        from jigo.inference.outputs import variables
+
+        priors = _numbered(priors, {one.name: one for one in variables(_bound(model, data, options))})
     model, swaps = with_priors(model, priors, roles)
     if any(swap.choice.has_gap for swap in swaps):
-        if method not in ("auto", "quadrature") or (not options["by"] and _dimension(model, data, options) > 2):
+        if method not in ("auto", "quadrature") or (is_one_fit and _bound(model, data, options).dim > 2):
             raise NoAnswerError(say.GAP)
         method = "quadrature"
     return model.fit(data, method=method, **options)
 
 
-def _dimension(model: Model, data: Any, options: Mapping[str, Any]) -> int:
-    return model.bind(data, **{key: options[key] for key in READING if key in options}).dim
+def _bound(model: Model, data: Any, options: Mapping[str, Any]) -> Density:
+    return model.bind(data, **{key: options[key] for key in ("seed", *READING) if key in options})
+
+
+def _numbered(priors: Any, variables: Mapping[str, Variable]) -> Any:
+    """The priors, with `a[2]` for a key such as `a[Osaka]`. Any other key is for the program's text to judge."""
+
+    def number(key: Any) -> Any:
+        try:
+            variable, index = resolve(variables, key)
+        except UsageError:
+            return key
+        return variable.element_name(index)
+
+    if isinstance(priors, list | tuple):
+        return [_numbered(one, variables) for one in priors]
+    return {number(key): prior for key, prior in priors.items()} if isinstance(priors, Mapping) else priors
 
 
 def audit(fit: Fit, stated: Stated, refits: int | None, executor: Any, lang: str) -> Audit:
@@ -81,6 +103,7 @@ def sensitivity(
     for name in names:
         fit.posterior.resolve(name)
     study = Study(fit.density, fit.posterior, roles, executor, may_sample=refits != 0 and how != "reweight")
+    priors = _numbered(priors, fit.posterior.variables)
     analysis = Analysis(study, conclusion, priors, sweep, level=level, how=how, refits=refits)
     return Sensitivity(analysis, names, prob, fit.model.name, lang)
 

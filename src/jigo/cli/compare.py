@@ -28,7 +28,7 @@ def run(arguments: Namespace) -> int:
     from jigo.data.sources import WORD
 
     words = [arguments.model, *arguments.data]
-    names = [word for word in words if word.endswith((".stan", ".nc"))]
+    names = [word for word in words if word.endswith(".stan") or options.is_saved(word)]
     data = [word for word in words if word not in names]
     if len(set(names)) < max(len(names), 2):
         raise UsageError("Give two or more different programs (.stan) or saved fits (.nc).")

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import os
 import re
 from argparse import ArgumentParser, ArgumentTypeError, Namespace, _ArgumentGroup
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
@@ -31,6 +33,7 @@ def add_input(parser: ArgumentParser, *, saved: bool = False) -> None:
         "data",
         metavar="DATA",
         nargs="*",
+        default=[],
         help="files (CSV, TSV, xlsx, Parquet, Stan JSON, R dump) and words such as N=100, y=1,0,1, y=COLUMN or X=A,B",
     )
     group = parser.add_argument_group("input")
@@ -137,9 +140,20 @@ def _picture(word: str) -> str:
     return word
 
 
+def is_saved(word: str) -> bool:
+    """Whether it names a saved fit: by its ending, or else by the signature that every netCDF-4 file starts with."""
+    if word.endswith((".nc", ".stan")) or not os.path.isfile(word):
+        return word.endswith(".nc")
+    with suppress(OSError), open(word, "rb") as file:
+        return file.read(4) == b"\x89HDF"
+    return False
+
+
 def model_from(arguments: Namespace) -> Model:
     from jigo.api.model import Model
 
+    if is_saved(arguments.model):
+        raise UsageError(f"{arguments.model} is a saved fit, and this command needs a Stan program. Try jigo summary.")
     return Model(arguments.model, include_paths=arguments.include_path or ())
 
 

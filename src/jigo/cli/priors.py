@@ -46,10 +46,11 @@ def run(arguments: Namespace) -> int:
 
 def fit_from(arguments: Namespace) -> Fit:
     """A new fit of a program, or a saved one."""
-    if not arguments.model.endswith(".nc"):
+    if not options.is_saved(arguments.model):
         return options.fit_from(arguments)
     if arguments.data or arguments.swaps:
-        raise UsageError("A saved fit has its own data and priors. To change them, give the Stan program.")
+        hint = " Data to predict for goes after --new." if "new" in arguments else ""
+        raise UsageError(f"A saved fit has its own data and priors. To change them, give the Stan program.{hint}")
     if unused := [key for key in options.fitting_from(arguments) if key not in _FOR_ANY_FIT]:
         raise UsageError(f"A saved fit is not fitted again, so --{unused[0].replace('_', '-')} needs the Stan program.")
     from jigo.api.saving import load

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
@@ -16,7 +17,7 @@ from jigo.data.groups import assign_levels, level_key, take_rows
 from jigo.data.levels import Coded, encode, find_levels, stated_levels
 from jigo.data.sizes import infer_sizes
 from jigo.data.sources import Columns, Sources, known_variable, open_sources
-from jigo.data.spelling import listing, suggestion
+from jigo.data.spelling import PLAIN_NUMBER, fold, listing, suggestion
 from jigo.messages.errors import DataError, LimitError, UsageError
 
 Levels = Mapping[str, Sequence[object]]
@@ -134,9 +135,24 @@ def _bind_groups(
 
 
 @safe_after_fork
-def supplied(declared: Sequence[Declared], sources: Any, labelled: Levels, columns: Any, **options: Any) -> set[str]:
-    """The variables that the sources give outright."""
-    return set(bind(declared, open_sources(declared, sources, columns, **options), labelled))
+def supplied(
+    declared: Sequence[Declared], sources: Any, labelled: Levels, columns: Any, earlier: Data | None, **options: Any
+) -> tuple[set[str], Columns]:
+    """The variables that the sources give outright, and `columns` with the bindings that carry over from `earlier`."""
+    origins = earlier.origins if earlier else {}
+    before = {name: one.columns for name, one in origins.items() if one.columns not in ((), (name,))}
+    headings = [one for some in before.values() for one in some if not re.fullmatch(PLAIN_NUMBER, one)]
+    opened = open_sources(declared, sources, columns, also=headings, **options)
+    named = {str(name) for one in opened.named for name in one.values}
+    present = {fold(name) for table in opened.tables for name in table.names}
+    present |= {fold(name) for name in named - {one.name for one in declared}}
+    carried = {
+        name: some if len(some) > 1 else some[0]
+        for name, some in before.items()
+        if name not in named and name not in opened.columns and present.intersection(map(fold, some))
+    }
+    opened.columns.update(carried)
+    return set(bind(declared, opened, labelled)), {**(columns or {}), **carried}
 
 
 def _stated(declared: Sequence[Declared], levels: Levels | None) -> tuple[dict[str, Labels], set[str]]:

@@ -7,9 +7,10 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from jigo.data import Data, gather
+from jigo.data import Data, Origin, gather
 from jigo.data.declared import Declared
 from jigo.data.gather import supplied
+from jigo.data.spelling import listing
 from jigo.messages.errors import DataError, NoAnswerError
 from jigo.model.density import Density
 from jigo.model.lowering.usage import is_user_call
@@ -40,7 +41,7 @@ def bind_partly(
         levels = {
             one.name: old.labels[one.name] for one in declared if one.is_index and one.name in old.labels
         } | levels
-    given = supplied(declared, sources, levels, reading.get("columns"), **options)
+    given, columns = supplied(declared, sources, levels, reading.get("columns"), old, **options)
     absent = [one for one in declared if one.name in optional and one.name not in given]
     sources = [*sources] if isinstance(sources, list | tuple) else [] if sources is None else [sources]
     if old:
@@ -50,7 +51,10 @@ def bind_partly(
         kept = [one for one in declared if one.name not in given and one not in absent and one.name not in resized]
         levels = {name: labels for name, labels in levels.items() if name in given}
         sources.append({one.name: old[one.name] for one in kept})
-    data = gather([one for one in declared if one not in absent], sources, **{**reading, "levels": levels})
+    data = gather([one for one in declared if one not in absent], sources, levels=levels, columns=columns, **options)
+    for one in declared:
+        if old and one.rank == 2 and one.name in given:
+            _require_same_order(one, old, data)
     labels = {**(old.labels if old else {}), **data.labels}
     failures = []
     for attempt in range(4 if absent else 1):
@@ -62,6 +66,18 @@ def bind_partly(
             failures.append(error)
     hint = f"\nThe data lacks {absent[0].name}; any valid values for it will do." if absent else ""
     raise DataError(f"{failures[0]}{hint}")
+
+
+def _require_same_order(matrix: Declared, old: Data, new: Data) -> None:
+    """A coefficient would otherwise multiply another predictor than its own."""
+    before, after = (
+        one.origins.get(matrix.name, Origin()).columns or one.axis_labels(matrix.sizes)[1] or () for one in (old, new)
+    )
+    if any(name != other and name in before for name, other in zip(after, before, strict=False)):
+        raise DataError(
+            f"The new {matrix.name} has the columns {listing(after)}, but the fit had {listing(before)}. "
+            "Give them in the fit's order."
+        )
 
 
 def _stand_in(variable: Declared, data: Data, old: Data | None, attempt: int) -> np.ndarray:
