@@ -153,8 +153,15 @@ class Fit:
         """
         from jigo.api.priors import sensitivity
 
-        given = {"variables": variables, "prob": prob, "level": level, "how": how, "refits": refits, "roles": roles}
-        return sensitivity(self, conclusion, priors, sweep, **given, executor=executor, lang=lang or self.lang)  # type: ignore[arg-type]
+        given: dict[str, Any] = {
+            "variables": variables,
+            "prob": prob,
+            "level": level,
+            "how": how,
+            "refits": refits,
+            "roles": roles,
+        }
+        return sensitivity(self, conclusion, priors, sweep, **given, executor=executor, lang=lang or self.lang)
 
     def plot(
         self,
@@ -252,8 +259,8 @@ class Fit:
         """
         from jigo.api.report import write_report
 
-        given = {"title": title, "justification": justification, "sensitivity": sensitivity}
-        return write_report(self, file, names, **given, prob=prob, roles=roles, lang=lang or self.lang)  # type: ignore[arg-type]
+        given: dict[str, Any] = {"title": title, "justification": justification, "sensitivity": sensitivity}
+        return write_report(self, file, names, **given, prob=prob, roles=roles, lang=lang or self.lang)
 
     def __repr__(self) -> str:
         return self.summary().to_text()

@@ -163,7 +163,14 @@ class Model:
         if priors is not None:
             from jigo.api.priors import fit_with_priors
 
-            given = {"chains": chains, "draws": draws, "seed": seed, "cores": cores, "progress": progress, "lang": lang}
+            given: dict[str, Any] = {
+                "chains": chains,
+                "draws": draws,
+                "seed": seed,
+                "cores": cores,
+                "progress": progress,
+                "lang": lang,
+            }
             return fit_with_priors(
                 self, priors, data, method, by=by, executor=executor, preflight=preflight, **given, **options
             )

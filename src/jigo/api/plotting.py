@@ -51,7 +51,7 @@ def replicated(fit: Fit, roles: Any, draws: int | None = None) -> Prediction:
         return fit.predict(draws=draws, roles=roles)
     except NoAnswerError:
         posterior = fit.posterior
-        data = {name: values for name, values in fit.data.items() if name not in getattr(fit, "absent", ())}
+        data = {name: values for name, values in fit.data.items() if name not in fit.absent}
         generated = {one.name: one for one in posterior.affordable if one.block == GENERATED}
         twins = ((name, generated.get(name + suffix)) for name in data for suffix in ("rep", "_rep"))
         if not (own := {name: one for name, one in twins if one and one.size and one.shape == data[name].shape}):

@@ -9,7 +9,7 @@ import numpy as np
 
 from jigo.messages import approximations as say
 from jigo.messages import exact, tables
-from jigo.messages.text import Text
+from jigo.messages.text import Text, joined
 from jigo.present.columns import Column, rounded
 from jigo.present.table import Table
 
@@ -50,7 +50,7 @@ def _updates(blocks: Sequence[Mapping[str, Any]]) -> Text:
         (exact.DRAWN_FROM if block["family"] else exact.SLICED)(names=", ".join(block["parameters"]), **block)
         for block in blocks
     ]
-    return exact.UPDATES(updates=Text("; ".join(parts), "、".join(part.ja for part in parts)))
+    return exact.UPDATES(updates=joined(parts, Text("; ", "、")))
 
 
 def methods_table(comparison: Comparison, names: Sequence[str], prob: float, seed: int, lang: str) -> Methods:

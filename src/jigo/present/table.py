@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 
+from jigo.data.options import whole_number
 from jigo.data.spelling import listing, suggestion
 from jigo.messages import tables as say
 from jigo.messages.errors import UsageError
@@ -153,8 +154,7 @@ class Table:
     def page(self, max_rows: int | None, warnings: bool = True, lang: str | None = None) -> pages.Page:
         """The finished cells, ready to lay out."""
         lang = lang or self.lang
-        if max_rows is not None and not (isinstance(max_rows, int) and max_rows > 0):
-            raise UsageError(f"max_rows must be a whole number above 0, or None, not {max_rows!r}.")
+        max_rows = None if max_rows is None else whole_number("max_rows", max_rows)
         total, notes = len(self), list(self.notes)
         positions, columns = self._excerpt(max_rows) if max_rows and total > max_rows else (range(total), self.columns)
         if len(positions) < total:

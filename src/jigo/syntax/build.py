@@ -112,7 +112,7 @@ def tuple_type(span: Span, *members: _Type) -> _Type:
 def member(span: Span, *parts: Any) -> _Type:
     if len(parts) == 2:
         raise parts[0].span.error("Write 'data' before the whole tuple, not before a member.")
-    return parts[0]  # type: ignore[no-any-return]
+    return parts[0]
 
 
 def array_type(span: Span, dimensions: Indices, inner: _Type) -> _Type:

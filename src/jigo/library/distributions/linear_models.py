@@ -42,7 +42,8 @@ class LinearModel(NamedTuple):
     def reduce(self, args: Sequence[Any]) -> tuple[list[Any], list[str]]:
         """The arguments of the base family, and their texts."""
         before, after = self.before, self.before + 2 + self.has_intercept
-        x, intercept, slopes = args[before], args[before + 1] if self.has_intercept else 0.0, args[after - 1]
+        x, slopes = args[before], args[after - 1]
+        intercept: Any = args[before + 1] if self.has_intercept else 0.0
         texts = [argument_text(position) for position in range(len(args))]
         texts[before:after] = [f"{texts[before + 1]} + " * self.has_intercept + f"{texts[before]} * {texts[after - 1]}"]
         if slopes.kind == MATRIX:

@@ -50,9 +50,10 @@ class _Flow:
 
     def term(self, index: int, key: _Key) -> Term:
         (calls, statement), (reach, control, loops) = key, self.added[key]
-        density, corrections = statement.density if isinstance(statement, tree.Tilde) else None, ()
+        density = statement.density if isinstance(statement, tree.Tilde) else None
+        corrections = []
         if isinstance(statement, tree.Increment) and len(groups := density_groups(statement.value)) == 1:
-            (density, _), *corrections = groups[0]  # type: ignore[assignment]
+            (density, _), *corrections = groups[0]
         keys = sorted(
             reach.densities, key=lambda one: (one != (calls, density), [c.span.start for c in (*one[0], one[1])])
         )

@@ -52,7 +52,7 @@ class Marks:
             lines = ax.hlines(y, low - half, high + half, colors=[colour], linewidth=0.9 if dense else width, zorder=3)
             lines.set_gid(f"interval-{self.probs[level]:g}")
         look = {"markersize": 1.2, "markeredgewidth": 0, "color": INK} if dense else _POINT
-        ax.plot(getattr(marginal, self.point)(), rows, "o", zorder=4, gid="point", **look)  # type: ignore[arg-type]
+        ax.plot(getattr(marginal, self.point)(), rows, "o", zorder=4, gid="point", **look)
 
     def explain(self, canvas: Canvas, is_posterior: bool) -> None:
         points, intervals = (say.POINTS, say.INTERVALS) if is_posterior else (say.PLAIN_POINTS, say.PLAIN_INTERVALS)

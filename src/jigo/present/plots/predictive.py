@@ -102,7 +102,7 @@ def _spread(canvas: Canvas, ax: Axes, x: np.ndarray, simulated: np.ndarray, what
         low, high = np.quantile(simulated, [0.5 - percent / 200, 0.5 + percent / 200], axis=0, method="nearest")
         look = {"color": tint(shade), "edgecolor": tint(shade), "linewidth": 0.5}
         for bar in ax.bar(x, high - low, width, low, **look):  # type: ignore[arg-type]
-            bar.sticky_edges.y.clear()  # type: ignore[union-attr]
+            bar.sticky_edges.y.clear()
         canvas.key(say.BANDS[what](percent=percent), Patch(color=tint(shade)))
 
 

@@ -70,7 +70,7 @@ class Picture(Figure):
         with our_style():
             super().draw(renderer)
 
-    def savefig(self, *arguments: Any, **options: Any) -> None:  # type: ignore[override]
+    def savefig(self, *arguments: Any, **options: Any) -> None:
         with our_style():
             super().savefig(*arguments, **options)
 
