@@ -81,9 +81,9 @@ def test_eight_schools_in_both_forms(code, monkeypatch):
     assert abs(evidence.value - schools_evidence(*SCHOOLS.values())) < 4 * evidence.mcse < 0.15
     assert fit.loo().pointwise == pytest.approx(truth, abs=0.1)
     monkeypatch.setattr(cross_validation, "k_limit", lambda draws: -9)
-    refitted, unrefitted = fit.loo(), fit.loo(refit=7)
+    refitted, unrefitted = fit.loo(), fit.loo(refits=7)
     assert refitted.refitted == tuple(range(8)) and refitted.pointwise == pytest.approx(truth, abs=0.06)
-    assert unrefitted.refitted == () and "refit=8" in unrefitted.warnings[0] and "y[1]" in unrefitted.warnings[0]
+    assert unrefitted.refitted == () and "refits=8" in unrefitted.warnings[0] and "y[1]" in unrefitted.warnings[0]
 
 
 MIXTURE = """
@@ -122,7 +122,7 @@ def test_loo_matches_refits_and_arviz():
 
     fit = nuts(REGRESSION, {"x": X, "y": Y}, draws=2000)
     a, b, s = (fit.draws(name)[..., None] for name in "abs")
-    logs, loo, waic = stats.norm(a + b * X, s).logpdf(Y), fit.loo(refit=0), fit.waic()
+    logs, loo, waic = stats.norm(a + b * X, s).logpdf(Y), fit.loo(refits=0), fit.waic()
     assert fit.loo().pointwise == pytest.approx(left_out(regression_evidence, X, Y), abs=0.08)
     with warnings.catch_warnings(action="ignore"):
         theirs = arviz.loo(fit.to_arviz(), pointwise=True)
@@ -137,9 +137,9 @@ def test_loo_matches_refits_and_arviz():
 def test_large_data_is_taken_in_pieces_with_the_same_answer(monkeypatch):
     x = np.linspace(-1, 1, 200)
     fit = nuts(REGRESSION, {"x": x, "y": np.r_[np.random.default_rng(1).normal(size=199), 6]}, draws=250)
-    whole = fit.loo(refit=0)
+    whole = fit.loo(refits=0)
     monkeypatch.setattr(cross_validation, "_HELD_VALUES", 3000)
-    pieces = fit.loo(refit=0)
+    pieces = fit.loo(refits=0)
     assert pieces.pointwise == pytest.approx(whole.pointwise, abs=0.002)
     assert np.isnan(pieces.pareto_k).sum() > 150 and pieces.pareto_k[-1] == whole.pareto_k[-1]
 

@@ -34,10 +34,10 @@ def units_of(fit: Fit, by: Any = None, roles: Stated = None) -> Units:
     return Units(fit.density, Outcomes(fit.model.compiled, roles, known=False), points_of(fit.posterior)[0, 0], by)
 
 
-def loo_of(fit: Fit, by: Any, refit: int | bool, roles: Stated) -> Criterion:
-    refit = (2**31 - 1) * refit if isinstance(refit, bool) else methods.whole_number("refit", refit, 0)
+def loo_of(fit: Fit, by: Any, refits: int | bool, roles: Stated) -> Criterion:
+    refits = (2**31 - 1) * refits if isinstance(refits, bool) else methods.whole_number("refits", refits, 0)
     is_posterior = fit.method not in APPROXIMATIONS
-    return Criterion(loo.loo(fit.posterior, units_of(fit, by, roles), refit * is_posterior), _inherited(fit), fit.lang)
+    return Criterion(loo.loo(fit.posterior, units_of(fit, by, roles), refits * is_posterior), _inherited(fit), fit.lang)
 
 
 def waic_of(fit: Fit, by: Any, roles: Stated) -> Criterion:
@@ -61,7 +61,7 @@ def compare(
     *,
     criterion: str = "loo",
     by: Any = None,
-    refit: int | bool = 8,
+    refits: int | bool = 8,
     prior: Mapping[str, float] | None = None,
     normalised: bool = False,
     roles: Mapping[str, Mapping[int | str, str]] | None = None,
@@ -91,7 +91,7 @@ def compare(
 
     evidences = answers(lambda fit, own: fit.log_evidence(normalised=normalised, roles=own))
     criteria = answers(
-        lambda fit, own: fit.loo(by=by, refit=refit, roles=own) if criterion == "loo" else fit.waic(by=by, roles=own)
+        lambda fit, own: fit.loo(by=by, refits=refits, roles=own) if criterion == "loo" else fit.waic(by=by, roles=own)
     )
     seen = {name: one.evidence.observed for name, one in evidences.items()}
     seen |= {name: one.scores.units.observed for name, one in criteria.items() if name not in seen}

@@ -182,15 +182,15 @@ class Fit:
 
         return plot(self, names, kind, ax=ax, file=file, lang=lang or self.lang, **options)
 
-    def loo(self, *, by: Any = None, refit: int | bool = 8, roles: Mapping[int | str, str] | None = None) -> Criterion:
-        """Leave-one-out cross-validation. If at most `refit` units have too high a Pareto k, each is refitted.
+    def loo(self, *, by: Any = None, refits: int | bool = 8, roles: Mapping[int | str, str] | None = None) -> Criterion:
+        """Leave-one-out cross-validation. If at most `refits` units have too high a Pareto k, each is refitted.
 
         `by` names a variable of pointwise log likelihoods, or gives groups to leave out together, or names the
         outcome, to take the likelihood's increments as they stand.
         """
         from jigo.api.comparing import loo_of
 
-        return loo_of(self, by, refit, roles)
+        return loo_of(self, by, refits, roles)
 
     def waic(self, *, by: Any = None, roles: Mapping[int | str, str] | None = None) -> Criterion:
         """The widely applicable information criterion, over the same units as `loo`."""
@@ -296,7 +296,8 @@ class Fit:
 
         variables, (extra, observed) = self.posterior.whole(names), derived_groups(self) if derived else ({}, [])
         data = {name: value for name, value in self.data.items() if name not in self.absent}
-        return to_arviz(make_groups(self.posterior, data, variables, extra, observed), attributes(self))
+        groups = make_groups(self.posterior, data, variables, extra, observed)
+        return to_arviz(groups, attributes(self), own=[title for title in extra if title.endswith("predictive")])
 
     def to_cmdstan_csv(self, folder: str | os.PathLike[str], *names: str) -> list[Path]:
         """Write one file for each chain into `folder`, which CmdStanPy then reads. Returns their paths."""

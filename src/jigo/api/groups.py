@@ -44,7 +44,10 @@ def derived_groups(fit: Fit) -> tuple[dict[str, Arrays], list[str]]:
 
 def _predicted(fit: Fit) -> Arrays:
     prediction = fit.predict()
-    return {name: prediction.draws(name) for name in prediction}
+    arrays = {name: prediction.draws(name) for name in prediction}
+    for array in arrays.values():
+        array.flags.writeable = True  # the prediction is gone after this
+    return arrays
 
 
 def _pointwise(fit: Fit) -> dict[str, Arrays]:

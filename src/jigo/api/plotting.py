@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
@@ -18,10 +19,13 @@ from jigo.present.plots import chains, predictive
 from jigo.present.plots.canvas import choose, render
 from jigo.present.plots.estimates import MOST_NAMED_PANELS, MOST_PANELS, estimates
 from jigo.present.plots.quantities import groups
+from jigo.workflow.prediction import MOST_VALUES
 
 if TYPE_CHECKING:
     from jigo.api.fit import Fit
     from jigo.api.prediction import Prediction
+
+_PLOTTED_SETS, _SMALL_DATA = 400, 2000
 
 
 def plot(fit: Fit, names: Sequence[str], kind: str | None, **options: Any) -> Figure:
@@ -35,12 +39,19 @@ def plot(fit: Fit, names: Sequence[str], kind: str | None, **options: Any) -> Fi
 
         return render(getattr(updating, kind), fit, names, **options)
     if kind == "predictive":
-        return replicated(fit, options.pop("roles", None)).plot(*names, **options)
+        return replicated(fit, options.pop("roles", None), _draws_to_plot(fit)).plot(*names, **options)
     if kind == "sensitivity":
         asked = {key: options.pop(key) for key in ("priors", "sweep", "roles") if key in options}
         return fit.sensitivity(**asked).plot(*names, **options)
     most = MOST_NAMED_PANELS if names else MOST_PANELS
     return render(estimates, groups(fit.posterior, names), kind, most, fit.method != "prior", **options)
+
+
+def _draws_to_plot(fit: Fit) -> int | None:
+    """Of each chain: a picture of large data gains nothing from more than a few hundred simulated sets."""
+    (chains, length), cells = fit.posterior.shape, max((one.size for one in fit.data.values()), default=0)
+    is_large = chains * length > _PLOTTED_SETS and _SMALL_DATA < cells <= MOST_VALUES // _PLOTTED_SETS
+    return math.ceil(_PLOTTED_SETS / chains) if is_large else None
 
 
 def replicated(fit: Fit, roles: Any, draws: int | None = None) -> Prediction:

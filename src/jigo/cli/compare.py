@@ -54,6 +54,6 @@ def run(arguments: Namespace) -> int:
             )
         else:  # the data and the fitting options are for the programs
             fits[name] = load(name)
-    given = {key: getattr(arguments, key) for key in ("by", "refit", "normalised", "lang")}
+    given = {key: getattr(arguments, key) for key in ("by", "refits", "normalised", "lang")}
     table = compare(fits, criterion="waic" if arguments.waic else "loo", roles=roles, **given)
     return show(table, arguments, table.plot)

@@ -27,12 +27,12 @@ def add_criterion(parser: ArgumentParser) -> None:
         "--by", metavar="NAME", help="data that groups the observations, pointwise log likelihoods, or the outcome"
     )
     group.add_argument(
-        "--refit", type=int, default=8, metavar="N", help="the most units to refit for a high Pareto k (default: 8)"
+        "--refits", type=int, default=8, metavar="N", help="the most units to refit for a high Pareto k (default: 8)"
     )
 
 
 def run(arguments: Namespace) -> int:
     fit, given = priors.fit_from(arguments), {"by": arguments.by, "roles": dict(arguments.roles or ())}
     fit.lang = arguments.lang
-    result = fit.waic(**given) if arguments.waic else fit.loo(refit=arguments.refit, **given)
+    result = fit.waic(**given) if arguments.waic else fit.loo(refits=arguments.refits, **given)
     return show(result.by_unit() if arguments.pointwise else result, arguments, result.plot)

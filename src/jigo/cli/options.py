@@ -62,7 +62,7 @@ def add_fitting(parser: ArgumentParser, *, swaps: bool = True) -> None:
     group.add_argument("--max-treedepth", type=int, metavar="N", help="the deepest tree (default: 10)")
     group.add_argument("--thin", type=int, metavar="N", help="keep every N-th draw")
     group.add_argument("--inits", type=_inits, metavar="R|FILE", help="a radius for random starts, or a JSON file")
-    group.add_argument("--metric", help="diag_e, dense_e or unit_e (default: chosen during warm-up)")
+    group.add_argument("--metric", help="diag_e or dense_e (default: chosen during warm-up)")
     group.add_argument(
         "--step-size", type=float, metavar="SIZE", help="NUTS's first step size, or a fixed one for Metropolis"
     )

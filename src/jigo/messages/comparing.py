@@ -54,7 +54,7 @@ HIGH_K = Text(
     "{count:,} 個の単位({names})でパレート k が {limit:.2f} を超えており、elpd は過大とみられます。{advice}",
 )
 ASK_REFITS = Text(
-    "refit={count} fits the model again without each.", "refit={count} とすると、それぞれを除いて推定し直します。"
+    "refits={count} fits the model again without each.", "refits={count} とすると、それぞれを除いて推定し直します。"
 )
 CANNOT_REFIT = Text("Use K-fold cross-validation.", "K 分割交差検証を使ってください。")
 HIGH_VARIANCE = Text(

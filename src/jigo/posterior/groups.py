@@ -66,14 +66,17 @@ def _add(group: Group, name: str, values: np.ndarray, leading: tuple[str, ...], 
     group[stored_name(name)] = (*leading, *own), values
 
 
-def to_arviz(groups: Mapping[str, Group], attributes: Mapping[str, str]) -> Any:
-    """An InferenceData where ArviZ 0.x is installed, and otherwise the DataTree that ArviZ 1.x works with."""
+def to_arviz(groups: Mapping[str, Group], attributes: Mapping[str, str], own: Collection[str]) -> Any:
+    """An InferenceData where ArviZ 0.x is installed, and otherwise the DataTree that ArviZ 1.x works with.
+
+    The caller may change its arrays, so they are copies, but for the `own` groups, which nothing else holds.
+    """
     from importlib.util import find_spec
 
     import xarray
 
     datasets: dict[str, Any] = {
-        title: xarray.Dataset(group, attrs=attributes).copy(deep=True) for title, group in groups.items()
+        title: xarray.Dataset(group, attrs=attributes).copy(deep=title not in own) for title, group in groups.items()
     }
     if find_spec("arviz"):
         import arviz

@@ -173,8 +173,8 @@ def _refit(posterior: Posterior, units: Units, unit: int) -> float:
     return float(_log_mean_exp(units.matrix(points.reshape(chains * draws, -1), [unit])[:, 0]))
 
 
-def loo(posterior: Posterior, units: Units, refit: int) -> Scores:
-    """If no more than `refit` units have too high a k, the model is fitted again without each."""
+def loo(posterior: Posterior, units: Units, refits: int) -> Scores:
+    """If no more than `refits` units have too high a k, the model is fitted again without each."""
     if posterior.method == "exact":
         try:
             if scores := _closed_form(posterior, units):
@@ -190,7 +190,7 @@ def loo(posterior: Posterior, units: Units, refit: int) -> Scores:
         scores.notes.append(say.PARETO_K(largest=np.nanmax(scores.k), high=len(high), count=units.count, limit=limit))
     own = units.removable(points[0, :3]) if len(high) else None
     can_refit = own is not None and own.slots is not None and not own.slots.partition.trusted
-    for unit in high.tolist() if own and can_refit and len(high) <= refit else ():
+    for unit in high.tolist() if own and can_refit and len(high) <= refits else ():
         try:
             scores.elpd[unit] = _refit(posterior, own, unit)  # type: ignore[arg-type]
             scores.refitted.append(unit)
