@@ -14,7 +14,7 @@ INF, NAN = math.inf, math.nan
 _LOG2_HIGH = float.fromhex("0x1.62e42fee00000p-1")
 _LOG2_LOW = float.fromhex("0x1.a39ef35793c76p-33")
 # Adding 1.5 * 2^52 rounds to an integer, which then stands in the low bits.
-_ROUNDER = 1.5 * 2.0**52
+ROUNDER = 1.5 * 2.0**52
 _ROUNDER_BITS = 0x4338000000000000
 _ROOT_HALF_BITS = 0x3FE6A09E667F3BCD
 
@@ -64,8 +64,8 @@ def polynomial(x: Scalar, coefficients: Sequence[float]) -> Scalar:
 def _reduce(x: Scalar) -> tuple[Scalar, Scalar, Scalar]:
     """exp(x) as (1 + p) * a * b, where a and b are powers of two: two of them, so that neither overflows."""
     x = minimum(maximum(x, -746.0), 710.0)
-    shifted = x * math.log2(math.e) + _ROUNDER
-    k = shifted - _ROUNDER
+    shifted = x * math.log2(math.e) + ROUNDER
+    k = shifted - ROUNDER
     r = (x - k * _LOG2_HIGH) - k * _LOG2_LOW
     # |r| <= 0.347, so the first omitted term of the series is below 5e-18.
     p = r + r * r * polynomial(r, [1 / math.factorial(n) for n in range(2, 14)])
@@ -89,7 +89,7 @@ def _log_of_normal(x: Scalar, exponent: Scalar, correction: Scalar) -> Scalar:
     """log(x * 2^exponent) + correction. With x = 2^k * m and s = (m - 1) / (m + 1), log m = 2 atanh s."""
     biased = (bits(x) + ((1023 << 52) - _ROOT_HALF_BITS)) >> 52
     f = from_bits(bits(x) - (biased << 52) + (1023 << 52)) - 1
-    k = (from_bits(biased + _ROUNDER_BITS) - (_ROUNDER + 1023)) + exponent
+    k = (from_bits(biased + _ROUNDER_BITS) - (ROUNDER + 1023)) + exponent
     s = f / (2 + f)
     z = s * s  # at most 0.0295, so the first omitted term is below 1e-18
     tail = z * polynomial(z, [2 / (2 * n + 1) for n in range(1, 11)])

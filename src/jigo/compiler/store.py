@@ -1,4 +1,4 @@
-"""The disk cache of object code. A missing, damaged or read-only cache only costs time."""
+"""The disk cache of object code."""
 
 from __future__ import annotations
 
@@ -7,11 +7,10 @@ import functools
 import hashlib
 import json
 import os
-import threading
 from pathlib import Path
 from typing import Any
 
-from jigo.syntax.cache import cache_directory
+from jigo.syntax.cache import cache_directory, read_cached, write_cached
 
 _MOST_FILES = 2_000
 _SOURCES = ("compiler", "library", "model", "inference", "workflow", "syntax")
@@ -35,35 +34,19 @@ def _path(key: str) -> Path:
     return cache_directory() / "code" / hashlib.sha256((_edition() + key).encode(errors="replace")).hexdigest()
 
 
-def _checksum(path: Path, content: bytes) -> bytes:
-    return hashlib.sha256(path.name.encode() + content).digest()
-
-
 def recall(key: str) -> tuple[Any, bytes] | None:
     """The description and the code that were kept under a key."""
-    path = _path(key)
-    try:
-        data = path.read_bytes()
-    except OSError:
+    if (content := read_cached(_path(key))) is None:
         return None
-    if data[:32] != _checksum(path, data[32:]):
-        return None
-    description, _, code = data[32:].partition(b"\n")
+    description, _, code = content.partition(b"\n")
     return json.loads(description), code
 
 
 def keep(key: str, description: Any, code: bytes) -> None:
     path = _path(key)
-    content = json.dumps(description).encode() + b"\n" + code
-    draft = path.with_suffix(f".{os.getpid()}.{threading.get_ident()}")
-    with contextlib.suppress(OSError):
-        path.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
-        try:
-            draft.write_bytes(_checksum(path, content) + content)
-            draft.replace(path)
-        finally:
-            draft.unlink(missing_ok=True)
-        if path.name.startswith("0"):  # one write in sixteen
+    write_cached(path, json.dumps(description).encode() + b"\n" + code)
+    if path.name.startswith("0"):  # one write in sixteen
+        with contextlib.suppress(OSError):
             _forget_oldest(path.parent)
 
 

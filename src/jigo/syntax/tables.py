@@ -2,16 +2,13 @@
 
 from __future__ import annotations
 
-import contextlib
 import json
-import os
-import threading
 import zlib
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-from jigo.syntax.cache import cache_directory
+from jigo.syntax.cache import cache_directory, read_cached, write_cached
 
 _GRAMMAR = Path(__file__).with_name("stan.lark")
 END = "$END"
@@ -57,28 +54,14 @@ def _generate(grammar: str) -> Tables:
     return Tables(actions, rules, table.start_states["start"], table.end_states["start"])
 
 
-def _checksum(content: bytes) -> bytes:
-    return b"%08x" % zlib.crc32(content)
-
-
 @cache
 def load_tables() -> Tables:
     """The tables, from the cache if it holds a sound copy."""
     grammar = _GRAMMAR.read_bytes()
-    path = cache_directory() / f"grammar-{_checksum(grammar + Path(__file__).read_bytes()).decode()}.json"
-    with contextlib.suppress(OSError, ValueError):
-        checksum, content = path.read_bytes().split(b"\n")
-        if checksum == _checksum(content):
-            actions, rules, start, accept = json.loads(content)
-            return Tables(actions, [Rule(*rule) for rule in rules], start, accept)
+    path = cache_directory() / f"grammar-{zlib.crc32(grammar + Path(__file__).read_bytes()):08x}"
+    if content := read_cached(path):
+        actions, rules, start, accept = json.loads(content)
+        return Tables(actions, [Rule(*rule) for rule in rules], start, accept)
     tables = _generate(grammar.decode())
-    content = json.dumps(tables, separators=(",", ":")).encode()
-    draft = path.with_suffix(f".{os.getpid()}-{threading.get_ident()}")
-    with contextlib.suppress(OSError):
-        path.parent.mkdir(parents=True, exist_ok=True)
-        try:
-            draft.write_bytes(_checksum(content) + b"\n" + content)
-            draft.replace(path)
-        finally:
-            draft.unlink(missing_ok=True)
+    write_cached(path, json.dumps(tables, separators=(",", ":")).encode())
     return tables

@@ -10,14 +10,13 @@ from collections.abc import Callable
 
 from jigo.compiler import dsl
 from jigo.compiler.dsl import Primitive, Scalar, bits, copysign, exp, expm1, floor, kernel, log, polynomial, select
+from jigo.compiler.elementary import ROUNDER
 from jigo.library.special.normal import scaled_tail
 from jigo.library.special.primitives import Partials, no_partials
 
 # π/2 in three parts; the first two have 33 bits, so that their products with a count below 2^20 are exact.
 _QUARTER_TURN = (1.5707963267341256, 6.077100506303966e-11, 2.0222662487959506e-21)
 _MOST_REDUCED = 1e6
-# Adding 1.5 * 2^52 rounds to an integer, which then stands in the low bits.
-_ROUNDER = 1.5 * 2.0**52
 _SINE = [(-1) ** k / math.factorial(2 * k + 1) for k in range(1, 9)]
 _COSINE = [(-1) ** k / math.factorial(2 * k) for k in range(1, 9)]
 _ERF_SLOPE = 2 / math.sqrt(math.pi)
@@ -37,8 +36,8 @@ def _lanewise(name: str, body: Callable[..., Scalar], partials: Partials) -> Pri
 @kernel
 def _sine(x: Scalar, quarter_turns: int, exact: Primitive) -> Scalar:
     """sin(x + quarter_turns * π/2)."""
-    shifted = x * (2 / math.pi) + _ROUNDER
-    count, quadrant = shifted - _ROUNDER, bits(shifted) + quarter_turns
+    shifted = x * (2 / math.pi) + ROUNDER
+    count, quadrant = shifted - ROUNDER, bits(shifted) + quarter_turns
     r = ((x - count * _QUARTER_TURN[0]) - count * _QUARTER_TURN[1]) - count * _QUARTER_TURN[2]
     square = r * r
     sine, cosine = r + r * square * polynomial(square, _SINE), 1 + square * polynomial(square, _COSINE)
