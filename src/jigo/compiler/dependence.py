@@ -79,7 +79,7 @@ def partition(accesses: list[Op], loop: Op, inside: set[Op]) -> Partition | None
 
 def _bases(rests: tuple[Polynomial, ...], inside: set[Op]) -> Iterator[Polynomial]:
     yield {}
-    least = {(): min(rest.get((), 0) for rest in rests)}
+    least: Polynomial = {(): min(rest.get((), 0) for rest in rests)}
     fixed = {term: c for term, c in rests[0].items() if term and inside.isdisjoint(term)}
     yield plus({term: c for term, c in fixed.items() if not any(op.kind == "for" for op in term)}, least)
     yield plus(fixed, least)
@@ -106,7 +106,7 @@ def _fits(offset: Polynomial, room: Polynomial, facts: list[Fact], depth: int = 
         leading = next((term for term in value if term), None)
         multiple = divide(offset, {leading: value[leading]})[0] if leading else {}
         # A product of sizes is not negative.
-        if len(multiple) == 1 and min(multiple.values()) > 0 and _are_sizes(*multiple, atoms, facts):
+        if len(multiple) == 1 and min(multiple.values()) > 0 and _are_sizes(next(iter(multiple)), atoms, facts):
             largest = times(multiple, plus(expand(size), UNIT, -1))
             if _fits(plus(offset, times(multiple, value), -1), plus(room, largest, -1), facts, depth - 1):
                 return True

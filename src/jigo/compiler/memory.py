@@ -69,10 +69,6 @@ class Buffer:
         """A pointer to slot 0."""
         return current().pure("offset", POINTER, self.pointer, lift(self.start, INT))
 
-    def export(self, table: Buffer, index: Scalar) -> None:
-        """Write this buffer's address into a slot of `table`, which keeps the memory alive."""
-        current().emit("store", VOID, table.pointer, lift(table.start + index, INT), self.first())
-
     def follow(self, index: Scalar, type: str, size: Scalar = None) -> Buffer:
         """The buffer whose address is in slot `index`."""
         return Buffer(current().emit("load", POINTER, self.pointer, lift(self.start + index, INT)), type, size)
