@@ -32,6 +32,15 @@ def test_bounds_are_reached_exactly():
     assert set(hollow.mode()) <= {0, 1}
 
 
+def test_a_mode_beside_another_peak_or_a_bound():
+    rng = np.random.default_rng(2)
+    touching = m.Draws(rng.normal(size=(4000, 40)) + 4 * (rng.random((4000, 40)) < 0.3))
+    assert np.sqrt(np.mean(touching.mode() ** 2)) < 0.07
+    cut = m.Draws(stats.truncnorm(-0.9, np.inf, 0.9).rvs((4000, 100), rng), lower=0)
+    assert np.sqrt(np.mean((cut.mode() - 0.9) ** 2)) < 0.14
+    assert (sample(m.Beta(1, 0.5)).mode() == 1).all()
+
+
 def test_regions_split_only_where_the_dip_is_low():
     rng = np.random.default_rng(1)
     noise, second = rng.normal(size=(4000, 20)), rng.random((4000, 20)) < 0.35

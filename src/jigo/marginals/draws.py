@@ -11,7 +11,7 @@ from jigo.marginals.arguments import numbers
 from jigo.marginals.base import Marginal, Plain, by_element
 from jigo.marginals.counts import runs, sampled_region
 from jigo.marginals.intervals import Region
-from jigo.marginals.spacings import FEWEST_DRAWS, Smooth, is_level, log_heights, valleys
+from jigo.marginals.spacings import FEWEST_DRAWS, Smooth, centred, fall_to_bound, highest_peak, log_heights, valleys
 from jigo.messages.errors import UsageError
 
 _FEW_VALUES = 30  # up to this many distinct values are counted one by one; more are smoothed
@@ -172,17 +172,23 @@ class Draws(Marginal):
         rows, smooth, peaked = self._fit
         if smooth is not None:
             heights = smooth(_MODE_GRID)
-            top, p = heights.max(axis=1), _MODE_GRID[heights.argmax(axis=1)]
-            # A density that is level up to a bound peaks there: prefer the bound unless it is clearly lower.
+            best = highest_peak(heights, _MODE_GRID, self._even.shape[1])
+            top, p = heights[np.arange(len(rows)), best], _MODE_GRID[best]
+            # A density that is level up to a bound peaks there: move toward the bound unless it is clearly lower.
             for end, bound in ((0, self.lower), (-1, self.upper)):
                 if np.isfinite(bound).any():
-                    level = is_level(self._even, rows, bound.ravel()[rows], end, top, smooth.noise)
-                    p = np.where(level & (heights[:, end] >= heights[:, -1 - end]), _MODE_GRID[end], p)
+                    fall = fall_to_bound(self._even, rows, bound.ravel()[rows], end, top, smooth.noise)
+                    is_drawn = (fall < 1) & (heights[:, end] >= heights[:, -1 - end])
+                    p = np.where(is_drawn, fall * p + (1 - fall) * _MODE_GRID[end], p)
             modes[rows] = self._value(rows, p)
             for row, profile in peaked.items():
                 # The fit cannot place a peak among the outermost few draws.
                 rank, last = profile.argmax(), len(profile) - 1
-                modes[row] = self._value(row, round(rank / last) if min(rank, last - rank) < 8 else rank / last)
+                if min(rank, last - rank) < 8:
+                    modes[row] = self._value(row, round(rank / last))
+                else:
+                    mode = centred(self._even[row], profile, self._even[row, rank])
+                    modes[row] = np.round(mode) + 0.0 if self.discrete else mode
             modes[list(self._atoms)] = list(self._atoms.values())
         for row in np.flatnonzero(self._counted).tolist():
             values, masses = self._masses(row)
@@ -224,10 +230,11 @@ class Draws(Marginal):
             ranks.append((first, stop))
         if len(ranks) > 1 or ranks[0][0] == 0 or ranks[0][1] == last:
             return [self._value(row, np.array(run) / last) for run in ranks]
-        # One piece is the shortest interval. The smooth fit places it best, unless a dip has misled that.
+        # One piece is the shortest interval. The two fits together place it best, unless a dip has misled them.
         span = round(prob * last)
         start = (even[span:] - even[: len(even) - span]).argmin() / last
-        start = smooth_start if abs(start - smooth_start) < 0.03 else start
+        fitted = (smooth_start + min(ranks[0][0] / last, 1 - prob)) / 2
+        start = fitted if abs(start - fitted) < 0.03 else start
         return [self._value(row, np.array([start, min(start + prob, 1)]))]
 
     def _logpdf(self, x: np.ndarray) -> Any:

@@ -19,7 +19,7 @@ FEWEST_DRAWS = 24  # fewer cannot support the three-term fit
 _LENGTH = 2.0  # the process's correlation length, in logit p
 _AMPLITUDES = np.geomspace(0.003, 10, 15)
 _ROUGH = 0.5  # an amplitude above this means that the smooth model is straining
-_BOUND_SCORE = 1.7  # in standard errors; higher, and a peak just inside a bound would be moved onto it
+_BOUND_SCORES = (1.0, 2.5)  # in standard errors: a density is level up to a bound below one, and falls above the other
 _VALLEY_SCORE = 5.0  # in standard errors; a flat density passes it about once in a thousand samples
 
 
@@ -121,16 +121,49 @@ def valleys(ordered: np.ndarray, noise: np.ndarray) -> np.ndarray:
     return rank
 
 
-def is_level(
+def fall_to_bound(
     ordered: np.ndarray, rows: np.ndarray, bound: np.ndarray, end: int, top: np.ndarray, noise: np.ndarray
 ) -> np.ndarray:
-    """Whether no stretch of draws from the bound at `end` (0 or -1) is clearly thinner than the log density `top`."""
+    """From 0 to 1, how clearly a stretch of draws from the bound at `end` (0 or -1) is below the log density `top`."""
     count = ordered.shape[1]
-    sizes = 2 ** np.arange(2, max(int(np.log2(count / 8)), 2) + 1)
+    sizes = 2 ** np.arange(2, max(int(np.log2(count / 4)), 2) + 1)
     widths = np.abs(ordered[rows[:, None], sizes - 1 if end == 0 else count - sizes] - bound[:, None])
     # The draws expected there, over those found, is gamma(size) / size, whose cube root is nearly normal.
     scores = (np.cbrt(widths * np.exp(top)[:, None] * count / sizes) - 1 + 1 / (9 * sizes)) * 3 * np.sqrt(sizes)
-    return scores.max(axis=1) <= _BOUND_SCORE * np.sqrt(noise)
+    return np.interp(scores.max(axis=1) / np.sqrt(noise), _BOUND_SCORES, (0, 1))
+
+
+def highest_peak(heights: np.ndarray, p: np.ndarray, count: int) -> np.ndarray:
+    """Each row's local maximum that is highest less its standard error, as a few outermost draws can lift an end."""
+    padded = np.pad(heights, ((0, 0), (1, 1)), constant_values=-np.inf)
+    is_peak = heights >= np.maximum(padded[:, :-2], padded[:, 2:])
+    best = np.where(is_peak, heights - (8 + count * np.minimum(p, 1 - p)) ** -0.5, -np.inf).argmax(axis=1)
+    # The fit is level beyond its outermost blocks, and a peak there is at the very end.
+    centres = _design(count).centres
+    return np.where(p[best] <= centres[0], 0, np.where(p[best] >= centres[-1], len(p) - 1, best))
+
+
+def centred(row: np.ndarray, profile: np.ndarray, fitted: float) -> float:
+    """Move a fitted mode toward the top of a wide kernel estimate, by as much as the peak is symmetric.
+
+    Beside another peak the fit has no tail to lean on. The kernel has less noise, and only a skew gives it bias.
+    """
+    rank = int(profile.argmax())
+
+    def reach(drop: float) -> tuple[float, float]:
+        low = np.flatnonzero(profile < profile[rank] - drop)
+        return fitted - row[low[low < rank].max(initial=0)], row[low[low > rank].min(initial=len(row) - 1)] - fitted
+
+    width, (left, right), top = 0.7 * min(reach(0.5)), reach(1.5), fitted
+    if not 0 < width < 1e290:
+        return fitted
+    near = row[np.abs(row - fitted) < 8 * width]
+    for _ in range(4):  # Newton's steps on the log of the kernel estimate
+        z = (near - top) / width
+        weights = np.exp(-z * z / 2)
+        mean, square = np.average([z, z * z], axis=1, weights=weights)
+        top += width * np.clip(mean / max(1 - square + mean**2, 0.05), -0.5, 0.5)
+    return fitted + (top - fitted) / (1 + (5 * (left - right) / (left + right)) ** 2)
 
 
 def _bottom(row: np.ndarray, rank: int) -> int:
