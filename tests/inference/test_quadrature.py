@@ -30,6 +30,13 @@ def test_a_million_trials_and_a_drawn_prior():
     assert fit.method == "quadrature" and fit["p"].mean() == pytest.approx(moments[1] / moments[0], abs=1e-8)
 
 
+def test_a_summary_finds_the_joint_mode_without_draws():
+    fit = fitted("real a; real<lower=0> b;", "a ~ student_t(4, 3, 1); b ~ gamma(5, 2);", method="quadrature")
+    fit.summary()
+    assert [fit.optima["map"].value(name) for name in "ab"] == pytest.approx([3, 2], abs=1e-6)
+    assert callable(fit.posterior._unconstrained)
+
+
 def test_a_mean_and_sd_with_heavy_tails_or_none():
     code = "data { int N; vector[N] y; } parameters { real mu; real<lower=0> sigma; } model { y ~ normal(mu, sigma); }"
     model, y = jigo.Model(code=code), np.array([1.0, 4, 2.5, -1])

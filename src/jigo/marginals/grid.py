@@ -108,11 +108,31 @@ class Grid(Marginal):
         edges, (below, above) = self._edges, ((1 - p, p) if upper else (p, 1 - p))
         after = np.searchsorted(-self._above, -p) if upper else np.searchsorted(self._below, p)
         panel = (after - 1).clip(0, len(edges) - 2)
-        t = find_root(lambda t: self._tail(t, upper) - p, edges[panel], edges[panel + 1], 1e-13)
+        t = self._solve(p, upper, edges[panel], edges[panel + 1])
         t = np.where(below < self._below[0], edges[0] + np.log(below / self._below[0]) / self._rates[0], t)
         t = np.where(above < self._above[-1], edges[-1] - np.log(above / self._above[-1]) / self._rates[1], t)
         low, high = self._support()
         return np.where(below == 0, low, np.where(above == 0, high, self._axis.value(t)))
+
+    def _solve(self, p: np.ndarray, upper: bool, low: Any, high: Any) -> Any:
+        """Newton's steps from a table; the bracketing search is for the few that those do not settle."""
+        sign, wanted, (low, high) = -1 if upper else 1, np.ravel(p), (np.ravel(low), np.ravel(high))
+        places, tails = self._table[0], self._table[1 + upper]
+        t = np.interp(sign * np.log(wanted), sign * np.log(tails.clip(1e-320)), places).clip(low, high)
+        for _ in range(3):
+            step = sign * (wanted - self._tail(t, upper)) * np.exp(-self._log(t))
+            t = (t + step).clip(low, high)
+        # Newton's error is about the square of its last step.
+        if (rest := ~(np.abs(step) < 1e-8 * (high - low)) | (t == low) | (t == high)).any():
+            t[rest] = find_root(lambda t: self._tail(t, upper) - wanted[rest], low[rest], high[rest], 1e-13)
+        return t.reshape(np.shape(p))
+
+    @cached_property
+    def _table(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Sixteen positions in each panel, with the mass below and above each."""
+        t = np.r_[np.linspace(self._edges[:-1], self._edges[1:], 16, endpoint=False, axis=1).ravel(), self._edges[-1]]
+        cells = np.r_[self._below[0], self._between(t[:-1], t[1:]), self._above[-1]]
+        return t, np.cumsum(cells)[:-1], np.cumsum(cells[::-1])[-2::-1]
 
     def _quantile(self, p: np.ndarray) -> Any:
         return self._invert(p, False)

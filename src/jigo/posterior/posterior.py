@@ -52,6 +52,7 @@ class Posterior:
     `draws` maps each variable's name to (chains, draws, *shape); `unconstrained` is (chains, draws, dim).
     `exact` maps a variable (`beta`) or an element (`beta[2]`) to its marginal from jigo.marginals.
     `settings` and `details` hold JSON values; diagnostics read `max_treedepth` and `adapt_delta` from `settings`.
+    `landmarks` are unconstrained points across the bulk, from a method that has them before it has draws.
     `warnings` are the method's own; the attribute of that name adds those of the diagnostics.
     """
 
@@ -70,6 +71,7 @@ class Posterior:
         details: Mapping[str, Any] | None = None,
         warnings: Iterable[str] = (),
         shape: tuple[int, int] | None = None,
+        landmarks: np.ndarray | None = None,
     ) -> None:
         self.method = method
         self.variables = {variable.name: variable for variable in variables}
@@ -81,7 +83,7 @@ class Posterior:
         self.details = dict(details or {})
         self.method_warnings = tuple(warnings)
         self._draws, self._shape = dict(draws), shape
-        self._unconstrained = unconstrained
+        self._unconstrained, self.landmarks = unconstrained, landmarks
         self._convergence: dict[str, Convergence] = {}
 
     def __repr__(self) -> str:

@@ -94,7 +94,9 @@ def estimate(
         if not density.dim:
             raise NoAnswerError(say.NO_PARAMETERS)
         weights = _likelihood_weights(found) if kind == "mle" else np.ones(len(found.verdicts))
-        draws = None if posterior is None or is_exact else posterior.unconstrained
+        draws = None
+        if posterior is not None and not is_exact:
+            draws = posterior.unconstrained if posterior.landmarks is None else posterior.landmarks
         hints = None if draws is None else draws.reshape(-1, density.dim)
         if posterior is None and not weights.all():
             hints = _guided_start(density)

@@ -32,9 +32,9 @@ def solve(density: Density) -> Integral:
 def fit(density: Density, *, chains: int = 4, draws: int = 1000, seed: int) -> Posterior:
     """Grid marginals for the parameters, and independent draws for all else."""
     integral = solve(density)
-    details = {"log_normaliser": integral.log_normaliser}
+    record = {"details": {"log_normaliser": integral.log_normaliser}, "landmarks": integral.landmarks()}
     return independent_posterior(
-        density, "quadrature", integral.draw, (chains, draws), seed=seed, exact=integral.marginals, details=details
+        density, "quadrature", integral.draw, (chains, draws), seed=seed, exact=integral.marginals, **record
     )
 
 

@@ -20,6 +20,7 @@ from jigo.model.density import Density
 _AGREEMENT = 1e-6  # of the two log normalisers
 _MOST_POINTS = 3_000_000  # in one sweep, where a rejected point counts as ten
 _ABSURD = 1e12  # a log density so high comes from overflow, and proves nothing about the integral
+_LANDMARKS = 60
 _BATCH = 2000  # lines at once, which bounds the memory
 
 
@@ -109,6 +110,13 @@ class Sweep:
         if np.any(shares[beside] > -20):
             raise NoAnswerError(say.UNRESOLVED(names=self.own.name))
 
+    def crests(self, wanted: np.ndarray) -> np.ndarray:
+        """The highest point on the line next to each of these values of u."""
+        u, logs, peaks, _ = self._table()
+        points = np.c_[u, peaks][np.isfinite(logs)]
+        points = points[np.argsort(points[:, 0])]
+        return points[np.searchsorted(points[:-1, 0], wanted)]
+
     def advice(self) -> tuple[np.ndarray, np.ndarray]:
         """For the sweep in the other order: its values at each mode of this one, and places in this one's bulk."""
         _, logs, peaks, _ = self._table()
@@ -129,6 +137,17 @@ class Integral:
                 self.marginals[f"{output.name}[2]"] = self.marginals[f"{output.name}[1]"].affine(-1, 1)
             if output.constraint == "corr_matrix" and output.shape == (2, 2):
                 self.marginals[f"{output.name}[1,2]"] = self.marginals[f"{output.name}[2,1]"]
+
+    @np.errstate(all="ignore")
+    def landmarks(self) -> np.ndarray:
+        """Points at even shares of the first coordinate's mass; in two dimensions, the nearest lines' peaks."""
+        sweep = self.sweeps[0]
+        x, weights = sweep.grid.nodes()
+        order = np.argsort(x)
+        first = sweep.own.inside(
+            np.interp((np.arange(_LANDMARKS) + 0.5) / _LANDMARKS, weights[order].cumsum(), x[order])
+        )
+        return sweep.crests(first) if sweep.lines else first[:, None]
 
     @np.errstate(all="ignore")
     def draw(self, rng: np.random.Generator, count: int) -> np.ndarray:
