@@ -10,7 +10,9 @@ from typing import Any
 from jigo.messages.errors import DataError, UsageError
 
 # What spreadsheets write in Japan and in the West. A short table can fit several, and then the earliest wins.
-ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp932", "cp1252", "utf_16_le", "utf_16_be"]
+# With ASCII among them, the library stops at plausible UTF-8 without decoding the whole file in each of the rest.
+_UTF8 = ("ascii", "utf_8")
+ENCODINGS = [*_UTF8, "utf_16", "utf_32", "cp932", "cp1252", "utf_16_le", "utf_16_be"]
 _MOST_CHAOS = 0.5  # tables look less like prose than the library expects; UTF-8 is never valid by accident
 
 
@@ -31,10 +33,10 @@ def read_utf8(path: Path, encoding: str | None) -> bytes:
         from charset_normalizer import from_bytes
 
         matches = from_bytes(raw, threshold=1, cp_isolation=ENCODINGS, preemptive_behaviour=False)
-        chaos = {name: match.chaos * (name != "utf_8") for match in matches for name in match.could_be_from_charset}
+        chaos = {name: match.chaos * (name not in _UTF8) for match in matches for name in match.could_be_from_charset}
         if not (encoding := next((name for name in ENCODINGS if chaos.get(name, 1) < _MOST_CHAOS), None)):
             raise DataError(f"{path} is not text in UTF-8, UTF-16 or Shift JIS. If it is text, name its encoding.")
-        if encoding == "utf_8":
+        if encoding in _UTF8:
             return raw.removeprefix(codecs.BOM_UTF8)
     try:
         return raw.decode(encoding).removeprefix("\ufeff").encode()

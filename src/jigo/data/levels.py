@@ -91,4 +91,4 @@ def encode(variable: Declared, coded: Coded, levels: Labels, origin: Origin) -> 
         if index := coded.first_index(int(code)):
             place = origin.describe(variable.name, index)
             raise DataError(f"{place} is {coded.labels[code]!r}, which is not one of the levels {listing(levels)}.")
-    return (positions + 1)[coded.codes]
+    return (positions + 1).take(coded.codes)

@@ -15,6 +15,8 @@ from jigo.data.numbers import Notation, read_numbers
 from jigo.data.spelling import MISSING, NO_ROW_DROPPED, fold, listing, tidy
 from jigo.messages.errors import DataError
 
+_FIRST_ROWS = 10_000
+
 
 @dataclass(frozen=True, eq=False)
 class DataTable:
@@ -85,8 +87,12 @@ class DataTable:
         if column.dtype.is_nested() or column.dtype in (pl.Object, pl.Binary, pl.Duration):
             return Coded.of(np.fromiter(map(str, column.to_list()), dtype=object))
         text = column.cast(pl.String).fill_null("")
-        distinct = text.unique().sort()
-        codes = text.cast(pl.Enum(distinct)).to_physical().to_numpy()
+        # The first rows most often hold every label, which saves a pass over the rest.
+        distinct = text.head(_FIRST_ROWS).unique().sort()
+        if (coded := text.cast(pl.Enum(distinct), strict=False)).has_nulls():
+            distinct = text.unique().sort()
+            coded = text.cast(pl.Enum(distinct))
+        codes = coded.to_physical().to_numpy()
         numeric = column.dtype.is_float()
         return Coded(codes, tuple(label_of(float(label)) if numeric and label else label for label in distinct))
 
