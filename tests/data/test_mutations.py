@@ -90,3 +90,8 @@ def test_the_quick_reader_agrees_with_the_careful_one(tmp_path, monkeypatch):
         with monkeypatch.context() as patch:
             patch.setattr(delimited, "_read_quickly", lambda *_: None)
             assert quick == outcome(path), content[-100:]
+
+
+def test_stray_quotation_marks_swallow_no_rows(tmp_path):
+    (path := tmp_path / "data.csv").write_text("g,x,note\n" + "a,1.5,b\n" * 200 + 'a,1.5,""b"\nb,-1,""\nc,2.5,"')
+    assert outcome(path) is None

@@ -91,9 +91,12 @@ def _read_quickly(content: bytes, separator: str, skip: int, types: Sequence[typ
     for attempt in (types, [pl.String] * len(types)):
         schema = {f"column_{i}": dtype for i, dtype in enumerate(attempt)}
         try:
-            return pl.read_csv(content, has_header=False, separator=separator, skip_lines=skip, schema=schema)
+            body = pl.read_csv(content, has_header=False, separator=separator, skip_lines=skip, schema=schema)
         except pl.exceptions.PolarsError:
             continue
+        # Polars lets two stray quotation marks make one cell of all the rows between them.
+        spans_lines = b'"' in content and skip + len(body) < content.count(b"\n") + (not content.endswith(b"\n"))
+        return None if spans_lines else body
     return None
 
 
