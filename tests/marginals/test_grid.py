@@ -96,3 +96,10 @@ def test_matrix_entries_agree_with_scipys_matrices(nu, rho):
             wanted = [matrices.mean()[0, 1], matrices.var()[0, 1] ** 0.5]
             assert [entry.mean(), entry.sd()] == pytest.approx(wanted)
             assert [entry._grid.mean(), entry._grid.sd()] == pytest.approx(wanted, rel=1e-6)
+
+
+@pytest.mark.parametrize("offset", [0, -1234.5, 77.7, 3e4])
+def test_rounding_does_not_split_the_interval_of_a_flat_density(offset):
+    grid = m.Grid.from_log_density(lambda x: np.log(x + 1) + offset - np.log(x + 1), 0, 1)
+    for prob in (0.5, 0.8, 0.95):
+        assert np.ravel(grid.hdi(prob)) == pytest.approx([(1 - prob) / 2, (1 + prob) / 2], abs=1e-5)

@@ -211,14 +211,15 @@ class Grid(Marginal):
         return bounds[at_bounds][0] if at_bounds.any() else self._axis.value(t[heights.argmax()])
 
     def _hdi(self, prob: float) -> Any:
-        ends, mass = self._level_set(prob, self._height)
-        if abs(mass - prob) > 1e-7:
+        ends, on_plateau = self._level_set(prob, self._height)
+        if on_plateau:
             # The level falls on a plateau, where any part would do: take the part nearest the mode.
             middle = self._cdf(np.asarray(self._mode()))
             ends, _ = self._level_set(prob, lambda t: self._height(t) - 1e-4 * np.abs(self._tail(t, False) - middle))
         return self._axis.value(ends).clip(*self._support())
 
-    def _level_set(self, prob: float, height: Any) -> tuple[np.ndarray, float]:
+    def _level_set(self, prob: float, height: Any) -> tuple[np.ndarray, bool]:
+        """Where `height` is above the level that leaves `prob`, and whether rounding on a plateau chose the ends."""
         t = self._profile[0]
         if height != self._height:
             t = np.union1d(t, self._axis.position(self._mode()).clip(t[0], t[-1]))
@@ -242,7 +243,8 @@ class Grid(Marginal):
         )
         low = max(low, heights[np.isfinite(heights)].min())
         level = find_root(lambda level: mass(level) - prob, low - 1e-12, high + 1e-12, 1e-10)
-        return pieces(level), float(mass(level))
+        level_mass = cells[(lowest > level - 10 * _LEVEL) & (highest < level + 10 * _LEVEL)].sum()
+        return pieces(level), bool(level_mass > 1e-7 or abs(mass(level) - prob) > 1e-7)
 
     def _select(self, index: Any) -> Marginal:
         return Stack([self], ())._select(index)
