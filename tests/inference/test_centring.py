@@ -155,7 +155,7 @@ def test_a_random_walk_is_turned_to_its_eigenvectors_and_matches_quadrature():
     variances = grid[:, None, None] ** 2 + grid[:, None] ** 2 * values
     log_mass = -(np.log(variances) + (np.diff(y) @ vectors) ** 2 / variances).sum(-1) / 2
     mass = np.exp(log_mass - (grid[:, None] ** 2 + grid**2) / 2)
-    posterior = sample(density, seed=1)
+    posterior = sample(density, seed=1, draws=4000)
     for name, marginal in [("drift", mass.sum(1)), ("noise", mass.sum(0))]:
         assert posterior.draws(name).mean() == pytest.approx(grid @ marginal / mass.sum(), abs=0.012)
     assert posterior.warnings == ()

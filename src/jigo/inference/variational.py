@@ -30,7 +30,8 @@ USUAL_FULL_RANK, MOST_FULL_RANK = 100, 1000  # dimensions
 # The change that counts as none, in standard deviations. The error that is left is about half of it.
 TOLERANCE = 0.1
 _MOST_SAMPLES, _MOST_VALUES = 2**14, 2**23
-_STEPS, _MOST_ROUNDS = 25, 80
+# Each round starts in the coordinates of the last one's answer. At full rank those hold more than the climb can learn.
+_STEPS, _FULL_RANK_STEPS, _MOST_STEPS = 25, 8, 2000
 _WIDEST = 1e30
 
 
@@ -79,8 +80,9 @@ def _fit(modes: Modes, is_full: bool, generator: np.random.Generator) -> tuple[G
     most, change = max(min(_MOST_SAMPLES, _MOST_VALUES // dim), 4 * samples), math.inf
     noise = _noise(samples, dim, generator)
     earlier = None  # the answer for the last sample
-    for _ in range(_MOST_ROUNDS):
-        gaussian, is_top = _improve(surface, gaussian, None if is_full else steering, noise)
+    steps = _FULL_RANK_STEPS if is_full else _STEPS
+    for _ in range(_MOST_STEPS // steps):
+        gaussian, is_top = _improve(surface, gaussian, None if is_full else steering, noise, steps)
         if (lost := ~(gaussian.sd < _WIDEST)).any():
             raise ImproperError(say.IMPROPER(names=surface.names(lost)))
         if is_top:
@@ -108,12 +110,12 @@ def _noise(count: int, dim: int, generator: np.random.Generator) -> np.ndarray:
 
 
 def _improve(
-    surface: Surface, start: Gaussian, steering: np.ndarray | None, noise: np.ndarray
+    surface: Surface, start: Gaussian, steering: np.ndarray | None, noise: np.ndarray, steps: int = _STEPS
 ) -> tuple[Gaussian, bool]:
     """Some steps up the ELBO for this noise, and whether they reached the top."""
     objective = _Objective(surface, start, steering, noise)
     for _ in range(30):
-        end = ascend(objective, np.zeros(objective.size), steps=_STEPS, tolerance=0.03 * surface.dim / len(noise))
+        end = ascend(objective, np.zeros(objective.size), steps=steps, tolerance=0.03 * surface.dim / len(noise))
         if end.value > -math.inf:
             return objective.gaussian(end.point), end.converged
         # Some of the sample falls where the program fails.

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import copy
 import ctypes
+import math
 import threading
 from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -165,7 +166,7 @@ class Density:
             raise UsageError("A point must be an array of numbers.") from None
         if array.shape[-1:] != (self.dim,) or (single and array.ndim > 1):
             raise UsageError(f"A point of this model has {self.dim} coordinates, not the shape {list(array.shape)}.")
-        return array.reshape(int(np.prod(array.shape[:-1])), self.dim)
+        return array.reshape(math.prod(array.shape[:-1]), self.dim)
 
     def _totals(self, points: np.ndarray, gradients: bool) -> Batch:
         rows = self._rows(points)

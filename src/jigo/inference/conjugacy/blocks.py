@@ -40,8 +40,11 @@ def positions(output: Output) -> np.ndarray:
 def tidy(values: Any, scale: Any = None) -> np.ndarray:
     """Take rounding error off numbers that were written with few digits, since a shape of exactly 0 or 1 is special."""
     allowed = 4e-14 * np.fmax(np.abs(values) if scale is None else scale, 1)
-    roundings = [np.round(values, decimals) for decimals in (0, 3, 6)]
-    return np.select([np.abs(values - short) <= allowed for short in roundings], roundings, values)
+    result = values
+    for unit in (1e6, 1e3, 1.0):
+        short = np.rint(values * unit) / unit
+        result = np.where(np.abs(values - short) <= allowed, short, result)
+    return result
 
 
 def beta_shapes(low: Any, high: Any) -> tuple[Any, Any]:
@@ -245,6 +248,10 @@ class Coefficients(Normals):
             mean = mean + factor @ (self.slope_at(gradient, q, mean) @ factor)
         q[self.places] = mean
         return families.MultiNormal(mean, root=root)
+
+    def log_density(self, distribution: Any, points: np.ndarray) -> np.ndarray:
+        noise, root = points[:, self.places] - distribution.mu, distribution.root
+        return np.log(np.abs(diagonal(root))).sum() - per_point(np.square(noise @ root.T) + np.log(2 * np.pi)) / 2
 
     def _root(self, curvature: Gradient) -> np.ndarray:
         """The precision's triangular root. Measuring again along whitened axes restores what squaring it would lose."""

@@ -13,15 +13,16 @@ def conditional_matches(density: Density, most_joined: int, strict: bool = False
     Normal parameters that are jointly normal share a match, up to `most_joined` elements, as they are often correlated.
     """
     sizes = {output.name: output.free_size for output in density.parameters if output.free_size}
-    normals: list[Match] = []
-    others: list[Match] = []
-    for name in sizes:
+    found: dict[str, Match] = {}
+    for name in reversed(sizes):  # scales tend to come last, and are most often the obstacle
         try:
-            (match,) = find_matches(density, {name})
+            (found[name],) = find_matches(density, {name})
         except NoAnswerError:
             if strict:
                 raise
-            continue
+    normals: list[Match] = []
+    others: list[Match] = []
+    for match in reversed(found.values()):
         if match.bounded:
             others.append(match)
             continue
