@@ -6,7 +6,9 @@ buffer parameter a. A `key` is any text that determines the traced function, giv
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+import functools
+from collections.abc import Callable, Hashable, Mapping
+from typing import Any
 
 import llvmlite
 
@@ -17,7 +19,22 @@ from jigo.compiler.llvm import jit
 from jigo.compiler.native import Facts, Native, Prepared, Staged
 from jigo.compiler.options import Options
 
-__all__ = ["Native", "Prepared", "Staged", "compile_cached", "compile_function", "compile_staged"]
+__all__ = ["Native", "Prepared", "Staged", "compile_cached", "compile_function", "compile_staged", "once"]
+
+
+def once(compiling: Callable[..., Any]) -> Callable[..., Any]:
+    """A cache under which threads that ask together for the same code still compile it only once."""
+    results: dict[tuple[Hashable, ...], Any] = {}
+
+    @functools.wraps(compiling)
+    def cached(*arguments: Hashable) -> Any:
+        if arguments not in results:
+            with COMPILING:
+                if arguments not in results:
+                    results[arguments] = compiling(*arguments)
+        return results[arguments]
+
+    return cached
 
 
 def compile_function(function: Function, wrt: Mapping[int, int] | None = None) -> Native:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import functools
 import threading
 import time
 from collections.abc import Callable
@@ -13,7 +12,7 @@ import numpy as np
 from jigo.compiler.context import Context
 from jigo.compiler.dsl import INT, INTS, REALS, Buffer, Scalar, Status, call_address, context, kernel, poll, trace
 from jigo.compiler.machine import most_bytes
-from jigo.compiler.pipeline import compile_cached
+from jigo.compiler.pipeline import compile_cached, once
 from jigo.messages.errors import LimitError
 
 # A thread, so as to notice Ctrl-C, can cost more than the work. The first points show whether the rest need one.
@@ -44,7 +43,7 @@ def _each_point(plan: Buffer, inputs: Buffer, points: Buffer, gradients: Buffer,
     result[0], result[1] = i, status
 
 
-@functools.cache
+@once
 def _driver() -> Any:
     return compile_cached("batch", lambda: trace("batch", _each_point, [INTS, REALS, REALS, REALS, REALS, INTS]))
 

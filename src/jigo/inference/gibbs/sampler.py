@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import functools
 from collections.abc import Sequence
 from typing import Any
 
@@ -10,7 +9,7 @@ import numpy as np
 
 from jigo.compiler.context import Context
 from jigo.compiler.dsl import INTS, REALS, trace
-from jigo.compiler.pipeline import compile_cached
+from jigo.compiler.pipeline import compile_cached, once
 from jigo.inference.chains import Chains, Progress
 from jigo.inference.gibbs import updates
 from jigo.inference.gibbs.schedule import SLICE, Step, schedule
@@ -71,7 +70,7 @@ def sample(
     return posterior_from(density, "gibbs", points, seed=seed, warnings=warnings, **record)
 
 
-@functools.cache
+@once
 def _compiled(name: str) -> Any:
     """Each kernel compiles when a model first needs it."""
     kernel = getattr(updates, name)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import functools
 from enum import IntEnum
 from typing import Any, NamedTuple
 
@@ -28,7 +27,7 @@ from jigo.compiler.dsl import (
     select,
     trace,
 )
-from jigo.compiler.pipeline import compile_cached
+from jigo.compiler.pipeline import compile_cached, once
 from jigo.inference.nuts.vectors import copy, draw_normals
 from jigo.model.density import Native
 
@@ -107,7 +106,7 @@ def _walk(slots: Buffer, levels: Buffer, factor: Buffer, point: Buffer, points: 
     levels[Level.LP], levels[Level.SCALE] = lp, scale
 
 
-@functools.cache
+@once
 def compiled_walk() -> Any:
     return compile_cached("metropolis", lambda: trace("metropolis", _walk, [INTS, *[REALS] * 5]))
 

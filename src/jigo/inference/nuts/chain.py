@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import functools
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from jigo.compiler.context import Context
 from jigo.compiler.dsl import INT, INTS, REALS, Buffer, Scalar, kernel, trace
-from jigo.compiler.pipeline import compile_cached
+from jigo.compiler.pipeline import compile_cached, once
 from jigo.inference.nuts.centring import Centring
 from jigo.inference.nuts.climb import climb
 from jigo.inference.nuts.integrator import leapfrog
@@ -45,7 +44,7 @@ def _advance(
     space.header[Header.HEIGHT] = space.state(last).values[Value.LOG_DENSITY]
 
 
-@functools.cache
+@once
 def compiled_sampler() -> Any:
     return compile_cached("nuts", lambda: trace("nuts", _advance, [REALS, INTS, *[REALS] * 4, INT, INT, INT]))
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import functools
 import math
 from typing import Any, NamedTuple
 
@@ -10,14 +9,14 @@ import numpy as np
 
 from jigo.compiler.context import Context
 from jigo.compiler.dsl import INT, REALS, Buffer, Scalar, loop, trace
-from jigo.compiler.pipeline import compile_cached
+from jigo.compiler.pipeline import compile_cached, once
 from jigo.library.distributions.table import FAMILIES
 
 _FARTHEST = 700.0  # exp of this is still a float
 _HALVINGS = 64
 
 
-@functools.cache
+@once
 def _kernel(name: str, tails: bool) -> Any:
     """`rows` holds the outcomes, then each parameter's values; `out` the log densities, or both log tails."""
     family = FAMILIES[name]
