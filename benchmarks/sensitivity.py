@@ -61,9 +61,7 @@ def main():
     # Imports and the sampler's own code are paid for once on each machine, and are left out on both sides.
     warm = jigo.Model(code="parameters { vector[3] beta; } model { beta ~ cauchy(0, 1); 1 ~ normal(beta, 1); }")
     sweep(warm.fit(seed=1, method="nuts", cores=1))
-    print(
-        "| Regression | Compile and fit | Sweep | Refits in it | 20 stanli refits | Ratio | With the fit | Largest gap |"
-    )
+    print("| Regression | Cold fit | Sweep | Refits in it | 20 stanli refits | Ratio | With the fit | Largest gap |")
     for kind, code in PROGRAMS.items():
         data = simulated(kind)
         fit, fitting = timed(lambda: jigo.Model(code=code).fit(data, seed=1, cores=1))

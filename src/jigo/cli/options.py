@@ -183,7 +183,7 @@ def swaps_from(arguments: Namespace) -> dict[str | int, str]:
 
 def fit_from(arguments: Namespace, **more: Any) -> Any:
     """The fit that the input, fitting and output groups describe."""
-    given = fitting_from(arguments) | {"preflight": partial(check_questions, arguments)}
+    given: dict[str, Any] = fitting_from(arguments) | {"preflight": partial(check_questions, arguments)}
     if arguments.swaps:
         given |= {"priors": swaps_from(arguments), "roles": dict(arguments.roles or ())}
     return model_from(arguments).fit(arguments.data, lang=arguments.lang, **reading_from(arguments), **given, **more)

@@ -55,7 +55,12 @@ class Calibration(Table):
         if failures := found.failures:
             total = found.count + len(failures)
             warnings.append(say.LEFT_OUT(count=len(failures), total=total, first=reason(failures[0])))
-        facts = {"passed": self.passed, "false_alarm": FALSE_ALARM, "threshold": found.threshold, "seed": seed}
+        facts: dict[str, Any] = {
+            "passed": self.passed,
+            "false_alarm": FALSE_ALARM,
+            "threshold": found.threshold,
+            "seed": seed,
+        }
         facts |= {"methods": dict(found.methods), "failures": len(failures), "warned": len(found.warned)}
         title = say.TITLE(methods=", ".join(found.methods), count=found.count, seed=seed)
         super().__init__(columns, title=title, notes=notes, warnings=warnings, facts=facts, lang=lang)
@@ -64,7 +69,7 @@ class Calibration(Table):
         """Each ECDF less the uniform, in the band that it leaves just if it fails. It takes `ax` and `file`."""
         from jigo.present.plots import calibration, render
 
-        band = {"prob": 1 - FALSE_ALARM, "gamma": self._found.level}
+        band: dict[str, Any] = {"prob": 1 - FALSE_ALARM, "gamma": self._found.level}
         return render(calibration.rank_ecdf, self.ranks, MOST_RANK, lang=lang or self.lang, **band, **options)
 
 

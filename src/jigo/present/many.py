@@ -86,7 +86,7 @@ def _held(
 ) -> list[tuple[Posterior, Sequence[str] | None]]:
     """Each posterior, and those of the names that it has, or None if it has none. Some posterior must have each."""
     names = [one for name in names for one in (name if isinstance(name, list | tuple) else [name])]
-    held, errors = [list[str]() for _ in posteriors], []
+    held, errors = [list[str]() for _ in posteriors], list[UsageError]()
     for name in names:
         errors.clear()
         for own, (_, posterior) in zip(held, posteriors, strict=True):

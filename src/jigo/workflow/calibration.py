@@ -114,7 +114,9 @@ def _rank(study: _Study, item: tuple[Simulation, int]) -> _Ranked:
     points = np.vstack([point, points.reshape(count, -1)[np.arange(MOST_RANK) * count // MOST_RANK]])
     parts = [posterior.resolve(name) for name in study.names]
     values = density.constrain(points, transformed=any(variable.block != PARAMETERS for variable, _ in parts))
-    columns = [values[variable.name][:, *index].reshape(len(points), -1) for variable, index in parts]
+    columns = [
+        values[variable.name][np.arange(len(points)), *index].reshape(len(points), -1) for variable, index in parts
+    ]
     table = np.column_stack([*columns, density.term_totals(points)[:, study.likelihood].sum(axis=1)])
     if np.isnan(table).any():
         raise NoAnswerError(say.UNDEFINED)

@@ -34,7 +34,7 @@ class Edits:
 
     def sources(self) -> tuple[tuple[str, str], ...]:
         texts, changes = dict(self.texts), [*self._insertions(), *self.changes.items()]
-        for (name, start, end), text in reversed(sorted(changes, key=lambda change: change[0])):
+        for (name, start, end), text in sorted(changes, key=lambda change: change[0])[::-1]:
             texts[name] = texts[name][:start] + text + texts[name][end:]
         return tuple(texts.items())
 

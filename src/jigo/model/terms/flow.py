@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from functools import partial
+from typing import cast
 
 from jigo.model.terms.reach import NOTHING, Reach, blend, join, source, through
-from jigo.model.terms.sums import density_groups, is_cdf, is_density
+from jigo.model.terms.sums import Summand, density_groups, is_cdf, is_density
 from jigo.model.terms.term import DensityUse, Term
 from jigo.syntax import tree
 from jigo.syntax.tree import Call, Declaration, Expression, FunctionDefinition, Statement
@@ -51,9 +52,10 @@ class _Flow:
     def term(self, index: int, key: _Key) -> Term:
         (calls, statement), (reach, control, loops) = key, self.added[key]
         density = statement.density if isinstance(statement, tree.Tilde) else None
-        corrections = []
+        corrections: list[Summand] = []
         if isinstance(statement, tree.Increment) and len(groups := density_groups(statement.value)) == 1:
-            (density, _), *corrections = groups[0]
+            first, *corrections = groups[0]
+            density = cast(Call, first.value)
         keys = sorted(
             reach.densities, key=lambda one: (one != (calls, density), [c.span.start for c in (*one[0], one[1])])
         )

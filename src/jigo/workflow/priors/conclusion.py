@@ -92,7 +92,7 @@ def conclude(study: Study, condition: str, level: float, refits: int) -> Conclus
             found[direction * step] = value
     tempering.refits, steps = 0, sorted(found)
     result.strengths, result.probabilities = 2.0 ** np.array(steps), np.array([found[step] for step in steps])
-    pairs = sorted(zip(steps, steps[1:], strict=False), key=lambda pair: abs(sum(pair)))
+    pairs = sorted(itertools.pairwise(steps), key=lambda pair: abs(sum(pair)))
     for one in levels:
         result.flips[one] = None
         for low, high in pairs:
