@@ -32,5 +32,5 @@ def laplace(density: Density, *, chains: int = 4, draws: int = 1000, seed: int, 
 def _why_none(modes: Modes) -> Text:
     best = max(modes.others, key=lambda peak: peak.value)
     if (collapsed := modes.edges.below & (best.point < COLLAPSED)).any():
-        return say.NO_MODE(names=modes.surface.names(collapsed))
+        return say.NO_MODE(names=modes.surface.density.names(collapsed))
     return say.NO_CURVATURE

@@ -33,7 +33,7 @@ def assess(
         warnings.append(say.PARETO_K(value=k, limit=limit, remedy=remedy))
     elif (poor := ~(misfit.round(2) <= MOST_MISFIT)).any():
         value = min(np.nan_to_num(misfit, nan=np.inf).max(), 99)
-        warnings.append(say.MISFIT(names=surface.names(poor), value=value, limit=MOST_MISFIT, remedy=remedy))
+        warnings.append(say.MISFIT(names=surface.density.names(poor), value=value, limit=MOST_MISFIT, remedy=remedy))
     if share < 0.99:
         warnings.append(say.PARTLY_INVALID(percent=100 * (1 - share)))
     # The bound is that of the approximation without its rejected part.

@@ -84,7 +84,7 @@ def _fit(modes: Modes, is_full: bool, generator: np.random.Generator) -> tuple[G
     for _ in range(_MOST_STEPS // steps):
         gaussian, is_top = _improve(surface, gaussian, None if is_full else steering, noise, steps)
         if (lost := ~(gaussian.sd < _WIDEST)).any():
-            raise ImproperError(say.IMPROPER(names=surface.names(lost)))
+            raise ImproperError(say.IMPROPER(names=surface.density.names(lost)))
         if is_top:
             change = _change(earlier, gaussian) if earlier else math.inf
             if change <= TOLERANCE or len(noise) >= most:

@@ -159,6 +159,10 @@ class Density:
             raise context.failure(status)
         return out.item(0), gradient.copy()
 
+    def names(self, chosen: np.ndarray) -> str:
+        """The parameters that own the coordinates in this mask."""
+        return ", ".join(one.name for one in self.parameters if chosen[one.free].any())
+
     def _rows(self, points: Any, single: bool = False) -> np.ndarray:
         try:
             array = np.asarray(points, float)

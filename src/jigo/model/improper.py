@@ -1,12 +1,21 @@
-"""Refusing a posterior that the program's text alone shows to be improper."""
+"""Refusing a posterior that the program's text, or the flight of its chains, shows to be improper."""
 
 from __future__ import annotations
 
-from jigo.messages.errors import ImproperError
+import contextlib
+
+import numpy as np
+
+from jigo.messages.errors import EvaluationError, ImproperError
+from jigo.messages.sampler import RUNAWAY
 from jigo.model.density import Density
 from jigo.model.lowering.slots import slots
 from jigo.model.lowering.usage import usage
 from jigo.syntax import tree
+
+_FAR = 1e3  # in Stan's unconstrained coordinates
+_STRIDE, _STRIDES = 16.0, 40  # a ray is followed for 48 powers of ten, past the width of any proper prior
+_LEVEL = 1.0  # a fall in the log density that is less than this is none
 
 
 def refuse_unused_parameters(density: Density) -> None:
@@ -21,3 +30,25 @@ def refuse_unused_parameters(density: Density) -> None:
                 "it. Remove it, or give it a prior.",
                 ImproperError,
             )
+
+
+def refuse_runaway(density: Density, points: np.ndarray) -> None:
+    """Refuse if every chain has reached a point beyond which the density never falls. `points` has a row for each."""
+    if not (abs(points).max(axis=1, initial=0) > _FAR).all():
+        return
+    escaping = np.zeros(density.dim, bool)
+    for point in points:
+        # Other coordinates may be large only because of their units, or may have to keep pace with the largest.
+        rays = (abs(point) == abs(point).max(), abs(point) > _FAR, abs(point) > abs(point).max() / _FAR)
+        if (found := next((ray for ray in rays if _never_falls(density, point, ray)), None)) is None:
+            return
+        escaping |= found
+    raise ImproperError(RUNAWAY(names=density.names(escaping)))
+
+
+def _never_falls(density: Density, point: np.ndarray, ray: np.ndarray) -> bool:
+    with contextlib.suppress(EvaluationError):
+        least = density.log_density_gradient(point)[0] - _LEVEL
+        further = (np.where(ray, point * _STRIDE**k, point) for k in range(1, _STRIDES + 1))
+        return all(density.log_density_gradient(one)[0] > least for one in further)
+    return False

@@ -20,6 +20,7 @@ from jigo.inference.starts import initial_points
 from jigo.messages import exact as say
 from jigo.messages.errors import NoAnswerError
 from jigo.model.density import Density
+from jigo.model.improper import refuse_runaway
 from jigo.posterior import Posterior
 
 _WARMUP = 500
@@ -60,12 +61,13 @@ def sample(
         return sum(int(member.plan[3]) for member in members), chains * (warmup + draws * thin)
 
     team.supervise(lambda: team.each(run), progress, done)
+    refuse_runaway(density, points[:, -1])
     failures = np.mean([member.records[:, Field.FAILURES] for member in members], axis=0) / (draws * thin)
     stalled = [
         place for step, share in zip(steps, failures, strict=True) if share > _TOLERATED for place in step.places
     ]
-    names = [one.name for one in density.parameters if np.isin(np.arange(density.dim)[one.free], stalled).any()]
-    warnings = [say.STALLED(names=", ".join(names), share=100 * failures.max())] if names else []
+    names = density.names(np.isin(np.arange(density.dim), stalled))
+    warnings = [say.STALLED(names=names, share=100 * failures.max())] if names else []
     record = {"settings": {"iter_warmup": warmup, "thin": int(thin)}, "details": {"blocks": blocks}}
     return posterior_from(density, "gibbs", points, seed=seed, warnings=warnings, **record)
 

@@ -13,13 +13,13 @@ from jigo.inference.metropolis import adaptation
 from jigo.inference.metropolis.hastings import Hastings, Proposal, ProposalDensity
 from jigo.inference.metropolis.walk import Draws, Slot, Walker, compiled_walk
 from jigo.inference.nuts.options import Options
-from jigo.inference.optimise.surface import Surface
 from jigo.inference.outputs import posterior_from
 from jigo.inference.starts import initial_points
 from jigo.messages import approximations as say
 from jigo.messages.errors import UsageError
 from jigo.messages.text import Text
 from jigo.model.density import Density
+from jigo.model.improper import refuse_runaway
 from jigo.posterior import Posterior, SamplerStats
 
 _USERS_WARMUP = 1000
@@ -62,6 +62,7 @@ def sample(
         out = Draws(
             *map(np.array, zip(*(hastings.run(*pair, iter_warmup, draws, thin) for pair in pairs), strict=True))
         )
+    refuse_runaway(density, out.points[:, -1])
     return posterior_from(
         density,
         "metropolis",
@@ -115,5 +116,5 @@ def _narrow_parts(density: Density, out: Draws) -> Iterator[Text]:
     order = np.argpartition(points, (count, -count), axis=0)
     lowest = np.minimum(acceptance[order[:count]].mean(axis=0), acceptance[order[-count:]].mean(axis=0))
     if (narrow := lowest < _LEAST_TAIL_ACCEPTANCE * acceptance.mean()).any():
-        names = Surface(density).names(narrow)
+        names = density.names(narrow)
         yield say.NARROW_TAIL(names=names, value=100 * lowest.min(), usual=100 * acceptance.mean())

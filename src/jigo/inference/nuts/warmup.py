@@ -18,6 +18,7 @@ from jigo.inference.nuts.stragglers import Review, review
 from jigo.inference.nuts.trajectories import depth_for, repeats_for, shaped, slowest_correlation
 from jigo.model.centring import Latents
 from jigo.model.density import Density
+from jigo.model.improper import refuse_runaway
 from jigo.model.lowering.points import Gradient
 
 _FIRST_WINDOW, _TRIAL = 10, 24  # iterations of each of four chains
@@ -121,6 +122,7 @@ class Warmup:
         draws = self._sample(length, Tuning(0, _TARGET, gain, least_depth=min(depth, 4), usual_depth=depth), thin)
         self.windows += 1
         verdict = review(draws)
+        refuse_runaway(self.density, draws.points[verdict.sound, -1])
         if not verdict.steady:
             pooled = draws.of((verdict.sound, slice(length // 3, None)))
         elif self._earlier:

@@ -77,7 +77,7 @@ def _scan(
 
 
 def unbounded(surface: Surface, chosen: np.ndarray) -> NoAnswerError:
-    return NoAnswerError(say.UNBOUNDED(names=surface.names(chosen)))
+    return NoAnswerError(say.UNBOUNDED(names=surface.density.names(chosen)))
 
 
 def confirm(surface: Surface, edges: Edges, summit: Summit, generator: np.random.Generator) -> Summit:
@@ -102,7 +102,7 @@ def confirm(surface: Surface, edges: Edges, summit: Summit, generator: np.random
         zeroed = np.where(abs(best) < 1e-7 * reach, 0.0, best)
         best = zeroed if surface(zeroed)[0] >= heights.max() - rounding(heights.max()) else best
         return summit._replace(peak=Peak(best, surface(best)[0], basis, False))
-    names = surface.names(apart if apart.any() else reach > 1e-300)
+    names = surface.density.names(apart if apart.any() else reach > 1e-300)
     if np.ptp(np.r_[heights, summit.peak.value]) > 1e-3:
         raise NoAnswerError(say.NOT_FOUND(names=names))
     nearer, further = surface.many(np.array([np.where(apart, factor * point, point) for factor in (0.05, 1.5)]))[0]

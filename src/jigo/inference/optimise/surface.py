@@ -60,10 +60,6 @@ class Surface:
         """The CPU time since this surface was made."""
         return time.process_time() - self._started
 
-    def names(self, chosen: np.ndarray) -> str:
-        """The parameters that own the coordinates in this mask."""
-        return ", ".join(one.name for one in self.density.parameters if chosen[one.free].any())
-
     def _at(self, point: np.ndarray) -> tuple[float, np.ndarray]:
         try:
             value, gradient = self.density.log_density_gradient(point)
