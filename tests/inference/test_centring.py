@@ -4,16 +4,12 @@ import functools
 
 import numpy as np
 import pytest
+from inference.geometry import check_change_of_variables
 from scipy import stats
 
 import jigo
-from jigo.compiler.context import Context
 from jigo.inference.nuts import sample
-from jigo.inference.nuts.centring import Centring
-from jigo.inference.nuts.chain import Chain, Draws, Geometry, Tuning
-from jigo.inference.nuts.layout import Offsets, Statistic, Workspace
-from jigo.inference.nuts.metric import diagonal_metric
-from jigo.model.centring import find_latents
+from jigo.model.centring import find_hierarchy
 
 Y, SIGMA = np.array([28.0, 8, -3, 7, -1, 1, 18, 12]), np.array([15.0, 10, 16, 11, 9, 11, 10, 18])
 SCHOOLS = """
@@ -42,11 +38,11 @@ W = np.linspace(0.5, 2, 6)
 def many_forms():
     data = {"group": [1, 1, 2, 2, 3, 3], "w": W, "y": np.random.default_rng(1).normal(size=60)}
     density = jigo.Model(code=MANY_FORMS).bind(data)
-    return density, find_latents(density, np.random.default_rng(2).uniform(-2, 2, density.dim))
+    return density, find_hierarchy(density, np.random.default_rng(2).uniform(-2, 2, density.dim))
 
 
 def test_latents_are_found_however_they_are_written():
-    density, found = many_forms()
+    density, (found, _) = many_forms()
     names = {output.free.start: output.name for output in density.parameters}
     assert {one.name: (names[one.scale.position], one.scale.power, one.centred) for one in found} == {
         "outer": ("outer_precision", -0.5, True),
@@ -61,28 +57,6 @@ def test_latents_are_found_however_they_are_written():
 
 def test_the_kernels_change_of_variables_has_the_right_jacobian_and_gradient():
     assert check_change_of_variables(*many_forms()).skews is not None
-
-
-def check_change_of_variables(density, found):
-    dim, points = density.dim, sample(density, seed=1, draws=100).unconstrained.reshape(-1, density.dim)
-    gradients = density.log_densities(points, gradients=True)[1]
-    centring = Centring(found, dim)
-    inner, inner_gradients = centring.straighten(*centring.fit(points, gradients))
-    geometry = Geometry(density.native, dim, diagonal_metric(np.ones(dim)), centring)
-    chain, out = Chain(Context(np.random.PCG64(1)), points[0], geometry, 1), Draws.empty(1, 1, dim).of(0)
-
-    def at(origin):
-        chain.sample(origin, Tuning(1e-30, usual_depth=1), out, 1)
-        return np.append(out.points[0], out.statistics[0, [Statistic.LP, Statistic.LOG_DENSITY]])
-
-    slopes = np.array([at(inner[0] + shift) - at(inner[0] - shift) for shift in 1e-5 * np.eye(dim)]) / 2e-5
-    *point, lp, log_density = at(inner[0])
-    gradient = chain.memory[Workspace(Offsets(), dim).state(0).gradient][:dim]
-    assert point == pytest.approx(points[0], abs=2e-3)
-    assert log_density - lp == pytest.approx(np.linalg.slogdet(slopes[:, :dim])[1], abs=1e-6)
-    assert gradient == pytest.approx(slopes[:, -1], abs=1e-5)
-    assert gradient == pytest.approx(inner_gradients[0], abs=0.02)
-    return centring
 
 
 @pytest.mark.parametrize("precision", [1, 10, 100], ids=["weak data", "mixed", "strong data"])
@@ -120,7 +94,7 @@ def test_other_location_scale_families_are_found():
           pair ~ multi_normal([mu, 0]', quad_form_diag([[1, 0.5], [0.5, 1]], tau[3:4]));
         }"""
     posterior = sample(density := jigo.Model(code=code).bind({}), seed=1)
-    found = {one.scale.position: one for one in find_latents(density, np.linspace(-2, 2, density.dim))}
+    found = {one.scale.position: one for one in find_hierarchy(density, np.linspace(-2, 2, density.dim)).latents}
     assert {position: (one.name, one.scale.power) for position, one in found.items()} == {
         1: ("heavy", 1),
         2: ("sharp", 0.5),
@@ -133,19 +107,19 @@ def test_other_location_scale_families_are_found():
     assert not posterior.stats.divergent.any()
 
 
-def test_a_random_walk_is_turned_to_its_eigenvectors_and_matches_quadrature():
+def test_a_field_is_turned_to_its_eigenvectors_and_matches_quadrature():
     code = """
-        data { vector[40] y; }
+        data { vector[40] y; array[40] int site; }
         parameters { vector[40] level; real<lower=0> drift; real<lower=0> noise; }
         model {
           [drift, noise] ~ normal(0, 1);
-          level[2:] ~ normal(level[:39], drift);
-          y ~ normal(level, noise);
+          level[site[2:]] ~ normal(level[site[:39]], drift);
+          y ~ normal(level[site], noise);
         }"""
     generator = np.random.default_rng(3)
     y = generator.normal(size=40).cumsum() * 0.3 + generator.normal(size=40) * 0.3
-    density = jigo.Model(code=code).bind({"y": y})
-    (level,) = found = find_latents(density, np.zeros(42))
+    density = jigo.Model(code=code).bind({"y": y, "site": generator.permutation(40) + 1})
+    (level,), _ = found = find_hierarchy(density, np.zeros(42))
     assert (level.scale.position, level.noise.position, level.basis.shape) == (40, 41, (40, 40))
     check_change_of_variables(density, found)
 

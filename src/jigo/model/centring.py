@@ -10,21 +10,21 @@ from __future__ import annotations
 
 import contextlib
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from enum import IntEnum
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from jigo.messages.errors import EvaluationError
+from jigo.model.probes import MOST_PARENTS, Link, Probe, Scale, linked
+from jigo.model.series import Series, find_series
 from jigo.syntax import tree
 
 if TYPE_CHECKING:
     from jigo.model.density import Density
 
-MOST_PARENTS = 48
 _MOST_SCALES = 48
 _MOST_CORRELATED = 500  # turning them costs the square of this at every step
 _POWERS = (1.0, 0.5, -0.5)  # tau is the parameter itself, the root of a variance, or of a precision's inverse
@@ -32,39 +32,6 @@ _LEVELS = np.array([[-2.5], [-2.0], [-1.5], [-16.0], [-18.0]])  # where a candid
 _MOST_FREEDOM = 40  # Student's t with more degrees of freedom, for each latent, must be scaling observations
 _BRACKET, _BISECTIONS, _DEEPEST = 8.0, 32, -22.0
 _DEVIATIONS = np.arange(-13, 1, 0.3)[:, None]  # their logarithms
-
-
-class Link(IntEnum):
-    """A function of an unconstrained coordinate, which is its parameter up to a shift and a factor."""
-
-    CONSTANT = 0
-    IDENTITY = 1
-    EXP = 2
-    LOGISTIC = 3
-
-
-def linked(x: np.ndarray, links: np.ndarray) -> np.ndarray:
-    """Each entry of the last axis through its link."""
-    result = np.where(links == Link.CONSTANT, 1.0, x)
-    if (links > Link.IDENTITY).any():
-        result = np.where(links == Link.EXP, np.exp(x), np.where(links == Link.LOGISTIC, 1 / (1 + np.exp(-x)), result))
-    return result
-
-
-@dataclass(frozen=True)
-class Scale:
-    """tau = link(q[position]) ** power."""
-
-    position: int
-    link: Link
-    power: float
-
-    def logarithm(self, u: np.ndarray) -> np.ndarray:
-        return self.power * (-np.logaddexp(0, -u) if self.link == Link.LOGISTIC else u)
-
-    def slope(self, u: np.ndarray) -> np.ndarray | float:
-        """The derivative of the logarithm."""
-        return self.power / (1 + np.exp(u)) if self.link == Link.LOGISTIC else self.power
 
 
 @dataclass(frozen=True, eq=False)
@@ -89,13 +56,28 @@ class Latents:
         return rows[:, self.positions] if self.basis is None else rows[:, self.positions] @ self.basis.T
 
 
-def find_latents(density: Density, point: np.ndarray) -> list[Latents]:
-    """The latents that can be standardised, each after those it depends on. Any valid `point` will do."""
+class Hierarchy(NamedTuple):
+    """All that can be standardised. Each block of latents comes after those it depends on, and the series last."""
+
+    latents: Sequence[Latents] = ()
+    series: Series | None = None
+
+    @property
+    def names(self) -> list[str]:
+        return list(dict.fromkeys([*(one.name for one in self.latents), *(self.series.names if self.series else ())]))
+
+
+def find_hierarchy(density: Density, point: np.ndarray) -> Hierarchy:
+    """Any valid `point` will do."""
     found: list[Latents] = []
+    series = None
     if any(output.free is not None and output.size > 1 for output in density.outputs) and density.dim > 2:
         # A program may fail outright at a probe, which the sampler itself would never visit.
         with contextlib.suppress(EvaluationError), np.errstate(all="ignore"):
-            found = _Search(density, point).run()
+            search = _Search(density, point)
+            found, series = search.run(), search.series
+    if series:
+        found = [one for one in found if not np.isin([one.scale.position, *one.parents[1:]], series.positions).any()]
     ordered: list[Latents] = []
     while found:
         waiting = np.zeros(density.dim, bool)
@@ -103,14 +85,14 @@ def find_latents(density: Density, point: np.ndarray) -> list[Latents]:
         ready = [one for one in found if not waiting[one.scale.position] and not waiting[one.parents[1:]].any()]
         ordered += ready
         found = [one for one in found if one not in ready] if ready else found[:-1]
-    return ordered
+    return Hierarchy(ordered, series)
 
 
-class _Search:
+class _Search(Probe):
     def __init__(self, density: Density, point: np.ndarray) -> None:
-        self.density, self.point = density, point
-        self.point = np.where(point == 0, self.shifts(2), point)  # at a start of zeros no prior pulls
-        self.links = np.full(density.dim, int(Link.IDENTITY))
+        super().__init__(density, point)
+        self.series: Series | None = None
+        self.scales: list[tuple[Scale, np.ndarray]] = []  # to try for a series, each with the coordinates it pulls
         self.free = np.ones(density.dim, bool)
         self.variables: list[tuple[str, np.ndarray]] = []
         candidates, everything = [], np.arange(density.dim)
@@ -128,9 +110,6 @@ class _Search:
             if lower == 0 or (lower == -math.inf and upper == math.inf and output.size <= 4):
                 candidates += positions.tolist() if output.size < density.dim // 2 + 1 else []
         self.candidates = np.array(candidates[: min(_MOST_SCALES, 4 + 10**6 // density.dim)], int)
-
-    def gradients(self, points: np.ndarray) -> np.ndarray:
-        return self.density.log_densities(points, gradients=True)[1]
 
     def run(self) -> list[Latents]:
         if not (count := len(self.candidates)):
@@ -164,6 +143,8 @@ class _Search:
         steep = (fall > 2.5) & ((fall < _MOST_FREEDOM * pulled.sum(1)) | (growth[rows, self.candidates] > 2))
         steep &= ~(((affine & pulled).sum(-1) > 1) & (terms >= 3)).any(0)
 
+        affine[:, rows, self.candidates] = False
+        self.scales = [(self.scale(*pair), affine[*pair].copy()) for pair in np.argwhere(affine.any(-1))]
         # Where scales compete for the same latents, the one whose own prior resists least makes the funnel.
         resistance = abs(terms - 1)
         found: list[Latents] = []
@@ -218,19 +199,6 @@ class _Search:
             return None
         return Latents(name, chosen, scale, False, np.ones(len(chosen)), constant, constant, np.zeros((1, len(chosen))))
 
-    def prior_pull(self, points: np.ndarray, scale: Scale) -> np.ndarray:
-        """The coefficient of 1 / tau^2 in the gradient."""
-        pair = np.stack([points, points])
-        pair[1, :, scale.position] -= math.copysign(1.0, scale.power)
-        precision = np.exp(-2 * scale.logarithm(pair[..., scale.position, None]))
-        gradients = self.gradients(pair)
-        return (gradients[1] - gradients[0]) / (precision[1] - precision[0])
-
-    def shifts(self, row: int) -> np.ndarray:
-        """Irregular steps, so that nothing cancels by symmetry."""
-        size = len(self.point)
-        return 0.1 + 0.2 * ((row * size + np.arange(1, size + 1)) * math.sqrt(2) % 1) ** 2
-
     def normal(self, name: str, chosen: np.ndarray, scale: Scale, members: np.ndarray) -> Latents | None:
         points, shifts = np.stack([self.point, self.point]), self.shifts(0)[chosen]
         points[1, chosen] += shifts
@@ -246,15 +214,21 @@ class _Search:
         return features and Latents(name, chosen, scale, True, precision, *features)
 
     def correlated(self, name: str, chosen: np.ndarray, scale: Scale, members: np.ndarray) -> Latents | None:
-        """Normal latents whose precision is a fixed matrix over tau^2, which its eigenvectors make independent."""
-        if len(chosen) > _MOST_CORRELATED or len(chosen) * len(self.point) > 10**6:
-            return None
-        points = np.stack([self.point] * 3)
-        points[1, chosen[::2]] += self.shifts(0)[chosen[::2]]
+        """Normal latents whose precision is a fixed matrix over tau^2, which its eigenvectors make independent.
+
+        If they are a series, that is kept instead.
+        """
+        points, half = np.stack([self.point] * 3), self.shifts(3)[chosen] > 0.15
+        points[1, chosen[half]] += self.shifts(0)[chosen[half]]
         points[2, chosen] += self.shifts(0)[chosen]
         base, half_moved, moved = self.prior_pull(points, scale)
         least = 1e-7 * (abs(base) + abs(moved - base)[chosen].max())
-        if not (abs(half_moved - base) > least)[chosen[1::2]].any():
+        if not (abs(half_moved - base) > least)[chosen[~half]].any():
+            return None
+        if self.series is None and (series := find_series(self, name, scale, self.scales, self.free)):
+            self.series, self.free[series.positions] = series, False
+            return None
+        if len(chosen) > _MOST_CORRELATED or len(chosen) * len(self.point) > 10**6:
             return None
         points = np.tile(self.point, (len(chosen), 1))
         points[np.arange(len(chosen)), chosen] += 1

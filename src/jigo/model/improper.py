@@ -18,6 +18,12 @@ _STRIDE, _STRIDES = 16.0, 40  # a ray is followed for 48 powers of ten, past the
 _LEVEL = 1.0  # a fall in the log density that is less than this is none
 
 
+class RunawayError(ImproperError):
+    """`escaping` marks the coordinates along which the chains fled."""
+
+    escaping: np.ndarray
+
+
 def refuse_unused_parameters(density: Density) -> None:
     """A parameter that the density never reads is flat, which has no finite mass on an unbounded range."""
     program = density.model.program
@@ -43,7 +49,9 @@ def refuse_runaway(density: Density, points: np.ndarray) -> None:
         if (found := next((ray for ray in rays if _never_falls(density, point, ray)), None)) is None:
             return
         escaping |= found
-    raise ImproperError(RUNAWAY(names=density.names(escaping)))
+    error = RunawayError(RUNAWAY(names=density.names(escaping)))
+    error.escaping = escaping
+    raise error
 
 
 def _never_falls(density: Density, point: np.ndarray, ray: np.ndarray) -> bool:

@@ -56,6 +56,16 @@ class Output:
             return int(self.free.stop - self.free.start)
         return 0 if self.free is None else len(self.free)
 
+    @property
+    def places(self) -> np.ndarray:
+        """Where in q each element lies; for a simplex or a covariance matrix, its coordinates along a last axis."""
+        assert self.free is not None
+        places, shape = np.r_[self.free], self.shape
+        if self.constraint == "matrix":
+            return places.reshape(*shape[:-2], shape[-1], shape[-2]).mT
+        inner = {"simplex": 1, "cov_matrix": 2}.get(self.constraint)
+        return places.reshape((*shape[:-inner], -1) if inner else shape)
+
 
 class Generated(NamedTuple):
     """Every output's draws. In a draw that failed, the generated quantities are NaN."""

@@ -14,6 +14,8 @@ from jigo.messages import simulation as say
 from jigo.messages.errors import NoAnswerError
 from jigo.model.batches import Batch
 from jigo.model.density import Density
+from jigo.model.improper import RunawayError
+from jigo.model.outputs import Output
 from jigo.posterior import Posterior
 from jigo.posterior.psis import psis
 from jigo.syntax.tree import Declaration
@@ -178,12 +180,19 @@ def _sampled(density: Density, outcomes: Outcomes, **settings: Any) -> tuple[np.
     from jigo.inference.nuts import sample
 
     alone = density.weighted([float(term in outcomes.others) for term in outcomes.terms])
-    posterior = sample(alone, **settings)
+    try:
+        posterior = sample(alone, **settings)
+    except RunawayError as error:
+        raise _drifting(next(one for one in density.parameters if error.escaping[one.free].any())) from None
     points = posterior.unconstrained
     assert points is not None
     for output in density.parameters:
         is_transformed = np.isfinite([np.max(output.lower), np.min(output.upper)]).any()
         is_far = output.size and abs(points[..., output.free]).max() > (_RUNAWAY if is_transformed else 1e30)
         if is_far or (points.shape[1] >= 100 and np.any(posterior.convergence(output.name).rhat > 1.2)):
-            raise NoAnswerError(say.DRIFTS(name=output.name, line=output.declaration.span.line))
+            raise _drifting(output)
     return points, list(posterior.warnings)
+
+
+def _drifting(output: Output) -> NoAnswerError:
+    return NoAnswerError(say.DRIFTS(name=output.name, line=output.declaration.span.line))

@@ -27,16 +27,6 @@ LOGIT = float(np.log(1 / REST - 1))
 STRIDE = 2.0**100  # along a quadratic, a longer step only gives its curvature more digits
 
 
-def positions(output: Output) -> np.ndarray:
-    """Where in q each element lies; for a simplex or a covariance matrix, each one's coordinates along a last axis."""
-    assert isinstance(output.free, slice)
-    places, shape = np.arange(output.free.start, output.free.stop), output.shape
-    if output.constraint == "matrix":
-        return places.reshape(*shape[:-2], shape[-1], shape[-2]).mT
-    inner = {"simplex": 1, "cov_matrix": 2}.get(output.constraint)
-    return places.reshape((*shape[:-inner], -1) if inner else shape)
-
-
 def tidy(values: Any, scale: Any = None) -> np.ndarray:
     """Take rounding error off numbers that were written with few digits, since a shape of exactly 0 or 1 is special."""
     allowed = 4e-14 * np.fmax(np.abs(values) if scale is None else scale, 1)
@@ -66,7 +56,7 @@ class Block(ABC):
 
     def __init__(self, outputs: Sequence[Output], places: np.ndarray | None = None) -> None:
         self.outputs = tuple(outputs)
-        self.places = positions(outputs[0]) if places is None else places
+        self.places = outputs[0].places if places is None else places
 
     @abstractmethod
     def probe(self, gradient: Gradient, q: np.ndarray) -> Any:
@@ -237,7 +227,7 @@ class Coefficients(Normals):
     """Elements that are jointly normal, in row-major order, one parameter after another."""
 
     def __init__(self, outputs: Sequence[Output]) -> None:
-        super().__init__(outputs, np.concatenate([positions(output).ravel() for output in outputs]))
+        super().__init__(outputs, np.concatenate([output.places.ravel() for output in outputs]))
 
     def probe(self, gradient: Gradient, q: np.ndarray) -> families.MultiNormal:
         mean = q[self.places]

@@ -13,7 +13,7 @@ from jigo.inference.nuts.climb import MANY_DIMENSIONS
 from jigo.inference.nuts.metric import diagonal_metric, fisher_scale
 from jigo.inference.nuts.stragglers import margin_for
 from jigo.inference.starts import RADIUS
-from jigo.model.centring import Latents, find_latents
+from jigo.model.centring import Hierarchy, find_hierarchy
 from jigo.model.density import Density
 
 _MOST_MOVES = 400
@@ -36,26 +36,28 @@ class Approach:
 
     def __init__(self, density: Density, chains: Chains, members: list[Chain]) -> None:
         self.density, self.chains, self.members = density, chains, members
-        # A hierarchy's density is highest where its scale vanishes, so a climb must not follow it there.
-        self.floor, self.constrained = np.full(density.dim, -np.inf), np.zeros(density.dim, bool)
+        self.constrained = np.zeros(density.dim, bool)
         for output in density.parameters:
-            if np.all(output.lower == 0):
-                self.floor[output.free] = _HIGH_FLOOR if density.dim > MANY_DIMENSIONS else _LOW_FLOOR
-                self.constrained[output.free] = True
-        self.latents = self._find_latents()
-        self.centring = Centring(self.latents, density.dim)
-        for latents in self.latents:
-            self.floor[latents.positions] = -np.inf
-        scales = [scale for latents in self.latents for scale in (latents.scale, latents.noise)]
+            self.constrained[output.free] = np.all(output.lower == 0)
+        self.hierarchy = self._find_hierarchy()
+        self.centring = Centring(self.hierarchy, density.dim)
+        series = self.centring.series
+        self.standard = len(series.series.positions) if series and series.guess() else 0
+        # A hierarchy's density is highest where its scale vanishes, so a climb must not follow it there.
+        least = _HIGH_FLOOR if density.dim - self.standard > MANY_DIMENSIONS else _LOW_FLOOR
+        self.floor = np.where(self.constrained, least, -np.inf)
+        self.floor[self.centring.order[self.centring.others :]] = -np.inf
+        scales = [scale for latents in self.hierarchy.latents for scale in (latents.scale, latents.noise)]
+        scales += series.series.scales if series and not self.standard else ()
         self.floor[[scale.position for scale in scales if scale and scale.power > 0]] = _HIGH_FLOOR
 
-    def _find_latents(self) -> list[Latents]:
+    def _find_hierarchy(self) -> Hierarchy:
         chain = self.members[0]
         start = probe = chain.point.copy()
         if abs(self.density.log_density_gradient(start)[1]).max() > _STEEP:
             chain.climb(np.where(self.constrained, _HIGH_FLOOR, -np.inf), _MOST_MOVES)
             probe, chain.point[:] = chain.point.copy(), start
-        return find_latents(self.density, probe)
+        return find_hierarchy(self.density, probe)
 
     def run(self, scout: bool) -> None:
         """Leave each chain near a mode, with a diagonal metric of its own."""
@@ -64,18 +66,20 @@ class Approach:
         for chain in self.members:
             chain.geometry = identity
         summits = self.chains.each(self._climb)
-        if scout and dim <= MANY_DIMENSIONS:
+        if scout and dim - self.standard <= MANY_DIMENSIONS:
             self._scout(summits)
         for chain, summit in zip(self.members, summits, strict=True):
             chain.point[:] = summit.point
-            chain.geometry = Geometry(density.native, dim, diagonal_metric(fisher_scale(*summit.pairs)), self.centring)
+            scale = fisher_scale(*summit.pairs)
+            scale[dim - self.standard :] = 1
+            chain.geometry = Geometry(density.native, dim, diagonal_metric(scale), self.centring)
 
     def _climb(self, index: int) -> _Summit:
         chain, floor = self.members[index], self.floor.copy()
         start = chain.point.copy()
         for _ in range(_ATTEMPTS):
             chain.point[:] = start
-            pairs = chain.climb(floor[self.centring.order], _MOST_MOVES)
+            pairs = chain.climb(floor[self.centring.order], _MOST_MOVES, self.standard)
             collapsed = (chain.point < _COLLAPSED) & (floor == _LOW_FLOOR)
             if not collapsed.any():
                 break
@@ -86,7 +90,7 @@ class Approach:
 
     def _scout(self, summits: list[_Summit]) -> None:
         """Climb from further starts, lest all chains agree on a minor mode. A far higher one takes the lowest chain."""
-        margin, heights = margin_for(self.density.dim), [summit.height for summit in summits]
+        margin, heights = margin_for(self.density.dim - self.standard), [summit.height for summit in summits]
 
         def explore(index: int) -> _Summit:
             self.members[index].point[:] = self.chains.generators[index].uniform(-RADIUS, RADIUS, self.density.dim)

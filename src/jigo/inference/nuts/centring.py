@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
 from typing import Any
@@ -11,8 +10,10 @@ from typing import Any
 import numpy as np
 
 from jigo.inference.nuts.layout import ROWS, Block, padded
-from jigo.inference.nuts.skew import Skews, fit_skews
-from jigo.model.centring import Latents, Link, Scale, linked
+from jigo.inference.nuts.series import StandardSeries
+from jigo.inference.nuts.skew import Skews, fit_skews, with_scales
+from jigo.model.centring import Hierarchy, Latents
+from jigo.model.probes import Link, Scale, linked
 
 _MOST_REGRESSORS = 20
 _DRAWS_PER_REGRESSOR = 6
@@ -155,31 +156,40 @@ def _regress(
 
 
 class Centring:
-    """The nonlinear part of the sampler's coordinates. Their order has the others first, then each block of latents."""
+    """The nonlinear part of the sampler's coordinates. In order they are: others, blocks of latents, a series."""
 
-    def __init__(self, found: Sequence[Latents], dim: int) -> None:
-        other = np.ones(dim, bool)
-        for latents in found:
-            other[latents.positions] = False
+    def __init__(self, hierarchy: Hierarchy, dim: int) -> None:
+        (found, series), other = hierarchy, np.ones(dim, bool)
+        parts = [one.positions for one in (*found, series) if one]
+        for positions in parts:
+            other[positions] = False
         self.others = int(other.sum())
-        self.order = np.concatenate([np.flatnonzero(other), *(latents.positions for latents in found)], dtype=np.int64)
+        self.order = np.concatenate([np.flatnonzero(other), *parts], dtype=np.int64)
+        self.series = StandardSeries(series, self.order) if series else None
         other[[scale.position for latents in found for scale in (latents.scale, latents.noise) if scale]] = False
         self.shared = np.flatnonzero(other)
         self.blocks = [Conditional(latents) for latents in found]
         self.skews: Skews | None = None
 
     def __bool__(self) -> bool:
-        return bool(self.blocks or self.skews)
+        return bool(self.blocks or self.series or self.skews)
 
     def fit(self, points: np.ndarray, gradients: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Fit the latents to rows of draws, and give those in the new coordinates."""
+        if self.series:
+            self.series.fit(points)
+            points, gradients = self.series.standardise(points, gradients)
         for block in self.blocks:
             block.fit(self.shared if len(self.shared) <= _MOST_REGRESSORS else self.shared[:0], points, gradients)
-        return self.standardise(points, gradients) if self.blocks else (points, gradients)
+        return self._standardise_blocks(points, gradients) if self.blocks or self.series else (points, gradients)
 
     def straighten(self, points: np.ndarray, gradients: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Fit the skews to what `fit` gave, and give that in the new coordinates."""
         self.skews = fit_skews(points[:, : self.others], gradients[:, : self.others], not self.blocks)
+        if self.series:
+            powers = {int(self.series.place[scale.position]): scale.power for scale in self.series.series.scales}
+            powers = {at: power for at, power in powers.items() if at < self.others}
+            self.skews = with_scales(self.skews, points, gradients, powers)
         if self.skews:
             points, gradients = points.copy(), gradients.copy()
             self.skews.straighten(points, gradients)
@@ -187,6 +197,11 @@ class Centring:
 
     def standardise(self, points: np.ndarray, gradients: np.ndarray | None = None) -> tuple[np.ndarray, Any]:
         """Rows of Stan's coordinates, and their gradients if given, in the sampler's coordinates."""
+        return self._standardise_blocks(
+            *(self.series.standardise(points, gradients) if self.series else (points, gradients))
+        )
+
+    def _standardise_blocks(self, points: np.ndarray, gradients: np.ndarray | None) -> tuple[np.ndarray, Any]:
         inner, changed = points.copy(), None if gradients is None else gradients.copy()
         for block in reversed(self.blocks):
             block.standardise(points, inner, changed)
@@ -195,11 +210,12 @@ class Centring:
             self.skews.straighten(inner, changed)
         return inner, changed
 
-    def entries(self) -> list[int]:
-        """The kernels' table from `Table.ORDER` on."""
+    def entries(self, scratch: int) -> list[int]:
+        """The kernels' table from `Table.ORDER` on, if a series may work from slot `scratch` of the totals."""
         skews = [len(self.skews.positions), *(array.ctypes.data for array in self.skews)] if self.skews else [0, 0, 0]
+        series = self.series.record(scratch).ctypes.data if self.series else 0
         records = [number for record, _ in self._packed for number in record]
-        return [self.order.ctypes.data, *skews, len(self.blocks), *records]
+        return [self.order.ctypes.data, *skews, series, len(self.blocks), *records]
 
     @cached_property
     def _packed(self) -> list[tuple[list[int], tuple[Any, ...]]]:

@@ -65,7 +65,10 @@ class Geometry:
             Table.INNER: metric.inner.ctypes.data,
             Table.OUTER: metric.outer.ctypes.data,
         }
-        rest = centring.entries() if centring else [0] * (Table.SIZE - Table.ORDER)
+        # A series works in each chain's own memory, after the terms' totals.
+        self.totals_size = padded(len(target.weights) + 1)
+        rest = centring.entries(self.totals_size) if centring else [0] * (Table.SIZE - Table.ORDER)
+        self.totals_size += centring.series.scratch_size if centring and centring.series else 0
         self.table = np.array([*entries.values(), *rest], np.int64)
         self.address = self.table.ctypes.data
 
@@ -115,16 +118,20 @@ class Chain:
         self.header, self.point = self.memory[layout.header], self.memory[layout.origin][: self.dim]
         self.floor = self.memory[layout.floor][: self.dim]
         self.point[:] = start
-        self.totals = np.zeros(padded(len(geometry.target.weights) + 1))
-        self._memory_address, self._totals_address = self.memory.ctypes.data, self.totals.ctypes.data
+        self._memory_address, self.totals = self.memory.ctypes.data, np.zeros(0)
 
     @property
     def height(self) -> float:
         return float(self.header[Header.HEIGHT])
 
-    def climb(self, floor: np.ndarray, most_moves: int) -> tuple[np.ndarray, np.ndarray]:
-        """Move towards a mode. Gives the last moves and the gradient's falls, in the sampler's coordinates."""
+    def climb(self, floor: np.ndarray, most_moves: int, standard: int = 0) -> tuple[np.ndarray, np.ndarray]:
+        """Move towards a mode. Gives the last moves and the gradient's falls, in the sampler's coordinates.
+
+        The last `standard` coordinates are known to be standard normal, and start at their mode: the gain from
+        bringing them in would pay for any leap in the others.
+        """
         self.floor[:], self.point[:] = floor, self.geometry.locate(self.point[None])[0]
+        self.point[self.dim - standard :], self.header[Header.CLIMBING] = 0, self.dim - standard
         moves, falls = np.zeros((2, HISTORY, self.dim))
         self._call(moves, falls, 0, most_moves, 0, 0)
         return moves, falls
@@ -135,6 +142,9 @@ class Chain:
         self._call(*out, len(out.points), thin, len(out.gradients))
 
     def _call(self, *arguments: Any) -> None:
+        if len(self.totals) < self.geometry.totals_size:
+            self.totals = aligned(self.geometry.totals_size)
+            self._totals_address = self.totals.ctypes.data
         compiled_sampler()(self.context, self._memory_address, self.geometry.address, self._totals_address, *arguments)
         if status := int(self.header[Header.FAILURE]):
             raise self.context.failure(status)

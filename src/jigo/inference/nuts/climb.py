@@ -63,7 +63,9 @@ def _search(space: Workspace, table: Buffer, totals: Buffer, current: Scalar) ->
     here, there = space.state(current), space.state(1 - current)
     slope = dot(here.gradient, here.momentum)
     # Long leaps land where densities overflow, or in far modes.
-    longest = 2 * sqrt((space.dim + dot(here.position, here.position)) / dot(here.momentum, here.momentum))
+    longest = 2 * sqrt(
+        (space.header[Header.CLIMBING] + dot(here.position, here.position)) / dot(here.momentum, here.momentum)
+    )
     length, low, high = min(1.0, longest), 0.0, INF
     trial, risen, going = 0, False, slope > 0
     while going:
@@ -88,7 +90,8 @@ def climb(space: Workspace, table: Buffer, totals: Buffer, moves: Buffer, falls:
     parameters dispersed; in many dimensions, where the mode is far from typical, it ends much sooner.
     The last moves, and the gradient's falls, are written out.
     """
-    heights, patience = allocate(_PATIENCE), select(space.dim > MANY_DIMENSIONS, _PATIENCE // 2, _PATIENCE)
+    moving = space.header[Header.CLIMBING]
+    heights, patience = allocate(_PATIENCE), select(moving > MANY_DIMENSIONS, _PATIENCE // 2, _PATIENCE)
     _resist(space, space.state(0))
     current, pairs, move, going = 0, 0, 0, True
     unit = 1 / sqrt(1 + dot(space.state(0).gradient, space.state(0).gradient))
@@ -111,5 +114,5 @@ def climb(space: Workspace, table: Buffer, totals: Buffer, moves: Buffer, falls:
             current = 1 - current
             move += 1
             gain = there.values[Value.LOG_DENSITY] - heights[move % patience]
-            going = move < patience or gain > space.dim * min(0.002 + (space.dim / 200) ** 2, 0.3)
+            going = move < patience or gain > moving * min(0.002 + (moving / 200) ** 2, 0.3)
     return current

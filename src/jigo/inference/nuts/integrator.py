@@ -78,7 +78,7 @@ def leapfrog(
         combine(inner, outer_rows, _part(space, dense, new.position, space.coefficients), rank, True)
     log_jacobian = 0.0
     if centring:
-        log_jacobian = bend(space, table) + from_standard(space, table, new.point)
+        log_jacobian = bend(space, table) + from_standard(space, table, totals, new.point)
 
     arguments = (table[Table.STATE], table[Table.WEIGHTS], new.point, new.raw_gradient, totals)
     status = call_address(table[Table.DENSITY], context(), *arguments, returns=INT, writes=(4, 5))
@@ -88,7 +88,7 @@ def leapfrog(
     lp = select((status == 0) & (totals[0] < INF), totals[0], -INF)
 
     if centring:
-        to_standard_gradient(space, table, new.raw_gradient)
+        to_standard_gradient(space, table, totals, new.raw_gradient)
         bend_gradient(space, table)
     if rank != 0:
         if not dense:

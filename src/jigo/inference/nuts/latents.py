@@ -12,9 +12,10 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from jigo.compiler.dsl import INT, REAL, Buffer, Scalar, exp, kernel, log, log1p, real, routine, select, sqrt
+from jigo.inference.nuts.bands import Way, run_series
 from jigo.inference.nuts.layout import ROWS, Block, Table, Workspace, padded
-from jigo.inference.nuts.vectors import clear, combine, copy, project
-from jigo.model.centring import Link
+from jigo.inference.nuts.vectors import clear, combine, copy, link_features, project
+from jigo.model.probes import Link
 
 
 class _Block(NamedTuple):
@@ -50,20 +51,6 @@ def _scale(block: _Block, x: Buffer, which: int) -> tuple[Scalar, Scalar, Scalar
         odds = exp(-logarithm)
         logarithm, slope = -log1p(odds), odds / (1 + odds)
     return exp(-power * logarithm), power * logarithm, power * slope
-
-
-@routine
-def _features(values: Buffer, slopes: Buffer, x: Buffer, parents: Buffer, count: Scalar) -> None:
-    for j in range(count):
-        link, value, slope = parents[count + j], x[parents[j]], 1.0
-        if link == int(Link.CONSTANT):
-            value, slope = 1.0, 0.0
-        elif link == int(Link.EXP):
-            value = slope = exp(value)
-        elif link == int(Link.LOGISTIC):
-            value = 1 / (1 + exp(-value))
-            slope = value * (1 - value)
-        values[j], slopes[j] = value, slope
 
 
 @routine
@@ -112,7 +99,7 @@ def _pull_back(
 
 
 @kernel
-def from_standard(space: Workspace, table: Buffer, point: Buffer) -> Scalar:
+def from_standard(space: Workspace, table: Buffer, totals: Buffer, point: Buffer) -> Scalar:
     """Transform `space.inner` in place, write it to `point` in Stan's order, and give the log Jacobian."""
     x, order = space.inner, table.follow(Table.ORDER, INT)
     log_jacobian = 0.0
@@ -120,7 +107,7 @@ def from_standard(space: Workspace, table: Buffer, point: Buffer) -> Scalar:
         block = _block(table, index)
         features, centred = block.record[Block.FEATURES], block.record[Block.CENTRED] != 0
         saved = tuple(map(block.part, (space.pull, space.location, space.spread, space.noise)))
-        _features(space.features, space.slopes, x, block.parents, features)
+        link_features(space.features, space.slopes, x, block.parents, features)
         combine(saved[0], block.pull_rows, space.features, features, False)
         combine(saved[1], block.location_rows, space.features, block.record[Block.LOCATION_FEATURES], False)
         inverse, log_scale, _ = _scale(block, x, 0)
@@ -133,6 +120,7 @@ def from_standard(space: Workspace, table: Buffer, point: Buffer) -> Scalar:
             copy(space.coefficients.view(0, block.count), block.part(x))
             basis = block.record.follow(Block.BASIS, REAL)
             combine(block.part(x), basis, space.coefficients, padded(block.count, ROWS), False)
+    log_jacobian += run_series(space, table, totals, Way.OUT)
     for i in range(space.dim):
         point[order[i]] = x[i]
     return log_jacobian
@@ -146,16 +134,17 @@ def _to_parents(space: Workspace, block: _Block, rows: Buffer, gradient: Buffer,
 
 
 @kernel
-def to_standard_gradient(space: Workspace, table: Buffer, raw_gradient: Buffer) -> None:
+def to_standard_gradient(space: Workspace, table: Buffer, totals: Buffer, raw_gradient: Buffer) -> None:
     """Write `space.inner_gradient`, which includes the Jacobian's part, after `from_standard`."""
     x, gradient, order = space.inner, space.inner_gradient, table.follow(Table.ORDER, INT)
     for i in range(space.dim):
         gradient[i] = raw_gradient[order[i]]
+    run_series(space, table, totals, Way.BACK)
     for index in range(table[Table.BLOCKS] - 1, -1, -1):
         block = _block(table, index)
         features, centred = block.record[Block.FEATURES], block.record[Block.CENTRED] != 0
         saved = tuple(map(block.part, (space.pull, space.spread, space.noise)))
-        _features(space.features, space.slopes, x, block.parents, features)
+        link_features(space.features, space.slopes, x, block.parents, features)
         if block.record[Block.BASIS] != 0:
             basis = block.record.follow(Block.BASIS, REAL)
             project(space.coefficients, basis, block.part(gradient), padded(block.count, ROWS))

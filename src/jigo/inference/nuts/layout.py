@@ -35,8 +35,23 @@ class Table(IntEnum):
     SKEWS = 10
     SKEW_POSITIONS = 11
     SKEW_NUMBERS = 12
-    BLOCKS = 13
-    SIZE = 14
+    SERIES = 13  # the address of a record of `Band`, or null
+    BLOCKS = 14
+    SIZE = 15
+
+
+class Band(IntEnum):
+    """The integers that describe a series."""
+
+    CODE = 0  # the address of its compiled function
+    START = 1
+    COUNT = 2
+    SCRATCH = 3  # where its working memory begins, in the chain's buffer of totals
+    FEATURES = 4
+    MATRICES = 5  # the leading terms, which add to the precision
+    TERMS = 6
+    INDICES = 7  # the address of each feature's coordinate, each feature's link, and each term's factors
+    NUMBERS = 8  # the address of the matrices, the vectors, the states' centre, and each feature's exponent
 
 
 class Block(IntEnum):
@@ -75,6 +90,7 @@ class Header(IntEnum):
     FAILURE = 12
     NORMALS_LEFT = 13
     HEIGHT = 14  # the log density where the last run ended
+    CLIMBING = 15  # the coordinates that a climb has to move
     SIZE = 16
 
 

@@ -56,7 +56,7 @@ def sample(
         "gradients": warmup.gradients(),
         "metric": "dense" if metric_used.dense else "low-rank" if metric_used.rank else "diagonal",
         "repeats": run.repeats,
-        "standardised": list(dict.fromkeys(latents.name for latents in warmup.latents)),
+        "standardised": warmup.hierarchy.names,
         "moved_chains": [chain + 1 for chain in sorted(warmup.moved)],
     }
     stats = _stats(out.statistics)

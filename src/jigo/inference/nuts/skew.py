@@ -17,6 +17,8 @@ _LEAST_SLOPE = 0.25
 _MOST_SKEWED = 24
 _LEAST_GAIN, _LEAST_RATIO = 0.015, 0.75  # the fall in misfit that repays a warp
 _STRENGTHS = np.array([-1.5, -0.9, -0.55, -0.3, 0.3, 0.55, 0.9, 1.5])  # a coordinate's sd, in units
+_SHELF_UNIT = 0.6  # of a scale's logarithm: about what makes the sampler move the scale itself
+_HARMLESS, _WIDE = 0.012, 0.8  # a rise in misfit; a strength
 _KNOTS = np.sinh(np.linspace(-12, 12, 1201))
 _HEIGHTS = (_KNOTS * np.exp(np.arcsinh(_KNOTS)) + np.arcsinh(_KNOTS)) / 2 + _LEAST_SLOPE * _KNOTS
 
@@ -69,6 +71,25 @@ def fit_skews(points: np.ndarray, gradients: np.ndarray, marginal: bool) -> Skew
     if not better.any():
         return None
     return Skews(positions[better].astype(np.int64), np.array([centres[better], units[best, columns][better]]))
+
+
+def with_scales(
+    skews: Skews | None, points: np.ndarray, gradients: np.ndarray, powers: dict[int, float]
+) -> Skews | None:
+    """Add a warp for each of these scales that has none, if it is wide or comes to no harm. `powers` is by position.
+
+    With its latents integrated out, a scale's density stays above zero at zero. In the logarithm that is a long, low
+    shelf, which a warm-up seldom sees and which a short trajectory is slow to leave.
+    """
+    positions, numbers = skews or (np.zeros(0, np.int64), np.zeros((2, 0)))
+    extra = np.setdiff1d(list(powers), positions).astype(np.int64)
+    x, g, units = points[:, extra].T, gradients[:, extra].T, np.array([-_SHELF_UNIT / powers[at] for at in extra])
+    centres, strengths = x.mean(1), x.std(1) / abs(units)
+    units *= np.maximum(1, strengths / _STRENGTHS[-1])
+    after = _misfit(*_straightened((x - centres[:, None]) / units[:, None], g * units[:, None]))
+    if not (kept := (strengths > _WIDE) | (after < _misfit(x, g) + _HARMLESS)).any():
+        return skews
+    return Skews(np.append(positions, extra[kept]), np.hstack([numbers, [centres[kept], units[kept]]]))
 
 
 def _skews(table: Buffer) -> tuple[Scalar, Buffer, Buffer]:

@@ -16,7 +16,7 @@ from jigo.inference.nuts.metric import Metric, diagonal_metric, estimate_metric
 from jigo.inference.nuts.options import Options
 from jigo.inference.nuts.stragglers import Review, review
 from jigo.inference.nuts.trajectories import depth_for, repeats_for, shaped, slowest_correlation
-from jigo.model.centring import Latents
+from jigo.model.centring import Hierarchy
 from jigo.model.density import Density
 from jigo.model.improper import refuse_runaway
 from jigo.model.lowering.points import Gradient
@@ -43,7 +43,7 @@ class Warmup:
             Chain(context, start, self.geometry, options.max_treedepth)
             for context, start in zip(chains.contexts, starts, strict=True)
         ]
-        self.latents: list[Latents] = []
+        self.hierarchy = Hierarchy()
         self.steps = np.full(chains.count, min(options.step_size or 0.5, LONGEST_STEP))
         self.target = options.adapt_delta or _TARGET
         self.iterations = self.windows = self.steady_windows = 0
@@ -63,7 +63,8 @@ class Warmup:
             return [plain] * len(self.members), 1
         approach = Approach(self.density, self.chains, self.members)
         approach.run(scout)
-        self.latents = approach.latents
+        self.hierarchy, self.skewed = approach.hierarchy, approach.hierarchy.series is not None
+        self.cost += approach.centring.series.nanoseconds if approach.centring.series else 0
         trial = self._run_until_settled() if budget is None else self._run_for(budget)
         return self._tunings(trial, transitions)
 
@@ -147,11 +148,12 @@ class Warmup:
             x, g = ((one - one.sum(1, keepdims=True) / shape[1]).reshape(-1, dim) for one in by_chain)
             return estimate_metric(x, g, *limits)
 
-        centring = Centring(self.latents, dim)
+        centring = Centring(self.hierarchy, dim)
         rows = centring.fit(draws.points.reshape(-1, dim), draws.gradients.reshape(-1, dim))
         metric = metric_of(centring.straighten(*rows) if skew else rows)
         # Bending correlated coordinates one by one can curve the ridge that they share.
-        if centring.skews and metric.rank and dim <= _FULL_RANK and (plain := metric_of(rows)).misfit < metric.misfit:
+        may_curve = centring.skews and metric.rank and dim <= _FULL_RANK and not centring.series
+        if may_curve and (plain := metric_of(rows)).misfit < metric.misfit:
             centring.skews, metric = None, plain
         if metric.rank > 0.75 * self.most_rank:
             self.most_rank *= 2
