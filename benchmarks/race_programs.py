@@ -67,6 +67,28 @@ PROGRAMS = {
         }""",
         {"P": 150, "Q": 20, "y": _coin(rng.normal(size=(150, 1)) - rng.normal(size=20))},
     ),
+    "local-trend": (
+        """data { int T; vector[T] y; }
+        parameters { vector[T] level; vector[T] slope; vector<lower=0>[3] s; }
+        model {
+          s ~ normal(0, 5);
+          slope[2:] ~ normal(slope[:T - 1], s[1]);
+          level[2:] ~ normal(level[:T - 1] + slope[:T - 1], s[2]);
+          y ~ normal(level, s[3]);
+        }""",
+        {"T": 120, "y": rng.normal((rng.normal(0, 0.2, 120).cumsum() + rng.normal(size=120)).cumsum(), 3)},
+    ),
+    "volatility": (
+        """data { int T; vector[T] y; }
+        parameters { real mu; real<lower=0, upper=1> phi; real<lower=0> s; vector[T] h; }
+        model {
+          mu ~ normal(0, 2); s ~ normal(0, 1);
+          h[1] ~ normal(mu, s / sqrt(1 - phi^2));
+          h[2:] ~ normal(mu + phi * (h[:T - 1] - mu), s);
+          y ~ normal(0, exp(h / 2));
+        }""",
+        {"T": 400, "y": rng.normal(0, np.exp(_autoregression(400) / 4))},
+    ),
 }
 
 
