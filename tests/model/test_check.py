@@ -1,5 +1,6 @@
 """What the checker accepts, and the types and links that it leaves. Its refusals are in rejected.txt."""
 
+import os
 import random
 import re
 from pathlib import Path
@@ -196,5 +197,6 @@ def run_front_end(code):
 def test_a_mutated_program_gives_a_result_or_an_error_of_ours():
     generator, words = random.Random(1), words_of(WHOLE_LANGUAGE)
     assert run_front_end(" ".join(words))
-    accepted = sum(run_front_end(mutate(words, generator, words)) for _ in range(800))
-    assert 0 < accepted < 800
+    rounds = 10 * int(os.environ.get("JIGO_MUTATIONS", "80"))
+    accepted = sum(run_front_end(mutate(words, generator, words)) for _ in range(rounds))
+    assert 0 < accepted < rounds
