@@ -21,6 +21,7 @@ _ATTEMPTS = 4
 _CLIMBS = 8  # twice as many if they disagree
 # Logarithms of a positive parameter: where a scale is held, what shows a collapse, and where any is held.
 _HIGH_FLOOR, _COLLAPSED, _LOW_FLOOR = -1.0, -7.0, -10.0
+_CORRELATED = 1.0  # the inverse tanh at which a correlation is held
 _RUNAWAY = 50.0  # no constrained parameter has its mode so far out; the density must be improper that way
 _STEEP = 1e6  # beside such a gradient, a prior's part may be lost in rounding
 
@@ -50,6 +51,15 @@ class Approach:
         scales = [scale for latents in self.hierarchy.latents for scale in (latents.scale, latents.noise)]
         scales += series.series.scales if series and not self.standard else ()
         self.floor[[scale.position for scale in scales if scale and scale.power > 0]] = _HIGH_FLOOR
+        # Nor to where a correlation is 1.
+        ceiling = np.full(density.dim, np.inf)
+        for output in density.parameters if self.hierarchy.latents or least == _HIGH_FLOOR else ():
+            if output.constraint in ("corr_matrix", "cholesky_factor_corr"):
+                self.floor[output.free], ceiling[output.free] = -_CORRELATED, _CORRELATED
+            elif np.all(output.lower == -1) and np.all(output.upper == 1) and output.constraint != "unit_vector":
+                self.floor[output.free], ceiling[output.free] = -2 * _CORRELATED, 2 * _CORRELATED
+        for chain in members:
+            chain.ceiling[:] = ceiling[self.centring.order]
 
     def _find_hierarchy(self) -> Hierarchy:
         chain = self.members[0]

@@ -116,7 +116,8 @@ class Chain:
         layout = Workspace(Offsets(), self.dim)
         self.memory = aligned(layout.end + layout.stride * max(3 * most_depth + 7, HISTORY + 3))
         self.header, self.point = self.memory[layout.header], self.memory[layout.origin][: self.dim]
-        self.floor = self.memory[layout.floor][: self.dim]
+        self.floor, self.ceiling = (self.memory[part][: self.dim] for part in (layout.floor, layout.ceiling))
+        self.ceiling[:] = np.inf
         self.point[:] = start
         self._memory_address, self.totals = self.memory.ctypes.data, np.zeros(0)
 

@@ -19,10 +19,13 @@ def _difference(out: Buffer, a: Buffer, b: Buffer) -> None:
 
 
 @routine
-def _resistance(gradient: Buffer, position: Buffer, origin: Buffer, floor: Buffer, stiffness: Scalar) -> Scalar:
+def _resistance(
+    gradient: Buffer, position: Buffer, origin: Buffer, limits: tuple[Buffer, Buffer], stiffness: Scalar
+) -> Scalar:
     squares = 0.0
     for i in range(gradient.size):
-        depth = max(0.0, floor[i] - origin[i] - position[i])
+        x = origin[i] + position[i]
+        depth = min(max(x, limits[0][i]), limits[1][i]) - x
         gradient[i] += stiffness * depth
         squares += depth * depth
     return stiffness * squares / 2
@@ -31,7 +34,7 @@ def _resistance(gradient: Buffer, position: Buffer, origin: Buffer, floor: Buffe
 def _resist(space: Workspace, state: State) -> None:
     """A hierarchy's density may grow without bound as a scale falls, but at a slope below `dim`: so resist that."""
     state.values[Value.LOG_DENSITY] -= _resistance(
-        state.gradient, state.position, space.origin, space.floor, real(space.dim)
+        state.gradient, state.position, space.origin, (space.floor, space.ceiling), real(space.dim)
     )
 
 

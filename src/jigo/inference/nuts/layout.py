@@ -140,7 +140,7 @@ class Workspace:
         self.normals = self._take(SPARE_NORMALS + 2 * width)
         self.origin, self.inner, self.inner_gradient = self._take(width), self._take(width), self._take(width)
         self.extra, self.coefficients = self._take(width), self._take(width + MOST_FEATURES)
-        self.floor = self._take(width)  # below which a climb meets resistance
+        self.floor, self.ceiling = self._take(width), self._take(width)  # beyond which a climb meets resistance
         self.pull, self.location, self.spread, self.noise = (self._take(width) for _ in range(4))
         self.stride = 5 * width + LANES
 
