@@ -133,3 +133,20 @@ def test_a_field_is_turned_to_its_eigenvectors_and_matches_quadrature():
     for name, marginal in [("drift", mass.sum(1)), ("noise", mass.sum(0))]:
         assert posterior.draws(name).mean() == pytest.approx(grid @ marginal / mass.sum(), abs=0.012)
     assert posterior.warnings == ()
+
+
+def test_no_climb_slides_to_a_correlation_of_one():
+    code = """
+        data { array[6] vector[2] y; }
+        parameters { vector[2] mu; vector<lower=0>[2] tau; cholesky_factor_corr[2] L; array[6] vector[2] b; }
+        model {
+          mu ~ normal(0, 1); tau ~ normal(0, 0.5); L ~ lkj_corr_cholesky(2);
+          b ~ multi_normal_cholesky(mu, diag_pre_multiply(tau, L));
+          for (j in 1:6) y[j] ~ normal(b[j], 100);
+        }"""
+    density = jigo.Model(code=code).bind({"y": np.zeros((6, 2))})
+    for seed in (1, 2, 3):
+        posterior = sample(density, seed=seed)
+        # The data say nothing, so the correlation keeps its prior: a beta(2, 2) stretched over (-1, 1).
+        assert posterior.draws("L[2,1]").std() == pytest.approx(0.2**0.5, abs=0.05)
+        assert posterior.details["gradients"] < 300_000
