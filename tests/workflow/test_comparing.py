@@ -12,6 +12,7 @@ import jigo
 from jigo.cli.main import main
 from jigo.messages.errors import NoAnswerError, UsageError
 from jigo.workflow import loo as cross_validation
+from jigo.workflow.simulation.running import refit_options
 
 REGRESSION = jigo.Model(
     code="""
@@ -323,3 +324,10 @@ def test_compare_by_cross_validation(tmp_path, capsys):
     assert answer("evidence", normal)["value"] == pytest.approx(fits["normal"].log_evidence().value)
     assert answer("predict", normal, "--check", "max")["rows"][0]["observed"] == DATA["y"].max()
     assert answer("prior", normal, "--predictive")["rows"][0]["sd"] == pytest.approx(math.sqrt(1.09), abs=0.05)
+
+
+def test_a_refit_keeps_the_options_that_the_user_chose():
+    model = jigo.Model(code="parameters { vector[3] x; } model { x ~ student_t(5, 0, 1); }")
+    assert refit_options(model.fit(seed=1, draws=50).posterior) == {}
+    chosen = {"adapt_delta": 0.97, "iter_warmup": 80, "thin": 2}
+    assert refit_options(model.fit(seed=1, draws=50, inits=1, **chosen).posterior) == chosen

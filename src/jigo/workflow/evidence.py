@@ -20,7 +20,7 @@ from jigo.workflow.observed import Observed, observed, scale_notes
 from jigo.workflow.prediction import replicate
 from jigo.workflow.prior_draws import Mass, prior_mass, require_stated
 from jigo.workflow.simulation.outcomes import Outcomes, quoted, reads
-from jigo.workflow.simulation.running import APPROXIMATIONS, points_of, refusing
+from jigo.workflow.simulation.running import APPROXIMATIONS, points_of, refit_options, refusing
 
 _KEY = (0, 4)
 _FEWEST_DRAWS = 200
@@ -169,7 +169,9 @@ def _wbic(
     tempered = density.weighted(
         [1 / math.log(count) if term in outcomes.likelihood else 1.0 for term in outcomes.terms]
     )
-    again = sample(tempered, chains=points.shape[0], draws=max(points.shape[1], 100), seed=seed)
+    again = sample(
+        tempered, chains=points.shape[0], draws=max(points.shape[1], 100), seed=seed, **refit_options(posterior)
+    )
     logs = density.term_totals(points_of(again))[..., [term.index for term in outcomes.likelihood]].sum(axis=-1)
     mixing = convergence(logs)
     # In a singular model the parameters need not agree between chains; the likelihood must.

@@ -13,7 +13,7 @@ from jigo.posterior import Posterior
 from jigo.posterior.convergence import convergence
 from jigo.posterior.psis import FEWEST_IN_TAIL, k_limit, smooth_tails, tail_length
 from jigo.workflow.pointwise import Units
-from jigo.workflow.simulation.running import points_of
+from jigo.workflow.simulation.running import points_of, refit_options
 
 _HELD_VALUES = 25_000_000  # log likelihoods in memory at once: 200 MB
 _MOST_PASSES = 4  # over the draws, beyond which one pass first finds the units whose weights need smoothing
@@ -165,8 +165,9 @@ def _refit(posterior: Posterior, units: Units, unit: int) -> float:
     if "log_normaliser" in posterior.details:
         return float(posterior.details["log_normaliser"] - integrals.solve(density).log_normaliser)
     chains, draws = points_of(posterior).shape[:2]
-    settings = {key: value for key in ("max_treedepth",) if (value := posterior.settings.get(key))}
-    again = sample(density, chains=chains, draws=draws, seed=(posterior.seed or 0) + 1 + unit, **settings)
+    again = sample(
+        density, chains=chains, draws=draws, seed=(posterior.seed or 0) + 1 + unit, **refit_options(posterior)
+    )
     points = points_of(again)
     if np.any(convergence(points).rhat > 1.1):  # as when the unit alone kept the posterior proper
         raise NoAnswerError("The refit does not converge.")

@@ -27,6 +27,7 @@ from jigo.workflow.priors.answers import Answer
 from jigo.workflow.priors.inventory import find_priors
 from jigo.workflow.priors.reweighting import as_powers, direct_ratios, may_widen, weigh, without_walls
 from jigo.workflow.priors.scenario import Scenario
+from jigo.workflow.simulation.running import refit_options
 
 CLOSED = ("exact", "quadrature")
 DEFAULT_REFITS = 4  # for priors that the user did not name
@@ -54,8 +55,7 @@ class Study:
         self.roles = roles(self.program, density.model.terms, stated)
         self.seed, (chains, draws) = posterior.seed or 0, posterior.shape
         self.sizes = {"chains": chains, "draws": draws}
-        kept = ("thin", "max_treedepth") if posterior.method == "nuts" else ()
-        self.settings = self.sizes | {key: posterior.settings[key] for key in kept if key in posterior.settings}
+        self.settings = self.sizes | refit_options(posterior)
         self.notes: list[str] = []
         if posterior.unconstrained is None or not (posterior.is_markov or posterior.method in CLOSED):
             # An approximation that is too narrow would hide the prior's influence.

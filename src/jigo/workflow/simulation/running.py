@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Any
 
 import numpy as np
 
@@ -41,3 +42,9 @@ def points_of(posterior: Posterior) -> np.ndarray:
     if (points := posterior.unconstrained) is None:
         raise NoAnswerError(say.NO_DRAWS)
     return points
+
+
+def refit_options(posterior: Posterior) -> dict[str, Any]:
+    """The options of NUTS that the user chose for this fit, and so would choose for another like it."""
+    chosen = posterior.details.get("options", {}) if posterior.method == "nuts" else {}
+    return {key: value for key, value in posterior.settings.items() if key in chosen}
