@@ -220,12 +220,12 @@ def _missing(missing: Sequence[Declared], declared: Sequence[Declared], opened: 
     first, used = missing[0], {variable.name for variable in declared}
     unused = [name for name in available_names(opened) if name not in used]
     message = f"The data has no value for {', '.join(variable.name for variable in missing)}."
-    if opened.tables and first.rank:
+    if opened.tables and first.rank and not unused:
+        message += " Add a column for it: all the present ones are in use."
+    elif opened.tables and first.rank:
         sources = " and ".join(table.source for table in opened.tables)
         example = "COLUMN,COLUMN" if first.rank > 1 else "COLUMN"
-        message += (
-            f" In {sources} the unused columns are {listing(unused) or 'none'}; bind one as {first.name}={example}."
-        )
+        message += f" In {sources} the unused columns are {listing(unused)}; bind one as {first.name}={example}."
     elif not first.rank:
         message += f" Give it as {first.name}=VALUE, or in the data."
     return DataError(message + suggestion(first.name, unused))

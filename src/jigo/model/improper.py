@@ -15,6 +15,7 @@ from jigo.syntax import tree
 
 _FAR = 1e3  # in Stan's unconstrained coordinates
 _STRIDE, _STRIDES = 16.0, 40  # a ray is followed for 48 powers of ten, past the width of any proper prior
+_ROUNDING = 1e-13
 _LEVEL = 1.0  # a fall in the log density that is less than this is none
 
 
@@ -55,8 +56,12 @@ def refuse_runaway(density: Density, points: np.ndarray) -> None:
 
 
 def _never_falls(density: Density, point: np.ndarray, ray: np.ndarray) -> bool:
+    # On a log scale the Jacobian is as large as the coordinate, and leaves its rounding in the sum.
+    rounding = np.zeros(density.dim)
+    for output in density.parameters:
+        rounding[output.free] = _ROUNDING * np.isfinite(output.lower).all()
     with contextlib.suppress(EvaluationError):
         least = density.log_density_gradient(point)[0] - _LEVEL
         further = (np.where(ray, point * _STRIDE**k, point) for k in range(1, _STRIDES + 1))
-        return all(density.log_density_gradient(one)[0] > least for one in further)
+        return all(density.log_density_gradient(one)[0] > least - rounding @ abs(one) for one in further)
     return False

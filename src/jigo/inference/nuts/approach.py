@@ -18,7 +18,7 @@ from jigo.model.density import Density
 
 _MOST_MOVES = 400
 _ATTEMPTS = 4
-_CLIMBS = 8  # twice as many if they disagree
+_CLIMBS, _MOST_CLIMBS = 8, 32  # if they agree, and if not
 # Logarithms of a positive parameter: where a scale is held, what shows a collapse, and where any is held.
 _HIGH_FLOOR, _COLLAPSED, _LOW_FLOOR = -1.0, -7.0, -10.0
 _CORRELATED = 1.0  # the inverse tanh at which a correlation is held
@@ -106,7 +106,7 @@ class Approach:
             self.members[index].point[:] = self.chains.generators[index].uniform(-RADIUS, RADIUS, self.density.dim)
             return self._climb(index)
 
-        while len(heights) < _CLIMBS * (1 if max(heights) - min(heights) < margin else 2):
+        while len(heights) < (_CLIMBS if max(heights) - min(heights) < margin else _MOST_CLIMBS):
             for found in self.chains.each(explore):
                 heights.append(found.height)
                 if found.height > max(summit.height for summit in summits) + margin:
