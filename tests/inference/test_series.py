@@ -87,3 +87,9 @@ def test_a_long_series_far_from_zero_needs_few_gradients():
     assert [posterior.draws(name).mean() for name in "sr"] == pytest.approx([100, 300], rel=0.15)
     assert posterior.stats.steps.mean() < 8
     assert min(posterior.convergence(name).ess_bulk for name in "sr") > 300
+
+
+def test_a_seed_gives_the_same_draws_on_any_number_of_cores():
+    density = bound(PROGRAMS["counts with a slope and overdispersion"][0])
+    one, four = (sample(density, seed=5, draws=50, cores=cores).unconstrained for cores in (1, 4))
+    assert np.array_equal(one, four)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -14,7 +15,10 @@ from jigo.inference.nuts.warmup import Warmup
 from jigo.inference.outputs import posterior_from, require_room
 from jigo.inference.starts import initial_points
 from jigo.model.density import Density
+from jigo.model.improper import RunawayError
 from jigo.posterior import Posterior, SamplerStats
+
+_ATTEMPTS = 4  # chains may run away from a minor mode only, where a mixture has an empty component
 
 
 def sample(
@@ -41,8 +45,8 @@ def sample(
         return posterior_from(density, "nuts", np.empty((chains, draws, 0)), seed=seed)
     compiled_sampler()
     team, out = Chains(chains, seed, cores), Draws.empty(chains, draws, density.dim, gradients=False)
-    starts = initial_points(density, inits, team.generators)
-    run = _Run(Warmup(density.shared(cores or available_cores(), chains), team, starts, options), out)
+    shared = density.shared(cores or available_cores(), chains)
+    run = _Run(lambda: Warmup(shared, team, initial_points(density, inits, team.generators), options), out)
     team.supervise(lambda: run.complete(scout=inits is None), progress, run.done)
 
     warmup, metric_used = run.warmup, run.warmup.geometry.metric
@@ -66,14 +70,20 @@ def sample(
 class _Run:
     """The work that leaves the calling thread, and how far it has come."""
 
-    def __init__(self, warmup: Warmup, out: Draws) -> None:
-        self.warmup, self.out = warmup, out
+    def __init__(self, start: Callable[[], Warmup], out: Draws) -> None:
+        self.start, self.warmup, self.out = start, start(), out
         self.repeats = 0
 
-    def complete(self, scout: bool) -> None:
+    def complete(self, scout: bool, attempts: int = _ATTEMPTS) -> None:
         warmup, thin = self.warmup, int(self.warmup.options.thin)
-        with np.errstate(all="ignore"):
-            tunings, repeats = warmup.run(self.out.points.shape[1] * thin, scout)
+        try:
+            with np.errstate(all="ignore"):
+                tunings, repeats = warmup.run(self.out.points.shape[1] * thin, scout)
+        except RunawayError:
+            if not scout or attempts == 1:
+                raise
+            self.warmup = self.start()
+            return self.complete(scout, attempts - 1)
         self.repeats = repeats
         warmup.advance(tunings, self.out, thin * repeats)
 

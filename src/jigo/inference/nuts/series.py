@@ -91,7 +91,7 @@ class StandardSeries:
     def record(self, scratch: int) -> np.ndarray:
         """For a kernel that works from this slot of its totals. The arrays that it points to live as long as this."""
         if scratch not in self._records:
-            self._records[scratch] = self._pack(scratch)
+            self._records.setdefault(scratch, self._pack(scratch))  # another chain's thread may be using its own
         return self._records[scratch][0]
 
     def _pack(self, scratch: int) -> tuple[np.ndarray, ...]:
