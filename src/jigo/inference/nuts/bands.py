@@ -34,7 +34,7 @@ from jigo.inference.nuts.vectors import combine, copy, link_features, project
 from jigo.model.series import MOST_TERMS
 
 FACTORS = 4  # of a term; a constant fills the places that it does not need
-_MOST_FEATURES = 2 * MOST_TERMS
+_MOST_FEATURES = FACTORS * MOST_TERMS + LANES
 
 
 class Way(IntEnum):
