@@ -20,7 +20,7 @@ from jigo.model.probes import MOST_PARENTS, Link, Probe, Scale, linked
 from jigo.syntax import tree
 
 MOST_WIDTH = 24  # of the band, beside its diagonal: a trend with a monthly season has 22
-MOST_TERMS = 72
+MOST_TERMS, MOST_REST_TERMS = 72, 24  # in all, and of those the ones that stand for the rest of the gradient
 _MOST_SHAPES = 4  # parameters of P beside the scales
 _MOST_STATES = 100_000
 _WIDENING = 6.0  # of a scale's logarithm, which all but removes its terms
@@ -86,7 +86,7 @@ def band_of(pull: Gradients, point: np.ndarray, positions: np.ndarray, width: in
 
 @dataclass(frozen=True, eq=False)
 class Series:
-    """States in an order that makes P banded. The rest of their gradient, as from counts, depends on `parents` too."""
+    """States in an order that makes P banded. The rest of their gradient is what no term explains, as from counts."""
 
     names: tuple[str, ...]
     positions: np.ndarray
@@ -123,7 +123,7 @@ def find_series(
             for other in (scale, *(one for one, members in scales if one != scale and members[positions].any())):
                 known = [one.position for one in found]
                 terms = other.position not in (*known, *positions) and _terms(probe, positions, width, other)
-                if terms and len(terms) + sum(map(len, found.values())) < MOST_TERMS - MOST_PARENTS // 2:
+                if terms and len(terms) + sum(map(len, found.values())) < MOST_TERMS - MOST_REST_TERMS:
                     found[other] = terms
             if scale in found:
                 names = tuple(one.name for one in group)

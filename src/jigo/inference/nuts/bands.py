@@ -134,9 +134,9 @@ def _back(scratch: Scratch, gradient: Buffer, width: int) -> None:
 
 
 @kernel
-def _series(record: Buffer, x: Buffer, gradient: Buffer, totals: Buffer, way: Scalar, width: int) -> None:
+def _series(record: Buffer, x: Buffer, gradient: Buffer, memory: Buffer, way: Scalar, width: int) -> None:
     count, features, matrices, terms = (record[slot] for slot in (Band.COUNT, Band.FEATURES, Band.MATRICES, Band.TERMS))
-    scratch = Scratch.within(totals.view(record[Band.SCRATCH]), count, width)
+    scratch = Scratch.within(memory, count, width)
     parents, bands = record.follow(Band.INDICES, INT), record.follow(Band.NUMBERS, REAL)
     vectors = bands.view(matrices * scratch.band.size)
     factors, centre = parents.view(2 * features), vectors.view(terms * scratch.pull.size)
@@ -192,7 +192,7 @@ def run_series(space: Workspace, table: Buffer, totals: Buffer, way: Way) -> Sca
     """Change the sampler's vector, or its gradient, in place if there is a series. Gives the log Jacobian."""
     if table[Table.SERIES] == 0:
         return 0.0
-    record = table.follow(Table.SERIES, INT)
-    arguments = (record, space.inner, space.inner_gradient, totals, int(way))
+    record, scratch = table.follow(Table.SERIES, INT), totals.view(table[Table.SCRATCH])
+    arguments = (record, space.inner, space.inner_gradient, scratch, int(way))
     call_address(record[Band.CODE], context(), *arguments, returns=INT, writes=(2, 3, 4))
-    return totals[record[Band.SCRATCH]]
+    return scratch[0]

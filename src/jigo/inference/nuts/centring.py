@@ -210,10 +210,10 @@ class Centring:
             self.skews.straighten(inner, changed)
         return inner, changed
 
-    def entries(self, scratch: int) -> list[int]:
-        """The kernels' table from `Table.ORDER` on, if a series may work from slot `scratch` of the totals."""
+    def entries(self) -> list[int]:
+        """The kernels' table from `Table.ORDER` on."""
         skews = [len(self.skews.positions), *(array.ctypes.data for array in self.skews)] if self.skews else [0, 0, 0]
-        series = self.series.record(scratch).ctypes.data if self.series else 0
+        series = self.series.record.ctypes.data if self.series else 0
         records = [number for record, _ in self._packed for number in record]
         return [self.order.ctypes.data, *skews, series, len(self.blocks), *records]
 

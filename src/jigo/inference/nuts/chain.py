@@ -64,11 +64,12 @@ class Geometry:
             Table.DENSE: metric.dense,
             Table.INNER: metric.inner.ctypes.data,
             Table.OUTER: metric.outer.ctypes.data,
+            Table.SCRATCH: padded(len(target.weights) + 1),
         }
-        # A series works in each chain's own memory, after the terms' totals.
-        self.totals_size = padded(len(target.weights) + 1)
-        rest = centring.entries(self.totals_size) if centring else [0] * (Table.SIZE - Table.ORDER)
-        self.totals_size += centring.series.scratch_size if centring and centring.series else 0
+        rest = centring.entries() if centring else [0] * (Table.SIZE - Table.ORDER)
+        self.totals_size = entries[Table.SCRATCH] + (
+            centring.series.scratch_size if centring and centring.series else 0
+        )
         self.table = np.array([*entries.values(), *rest], np.int64)
         self.address = self.table.ctypes.data
 

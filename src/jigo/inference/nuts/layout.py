@@ -31,13 +31,14 @@ class Table(IntEnum):
     DENSE = 6  # whether those are a full factor and its transpose, rather than a low-rank update
     INNER = 7
     OUTER = 8
-    ORDER = 9  # each coordinate's position in Stan's order; null if nothing but the metric lies between the two
-    SKEWS = 10
-    SKEW_POSITIONS = 11
-    SKEW_NUMBERS = 12
-    SERIES = 13  # the address of a record of `Band`, or null
-    BLOCKS = 14
-    SIZE = 15
+    SCRATCH = 9  # where a series' working memory begins, in the chain's buffer of totals
+    ORDER = 10  # each coordinate's position in Stan's order; null if nothing but the metric lies between the two
+    SKEWS = 11
+    SKEW_POSITIONS = 12
+    SKEW_NUMBERS = 13
+    SERIES = 14  # the address of a record of `Band`, or null
+    BLOCKS = 15
+    SIZE = 16
 
 
 class Band(IntEnum):
@@ -46,12 +47,11 @@ class Band(IntEnum):
     CODE = 0  # the address of its compiled function
     START = 1
     COUNT = 2
-    SCRATCH = 3  # where its working memory begins, in the chain's buffer of totals
-    FEATURES = 4
-    MATRICES = 5  # the leading terms, which add to the precision
-    TERMS = 6
-    INDICES = 7  # the address of each feature's coordinate, each feature's link, and each term's factors
-    NUMBERS = 8  # the address of the matrices, the vectors, the states' centre, and each feature's exponent
+    FEATURES = 3
+    MATRICES = 4  # the leading terms, which add to the precision
+    TERMS = 5
+    INDICES = 6  # the address of each feature's coordinate, each feature's link, and each term's factors
+    NUMBERS = 7  # the address of the matrices, the vectors, the states' centre, and each feature's exponent
 
 
 class Block(IntEnum):

@@ -11,8 +11,8 @@ from jigo.compiler.context import Context
 from jigo.inference.nuts.bands import FACTORS, Scratch, Way, compiled_series
 from jigo.inference.nuts.layout import ROWS, Band, padded
 from jigo.inference.nuts.metric import aligned
-from jigo.model.probes import MOST_PARENTS, Link
-from jigo.model.series import Feature, Series, Term, band_of, pull_of, times
+from jigo.model.probes import Link
+from jigo.model.series import MOST_REST_TERMS, Feature, Series, Term, band_of, pull_of, times
 
 _CURVATURES, _PULLS = 6, 64  # the draws over which each is averaged
 _LEAST_PRECISION = 1e-3  # of the series' level, over that of the draws; a random walk's prior gives it none
@@ -21,15 +21,16 @@ _CONSTANT = Feature(0, Link.CONSTANT)
 
 
 class StandardSeries:
-    """The program's normal terms, and others that stand for the rest of the gradient. `order` is the sampler's."""
+    """The program's normal terms, and others that stand for the rest of the gradient. `order` is the sampler's.
+
+    It is ready for use after `guess` or `fit`.
+    """
 
     def __init__(self, series: Series, order: np.ndarray) -> None:
         self.series, self.order, self.place = series, order, np.argsort(order)
         count, width = len(series.positions), series.width
         self.scratch_size = sum(Scratch.sizes(count, width))
         self.nanoseconds = count * (20 + 0.3 * width**2)
-        self._records: dict[int, tuple[np.ndarray, ...]] = {}
-        self.rest: list[Term] = []
         self.centre = np.zeros(count)
 
     def guess(self) -> bool:
@@ -42,23 +43,22 @@ class StandardSeries:
         far[:, positions] += 1e5 * series.probe.shifts(6)[positions]
         terms, pull = self._linearised(point[None], np.ones(len(point)), 0.0), series.rest(far)
         is_exact = (abs(pull_of(terms, far, positions) - pull) < 1e-6 * abs(pull).max() + 1e-9).all()
-        if is_exact:
-            self.rest = terms
-        else:
-            self.rest = [Term((), np.zeros(len(positions)), np.eye(1, series.width + 1).repeat(len(positions), axis=0))]
+        if not is_exact:
+            terms = [Term((), np.zeros(len(positions)), np.eye(1, series.width + 1).repeat(len(positions), axis=0))]
+        self._pack(terms)
         return bool(is_exact)
 
     def fit(self, points: np.ndarray) -> None:
         positions, steps = self.series.positions, points.std(0) + 1e-9 * (1 + abs(points[0]))
         points = points[:: -(-len(points) // _PULLS)]
         self.centre = points[:, positions].mean(0)
-        self.rest = self._linearised(points, steps, _LEAST_PRECISION / (len(positions) * steps[positions].max() ** 2))
+        rest = self._linearised(points, steps, _LEAST_PRECISION / (len(positions) * steps[positions].max() ** 2))
+        self._pack(rest)
         # Away from equilibrium the gradients point far from the draws, and so would put w far out in its tails.
         offsets = self.standardise(points, None)[0][:, positions].mean(0)
         if not (offsets @ offsets < len(positions) and abs(offsets).max() < 4):
-            excess = pull_of([*self.series.terms, *self.rest], points, positions).mean(0)
-            self.rest[0] = self.rest[0]._replace(vector=self.rest[0].vector - excess)
-        self._records.clear()
+            excess = pull_of([*self.series.terms, *rest], points, positions).mean(0)
+            self._pack([rest[0]._replace(vector=rest[0].vector - excess), *rest[1:]])
 
     def _linearised(self, points: np.ndarray, steps: np.ndarray, least: float) -> list[Term]:
         """The rest's mean, and its mean slopes over secants as wide as `steps`. The constant term comes first."""
@@ -67,7 +67,7 @@ class StandardSeries:
         bands = [band_of(series.rest, point, positions, series.width, steps[positions]) for point in some]
         band = _definite(np.nan_to_num(np.mean(bands, axis=0), posinf=0, neginf=0), least)
         parents = np.setdiff1d(self.order[: -len(positions)], [scale.position for scale in series.scales])
-        parents = parents[: len(parents) * (len(parents) < MOST_PARENTS // 2)]
+        parents = parents[: len(parents) * (len(parents) < MOST_REST_TERMS)]
         moves = np.zeros((len(parents), len(steps)))
         moves[np.arange(len(parents)), parents] = steps[parents]
         moved = some[:, None, None] + np.array([moves, -moves])
@@ -82,21 +82,16 @@ class StandardSeries:
         run, running, scratch = compiled_series(self.series.width), Context(), aligned(self.scratch_size)
         inner = points.take(self.order, axis=1)
         changed = inner if gradients is None else gradients.take(self.order, axis=1)
-        record, x, g, memory = (one.ctypes.data for one in (self.record(0), inner, changed, scratch))
+        record, x, g, memory = (one.ctypes.data for one in (self.record, inner, changed, scratch))
         for start in range(0, inner.nbytes, 8 * len(self.order)):
             for way in (Way.IN,) if gradients is None else (Way.IN, Way.BACK):
                 run(running, record, x + start, g + start, memory, way)
         return inner[:, self.place], None if gradients is None else changed[:, self.place]
 
-    def record(self, scratch: int) -> np.ndarray:
-        """For a kernel that works from this slot of its totals. The arrays that it points to live as long as this."""
-        if scratch not in self._records:
-            self._records.setdefault(scratch, self._pack(scratch))  # another chain's thread may be using its own
-        return self._records[scratch][0]
-
-    def _pack(self, scratch: int) -> tuple[np.ndarray, ...]:
+    def _pack(self, rest: list[Term]) -> None:
+        """Write the kernel's `record`, for the program's terms and these. The arrays that it points to are kept too."""
         series, count = self.series, len(self.series.positions)
-        terms = sorted([*series.terms, *self.rest], key=lambda term: term.band is None)
+        terms = sorted([*series.terms, *rest], key=lambda term: term.band is None)
         features = list(dict.fromkeys([_CONSTANT, *(one for term in terms for one in term.factors)]))
         sizes = Scratch._make(Scratch.sizes(count, series.width))
         bands = np.zeros((padded(sum(term.band is not None for term in terms), ROWS), sizes.band))
@@ -117,14 +112,13 @@ class StandardSeries:
             Band.CODE: compiled_series(series.width).address,
             Band.START: len(self.order) - count,
             Band.COUNT: count,
-            Band.SCRATCH: scratch,
             Band.FEATURES: len(features),
             Band.MATRICES: len(bands),
             Band.TERMS: len(vectors),
             Band.INDICES: indices.ctypes.data,
             Band.NUMBERS: numbers.ctypes.data,
         }
-        return np.array([record[slot] for slot in Band], np.int64), indices, numbers
+        self.record, self._arrays = np.array([record[slot] for slot in Band], np.int64), (indices, numbers)
 
 
 def _definite(band: np.ndarray, least: float) -> np.ndarray:
