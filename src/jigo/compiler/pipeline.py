@@ -19,20 +19,25 @@ from jigo.compiler.llvm import jit
 from jigo.compiler.native import Facts, Native, Prepared, Staged
 from jigo.compiler.options import Options
 
-__all__ = ["Native", "Prepared", "Staged", "compile_cached", "compile_function", "compile_staged", "once"]
+__all__ = ["Native", "Prepared", "Staged", "compile_cached", "compile_function", "compile_staged", "kept", "once"]
+
+
+def kept(results: dict[Any, Any], key: Hashable, compiling: Callable[[], Any]) -> Any:
+    """`results[key]`, compiled if it is missing: only once, even for threads that ask together."""
+    if key not in results:
+        with COMPILING:
+            if key not in results:
+                results[key] = compiling()
+    return results[key]
 
 
 def once(compiling: Callable[..., Any]) -> Callable[..., Any]:
-    """A cache under which threads that ask together for the same code still compile it only once."""
+    """Keep a function's code for each tuple of its arguments."""
     results: dict[tuple[Hashable, ...], Any] = {}
 
     @functools.wraps(compiling)
     def cached(*arguments: Hashable) -> Any:
-        if arguments not in results:
-            with COMPILING:
-                if arguments not in results:
-                    results[arguments] = compiling(*arguments)
-        return results[arguments]
+        return kept(results, arguments, lambda: compiling(*arguments))
 
     return cached
 

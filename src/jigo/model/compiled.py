@@ -10,8 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from jigo.compiler.forking import COMPILING
-from jigo.compiler.pipeline import compile_cached, compile_staged
+from jigo.compiler.pipeline import compile_cached, compile_staged, kept
 from jigo.data import Data
 from jigo.model.batches import interruptibly
 from jigo.model.binding import Binding, Setup, blaming_data
@@ -73,11 +72,7 @@ class CompiledModel:
         return self._once(f"{kind.__module__}.{kind.__qualname__} {constants} {options} {sharded}", build)
 
     def _once(self, name: str, build: Callable[[str], Any]) -> Any:
-        if name not in self._compiled:
-            with COMPILING:
-                if name not in self._compiled:
-                    self._compiled[name] = build(f"{self._fingerprint} {name}")
-        return self._compiled[name]
+        return kept(self._compiled, name, lambda: build(f"{self._fingerprint} {name}"))
 
     @functools.cached_property
     def _fingerprint(self) -> str:

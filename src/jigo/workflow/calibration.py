@@ -20,7 +20,7 @@ from jigo.messages import calibration as say
 from jigo.messages.errors import JigoError, NoAnswerError, UsageError
 from jigo.model.density import Density
 from jigo.posterior import GENERATED, PARAMETERS, Posterior
-from jigo.posterior.variables import resolve
+from jigo.posterior.variables import part, resolve
 from jigo.workflow.many import run_each
 from jigo.workflow.uniformity import Uniformity
 
@@ -114,9 +114,7 @@ def _rank(study: _Study, item: tuple[Simulation, int]) -> _Ranked:
     points = np.vstack([point, points.reshape(count, -1)[np.arange(MOST_RANK) * count // MOST_RANK]])
     parts = [posterior.resolve(name) for name in study.names]
     values = density.constrain(points, transformed=any(variable.block != PARAMETERS for variable, _ in parts))
-    columns = [
-        values[variable.name][np.arange(len(points)), *index].reshape(len(points), -1) for variable, index in parts
-    ]
+    columns = [part(values[variable.name][None], index).reshape(len(points), -1) for variable, index in parts]
     table = np.column_stack([*columns, density.term_totals(points)[:, study.likelihood].sum(axis=1)])
     if np.isnan(table).any():
         raise NoAnswerError(say.UNDEFINED)

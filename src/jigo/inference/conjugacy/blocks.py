@@ -239,10 +239,6 @@ class Coefficients(Normals):
         q[self.places] = mean
         return families.MultiNormal(mean, root=root)
 
-    def log_density(self, distribution: Any, points: np.ndarray) -> np.ndarray:
-        noise, root = points[:, self.places] - distribution.mu, distribution.root
-        return np.log(np.abs(diagonal(root))).sum() - per_point(np.square(noise @ root.T) + np.log(2 * np.pi)) / 2
-
     def _root(self, curvature: Gradient) -> np.ndarray:
         """The precision's triangular root. Measuring again along whitened axes restores what squaring it would lose."""
         root = np.eye(len(self.places))
