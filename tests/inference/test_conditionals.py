@@ -67,7 +67,7 @@ def test_slice_steps_take_what_is_not_conjugate():
         assert stats.kstest(fit.draws(name).ravel(), law.cdf).pvalue > 1e-4, name
     again = model.fit({"x": X, "y": Y}, method="gibbs", seed=1, thin=3, cores=1)
     assert np.array_equal(again.draws("z"), fit.draws("z"))
-    with pytest.raises(NoAnswerError, match=r"line [46]"):
+    with pytest.raises(NoAnswerError, match="line 6"):
         ascend(fit.density)
 
 
