@@ -6,8 +6,7 @@ import mpmath
 import numpy as np
 import pytest
 
-from jigo.compiler import passes
-from jigo.compiler.context import Context, RejectedError, Slot
+from jigo.compiler import stages
 from jigo.compiler.dsl import (
     INT,
     INTS,
@@ -31,9 +30,10 @@ from jigo.compiler.dsl import (
     total,
     trace,
 )
-from jigo.compiler.ir import walk
+from jigo.compiler.ir.nodes import walk
 from jigo.compiler.options import Options
 from jigo.compiler.pipeline import compile_cached, compile_function, compile_staged
+from jigo.compiler.runtime.context import Context, RejectedError, Slot
 from jigo.messages.errors import LimitError
 
 K = 7
@@ -224,7 +224,7 @@ def test_value_and_gradient(model, expected, cpu, disabled, monkeypatch):
 
 
 def test_a_gaussian_loop_fuses_and_loses_its_data_only_work():
-    _, run = passes.entry_points(objective_of(regression), {1: 2}, True, Options())
+    _, run = stages.entry_points(objective_of(regression), {1: 2}, True, Options())
     ops = list(walk(run.body))
     assert [op.attr.name for op in ops if op.kind == "apply"] == ["exp"]
     assert sum(op.kind == "for" for op in run.body) == 2  # over the rows, or over fewer that stand for them

@@ -7,7 +7,7 @@ import numpy as np
 
 from generated import inputs, settings
 from generated.text import REJECTION, join, names
-from jigo.compiler.context import RejectedError
+from jigo.compiler.runtime.context import RejectedError
 
 TOLERANCE = 1e-9
 POINTS = 3

@@ -8,8 +8,8 @@ from unittest import mock
 import numpy as np
 
 import jigo
-from jigo.compiler.context import Context
 from jigo.compiler.options import OPTIMISATIONS
+from jigo.compiler.runtime.context import Context
 
 DEFAULT, PLAIN = "", "JIGO_DISABLE=all"
 # Only large data would lead to these two, so their thresholds are lowered.
@@ -31,10 +31,10 @@ def applied(setting):
     if setting == SHARDED:
         stack.enter_context(mock.patch("jigo.model.density.shard_count", return_value=3))
     elif setting == SMALL_BLOCKS:
-        stack.enter_context(mock.patch("jigo.compiler.row_table.BLOCK", 1))
-        stack.enter_context(mock.patch("jigo.compiler.store.recall", return_value=None))
+        stack.enter_context(mock.patch("jigo.compiler.passes.row_table.BLOCK", 1))
+        stack.enter_context(mock.patch("jigo.compiler.runtime.store.recall", return_value=None))
     elif setting == CONSTANT_SIZES:
-        stack.enter_context(mock.patch("jigo.model.lowering.table.LARGEST_CONSTANT", 1000))
+        stack.enter_context(mock.patch("jigo.lowering.table.LARGEST_CONSTANT", 1000))
     elif setting:
         environment.update([setting.split("=")])
     stack.enter_context(mock.patch.dict(os.environ, environment))

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from jigo.compiler.context import Context
+from jigo.compiler.runtime.context import Context
 from jigo.inference.nuts import sample
 from jigo.inference.nuts.centring import Centring
 from jigo.inference.nuts.chain import Chain, Draws, Geometry, Tuning

@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from jigo.compiler.context import Context
 from jigo.compiler.dsl import INT, INTS, REAL, REALS, Cell, Objective, branch, real, stop_gradient, trace
 from jigo.compiler.pipeline import compile_function
+from jigo.compiler.runtime.context import Context
 from jigo.library import arguments, registry
 from jigo.library.signatures import match_signature
 from jigo.library.tensor import MATRIX, SCALAR, Packed, Record, Tensor

@@ -5,7 +5,7 @@ import pytest
 from library.calls import Calls
 from scipy import sparse, special
 
-from jigo.compiler.context import RejectedError
+from jigo.compiler.runtime.context import RejectedError
 from jigo.messages.errors import EvaluationError
 
 CALLS, CASES = Calls(), []

@@ -5,7 +5,7 @@ import pytest
 from library.calls import Calls
 from scipy import linalg
 
-from jigo.compiler.context import RejectedError
+from jigo.compiler.runtime.context import RejectedError
 from jigo.library.linear_algebra import Diagonal, multiply, spectral, transpose
 from jigo.library.linear_algebra.blocks import LARGE
 

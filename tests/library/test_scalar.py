@@ -8,7 +8,7 @@ from library.univariate_calls import Compiled, disagreements, exact
 from library.univariate_oracles import beta_tails, gamma_tails, lbeta, student_tails
 from mpmath import mp
 
-from jigo.compiler.context import RejectedError
+from jigo.compiler.runtime.context import RejectedError
 
 INF, NAN = math.inf, math.nan
 log, exp = mp.log, mp.exp

@@ -3,10 +3,10 @@
 import numpy as np
 from mpmath import mp
 
-from jigo.compiler.context import Context
 from jigo.compiler.dsl import INT as INTEGER
 from jigo.compiler.dsl import REALS, Objective, loop, real, to_int, trace
 from jigo.compiler.pipeline import compile_function
+from jigo.compiler.runtime.context import Context
 from jigo.library import registry
 from jigo.library.arguments import calling
 from jigo.library.types import INT, REAL

@@ -12,9 +12,9 @@ import polars as pl
 import pytest
 
 import jigo
-from jigo.compiler import context, store
-from jigo.compiler.ir import Status
+from jigo.compiler.ir.nodes import Status
 from jigo.compiler.llvm import jit
+from jigo.compiler.runtime import context, store
 
 
 def density(mean):

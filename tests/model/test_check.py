@@ -10,13 +10,13 @@ import pytest
 from scipy import stats
 
 from jigo.data import gather
+from jigo.graph import find_terms, roles, split_terms
 from jigo.messages.errors import JigoError, LimitError, ProgramError
-from jigo.model.check import check, check_expression
 from jigo.model.compiled import CompiledModel
-from jigo.model.terms import find_terms, roles, split_terms
 from jigo.syntax import tree
 from jigo.syntax.parser import parse
 from jigo.syntax.unparse import unparse
+from jigo.typecheck import check, check_expression
 
 WHOLE_LANGUAGE = Path(__file__).with_name("whole_language.stan").read_text()
 VARIABLES = """data {

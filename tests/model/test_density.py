@@ -9,13 +9,13 @@ import pytest
 from scipy import stats
 
 from jigo.compiler import dsl
-from jigo.compiler.context import RejectedError
+from jigo.compiler.runtime.context import RejectedError
 from jigo.data import gather
+from jigo.lowering.entry import Entry
+from jigo.lowering.statements import Lowering
 from jigo.messages.errors import DataError, LimitError, NoAnswerError, UsageError
 from jigo.model.compiled import CompiledModel
 from jigo.model.improper import refuse_unused_parameters
-from jigo.model.lowering.entry import Entry
-from jigo.model.lowering.statements import Lowering
 
 CODE = """
 data {

@@ -5,7 +5,7 @@ import math
 import numpy as np
 import pytest
 
-from jigo.compiler.context import RejectedError
+from jigo.compiler.runtime.context import RejectedError
 from jigo.data import gather
 from jigo.messages.errors import EvaluationError
 from jigo.model.compiled import CompiledModel

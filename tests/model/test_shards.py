@@ -8,7 +8,7 @@ from scipy import stats
 from scipy.special import expit
 
 import jigo
-from jigo.compiler.context import Context, RejectedError
+from jigo.compiler.runtime.context import Context, RejectedError
 
 CODE = """
 data { int N; vector[N] x; array[N] int y; }

@@ -4,12 +4,12 @@ import numpy as np
 import pytest
 
 from jigo.data import gather
+from jigo.graph import find_terms, roles, split_terms
 from jigo.messages.errors import NoAnswerError, UsageError
-from jigo.model.check import check
 from jigo.model.compiled import CompiledModel
-from jigo.model.terms import find_terms, roles, split_terms
 from jigo.syntax.parser import parse
 from jigo.syntax.unparse import unparse
+from jigo.typecheck import check
 
 DATA = "data { int N; vector[N] y; vector[N] x; array[N] int k; array[N] int g; real m0; }"
 PARAMETERS = "parameters { real a; real b; real<lower=0> s; real<lower=0> t; vector[N] z; vector<lower=0>[2] sd; }"

@@ -6,10 +6,10 @@ from pathlib import Path
 import pytest
 
 from jigo.messages.errors import JigoError, LimitError, ProgramError
-from jigo.model.check import check
 from jigo.syntax import limits, tables, tree
 from jigo.syntax.parser import parse, parse_expression, read_source
 from jigo.syntax.unparse import unparse
+from jigo.typecheck import check
 
 TESTS = Path(__file__).parent.parent
 REJECTED = [

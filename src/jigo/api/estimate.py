@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from jigo.graph import roles
 from jigo.inference.optimise.estimates import Optimum, estimate
 from jigo.inference.optimise.surface import Budget
 from jigo.messages import estimates as say
 from jigo.messages.errors import JigoError, LimitError, NoAnswerError
 from jigo.messages.text import translate
-from jigo.model.terms import roles
 from jigo.posterior.variables import resolve
 
 if TYPE_CHECKING:

@@ -7,6 +7,8 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from jigo.messages.language import in_callers_language
+
 if TYPE_CHECKING:
     import numpy as np
     from matplotlib.figure import Figure
@@ -79,6 +81,7 @@ class Fit:
 
         return tuple(translate(warning, self.lang) for warning in self.posterior.warnings)
 
+    @in_callers_language
     def __getitem__(self, name: str) -> Marginal:
         return self.posterior.labelled(name, self.lang)
 
@@ -88,10 +91,12 @@ class Fit:
     def _ipython_key_completions_(self) -> list[str]:
         return list(self)
 
+    @in_callers_language
     def draws(self, name: str) -> np.ndarray:
         """A read-only array of shape (chains, draws, *shape)."""
         return self.posterior.draws(name)
 
+    @in_callers_language
     def summary(self, *names: str, prob: float = 0.95, lang: str | None = None) -> Table:
         """Estimates, intervals of probability `prob`, and diagnostics, for these variables or else for all."""
         from jigo.api.estimate import summary_points
@@ -100,24 +105,28 @@ class Fit:
         points, notes = summary_points(self)
         return Summary(self.posterior, names, prob=prob, points=points, notes=notes, lang=lang or self.lang)
 
+    @in_callers_language
     def mle(self, *, roles: Mapping[int | str, str] | None = None) -> Estimate:
         """The maximum likelihood estimate, with standard errors and confidence intervals. No prior has a part in it."""
         from jigo.api.estimate import estimate_for
 
         return estimate_for(self, "mle", roles)
 
+    @in_callers_language
     def map(self) -> Estimate:
         """The joint mode of the posterior on the declared scale, so with no Jacobian."""
         from jigo.api.estimate import estimate_for
 
         return estimate_for(self, "map", None)
 
+    @in_callers_language
     def prob(self, condition: str) -> float:
         """The posterior probability of a Stan condition on the model's variables, such as "a > b && c < 0"."""
         from jigo.inference.conditions import probability
 
         return probability(self.posterior, self.density, condition)
 
+    @in_callers_language
     def priors(
         self,
         *,
@@ -131,6 +140,7 @@ class Fit:
 
         return audit(self, roles, refits, executor, lang or self.lang)
 
+    @in_callers_language
     def sensitivity(
         self,
         conclusion: str | None = None,
@@ -163,6 +173,7 @@ class Fit:
         }
         return sensitivity(self, conclusion, priors, sweep, **given, executor=executor, lang=lang or self.lang)
 
+    @in_callers_language
     def plot(
         self,
         *names: str,
@@ -182,6 +193,7 @@ class Fit:
 
         return plot(self, names, kind, ax=ax, file=file, lang=lang or self.lang, **options)
 
+    @in_callers_language
     def loo(self, *, by: Any = None, refits: int | bool = 8, roles: Mapping[int | str, str] | None = None) -> Criterion:
         """Leave-one-out cross-validation. If at most `refits` units have too high a Pareto k, each is refitted.
 
@@ -192,12 +204,14 @@ class Fit:
 
         return loo_of(self, by, refits, roles)
 
+    @in_callers_language
     def waic(self, *, by: Any = None, roles: Mapping[int | str, str] | None = None) -> Criterion:
         """The widely applicable information criterion, over the same units as `loo`."""
         from jigo.api.comparing import waic_of
 
         return waic_of(self, by, roles)
 
+    @in_callers_language
     def log_evidence(
         self,
         method: str = "auto",
@@ -214,10 +228,12 @@ class Fit:
 
         return evidence_of(self, method, normalised, seed, roles)
 
+    @in_callers_language
     def wbic(self, **options: Any) -> LogEvidence:
         """`log_evidence` by WBIC, which is its `free_energy`."""
         return self.log_evidence("wbic", **options)
 
+    @in_callers_language
     def predict(
         self,
         data: Any = None,
@@ -235,12 +251,14 @@ class Fit:
 
         return predict(self, data, draws, seed, roles, **reading)
 
+    @in_callers_language
     def generate(self, data: Any = None, *, seed: int | None = None, **reading: Any) -> Fit:
         """The same draws of the parameters, with the later blocks run again on new data or with a new seed."""
         from jigo.api.prediction import generate
 
         return generate(self, data, seed, **reading)
 
+    @in_callers_language
     def report(
         self,
         file: str | os.PathLike[str] | None = None,
@@ -268,6 +286,7 @@ class Fit:
     def _repr_html_(self) -> str:
         return self.summary().to_html()
 
+    @in_callers_language
     def to_polars(self, *names: str, long: bool = False) -> Any:
         """The draws, with a column for each element or, if `long`, with columns variable, element and value."""
         import polars as pl
@@ -277,6 +296,7 @@ class Fit:
         columns = tidy_columns(self.posterior, names, long=long)
         return pl.DataFrame({key: one.tolist() if one.dtype == object else one for key, one in columns.items()})
 
+    @in_callers_language
     def to_pandas(self, *names: str, long: bool = False) -> Any:
         """As `to_polars`."""
         import pandas as pd
@@ -285,6 +305,7 @@ class Fit:
 
         return pd.DataFrame(tidy_columns(self.posterior, names, long=long))
 
+    @in_callers_language
     def to_arviz(self, *names: str, derived: bool = True) -> Any:
         """An InferenceData under ArviZ 0.x, and a DataTree under ArviZ 1.x.
 
@@ -299,12 +320,14 @@ class Fit:
         groups = make_groups(self.posterior, data, variables, extra, observed)
         return to_arviz(groups, attributes(self), own=[title for title in extra if title.endswith("predictive")])
 
+    @in_callers_language
     def to_cmdstan_csv(self, folder: str | os.PathLike[str], *names: str) -> list[Path]:
         """Write one file for each chain into `folder`, which CmdStanPy then reads. Returns their paths."""
         from jigo.posterior.exports import write_cmdstan_csv
 
         return write_cmdstan_csv(self.posterior, folder, Path(self.model.name).stem, names)
 
+    @in_callers_language
     def save(self, file: str | os.PathLike[str]) -> None:
         """Write the fit, its program and its data as netCDF, which `jigo.load` and ArviZ both open."""
         from jigo.api.saving import save

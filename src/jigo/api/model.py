@@ -12,6 +12,7 @@ from jigo.data import Data, gather
 from jigo.data.files import read_json
 from jigo.data.spelling import listing
 from jigo.messages.errors import UsageError
+from jigo.messages.language import chosen_language, in_callers_language
 from jigo.model.compiled import CompiledModel
 from jigo.posterior.writing import File, as_path
 from jigo.present.progress import progress_bar
@@ -68,49 +69,56 @@ class Model:
     def __repr__(self) -> str:
         return f"<jigo.Model {self.name}>"
 
+    @in_callers_language
     def read(self, data: Any = None, **reading: Any) -> Data:
         """The program's data variables from a mapping, a frame, a file, NAME=VALUE words, or a list of those."""
         if unknown := [key for key in reading if key not in READING]:
             raise UsageError(f"There is no option {unknown[0]!r} for reading data. There are {listing(READING)}.")
         return gather(self.compiled.declared, data, **reading)
 
-    def check(self, data: Any = None, *, lang: str = "en", **reading: Any) -> Table:
+    @in_callers_language
+    def check(self, data: Any = None, *, lang: str | None = None, **reading: Any) -> Table:
         """Validate the data as `fit` would, and list what each variable got; with no data, what each needs."""
         from jigo.messages import tables as say
         from jigo.present.inputs import data_table
 
         if data is None:
-            return data_table(self.compiled.declared, None, say.PROGRAM_IS_VALID(file=self.name), lang)
+            return data_table(self.compiled.declared, None, say.PROGRAM_IS_VALID(file=self.name), chosen_language(lang))
         density = self.bind(data, **reading)
         density.prepare_outputs()
         title = say.DATA_IS_VALID(file=self.name, dim=density.dim)
-        return data_table(self.compiled.declared, density.data, title, lang)
+        return data_table(self.compiled.declared, density.data, title, chosen_language(lang))
 
+    @in_callers_language
     def bind(self, data: Any = None, *, seed: int | None = None, **reading: Any) -> Density:
         """The log density for this data. `seed` serves the random numbers of the transformed data block."""
         seed = None if seed is None else methods.whole_number("seed", seed, 0, LARGEST_SEED)
         return self.compiled.bind(self.read(data, **reading), seed)
 
+    @in_callers_language
     def with_priors(self, priors: Mapping[str | int, Any], *, roles: Mapping[int | str, str] | None = None) -> Model:
         """The program with other priors, such as {"pi": "beta(5, 2)"}. Its `code` shows them, on the same lines."""
         from jigo.api.priors import with_priors
 
         return with_priors(self, priors, roles)[0]
 
+    @in_callers_language
     def mle(
-        self, data: Any = None, *, roles: Mapping[int | str, str] | None = None, lang: str = "en", **reading: Any
+        self, data: Any = None, *, roles: Mapping[int | str, str] | None = None, lang: str | None = None, **reading: Any
     ) -> Estimate:
         """As `Fit.mle`, with no posterior."""
         from jigo.api.estimate import Estimate, estimate
 
-        return Estimate(estimate("mle", self.bind(data, **reading), stated=roles), lang)
+        return Estimate(estimate("mle", self.bind(data, **reading), stated=roles), chosen_language(lang))
 
-    def map(self, data: Any = None, *, lang: str = "en", **reading: Any) -> Estimate:
+    @in_callers_language
+    def map(self, data: Any = None, *, lang: str | None = None, **reading: Any) -> Estimate:
         """As `Fit.map`, with no posterior."""
         from jigo.api.estimate import Estimate, estimate
 
-        return Estimate(estimate("map", self.bind(data, **reading)), lang)
+        return Estimate(estimate("map", self.bind(data, **reading)), chosen_language(lang))
 
+    @in_callers_language
     def prior(
         self,
         data: Any = None,
@@ -119,14 +127,15 @@ class Model:
         draws: int = 1000,
         seed: int | None = None,
         roles: Mapping[int | str, str] | None = None,
-        lang: str = "en",
+        lang: str | None = None,
         **reading: Any,
     ) -> Prior:
         """Draws from the prior and the prior predictive distribution. The data may leave out the outcomes."""
         from jigo.api.prediction import prior_of
 
-        return prior_of(self, data, chains, draws, seed, roles, lang, **reading)
+        return prior_of(self, data, chains, draws, seed, roles, chosen_language(lang), **reading)
 
+    @in_callers_language
     def fit_many(self, data_sets: Any, **options: Any) -> Fits:
         """A fit for each of a list of data sets, or of a mapping from names to them. It takes the options of `fit`."""
         return cast("Fits", self.fit(DataSets(data_sets), **options))
@@ -136,6 +145,7 @@ class Model:
     @overload
     def fit(self, data: Any = None, *, by: str, **options: Any) -> Fits: ...
 
+    @in_callers_language
     def fit(
         self,
         data: Any = None,
@@ -146,7 +156,7 @@ class Model:
         seed: int | None = None,
         cores: int | None = None,
         progress: bool | None = None,
-        lang: str = "en",
+        lang: str | None = None,
         priors: Mapping[str | int, Any] | None = None,
         by: str | None = None,
         executor: Any = None,
@@ -160,6 +170,7 @@ class Model:
         `priors` take the place of the program's own, as in `with_priors`. `preflight` gets the bound model (of the
         first data set) before any method runs, and may raise to save the wait.
         """
+        lang = chosen_language(lang)
         if priors is not None:
             from jigo.api.priors import fit_with_priors
 
@@ -193,6 +204,7 @@ class Model:
         posterior.seed = seed
         return Fit(self, density.data, posterior, density=density, lang=lang)
 
+    @in_callers_language
     def calibrate(
         self,
         data: Any = None,
@@ -206,7 +218,7 @@ class Model:
         executor: Any = None,
         roles: Mapping[int | str, str] | None = None,
         progress: bool | None = None,
-        lang: str = "en",
+        lang: str | None = None,
         **options: Any,
     ) -> Calibration:
         """Fit data simulated from the priors and the likelihood, and test the ranks of the true values.
@@ -215,11 +227,13 @@ class Model:
         """
         from jigo.api.calibration import by_methods, calibrate
 
+        lang = chosen_language(lang)
         reading, tried, settings = _sort_options(method, options, _run_settings(chains, draws, seed, cores))
         how = {"seed": settings["seed"], "cores": cores, "executor": executor, "progress": progress, "lang": lang}
         infer = by_methods(tried, settings)
         return calibrate(self, data, infer, simulations=simulations, names=names, roles=roles, **how, **reading)
 
+    @in_callers_language
     def methods(
         self,
         data: Any = None,
@@ -231,7 +245,7 @@ class Model:
         seed: int | None = None,
         cores: int | None = None,
         progress: bool | None = None,
-        lang: str = "en",
+        lang: str | None = None,
         **reading: Any,
     ) -> Methods:
         """Run every method that applies, or `only` some, and compare them on the parameters or on these variables."""
@@ -239,7 +253,7 @@ class Model:
 
         settings = _run_settings(chains, draws, seed, cores)
         density = self.bind(data, seed=settings["seed"], **reading)
-        return side_by_side(density, names, only, prob, progress, lang, settings)
+        return side_by_side(density, names, only, prob, progress, chosen_language(lang), settings)
 
 
 def _sort_options(

@@ -24,8 +24,8 @@ Stated = Mapping[int | str, str] | None
 
 
 def with_priors(model: Model, priors: Any, stated: Stated) -> tuple[Model, tuple[Swap, ...]]:
+    from jigo.graph import roles
     from jigo.model.swap import rewrite
-    from jigo.model.terms import roles
     from jigo.workflow.priors.scenario import read_swaps
 
     program, terms = model.compiled.program, model.compiled.terms

@@ -12,12 +12,12 @@ from typing import TYPE_CHECKING, Any
 
 from jigo.api import record, updating
 from jigo.api.plotting import outcomes_of, replicated
+from jigo.graph import roles as find_roles
 from jigo.marginals.arguments import check_mass
 from jigo.messages import report as say
 from jigo.messages import tables
 from jigo.messages.errors import JigoError, NoAnswerError, UsageError
 from jigo.messages.text import Text, translate
-from jigo.model.terms import roles as find_roles
 from jigo.posterior.writing import File, as_path, destination, write_atomically
 from jigo.present.inputs import data_table
 from jigo.present.plots import chains, predictive, sensitivity

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 
 from jigo.cli.questions import check_questions
 from jigo.messages.errors import UsageError
-from jigo.messages.text import LANGUAGES
+from jigo.messages.text import LANGUAGES, default_language
 from jigo.present.pictures import picture_format
 
 if TYPE_CHECKING:
@@ -114,7 +114,9 @@ def add_output(parser: ArgumentParser) -> None:
 
 
 def add_language(group: _ArgumentGroup) -> None:
-    group.add_argument("--lang", choices=LANGUAGES, default="en", help="English (default) or Japanese")
+    group.add_argument(
+        "--lang", choices=LANGUAGES, default=default_language(), help="English or Japanese (default: JIGO_LANG, or en)"
+    )
 
 
 def add_variables(group: _ArgumentGroup, dest: str = "variables") -> None:

@@ -12,8 +12,9 @@ native = compile_function(trace("sum_of_squares", sum_of_squares, [REALS, INT, R
 native(Context(), x, len(x), out)
 """
 
-from jigo.compiler.builder import at_site
-from jigo.compiler.elementary import (
+from jigo.compiler.ir.builder import at_site
+from jigo.compiler.ir.nodes import BOOL, INT, POINTER, REAL, Status
+from jigo.compiler.kernels.elementary import (
     INF,
     NAN,
     ceil,
@@ -31,14 +32,13 @@ from jigo.compiler.elementary import (
     sqrt,
     trunc,
 )
-from jigo.compiler.expressions import choose
-from jigo.compiler.flow import Flow, branch, loop, total
-from jigo.compiler.foreign import call_address, call_host, call_symbol, context, random_bits, random_uniform
-from jigo.compiler.ir import BOOL, INT, POINTER, REAL, Status
-from jigo.compiler.memory import Buffer, Cell, Objective, address_of, allocate, buffer_at
-from jigo.compiler.reader import kernel
-from jigo.compiler.routines import INTS, REALS, Primitive, Routine, primitive, routine, trace
-from jigo.compiler.values import (
+from jigo.compiler.kernels.expressions import choose
+from jigo.compiler.kernels.flow import Flow, branch, loop, total
+from jigo.compiler.kernels.foreign import call_address, call_host, call_symbol, context, random_bits, random_uniform
+from jigo.compiler.kernels.memory import Buffer, Cell, Objective, address_of, allocate, buffer_at
+from jigo.compiler.kernels.reader import kernel
+from jigo.compiler.kernels.routines import INTS, REALS, Primitive, Routine, primitive, routine, trace
+from jigo.compiler.kernels.values import (
     Scalar,
     Value,
     bits,

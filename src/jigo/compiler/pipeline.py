@@ -12,12 +12,12 @@ from typing import Any
 
 import llvmlite
 
-from jigo.compiler import store
-from jigo.compiler.forking import COMPILING
-from jigo.compiler.ir import Function
+from jigo.compiler.ir.nodes import Function
 from jigo.compiler.llvm import jit
-from jigo.compiler.native import Facts, Native, Prepared, Staged
 from jigo.compiler.options import Options
+from jigo.compiler.runtime import store
+from jigo.compiler.runtime.forking import COMPILING
+from jigo.compiler.runtime.native import Facts, Native, Prepared, Staged
 
 __all__ = ["Native", "Prepared", "Staged", "compile_cached", "compile_function", "compile_staged", "kept", "once"]
 
@@ -67,10 +67,10 @@ def _compile(
     found = store.recall(key) if key else None
     if found is None:
         with COMPILING:
-            from jigo.compiler import passes  # a cache hit needs none of them
+            from jigo.compiler import stages  # a cache hit needs none of them
 
-            entries = passes.entry_points(build(), wrt, staged, options, sharded)
-            text, symbols = passes.emit(entries, target.width, options)
+            entries = stages.entry_points(build(), wrt, staged, options, sharded)
+            text, symbols = stages.emit(entries, target.width, options)
         facts = [Facts([param.type for param in entry.params], entry.returns, entry.workload) for entry in entries]
         found = (symbols, facts), jit.object_code(text, target)
         if key:

@@ -13,6 +13,7 @@ INVISIBLE = dict.fromkeys(map(ord, "\0\u200b\u200e\u200f\u2060\ufeff\u00ad"))
 NARROW = {chr(code): chr(code - 0xFEE0) for code in range(0xFF01, 0xFF5F)} | {"−": "-", "–": "-", "￥": "¥", "’": "'"}
 MISSING = frozenset({"", "na", "n/a", "#n/a", "<na>", "nan", "null", "-", "--", "—", "―", ".", "?"})
 NO_ROW_DROPPED = "jigo drops no rows: fill the cell in, or remove the row."
+_DID_YOU_MEAN = Text(" Did you mean {name!r}?", "{name!r} の間違いではありませんか。")
 PLAIN_NUMBER = r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?"
 
 
@@ -50,4 +51,4 @@ def suggestion(name: str, known: Iterable[object]) -> str:
 
     folded = {fold(str(one)): str(one) for one in known}
     close = difflib.get_close_matches(fold(name), folded, n=1, cutoff=0.7)
-    return f" Did you mean {folded[close[0]]!r}?" if close else ""
+    return _DID_YOU_MEAN(name=folded[close[0]]) if close else ""

@@ -9,8 +9,8 @@ from typing import TypeVar
 
 import numpy as np
 
-from jigo.compiler.context import Context
-from jigo.compiler.stopping import Stop
+from jigo.compiler.runtime.context import Context
+from jigo.compiler.runtime.stopping import Stop
 
 T = TypeVar("T")
 Progress = Callable[[int, int], object]

@@ -9,10 +9,10 @@ from jigo.inference import exact, quadrature
 from jigo.messages.errors import ImproperError, NoAnswerError
 
 if TYPE_CHECKING:
+    from jigo.graph import Term
     from jigo.inference.conjugacy.solution import Solution
     from jigo.inference.quadrature.integral import Integral
     from jigo.model.density import Density
-    from jigo.model.terms import Term
 
 
 def solve(density: Density) -> Solution | Integral:

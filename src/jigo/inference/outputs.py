@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from jigo.compiler.machine import most_bytes
+from jigo.compiler.runtime.machine import most_bytes
 from jigo.inference.chains import stream
 from jigo.messages.errors import LimitError
 from jigo.messages.sampler import GENERATED_FAILED

@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from jigo.compiler.context import RejectedError
+from jigo.compiler.runtime.context import RejectedError
 from jigo.data.files import read_json
 from jigo.data.spelling import listing
 from jigo.messages.errors import EvaluationError, UsageError

@@ -12,8 +12,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from jigo.compiler.context import MOST_SLOTS
 from jigo.compiler.dsl import REAL, Buffer, Scalar, Status, allocate, check, loop, real
+from jigo.compiler.runtime.context import MOST_SLOTS
 
 SCALAR, VECTOR, ROW_VECTOR, MATRIX = "scalar", "vector", "row_vector", "matrix"
 _OWN_RANK = {SCALAR: 0, VECTOR: 1, ROW_VECTOR: 1, MATRIX: 2}

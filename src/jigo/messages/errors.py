@@ -1,8 +1,23 @@
 """Every fault of the user's, and every question without an answer, is one of these."""
 
+from jigo.messages.text import default_language, translate
+
 
 class JigoError(Exception):
-    """The base of all errors that jigo raises on purpose."""
+    """The base of all errors that jigo raises on purpose.
+
+    It prints in the language of the call that raised it, or else in that of JIGO_LANG.
+    """
+
+    lang: str | None = None
+
+    @property
+    def message(self) -> str:
+        """The message with both its languages, for quoting in another one."""
+        return self.args[0] if self.args else ""
+
+    def __str__(self) -> str:
+        return translate(self.message, self.lang or default_language())
 
 
 class ProgramError(JigoError):

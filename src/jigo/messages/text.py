@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
+import os
 import unicodedata
 from collections.abc import Iterable
-
-from jigo.messages.errors import UsageError
 
 LANGUAGES = ("en", "ja")
 
@@ -28,18 +27,27 @@ class Text(str):
         japanese = {key: value.ja if isinstance(value, Text) else value for key, value in fields.items()}
         return Text(self.format(**fields), self.ja.format(**japanese))
 
+    def __add__(self, other: str) -> Text:
+        return joined((self, other), "")
+
+    def __radd__(self, other: str) -> Text:
+        return joined((other, self), "")
+
+
+def default_language() -> str:
+    """Japanese if JIGO_LANG is "ja" or a locale's name such as "ja_JP.UTF-8", and otherwise English."""
+    return "ja" if os.environ.get("JIGO_LANG", "").strip().lower().startswith("ja") else "en"
+
 
 def translate(text: str, lang: str) -> str:
     """The wording of `text` in `lang`. A plain string is the user's own, and stays as it is."""
-    if lang not in LANGUAGES:
-        raise UsageError(f"lang must be 'en' or 'ja', not {lang!r}.")
     return text.ja if lang == "ja" and isinstance(text, Text) else str(text)
 
 
 def joined(texts: Iterable[str], between: str = "; ") -> Text:
     """As `between.join(texts)`, in both languages."""
     parts = list(texts)
-    return Text(between.join(parts), translate(between, "ja").join(translate(one, "ja") for one in parts))
+    return Text(between.join(parts), translate(between, "ja").join(translate(part, "ja") for part in parts))
 
 
 def display_width(text: str) -> int:

@@ -1,1 +1,1 @@
-"""Type checking, terms, lowering and data binding of Stan programs."""
+"""A compiled Stan program, and its log density for some data."""

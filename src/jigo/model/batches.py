@@ -9,10 +9,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from jigo.compiler.context import Context
 from jigo.compiler.dsl import INT, INTS, REALS, Buffer, Scalar, Status, call_address, context, kernel, poll, trace
-from jigo.compiler.machine import most_bytes
 from jigo.compiler.pipeline import compile_cached, once
+from jigo.compiler.runtime.context import Context
+from jigo.compiler.runtime.machine import most_bytes
 from jigo.messages.errors import LimitError
 
 # A thread, so as to notice Ctrl-C, can cost more than the work. The first points show whether the rest need one.

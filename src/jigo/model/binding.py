@@ -12,17 +12,17 @@ from typing import Any
 
 import numpy as np
 
-from jigo.compiler.context import Context, array_at
 from jigo.compiler.dsl import INT, INTS, Buffer, at_site, call_host, trace, type_of
-from jigo.compiler.ir import Function
+from jigo.compiler.ir.nodes import Function
+from jigo.compiler.runtime.context import Context, array_at
 from jigo.data import Data
 from jigo.library.tensor import MATRIX, SCALAR, Tensor, packed
+from jigo.lowering.entry import Blocks
+from jigo.lowering.expressions import Site
+from jigo.lowering.slots import Slot, assemble, slots
+from jigo.lowering.table import OUTPUT_BLOCKS, entry, in_stan_order, read_entry
 from jigo.messages.errors import DataError, EvaluationError
 from jigo.model import data_checks
-from jigo.model.lowering.entry import Blocks
-from jigo.model.lowering.expressions import Site
-from jigo.model.lowering.slots import Slot, assemble, slots
-from jigo.model.lowering.table import OUTPUT_BLOCKS, entry, in_stan_order, read_entry
 from jigo.syntax import tree
 from jigo.syntax.tree import Expression, Program
 

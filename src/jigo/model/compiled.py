@@ -12,18 +12,18 @@ import numpy as np
 
 from jigo.compiler.pipeline import compile_cached, compile_staged, kept
 from jigo.data import Data
+from jigo.graph import find_terms, split_terms
+from jigo.lowering.entry import Entry
+from jigo.lowering.table import Constants, Table
 from jigo.model.batches import interruptibly
 from jigo.model.binding import Binding, Setup, blaming_data
-from jigo.model.check import check
 from jigo.model.data_checks import declared_data
 from jigo.model.density import Density
-from jigo.model.lowering.entry import Entry
-from jigo.model.lowering.table import Constants, Table
-from jigo.model.terms import find_terms, split_terms
 from jigo.syntax import tree
 from jigo.syntax.parser import IncludePaths, parse
 from jigo.syntax.tree import Program
 from jigo.syntax.unparse import unparse
+from jigo.typecheck import check
 
 
 class CompiledModel:

@@ -7,13 +7,13 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from jigo.compiler.context import MOST_SLOTS
+from jigo.compiler.runtime.context import MOST_SLOTS
 from jigo.data import Data, Declared
 from jigo.data.declared import Size
 from jigo.library.tensor import MATRIX
+from jigo.lowering.expressions import Site
+from jigo.lowering.slots import Slot, slots
 from jigo.messages.errors import DataError, LimitError
-from jigo.model.lowering.expressions import Site
-from jigo.model.lowering.slots import Slot, slots
 from jigo.syntax import tree
 from jigo.syntax.tree import Expression, Program
 

@@ -11,14 +11,14 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from jigo.compiler.context import Context
+from jigo.compiler.runtime.context import Context
+from jigo.lowering.entry import Entry
+from jigo.lowering.points import Gradient, LogDensity, Outputs
 from jigo.messages.errors import UsageError
 from jigo.model.batches import Batch, interruptibly, run_batch
 from jigo.model.binding import Binding, blaming_data
 from jigo.model.given import evaluate, unconstrain
 from jigo.model.impossible import explain
-from jigo.model.lowering.entry import Entry
-from jigo.model.lowering.points import Gradient, LogDensity, Outputs
 from jigo.model.outputs import Generated, describe_outputs, split_columns
 from jigo.model.shards import Sharded, shard_count
 

@@ -10,13 +10,13 @@ import numpy as np
 
 from jigo.data.binding import ABSENT, slot_value
 from jigo.data.spelling import listing, suggestion
+from jigo.lowering.points import Evaluate, Unconstrain
+from jigo.lowering.table import OUTPUT_BLOCKS
+from jigo.lowering.usage import usage
 from jigo.messages.errors import DataError, UsageError
-from jigo.model.check import check_expression
-from jigo.model.lowering.points import Evaluate, Unconstrain
-from jigo.model.lowering.table import OUTPUT_BLOCKS
-from jigo.model.lowering.usage import usage
 from jigo.model.outputs import Output
 from jigo.syntax.tree import Declaration, Expression
+from jigo.typecheck import check_expression
 
 if TYPE_CHECKING:
     from jigo.model.density import Density

@@ -10,8 +10,8 @@ import numpy as np
 from jigo.compiler.dsl import Buffer, Scalar, check, is_scalar, loop
 from jigo.library.arguments import argument, calling
 from jigo.library.tensor import Tensor
+from jigo.lowering.entry import Entry
 from jigo.messages.errors import DataError
-from jigo.model.lowering.entry import Entry
 from jigo.syntax import tree
 
 if TYPE_CHECKING:

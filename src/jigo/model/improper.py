@@ -6,11 +6,11 @@ import contextlib
 
 import numpy as np
 
+from jigo.lowering.slots import slots
+from jigo.lowering.usage import usage
 from jigo.messages.errors import EvaluationError, ImproperError
 from jigo.messages.sampler import RUNAWAY
 from jigo.model.density import Density
-from jigo.model.lowering.slots import slots
-from jigo.model.lowering.usage import usage
 from jigo.syntax import tree
 
 _FAR = 1e3  # in Stan's unconstrained coordinates

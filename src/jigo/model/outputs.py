@@ -10,14 +10,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from jigo.compiler.builder import Builder
-from jigo.compiler.machine import most_bytes
+from jigo.compiler.ir.builder import Builder
+from jigo.compiler.runtime.machine import most_bytes
 from jigo.data.declared import Size
+from jigo.lowering.entry import free_size
+from jigo.lowering.slots import Slot, slots
 from jigo.messages.errors import LimitError
 from jigo.model.binding import Binding
 from jigo.model.data_checks import as_size
-from jigo.model.lowering.entry import free_size
-from jigo.model.lowering.slots import Slot, slots
 from jigo.syntax.tree import SIMPLEX_TYPES, Declaration
 
 _BYTES_PER_COORDINATE = 256  # any method keeps dozens of vectors

@@ -13,9 +13,9 @@ from typing import Any
 
 import numpy as np
 
-from jigo.compiler.context import Context, Slot, array_at
-from jigo.compiler.ir import Status
-from jigo.compiler.stopping import Stop
+from jigo.compiler.ir.nodes import Status
+from jigo.compiler.runtime.context import Context, Slot, array_at
+from jigo.compiler.runtime.stopping import Stop
 
 # Scalar operations in a shard: about half a millisecond, beside which waking a thread costs little.
 _LEAST_WORK = 2**23

@@ -9,11 +9,11 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from jigo.messages.errors import NoAnswerError, UsageError
-from jigo.model.check import check_expression
 from jigo.posterior.posterior import Posterior
 from jigo.posterior.variables import BLOCKS
 from jigo.syntax import tree
 from jigo.syntax.unparse import unparse
+from jigo.typecheck import check_expression
 
 if TYPE_CHECKING:
     from jigo.model.density import Density

@@ -1,7 +1,7 @@
 """The syntax tree of a Stan program, before and after type checking.
 
 Nodes compare and hash by identity, and no node occurs twice in a tree. Fields marked "checker" are links that
-`jigo.model.check.check` fills in; `children`, `walk` and `transform` do not follow them.
+`jigo.typecheck.check` fills in; `children`, `walk` and `transform` do not follow them.
 
 The tree has one form for each meaning:
 - old syntax is gone (`real y[N]`, `<-`, `increment_log_prob`; after checking also `foo_log` and renamed functions);

@@ -8,11 +8,11 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from jigo.graph import Term
 from jigo.inference.chains import stream
 from jigo.messages import comparing as say
 from jigo.messages.errors import ImproperError, NoAnswerError
 from jigo.model.density import Density
-from jigo.model.terms import Term
 from jigo.posterior import Posterior
 from jigo.posterior.convergence import convergence
 from jigo.syntax import tree

@@ -11,7 +11,7 @@ from concurrent.futures import BrokenExecutor, CancelledError, Executor, Future,
 from queue import Empty, SimpleQueue
 from typing import Any, TypeVar
 
-from jigo.compiler.stopping import Stop
+from jigo.compiler.runtime.stopping import Stop
 from jigo.inference.chains import REPORT_SECONDS, Progress, available_cores
 from jigo.messages.errors import JigoError, LimitError, UsageError
 

@@ -11,9 +11,9 @@ from jigo.data import Data, Origin, gather
 from jigo.data.declared import Declared
 from jigo.data.gather import supplied
 from jigo.data.spelling import listing
+from jigo.lowering.usage import is_user_call
 from jigo.messages.errors import DataError, NoAnswerError
 from jigo.model.density import Density
-from jigo.model.lowering.usage import is_user_call
 from jigo.syntax import tree
 from jigo.workflow.simulation.outcomes import quoted, reads, spread
 

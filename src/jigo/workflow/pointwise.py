@@ -11,11 +11,11 @@ import numpy as np
 from jigo.data.declared import element_name
 from jigo.data.spelling import suggestion
 from jigo.inference.chains import stream
+from jigo.lowering.entry import Entry
+from jigo.lowering.points import Gradient, LogDensity
 from jigo.messages import comparing as say
 from jigo.messages.errors import NoAnswerError, UsageError
 from jigo.model.density import Density
-from jigo.model.lowering.entry import Entry
-from jigo.model.lowering.points import Gradient, LogDensity
 from jigo.model.outputs import Output
 from jigo.workflow.observed import Observed, observed, scale_notes
 from jigo.workflow.simulation.outcomes import Outcomes, quoted

@@ -9,11 +9,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from jigo.inference.outputs import require_room
+from jigo.lowering.slots import slots
 from jigo.messages import simulation as say
 from jigo.messages.errors import NoAnswerError
 from jigo.model.data_checks import as_size
 from jigo.model.density import Density
-from jigo.model.lowering.slots import slots
 from jigo.posterior import GENERATED, Posterior, Variable
 from jigo.workflow.observed import source_notes
 from jigo.workflow.simulation.counting import count_upwards

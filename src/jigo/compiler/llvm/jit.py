@@ -11,8 +11,8 @@ from typing import Any, NamedTuple
 
 import llvmlite.binding as llvm
 
-from jigo.compiler.forking import COMPILING, held_at_fork
-from jigo.compiler.symbols import resolve
+from jigo.compiler.runtime.forking import COMPILING, held_at_fork
+from jigo.compiler.runtime.symbols import resolve
 
 _NUMBERS = itertools.count()
 _LOADS_PER_LINKER = 32  # a linker keeps 10 kB of every load, even an unloaded one, for as long as it lives

@@ -8,8 +8,8 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
-from jigo.compiler.ir import BOOL, INT, REAL, Op
-from jigo.compiler.layout import contents
+from jigo.compiler.ir.layout import contents
+from jigo.compiler.ir.nodes import BOOL, INT, REAL, Op
 from jigo.compiler.llvm.plan import lane_steps
 from jigo.compiler.llvm.scalar import Writer
 from jigo.compiler.llvm.text import literal, suffix, wide

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 
-from jigo.compiler.ir import POINTER, VOID, Function, Op, root, walk
+from jigo.compiler.ir.nodes import POINTER, VOID, Function, Op, root, walk
 from jigo.compiler.llvm.plan import choose_loops
 from jigo.compiler.llvm.runtime import HELPERS, SYMBOLS
 from jigo.compiler.llvm.scalar import Writer

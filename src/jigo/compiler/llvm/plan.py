@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from jigo.compiler.dependence import independent
-from jigo.compiler.fold import split_constant
-from jigo.compiler.ir import CALLS, CELLS, INT, POINTER, Op, Region, walk
+from jigo.compiler.ir.dependence import independent
+from jigo.compiler.ir.fold import split_constant
+from jigo.compiler.ir.nodes import CALLS, CELLS, INT, POINTER, Op, Region, walk
 
 # Each value's step from one lane to the next: None if it has no fixed step; absent or 0 if the lanes agree.
 Steps = dict[Op, int | None]

@@ -2,12 +2,12 @@
 
 import sys
 
-from jigo.compiler.context import ALIGNMENT, MOST_SLOTS, Slot
-from jigo.compiler.ir import Status
+from jigo.compiler.ir.nodes import Status
+from jigo.compiler.runtime.context import ALIGNMENT, MOST_SLOTS, Slot
 
-_GROW = "host.jigo.compiler.context.grow._i"
+_GROW = "host.jigo.compiler.runtime.context.grow._i"
 POLLS_PER_LOOK = 64  # at the clock; a power of two
-_ATTEND = "host.jigo.compiler.context.attend._i"
+_ATTEND = "host.jigo.compiler.runtime.context.attend._i"
 _TIME = "c._time64" if sys.platform == "win32" else "c.time"
 # What the helpers call: each symbol's result and parameters.
 SYMBOLS = {

@@ -7,11 +7,25 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
-from jigo.compiler.context import MOST_STACK, Slot
-from jigo.compiler.ir import BOOL, INT, POINTER, PURE, REAL, VOID, Failure, Function, Op, Region, Status, root, walk
-from jigo.compiler.layout import escaped
+from jigo.compiler.ir.layout import escaped
+from jigo.compiler.ir.nodes import (
+    BOOL,
+    INT,
+    POINTER,
+    PURE,
+    REAL,
+    VOID,
+    Failure,
+    Function,
+    Op,
+    Region,
+    Status,
+    root,
+    walk,
+)
 from jigo.compiler.llvm.runtime import POLLS_PER_LOOK
 from jigo.compiler.llvm.text import Code, literal
+from jigo.compiler.runtime.context import MOST_STACK, Slot
 
 if TYPE_CHECKING:
     from jigo.compiler.llvm.module import Module

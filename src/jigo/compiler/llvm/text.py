@@ -7,7 +7,7 @@ import struct
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from jigo.compiler.ir import BOOL, INT, POINTER, REAL, Op
+from jigo.compiler.ir.nodes import BOOL, INT, POINTER, REAL, Op
 
 _SUFFIX = {REAL: "f64", INT: "i64", BOOL: "i1", POINTER: "p0"}
 _ON_REALS = {"add": "fadd contract", "sub": "fsub contract", "mul": "fmul contract", "div": "fdiv"}

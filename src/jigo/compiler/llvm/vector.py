@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from jigo.compiler.ir import BOOL, CALLS, CELLS, INT, VOID, Op, Region, walk
+from jigo.compiler.ir.nodes import BOOL, CALLS, CELLS, INT, VOID, Op, Region, walk
 from jigo.compiler.llvm.plan import in_lanes, interleaving, lane_steps
 from jigo.compiler.llvm.scalar import Writer
 from jigo.compiler.llvm.vector_memory import VectorMemory, is_small

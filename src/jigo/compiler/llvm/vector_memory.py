@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from jigo.compiler.ir import BOOL, INT, POINTER, REAL, VOID, Op
+from jigo.compiler.ir.nodes import BOOL, INT, POINTER, REAL, VOID, Op
+from jigo.compiler.ir.polynomials import split_stride
 from jigo.compiler.llvm.lanes import Lanes
 from jigo.compiler.llvm.scalar import Writer
 from jigo.compiler.llvm.text import literal, suffix, wide
-from jigo.compiler.polynomials import split_stride
 
 _MOST_ON_STACK = 16
 

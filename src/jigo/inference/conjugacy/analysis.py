@@ -7,6 +7,7 @@ from collections.abc import Collection, Sequence
 
 import numpy as np
 
+from jigo.graph import Term
 from jigo.inference.conjugacy import forms
 from jigo.inference.conjugacy.forms import FIXED, OPAQUE, Form, Subject, either, unknown
 from jigo.inference.conjugacy.rules import TOTAL, function_form
@@ -15,7 +16,6 @@ from jigo.messages.errors import NoAnswerError
 from jigo.messages.text import Text
 from jigo.model.density import Density
 from jigo.model.outputs import Output
-from jigo.model.terms import Term
 from jigo.syntax import tree
 from jigo.syntax.tree import Call, Declaration, Expression, Statement
 

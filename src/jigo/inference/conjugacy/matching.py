@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
+from jigo.graph import Term
 from jigo.inference.conjugacy import forms
 from jigo.inference.conjugacy.analysis import obstacle, subject_of, term_forms
 from jigo.inference.conjugacy.forms import LOG, LOG_REST, VALUE, Monomial, Subject
 from jigo.messages import exact as say
 from jigo.model.density import Density
-from jigo.model.terms import Term
 
 _LOGS = {forms.POSITIVE: (LOG,), forms.UNIT: (LOG, LOG_REST), forms.SIMPLEX: (LOG,), forms.MATRIX: (LOG,)}
 

@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 if TYPE_CHECKING:
+    from jigo.graph import Term
     from jigo.inference.conjugacy.blocks import Block
     from jigo.marginals import Marginal
-    from jigo.model.terms import Term
 
 
 class Factor(NamedTuple):

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from jigo.compiler.context import RejectedError
+from jigo.compiler.runtime.context import RejectedError
 from jigo.inference.conjugacy.analysis import obstacle
 from jigo.inference.conjugacy.blocks import Block, Gradient
 from jigo.inference.conjugacy.joint import block_for

@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from jigo.compiler.context import Context
 from jigo.compiler.dsl import INTS, REALS, trace
 from jigo.compiler.pipeline import compile_cached, once
+from jigo.compiler.runtime.context import Context
 from jigo.inference.chains import Chains, Progress
 from jigo.inference.gibbs import updates
 from jigo.inference.gibbs.schedule import SLICE, Step, schedule

@@ -7,7 +7,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from jigo.compiler.context import Context
 from jigo.compiler.dsl import (
     INF,
     INT,
@@ -28,6 +27,7 @@ from jigo.compiler.dsl import (
     trace,
 )
 from jigo.compiler.pipeline import compile_cached, once
+from jigo.compiler.runtime.context import Context
 from jigo.inference.nuts.vectors import copy, draw_normals
 from jigo.model.density import Native
 

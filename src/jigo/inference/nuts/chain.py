@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from jigo.compiler.context import Context
 from jigo.compiler.dsl import INT, INTS, REALS, Buffer, Scalar, kernel, trace
 from jigo.compiler.pipeline import compile_cached, once
+from jigo.compiler.runtime.context import Context
 from jigo.inference.nuts.centring import Centring
 from jigo.inference.nuts.climb import climb
 from jigo.inference.nuts.integrator import leapfrog

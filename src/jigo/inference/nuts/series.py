@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from jigo.compiler.context import Context
+from jigo.compiler.runtime.context import Context
 from jigo.inference.nuts.bands import FACTORS, Scratch, Way, compiled_series
 from jigo.inference.nuts.layout import ROWS, Band, padded
 from jigo.inference.nuts.metric import aligned

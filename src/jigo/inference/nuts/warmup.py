@@ -16,10 +16,10 @@ from jigo.inference.nuts.metric import Metric, diagonal_metric, estimate_metric
 from jigo.inference.nuts.options import Options
 from jigo.inference.nuts.stragglers import Review, review
 from jigo.inference.nuts.trajectories import depth_for, repeats_for, shaped, slowest_correlation
+from jigo.lowering.points import Gradient
 from jigo.model.centring import Hierarchy
 from jigo.model.density import Density
 from jigo.model.improper import refuse_runaway
-from jigo.model.lowering.points import Gradient
 
 _FIRST_WINDOW, _TRIAL = 10, 24  # iterations of each of four chains
 _MOST_ITERATIONS = 700  # no window starts after these

@@ -6,9 +6,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from jigo.lowering.slots import Slot, slots
+from jigo.lowering.usage import usage
 from jigo.model.density import Density
-from jigo.model.lowering.slots import Slot, slots
-from jigo.model.lowering.usage import usage
 from jigo.model.outputs import Output
 from jigo.syntax import tree
 

@@ -7,6 +7,8 @@ from functools import cached_property
 
 import numpy as np
 
+from jigo.graph import Role, Roles, roles
+from jigo.graph.verdicts import listed
 from jigo.inference.chains import stream
 from jigo.inference.optimise.ascent import ascend
 from jigo.inference.optimise.search import Maximum, maximise
@@ -16,8 +18,6 @@ from jigo.inference.starts import initial_points
 from jigo.messages import estimates as say
 from jigo.messages.errors import EvaluationError, LimitError, NoAnswerError
 from jigo.model.density import Density
-from jigo.model.terms import Role, Roles, roles
-from jigo.model.terms.verdicts import listed
 from jigo.posterior import GENERATED, PARAMETERS, Posterior
 from jigo.syntax import tree
 

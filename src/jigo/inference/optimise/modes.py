@@ -7,12 +7,12 @@ from collections.abc import Iterable
 
 import numpy as np
 
+from jigo.graph import roles
 from jigo.inference.optimise.ascent import ascend
 from jigo.inference.optimise.openings import Openings
 from jigo.inference.optimise.peaks import Peak, refine
 from jigo.inference.optimise.surface import Surface
 from jigo.model.density import Density
-from jigo.model.terms import roles
 
 COLLAPSED = -15.0  # the logarithm of a distance to a bound
 _NEGLIGIBLE = math.log(0.01)

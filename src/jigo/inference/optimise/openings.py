@@ -6,10 +6,10 @@ from collections.abc import Iterable
 
 import numpy as np
 
+from jigo.graph import Reach, Role, Roles
 from jigo.inference.optimise.ascent import ascend
 from jigo.inference.optimise.edges import Edges
 from jigo.inference.optimise.surface import Surface
-from jigo.model.terms import Reach, Role, Roles
 from jigo.syntax import tree
 
 

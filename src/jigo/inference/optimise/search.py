@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from jigo.graph import Roles
 from jigo.inference.chains import stream
 from jigo.inference.optimise import spikes
 from jigo.inference.optimise.ascent import ascend
@@ -20,7 +21,6 @@ from jigo.inference.optimise.surface import Budget, Surface
 from jigo.inference.starts import initial_points
 from jigo.messages import estimates as say
 from jigo.messages.errors import LimitError
-from jigo.model.terms import Roles
 
 _MANY_DIMENSIONS = 200
 _PATIENCE = 10.0  # CPU seconds for further starts, once there is an answer

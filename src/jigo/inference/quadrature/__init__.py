@@ -5,9 +5,9 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from jigo.inference.outputs import independent_posterior
+from jigo.lowering.points import Gradient
 from jigo.messages import exact as say
 from jigo.messages.errors import NoAnswerError
-from jigo.model.lowering.points import Gradient
 from jigo.syntax import tree
 
 if TYPE_CHECKING:

@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from jigo.data.declared import element_name
+from jigo.lowering.usage import usage
 from jigo.marginals.axis import Axis
 from jigo.model.density import Density
-from jigo.model.lowering.usage import usage
 from jigo.model.outputs import Output
 from jigo.syntax import tree
 

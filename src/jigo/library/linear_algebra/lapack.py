@@ -9,10 +9,10 @@ from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
-from jigo.compiler.context import Context
 from jigo.compiler.dsl import INT, REAL, Buffer, Scalar, allocate, bits, branch, call_host, call_symbol, string, type_of
-from jigo.compiler.forking import held_at_fork
-from jigo.compiler.symbols import resolve
+from jigo.compiler.runtime.context import Context
+from jigo.compiler.runtime.forking import held_at_fork
+from jigo.compiler.runtime.symbols import resolve
 
 # Below this size LAPACK starts no threads of its own.
 _SMALLEST_THREADED = 64

@@ -6,9 +6,9 @@ from collections.abc import Callable, Sequence
 from itertools import zip_longest
 from typing import NamedTuple
 
-from jigo.compiler.builder import current
 from jigo.compiler.dsl import Scalar, kernel, known, loop, real, select, stop_gradient, total
-from jigo.compiler.ir import Region, walk
+from jigo.compiler.ir.builder import current
+from jigo.compiler.ir.nodes import Region, walk
 from jigo.library.solvers.linearise import invert, jacobian, vector
 from jigo.library.tensor import MATRIX, VECTOR, Packed, Tensor, empty, filled
 

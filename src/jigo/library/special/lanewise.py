@@ -10,7 +10,7 @@ from collections.abc import Callable
 
 from jigo.compiler import dsl
 from jigo.compiler.dsl import Primitive, Scalar, bits, copysign, exp, expm1, floor, kernel, log, polynomial, select
-from jigo.compiler.elementary import ROUNDER
+from jigo.compiler.kernels.elementary import ROUNDER
 from jigo.library.special.normal import scaled_tail
 from jigo.library.special.primitives import Partials, no_partials
 

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from jigo.compiler.builder import Builder
 from jigo.compiler.dsl import Primitive, Scalar, kernel, known, real
+from jigo.compiler.ir.builder import Builder
 
 Partials = Callable[..., Sequence[Scalar]]
 

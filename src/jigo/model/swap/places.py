@@ -7,9 +7,9 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from jigo.data.spelling import listing, suggestion
+from jigo.graph import Part, Role, Roles, Term, Verdict
+from jigo.graph.verdicts import listed
 from jigo.messages.errors import NoAnswerError, UsageError
-from jigo.model.terms import Part, Role, Roles, Term, Verdict
-from jigo.model.terms.verdicts import listed
 from jigo.syntax import tree
 from jigo.syntax.tree import Declaration
 from jigo.syntax.unparse import unparse

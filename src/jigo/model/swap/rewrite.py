@@ -8,12 +8,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
+from jigo.graph import Term
 from jigo.library.distributions.table import FAMILIES
 from jigo.messages.errors import NoAnswerError, UsageError
 from jigo.model.swap.choice import Choice, Setting, number_text, setting_of
 from jigo.model.swap.edits import Edits
 from jigo.model.swap.places import Place
-from jigo.model.terms import Term
 from jigo.syntax import tree
 from jigo.syntax.tree import Declaration, Span
 from jigo.syntax.unparse import unparse

@@ -9,10 +9,10 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 
 import numpy as np
 
+from jigo.graph import Role, Roles, Term
 from jigo.messages import report as say
 from jigo.messages.text import Text
 from jigo.model.density import Density
-from jigo.model.terms import Role, Roles, Term
 from jigo.posterior import Posterior
 from jigo.present.report.diagnostics import by_variable
 from jigo.present.sensitivity import Sensitivity

@@ -9,9 +9,9 @@ from typing import Any
 
 import numpy as np
 
+from jigo.graph import Role
 from jigo.messages import priors as say
 from jigo.model.swap import Swap
-from jigo.model.terms import Role
 from jigo.syntax import tree
 from jigo.syntax.unparse import unparse
 from jigo.workflow.priors import alternatives as made

@@ -10,11 +10,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from jigo.graph import Role
 from jigo.inference.conditions import probability
 from jigo.marginals.roots import find_root
 from jigo.messages.errors import ImproperError
 from jigo.model.density import Density
-from jigo.model.terms import Role
 from jigo.posterior import Posterior
 from jigo.posterior.probability import holds
 from jigo.workflow.priors.answers import Answer

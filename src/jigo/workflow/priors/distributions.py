@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from jigo.compiler.context import Context
 from jigo.compiler.dsl import INT, REALS, Buffer, Scalar, loop, trace
 from jigo.compiler.pipeline import compile_cached, once
+from jigo.compiler.runtime.context import Context
 from jigo.library.distributions.table import FAMILIES
 
 _FARTHEST = 700.0  # exp of this is still a float

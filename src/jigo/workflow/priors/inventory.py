@@ -9,13 +9,13 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from jigo.graph import Role, Roles, Term, Verdict
+from jigo.graph.verdicts import listed
 from jigo.library.distributions.table import FAMILIES
 from jigo.messages.errors import JigoError
 from jigo.model.density import Density
 from jigo.model.outputs import Output
 from jigo.model.swap import Place, find_place, place_of
-from jigo.model.terms import Role, Roles, Term, Verdict
-from jigo.model.terms.verdicts import listed
 from jigo.posterior import Posterior
 from jigo.syntax import tree
 from jigo.syntax.tree import Declaration

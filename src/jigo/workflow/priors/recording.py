@@ -8,11 +8,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from jigo.compiler.dsl import Buffer, Cell, Scalar, branch, loop, real, to_int
+from jigo.graph import Term
 from jigo.library.tensor import Tensor
+from jigo.lowering.entry import Entry
 from jigo.messages.errors import UsageError
 from jigo.model.density import Density
-from jigo.model.lowering.entry import Entry
-from jigo.model.terms import Term
 from jigo.posterior import Posterior
 from jigo.syntax import tree
 from jigo.syntax.unparse import unparse

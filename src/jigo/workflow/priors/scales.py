@@ -7,9 +7,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from jigo.graph import Role, Roles
 from jigo.library.distributions.table import FAMILIES
 from jigo.model.density import Density
-from jigo.model.terms import Role, Roles
 from jigo.syntax import tree
 from jigo.syntax.tree import Declaration
 from jigo.workflow.priors.distributions import Distribution

@@ -13,9 +13,9 @@ import numpy as np
 
 import jigo.marginals as marginals
 from jigo.data.spelling import suggestion
+from jigo.graph import Roles
 from jigo.messages.errors import LimitError, UsageError
 from jigo.model.swap import Choice, Swap, find_place, read_choice
-from jigo.model.terms import Roles
 from jigo.syntax import tree
 
 if TYPE_CHECKING:

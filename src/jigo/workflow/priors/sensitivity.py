@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
+from jigo.graph import Role
 from jigo.messages.errors import UsageError
-from jigo.model.terms import Role
 from jigo.posterior import PARAMETERS, TRANSFORMED
 from jigo.workflow.priors.alternatives import KINDS, alternatives
 from jigo.workflow.priors.conclusion import EVEN, conclude, measure, sweep_crossing

@@ -12,15 +12,15 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from jigo.data import Data
+from jigo.graph import Role, roles
 from jigo.inference.outputs import posterior_from
+from jigo.lowering.points import Gradient
 from jigo.messages import priors as say
 from jigo.messages.errors import DataError, EvaluationError, ImproperError, JigoError, NoAnswerError, UsageError
 from jigo.model.compiled import CompiledModel
 from jigo.model.density import Density
 from jigo.model.improper import refuse_unused_parameters
-from jigo.model.lowering.points import Gradient
 from jigo.model.swap import rewrite
-from jigo.model.terms import Role, roles
 from jigo.posterior import Posterior
 from jigo.syntax import tree
 from jigo.workflow.priors.answers import Answer

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from jigo.model.terms import Role
+from jigo.graph import Role
 from jigo.workflow.priors.answers import UNMIXED, Answer
 from jigo.workflow.priors.inventory import Prior
 from jigo.workflow.priors.measures import LEVELS, significance

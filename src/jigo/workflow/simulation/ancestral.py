@@ -27,19 +27,19 @@ from jigo.compiler.dsl import (
     real,
     select,
 )
+from jigo.graph import Term
 from jigo.library.distributions.table import FAMILIES
 from jigo.library.functions.reductions import sum_of
 from jigo.library.registry import overloads
 from jigo.library.special import LOG_ROOT_TWO_PI, draw_exponential, draw_normal, draw_uniform, lgamma
 from jigo.library.tensor import SCALAR, VECTOR, Packed, Stored, Tensor, copy, each_index, filled, packed
 from jigo.library.transforms.scalars import Bounds
+from jigo.lowering import storage
+from jigo.lowering.entry import Entry
+from jigo.lowering.expressions import Site
+from jigo.lowering.slots import KINDS, slots
 from jigo.messages import simulation as say
 from jigo.messages.errors import NoAnswerError
-from jigo.model.lowering import storage
-from jigo.model.lowering.entry import Entry
-from jigo.model.lowering.expressions import Site
-from jigo.model.lowering.slots import KINDS, slots
-from jigo.model.terms import Term
 from jigo.syntax import tree
 from jigo.syntax.tree import Declaration
 from jigo.workflow.simulation.cells import Drawn, in_memory, locate, selected_variable, watched

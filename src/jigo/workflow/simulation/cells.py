@@ -7,10 +7,10 @@ from typing import Any
 
 from jigo.compiler.dsl import INT, Buffer, Scalar, Status, check, to_int
 from jigo.library.tensor import SCALAR, VECTOR, Packed, Shape, Stored, Tensor, copy, filled
+from jigo.lowering import storage
+from jigo.lowering.entry import Entry
+from jigo.lowering.usage import is_user_call
 from jigo.messages import simulation as say
-from jigo.model.lowering import storage
-from jigo.model.lowering.entry import Entry
-from jigo.model.lowering.usage import is_user_call
 from jigo.syntax import tree
 from jigo.syntax.tree import Expression
 

@@ -23,15 +23,15 @@ from jigo.compiler.dsl import (
     select,
     to_int,
 )
+from jigo.graph import Term
 from jigo.library.special import draw_uniform
 from jigo.library.tensor import VECTOR, Tensor, copy, filled
+from jigo.lowering import storage
+from jigo.lowering.points import write_rows
 from jigo.messages import simulation as say
 from jigo.messages.errors import NoAnswerError
 from jigo.model.batches import Batch
 from jigo.model.density import Density
-from jigo.model.lowering import storage
-from jigo.model.lowering.points import write_rows
-from jigo.model.terms import Term
 from jigo.workflow.simulation.cells import in_memory
 from jigo.workflow.simulation.outcomes import Outcomes
 from jigo.workflow.simulation.partition import Partition

@@ -7,13 +7,13 @@ from contextlib import contextmanager
 from typing import Any
 
 from jigo.compiler.dsl import Scalar, loop, real
+from jigo.graph.sums import family_of
 from jigo.library.arguments import calling, same_size
 from jigo.library.distributions.linear_models import LINEAR_MODELS
 from jigo.library.distributions.table import FAMILIES
 from jigo.library.registry import overloads
 from jigo.library.tensor import Tensor, dense
-from jigo.model.lowering.usage import is_user_call
-from jigo.model.terms.sums import family_of
+from jigo.lowering.usage import is_user_call
 from jigo.syntax.tree import Call
 
 # The number of axes that each argument has for one element, the variate first.

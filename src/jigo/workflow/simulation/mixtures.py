@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from jigo.model.lowering.usage import is_user_call, usage
-from jigo.model.terms import Term
-from jigo.model.terms.sums import is_density, summands
+from jigo.graph import Term
+from jigo.graph.sums import is_density, summands
+from jigo.lowering.usage import is_user_call, usage
 from jigo.syntax import tree
 from jigo.syntax.tree import Call, Expression, Statement
 

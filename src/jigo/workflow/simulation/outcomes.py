@@ -6,12 +6,12 @@ from collections.abc import Iterable, Iterator
 from functools import cached_property
 from typing import Any
 
+from jigo.graph import Role, Term, roles
 from jigo.library.distributions.table import FAMILIES
+from jigo.lowering.slots import slots
+from jigo.lowering.usage import is_user_call, usage
 from jigo.messages import simulation as say
 from jigo.messages.errors import NoAnswerError
-from jigo.model.lowering.slots import slots
-from jigo.model.lowering.usage import is_user_call, usage
-from jigo.model.terms import Role, Term, roles
 from jigo.syntax import tree
 from jigo.syntax.tree import Declaration, Node
 from jigo.workflow.simulation.slices import needed_for, site_of

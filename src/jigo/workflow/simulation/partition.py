@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from jigo.graph import Term
 from jigo.library.distributions.table import FAMILIES
+from jigo.lowering.usage import is_user_call, usage
 from jigo.messages import comparing as say
 from jigo.messages.errors import NoAnswerError
-from jigo.model.lowering.usage import is_user_call, usage
-from jigo.model.terms import Term
 from jigo.syntax import tree
 from jigo.syntax.tree import Declaration, Node
 from jigo.workflow.simulation.elements import base_family, is_vectorised

@@ -8,19 +8,19 @@ from functools import partial
 from typing import Any
 
 from jigo.compiler.dsl import INF, INT, NAN, REAL, Buffer, Scalar, Status, branch, check, exp, log, real, select
+from jigo.graph import Term
+from jigo.graph.sums import is_cdf
 from jigo.library.arguments import same_size
 from jigo.library.distributions.categories import draw_category
 from jigo.library.distributions.table import FAMILIES
 from jigo.library.functions.reductions import sum_of
 from jigo.library.tensor import VECTOR, Tensor, copy
+from jigo.lowering import storage
+from jigo.lowering.entry import Entry
+from jigo.lowering.points import write_rows
+from jigo.lowering.usage import is_user_call, usage
 from jigo.messages import simulation as say
 from jigo.messages.errors import NoAnswerError
-from jigo.model.lowering import storage
-from jigo.model.lowering.entry import Entry
-from jigo.model.lowering.points import write_rows
-from jigo.model.lowering.usage import is_user_call, usage
-from jigo.model.terms import Term
-from jigo.model.terms.sums import is_cdf
 from jigo.syntax import tree
 from jigo.syntax.tree import Call, Expression
 from jigo.workflow.simulation.cells import Drawn, in_memory, locate, watched

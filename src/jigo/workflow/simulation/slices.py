@@ -5,8 +5,8 @@ from __future__ import annotations
 import copy
 from collections.abc import Collection, Iterable, Sequence
 
-from jigo.model.lowering.usage import usage
-from jigo.model.terms import Term
+from jigo.graph import Term
+from jigo.lowering.usage import usage
 from jigo.syntax import tree
 from jigo.syntax.tree import Declaration, Node, Statement
 

@@ -8,13 +8,13 @@ from typing import Any
 import numpy as np
 
 from jigo.compiler.dsl import INF, INT, REAL, Buffer, Cell, Scalar, Status, branch, check, loop, real, select, to_int
+from jigo.graph import Term
 from jigo.library.distributions.table import FAMILIES
 from jigo.library.tensor import VECTOR, Packed, Tensor
+from jigo.lowering.entry import Entry
+from jigo.lowering.points import Gradient
 from jigo.messages import simulation as say
 from jigo.model.density import Density
-from jigo.model.lowering.entry import Entry
-from jigo.model.lowering.points import Gradient
-from jigo.model.terms import Term
 from jigo.syntax import tree
 from jigo.workflow.simulation.cells import in_memory, watched
 from jigo.workflow.simulation.elements import Elements, typed

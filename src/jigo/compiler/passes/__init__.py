@@ -1,0 +1,1 @@
+"""Rewrites of the IR that leave its results as they are."""

@@ -1,0 +1,1 @@
+"""What compiled code needs from the host: memory, symbols, interruption and the disk cache."""

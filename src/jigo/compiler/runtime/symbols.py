@@ -1,0 +1,76 @@
+"""The addresses of the functions that compiled code calls, by name.
+
+    c.NAME          the C library
+    python.NAME     Python's C API
+    special.NAME    the version of scipy.special.cython_special.NAME that takes and returns doubles
+    blas.NAME, lapack.NAME    SciPy's Cython BLAS and LAPACK; every argument is a pointer
+    host.MODULE.NAME._TYPES   a Python function
+
+Pass BLAS integers and characters in 8-byte slots: on a little-endian machine that suits either integer width.
+"""
+
+from __future__ import annotations
+
+import ctypes
+import functools
+import importlib
+import re
+import sys
+from typing import Any
+
+from jigo.compiler.ir.nodes import Status
+from jigo.compiler.runtime.context import Context, RejectedError
+
+_CAPSULES = {
+    "special": "scipy.special.cython_special",
+    "blas": "scipy.linalg.cython_blas",
+    "lapack": "scipy.linalg.cython_lapack",
+}
+
+
+@functools.cache
+def resolve(symbol: str) -> tuple[int, object]:
+    """The symbol's address, and an object that keeps the code there alive."""
+    source, _, name = symbol.partition(".")
+    if source in _CAPSULES:
+        return _from_capsule(source, name), None
+    library = ctypes.pythonapi if source == "python" else _c_library()
+    function = _callback(name) if source == "host" else getattr(library, name)
+    address = ctypes.cast(function, ctypes.c_void_p).value
+    assert address is not None
+    return address, function
+
+
+@functools.cache
+def _c_library() -> ctypes.CDLL:
+    return ctypes.CDLL("ucrtbase" if sys.platform == "win32" else None)
+
+
+def _from_capsule(source: str, name: str) -> int:
+    signature_of = ctypes.PYFUNCTYPE(ctypes.c_char_p, ctypes.py_object)(("PyCapsule_GetName", ctypes.pythonapi))
+    pointer_of = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)(
+        ("PyCapsule_GetPointer", ctypes.pythonapi)
+    )
+    for key, capsule in importlib.import_module(_CAPSULES[source]).__pyx_capi__.items():
+        if re.fullmatch(rf"(__pyx_fuse_[\d_]+)?{name}", key):
+            signature = signature_of(capsule)
+            if source != "special" or re.fullmatch(rb"double \((double, )+int __pyx_skip_dispatch\)", signature):
+                return pointer_of(capsule, signature)
+    raise LookupError(f"SciPy has no {source} function {name} on doubles.")
+
+
+def _callback(name: str) -> Any:
+    module, function_name, letters = name.rsplit(".", 2)
+    function = getattr(importlib.import_module(module), function_name)
+
+    def guarded(address: int, *args: Any) -> int:
+        context = Context.at(address)
+        try:
+            function(context, *args)
+        except BaseException as error:  # nothing may unwind through compiled frames
+            context.hand_over(error)
+            return Status.REJECTED if isinstance(error, RejectedError) else Status.FAULT
+        return Status.OK
+
+    types = [ctypes.c_double if letter == "d" else ctypes.c_int64 for letter in letters[1:]]
+    return ctypes.CFUNCTYPE(ctypes.c_int64, ctypes.c_int64, *types)(guarded)

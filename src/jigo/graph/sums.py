@@ -1,0 +1,71 @@
+"""Reading a sum as densities and the corrections that go with them."""
+
+from __future__ import annotations
+
+from typing import NamedTuple, TypeGuard
+
+from jigo.syntax import tree
+from jigo.syntax.tree import Call, Expression
+from jigo.typecheck.names import CDF_ENDINGS, DENSITY_ENDINGS
+
+
+class Summand(NamedTuple):
+    value: Expression
+    is_negative: bool = False
+
+
+def summands(node: Expression, is_negative: bool = False) -> list[Summand]:
+    """The parts of a scalar sum, in order."""
+    match node:
+        case Call(operator="+" | "-", arguments=[left, right]) if node.type.is_scalar:
+            return summands(left, is_negative) + summands(right, is_negative != (node.operator == "-"))
+    return [Summand(node, is_negative)]
+
+
+def is_density(node: tree.Node) -> TypeGuard[Call]:
+    if not isinstance(node, Call):
+        return False
+    is_old = node.name.endswith("_log") and tree.is_user_call(node) and bool(node.arguments)
+    return node.name.endswith(DENSITY_ENDINGS) or (is_old and node.type.is_scalar and not is_cdf(node))
+
+
+def is_cdf(node: tree.Node) -> bool:
+    return isinstance(node, Call) and bool(node.arguments) and node.name.endswith((*CDF_ENDINGS, "cdf_log"))
+
+
+def family_of(call: Call) -> str:
+    return call.name.rpartition("_")[0]
+
+
+def density_groups(value: Expression) -> list[list[Summand]]:
+    """The sum as densities, each followed by its corrections; nothing if it holds anything else."""
+    groups: list[list[Summand]] = []
+    for part in summands(value):
+        if is_density(part.value) and not part.is_negative:
+            groups.append([part])
+        elif groups and (is_fixed(part.value) or (part.is_negative and _is_mass(part.value, groups[-1][0].value))):
+            groups[-1].append(part)
+        else:
+            return []
+    return groups
+
+
+def is_fixed(node: tree.Node) -> bool:
+    """Whether it plainly depends on no parameter and changes nothing."""
+    if isinstance(node, tree.Variable):
+        return bool(node.declaration.origin in tree.DATA_BLOCKS or node.type.base == "int")
+    if isinstance(node, Call) and node.name in tree.SIZE_QUERIES:
+        return True
+    return not (isinstance(node, tree.TargetValue) or is_density(node)) and all(map(is_fixed, tree.children(node)))
+
+
+def _is_mass(node: Expression, density: Expression) -> bool:
+    """Whether it is a multiple of the log probability of a range under the density's family."""
+    match node:
+        case Call(operator="*", arguments=[left, right]):
+            return any(is_fixed(one) and _is_mass(other, density) for one, other in ((left, right), (right, left)))
+        case Call(name="log_diff_exp"):
+            return all(_is_mass(argument, density) for argument in node.arguments)
+    return (
+        isinstance(node, Call) and isinstance(density, Call) and is_cdf(node) and family_of(node) == family_of(density)
+    )

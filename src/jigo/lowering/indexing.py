@@ -1,0 +1,97 @@
+"""Stan's indexing, checked, as views of containers."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+from jigo.compiler.dsl import Scalar, Status, check, in_range, known, loop, maximum
+from jigo.library.tensor import MATRIX, ROW_VECTOR, SCALAR, VECTOR, Packed, Record, Tensor, dense
+from jigo.lowering.storage import Parts
+
+_MATRIX_PARTS = {(True, True): MATRIX, (True, False): VECTOR, (False, True): ROW_VECTOR, (False, False): SCALAR}
+
+
+class Pick(NamedTuple):
+    """What an index takes along one axis, from 0: `count` places from `start` or from a list; or just `start`."""
+
+    start: Scalar
+    count: Scalar = None
+    places: Callable[[Scalar], Scalar] | None = None
+
+    def at(self, index: Scalar) -> Scalar:
+        return self.places(index) if self.places else self.start + index
+
+
+class Axis(NamedTuple):
+    """An axis that is being indexed. `name` and `noun` are for messages, as in "X" and "rows"."""
+
+    size: Scalar
+    name: Parts
+    noun: str
+
+    def single(self, index: Scalar, written: Parts) -> Pick:
+        self._check(index, written)
+        return Pick(index - 1)
+
+    def between(self, low: Scalar, high: Scalar) -> Pick:
+        """A range, where None is an open end. An empty one may lie anywhere."""
+        if low is None and high is None:
+            return Pick(0, self.size)
+        low, high = 1 if low is None else low, self.size if high is None else high
+        fits = (high < low) | ((low >= 1) & (high <= self.size))
+        check(fits, "The range ", low, ":", high, " does not fit: ", *self._extent(), status=Status.FAULT)
+        return Pick(low - 1, maximum(high - low + 1, 0) if known(low) != 1 or high is not self.size else high)
+
+    def several(self, indices: Tensor, written: Callable[[Scalar], Parts]) -> Pick:
+        # In a loop of its own, the check of data runs once, and is made even if the result is never read.
+        loop(indices.shape[0], lambda k: self._check(indices[k], written(k)))
+        return Pick(0, indices.shape[0], lambda k: indices[k] - 1)
+
+    def _check(self, index: Scalar, written: Parts) -> None:
+        subject = ["The index ", *written, " is ", index] if written else ["The index is ", index]
+        check(in_range(index - 1, self.size), *subject, ", but ", *self._extent(), status=Status.FAULT)
+
+    def _extent(self) -> Parts:
+        return [*self.name, " has ", self.size, f" {self.noun}, counted from 1."]
+
+
+def axis_of(container: Tensor | Record, position: int, name: Parts) -> Axis:
+    rank = len(container.shape)
+    if isinstance(container, Tensor) and container.kind == MATRIX and position >= rank - 2:
+        noun = "rows" if position == rank - 2 else "columns"
+    else:
+        noun = "elements" if rank == 1 else f"elements along dimension {position + 1}"
+    return Axis(container.shape[position], name, noun)
+
+
+def take(container: Any, picks: Sequence[Pick]) -> Any:
+    """A view of the picked part, which has no axes if it is one element."""
+    shape = [*(pick.count for pick in picks if pick.count is not None), *container.shape[len(picks) :]]
+    if isinstance(container, Record):
+        return Record(tuple(take(field, picks) for field in container.fields), tuple(shape))
+    if any(pick.places for pick in picks):
+        container = dense(container)  # f(a)[g] computes f once for each group, not once for each observation
+    every = [*picks, *(Pick(0, size) for size in container.shape[len(picks) :])]
+    kept = [pick.count is not None for pick in every]
+    if container.kind == MATRIX:
+        kind = _MATRIX_PARTS[kept[-2], kept[-1]]
+    else:
+        kind = container.kind if kept[-1] else SCALAR
+
+    def locate(*index: Scalar) -> tuple[Scalar, ...]:
+        remaining = iter(index)
+        return tuple(pick.start if pick.count is None else pick.at(next(remaining)) for pick in every)
+
+    if shape and isinstance(container, Packed) and _is_contiguous(container, picks, kept):
+        return Packed(kind, shape, container.buffer.view(container.position(*(pick.start for pick in every))))
+    return container.view(kind, shape, locate)
+
+
+def _is_contiguous(container: Packed, picks: Sequence[Pick], kept: Sequence[bool]) -> bool:
+    """Whether the part is a run of an array's elements, or of the fastest axis."""
+    if any(pick.places for pick in picks):
+        return False
+    if len(picks) <= container.array_rank:
+        return not any(kept[: len(picks) - 1])
+    return sum(kept) == 1 and kept[-2 if container.kind == MATRIX else -1]

@@ -1,0 +1,83 @@
+"""`print`, `reject` and `fatal_error`."""
+
+from __future__ import annotations
+
+import ctypes
+import sys
+import threading
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from jigo.compiler.dsl import INT, Buffer, Scalar, Status, call_host, check, is_scalar, loop, string, type_of
+from jigo.compiler.kernels.values import MOST_FAILURE_VALUES
+from jigo.compiler.runtime.context import Context, RejectedError, array_at
+from jigo.library.tensor import SCALAR, Record, Tensor, copy
+from jigo.messages.errors import EvaluationError
+
+_STATUSES = {"reject": Status.REJECTED, "fatal_error": Status.FAULT}
+_line = threading.local()
+
+
+def message(kind: str, parts: Sequence[Any], place: str) -> None:
+    """Print the texts and values on one line or, for the other kinds, fail with them."""
+    values = [part for part in parts if not isinstance(part, str)]
+    if kind != "print" and all(map(is_scalar, values)) and len(values) <= MOST_FAILURE_VALUES:
+        check(False, *parts, status=_STATUSES[kind])
+        return
+    for part in parts:
+        _write(part)
+    if kind != "print":
+        _write("\n" + place)
+    call_host(end_line, _STATUSES.get(kind, Status.OK).value)
+
+
+def _write(part: Any) -> None:
+    if isinstance(part, str):
+        call_host(add_text, Buffer(string(part).op, INT))
+    elif isinstance(part, Record) and part.shape:
+        _write("[")
+        loop(part.shape[0], lambda index: _write_item(part, index))
+        _write("]")
+    elif isinstance(part, Record):
+        for position, field in enumerate(part.fields):
+            _write("," if position else "(")
+            _write(field)
+        _write(")")
+    else:
+        tensor = part if isinstance(part, Tensor) else Tensor(SCALAR, (), lambda: part, type_of(part))
+        rows = copy(Tensor(SCALAR, tensor.shape, tensor.element, tensor.type))
+        call_host(add_numbers, rows.buffer, int(tensor.type == INT), *tensor.shape)
+
+
+def _write_item(array: Record, index: Scalar) -> None:
+    call_host(add_comma, index)
+    _write(array[index])
+
+
+def _add(text: str) -> None:
+    vars(_line).setdefault("pieces", []).append(text)
+
+
+def add_text(context: Context, address: int) -> None:
+    _add(ctypes.string_at(address).decode())
+
+
+def add_comma(context: Context, index: int) -> None:
+    _add("," if index else "")
+
+
+def add_numbers(context: Context, address: int, integer: int, *shape: int) -> None:
+    def show(item: Any) -> str:
+        return f"[{','.join(map(show, item))}]" if isinstance(item, list) else str(item) if integer else f"{item:g}"
+
+    _add(show(array_at(address, int(np.prod(shape)), np.int64 if integer else np.float64).reshape(shape).tolist()))
+
+
+def end_line(context: Context, status: int) -> None:
+    """Printed lines go to standard error, since standard output carries results."""
+    text = "".join(vars(_line).pop("pieces", ()))
+    if status != Status.OK:
+        raise (RejectedError if status == Status.REJECTED else EvaluationError)(text)
+    (context.write or sys.stderr.write)(text + "\n")
