@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
 import numpy as np
 
+from jigo import figures
 from jigo.marginals.arguments import check_mass, generator, numbers, sample_shape
 from jigo.marginals.intervals import Interval, Region, plain
 from jigo.messages.errors import UsageError
@@ -205,9 +206,7 @@ class Marginal(ABC):
         self, kind: str | None = None, *, label: str | None = None, lang: str | None = None, **options: Any
     ) -> Figure:
         """A half-eye, or for an array a forest. The options are those of `Fit.plot`."""
-        from jigo.present.plots.families import plot_marginal
-
-        return plot_marginal(self, kind, label, lang, **options)
+        return figures.plot(self, kind, label=label, lang=lang, **options)
 
     # SciPy's spellings.
 

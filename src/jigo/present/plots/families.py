@@ -14,6 +14,7 @@ from jigo.marginals import Marginal
 from jigo.messages import plots as say
 from jigo.messages.errors import NoAnswerError
 from jigo.messages.families import PARTS
+from jigo.messages.language import chosen_language
 from jigo.messages.text import translate
 from jigo.present.plots import updating
 from jigo.present.plots.canvas import Canvas, choose, render
@@ -24,11 +25,21 @@ from jigo.present.plots.quantities import Group, group_of
 _ESTIMATES = ("halfeye", "forest")
 
 
+def plot(subject: Family | Conjugate | Marginal, kind: str | None, lang: str | None = None, **options: Any) -> Figure:
+    """What `jigo.figures.plot` calls."""
+    if isinstance(subject, Family):
+        return plot_family(subject, kind, chosen_language(lang), **options)
+    if isinstance(subject, Conjugate) and "label" not in options:
+        return plot_distribution(subject, kind, chosen_language(lang), **options)
+    assert isinstance(subject, Marginal)
+    return plot_marginal(subject, kind, options.pop("label", None), lang, **options)
+
+
 def plot_marginal(marginal: Marginal, kind: str | None, label: str | None, lang: str | None, **options: Any) -> Figure:
     choose(kind, _ESTIMATES)
     marginal._require_proper()
     origin = marginal.origin
-    lang = lang or (origin.lang if origin else "en")
+    lang = chosen_language(lang or (origin.lang if origin else None))
     if origin and label is None:
         group = Group(origin.variable, origin.at, lambda: marginal)
     else:
