@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from importlib import import_module
 
+from jigo import figures
 from jigo.messages.errors import (
     DataError,
     EvaluationError,
@@ -53,6 +54,7 @@ __all__ = [
     "load",
 ]
 _PACKAGES = ("families", "marginals")
+figures.draw_with(lambda *given, **options: import_module("jigo.present.plots.families").plot(*given, **options))
 
 
 def __getattr__(name: str) -> object:
