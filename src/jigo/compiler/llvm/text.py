@@ -25,7 +25,7 @@ def literal(value: float, type: str, width: int = 0) -> str:
         text = "0x" + struct.pack(">d", value).hex().upper()
     else:
         text = str(bool(value)).lower() if type == BOOL else "null" if type == POINTER else str(value)
-    return f"splat ({type} {text})" if width else text
+    return f"<{', '.join([f'{type} {text}'] * width)}>" if width else text
 
 
 def wide(type: str, width: int) -> str:

@@ -42,6 +42,20 @@ def resolve(symbol: str) -> tuple[int, object]:
 
 
 @functools.cache
+def implicit_symbols() -> dict[str, int]:
+    """The functions that LLVM may call unasked, where a search of the process cannot be trusted to find them.
+
+    On Windows several libraries export these names, and a search would take the first that happens to be loaded.
+    """
+    if sys.platform != "win32":
+        return {}
+    names = ("ceil", "floor", "fma", "round", "sqrt", "trunc", "memcpy", "memmove", "memset")
+    stack_probe = ctypes.cast(ctypes.CDLL("ntdll")["__chkstk"], ctypes.c_void_p).value  # for frames over one page
+    assert stack_probe is not None
+    return {name: resolve(f"c.{name}")[0] for name in names} | {"__chkstk": stack_probe}
+
+
+@functools.cache
 def _c_library() -> ctypes.CDLL:
     return ctypes.CDLL("ucrtbase" if sys.platform == "win32" else None)
 
