@@ -4,7 +4,7 @@
 def sum_of_squares(x: Buffer, n: Scalar, out: Buffer) -> None:
     result = 0.0
     for i in range(n):
-        check(is_finite(x[i]), "x[", i + 1, "] is ", x[i])
+        check(is_finite(x[i]), NOT_FINITE, index=i + 1, value=x[i])  # a Text; see kernels/checks.py
         result += x[i] ** 2
     out[0] = result
 
@@ -14,6 +14,7 @@ native(Context(), x, len(x), out)
 
 from jigo.compiler.ir.builder import at_site
 from jigo.compiler.ir.nodes import BOOL, INT, POINTER, REAL, Status
+from jigo.compiler.kernels.checks import Part, check, phrase
 from jigo.compiler.kernels.elementary import (
     INF,
     NAN,
@@ -42,7 +43,6 @@ from jigo.compiler.kernels.values import (
     Scalar,
     Value,
     bits,
-    check,
     divide,
     from_bits,
     in_range,
@@ -77,6 +77,7 @@ __all__ = [
     "Cell",
     "Flow",
     "Objective",
+    "Part",
     "Primitive",
     "Routine",
     "Scalar",
@@ -113,6 +114,7 @@ __all__ = [
     "maximum",
     "minimum",
     "negate",
+    "phrase",
     "poll",
     "polynomial",
     "power",

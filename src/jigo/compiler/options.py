@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from typing import NamedTuple
 
+from jigo.messages import runtime as say
 from jigo.messages.errors import UsageError
 
 OPTIMISATIONS = ("simplify", "unroll", "fuse", "stage", "compress", "joint", "vectorise")
@@ -25,7 +26,7 @@ class Options(NamedTuple):
         cpu, listed = os.environ.get("JIGO_CPU") or "native", os.environ.get("JIGO_DISABLE", "")
         disabled = OPTIMISATIONS if listed == "all" else tuple(sorted(filter(None, listed.split(","))))
         if cpu not in CPUS:
-            raise UsageError(f"JIGO_CPU must be one of {', '.join(CPUS)}, not {cpu!r}.")
+            raise UsageError(say.BAD_CPU(choices=", ".join(CPUS), given=cpu))
         if not set(disabled) <= set(OPTIMISATIONS):
-            raise UsageError(f"JIGO_DISABLE must be 'all' or list some of {', '.join(OPTIMISATIONS)}, not {listed!r}.")
+            raise UsageError(say.BAD_DISABLE(choices=", ".join(OPTIMISATIONS), given=listed))
         return cls(cpu, disabled)

@@ -6,8 +6,9 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 
-from jigo.compiler.dsl import Scalar, Status, check
+from jigo.compiler.dsl import Part, Scalar, Status, check, phrase
 from jigo.library.tensor import MATRIX, Record, Shape, Tensor, shared_size
+from jigo.messages import library as say
 
 _CALL: ContextVar[tuple[str, Sequence[str]]] = ContextVar("call", default=("", ()))
 _JACOBIAN: ContextVar[Callable[[Scalar], object]] = ContextVar("jacobian")
@@ -16,9 +17,9 @@ _JACOBIAN: ContextVar[Callable[[Scalar], object]] = ContextVar("jacobian")
 class Written(str):
     """An argument's source text. For one element, as in `y[n]`, `parts` show the indices by their values."""
 
-    parts: Sequence[Scalar | str]
+    parts: Sequence[Part]
 
-    def __new__(cls, text: str, parts: Sequence[Scalar | str] = ()) -> Written:
+    def __new__(cls, text: str, parts: Sequence[Part] = ()) -> Written:
         written = super().__new__(cls, text)
         written.parts = parts
         return written
@@ -56,41 +57,47 @@ def function_name() -> str:
 def argument_text(position: int) -> str:
     """An argument as the user wrote it."""
     texts = _CALL.get()[1]
-    return texts[position] if position < len(texts) else f"argument {position + 1}"
+    return texts[position] if position < len(texts) else say.ARGUMENT(number=position + 1)
 
 
-def argument(position: int, *index: Scalar) -> list[Scalar | str]:
+def argument(position: int, *index: Scalar) -> list[Part]:
     """Message parts that name an argument, or its element at a 0-based index, as the user wrote it."""
     text = argument_text(position)
     if not index:
         return list(getattr(text, "parts", None) or [text])
-    return element_name(text, index) if text.isidentifier() else ["element ", *_numbers(index), f" of {text}"]
+    if text.isidentifier():
+        return element_name(text, index)
+    return [phrase(say.ELEMENT_OF, index=_numbers(index), name=text)]
 
 
-def element_name(name: str, index: Sequence[Scalar]) -> list[Scalar | str]:
+def element_name(name: str, index: Sequence[Scalar]) -> list[Part]:
     """Message parts for the variable `name` at a 0-based index."""
     return [f"{name}[", *_numbers(index), "]"] if index else [name]
 
 
-def _numbers(index: Sequence[Scalar]) -> list[Scalar | str]:
+def _numbers(index: Sequence[Scalar]) -> list[Part]:
     return [part for i in index for part in (",", i + 1)][1:]
 
 
 def same_size(a: Scalar, b: Scalar, first: str, second: str) -> None:
     """Fail unless two sizes agree; `first` and `second` say what each is, such as "the size of y"."""
-    check(a == b, f"{function_name()}: {first} is ", a, f", but {second} is ", b, ".", status=Status.FAULT)
+    require(a == b, say.SIZES_DIFFER, first=first, a=a, second=second, b=b)
 
 
-def require(condition: Scalar, *message: Scalar | str, status: Status = Status.FAULT) -> None:
-    """Fail, in the name of the function being called, unless `condition` holds."""
-    check(condition, f"{function_name()}: ", *message, ".", status=status)
+def require(condition: Scalar, /, *clause: Part, status: Status = Status.FAULT, **fields: Part) -> None:
+    """As `check`, for a clause that follows the name of the function being called and has no full stop."""
+    if fields:
+        (wording,) = clause
+        assert isinstance(wording, str)
+        clause = (phrase(wording, **fields),)
+    check(condition, function_name(), ": ", *clause, say.FULL_STOP, status=status)
 
 
 def extent_text(x: Tensor | Record, axis: int, name: str) -> str:
     """What to call one of the sizes of `x`."""
     if isinstance(x, Tensor) and x.kind == MATRIX and axis >= x.array_rank:
-        return f"the number of {'rows' if axis == x.array_rank else 'columns'} of {name}"
-    return f"the size of {name}" if len(x.shape) == 1 else f"dimension {axis + 1} of {name}"
+        return say.ROWS_OF(name=name) if axis == x.array_rank else say.COLUMNS_OF(name=name)
+    return say.SIZE_OF(name=name) if len(x.shape) == 1 else say.DIMENSION_OF(axis=axis + 1, name=name)
 
 
 def same_extent(x: Tensor, x_axis: int, y: Tensor, y_axis: int, positions: tuple[int, int] = (0, 1)) -> Scalar:
@@ -109,11 +116,11 @@ def same_shape(x: Tensor, y: Tensor, positions: tuple[int, int] = (0, 1)) -> Sha
 def square_size(x: Tensor, position: int = 0) -> Scalar:
     """The size of a matrix argument that must be square."""
     rows, columns = x.shape[-2:]
-    require(rows == columns, *argument(position), " is ", rows, " by ", columns, ", but must be square")
+    require(rows == columns, say.MUST_BE_SQUARE, name=argument(position), rows=rows, columns=columns)
     return rows
 
 
 def valid_size(size: Scalar, position: int, least: int = 0) -> Scalar:
     """An argument that gives a size."""
-    require(size >= least, f"the size in argument {position + 1} is ", size, f", but must be at least {least}")
+    require(size >= least, say.SIZE_TOO_SMALL, number=position + 1, size=size, least=least)
     return size

@@ -14,6 +14,7 @@ from typing import Any
 
 from jigo.compiler.dsl import REAL, Buffer, Scalar, Status, allocate, check, loop, real
 from jigo.compiler.runtime.context import MOST_SLOTS
+from jigo.messages import library as say
 
 SCALAR, VECTOR, ROW_VECTOR, MATRIX = "scalar", "vector", "row_vector", "matrix"
 _OWN_RANK = {SCALAR: 0, VECTOR: 1, ROW_VECTOR: 1, MATRIX: 2}
@@ -165,8 +166,7 @@ def empty(kind: str, shape: Sequence[Scalar], type: str = REAL) -> Packed:
     """A new, uninitialised container. Its sizes must not be negative."""
     if len(shape) > 1:
         count = math.prod(map(real, shape))  # as a real, since the integer product may wrap round
-        limit = f" numbers; the limit is {MOST_SLOTS:,}."
-        check(count <= MOST_SLOTS, "A container would hold ", count, limit, status=Status.LIMIT)
+        check(count <= MOST_SLOTS, say.CONTAINER_TOO_LARGE, count=count, limit=MOST_SLOTS, status=Status.LIMIT)
     return Packed(kind, shape, allocate(math.prod(shape), type))
 
 

@@ -11,6 +11,9 @@ from jigo.library.arguments import Written, calling
 from jigo.library.tensor import MATRIX, ROW_VECTOR, Record, Tensor, copy, dense, empty
 from jigo.lowering.indexing import Axis, Pick, axis_of, take
 from jigo.lowering.storage import Parts, computed, load, promote, stack
+from jigo.messages import running as say
+from jigo.messages.errors import JigoError
+from jigo.messages.library import OPERATOR
 from jigo.syntax import tree
 from jigo.syntax.tree import Declaration, Expression, Span
 
@@ -24,8 +27,16 @@ class Site:
 
     span: Span
 
-    def __str__(self) -> str:
-        return f"  in {self.span.where}:\n{self.span.excerpt()}"
+    @property
+    def line(self) -> int:
+        return self.span.line
+
+    def describe(self) -> str:
+        return say.SITE(where=self.span.where, excerpt=self.span.excerpt())
+
+    def error(self, problem: str, kind: type[JigoError]) -> JigoError:
+        """An error that Python found, worded as those of compiled code are."""
+        return kind(problem + "\n" + self.describe()).about(problem, self.line)
 
 
 class Expressions:
@@ -77,7 +88,7 @@ class Expressions:
         """Hook: the result of any call or operator, densities and user functions included."""
         if tree.is_user_call(node):
             return self.call_function(node, arguments)
-        name = f"operator {node.operator}" if node.operator else node.name
+        name = OPERATOR(symbol=node.operator) if node.operator else node.name
         with calling(name, [self.written(argument) for argument in node.arguments]):
             result = node.resolved.implementation(*arguments)
         return computed(result) if node.name.endswith("_rng") else result

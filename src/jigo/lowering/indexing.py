@@ -5,9 +5,10 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
-from jigo.compiler.dsl import Scalar, Status, check, in_range, known, loop, maximum
+from jigo.compiler.dsl import Part, Scalar, Status, check, in_range, known, loop, maximum, phrase
 from jigo.library.tensor import MATRIX, ROW_VECTOR, SCALAR, VECTOR, Packed, Record, Tensor, dense
 from jigo.lowering.storage import Parts
+from jigo.messages import running as say
 
 _MATRIX_PARTS = {(True, True): MATRIX, (True, False): VECTOR, (False, True): ROW_VECTOR, (False, False): SCALAR}
 
@@ -24,11 +25,10 @@ class Pick(NamedTuple):
 
 
 class Axis(NamedTuple):
-    """An axis that is being indexed. `name` and `noun` are for messages, as in "X" and "rows"."""
+    """An axis that is being indexed. `extent` is for messages, as in "X has 3 rows"."""
 
     size: Scalar
-    name: Parts
-    noun: str
+    extent: Part
 
     def single(self, index: Scalar, written: Parts) -> Pick:
         self._check(index, written)
@@ -40,7 +40,7 @@ class Axis(NamedTuple):
             return Pick(0, self.size)
         low, high = 1 if low is None else low, self.size if high is None else high
         fits = (high < low) | ((low >= 1) & (high <= self.size))
-        check(fits, "The range ", low, ":", high, " does not fit: ", *self._extent(), status=Status.FAULT)
+        check(fits, say.RANGE_OUTSIDE, low=low, high=high, extent=self.extent, status=Status.FAULT)
         return Pick(low - 1, maximum(high - low + 1, 0) if known(low) != 1 or high is not self.size else high)
 
     def several(self, indices: Tensor, written: Callable[[Scalar], Parts]) -> Pick:
@@ -49,20 +49,19 @@ class Axis(NamedTuple):
         return Pick(0, indices.shape[0], lambda k: indices[k] - 1)
 
     def _check(self, index: Scalar, written: Parts) -> None:
-        subject = ["The index ", *written, " is ", index] if written else ["The index is ", index]
-        check(in_range(index - 1, self.size), *subject, ", but ", *self._extent(), status=Status.FAULT)
-
-    def _extent(self) -> Parts:
-        return [*self.name, " has ", self.size, f" {self.noun}, counted from 1."]
+        wording = say.NAMED_INDEX_OUTSIDE if written else say.INDEX_OUTSIDE
+        check(
+            in_range(index - 1, self.size), wording, name=written, index=index, extent=self.extent, status=Status.FAULT
+        )
 
 
 def axis_of(container: Tensor | Record, position: int, name: Parts) -> Axis:
-    rank = len(container.shape)
+    rank, size = len(container.shape), container.shape[position]
     if isinstance(container, Tensor) and container.kind == MATRIX and position >= rank - 2:
-        noun = "rows" if position == rank - 2 else "columns"
+        wording = say.HAS_ROWS if position == rank - 2 else say.HAS_COLUMNS
     else:
-        noun = "elements" if rank == 1 else f"elements along dimension {position + 1}"
-    return Axis(container.shape[position], name, noun)
+        wording = say.HAS_ELEMENTS if rank == 1 else say.HAS_ELEMENTS_ALONG
+    return Axis(size, phrase(wording, name=name, size=size, axis=position + 1))
 
 
 def take(container: Any, picks: Sequence[Pick]) -> Any:

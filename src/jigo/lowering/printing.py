@@ -11,16 +11,16 @@ from typing import Any
 import numpy as np
 
 from jigo.compiler.dsl import INT, Buffer, Scalar, Status, call_host, check, is_scalar, loop, string, type_of
-from jigo.compiler.kernels.values import MOST_FAILURE_VALUES
-from jigo.compiler.runtime.context import Context, RejectedError, array_at
+from jigo.compiler.ir.nodes import MOST_FAILURE_VALUES, Site
+from jigo.compiler.runtime.context import Context, array_at
+from jigo.compiler.runtime.failures import encode_site, located_error
 from jigo.library.tensor import SCALAR, Record, Tensor, copy
-from jigo.messages.errors import EvaluationError
 
 _STATUSES = {"reject": Status.REJECTED, "fatal_error": Status.FAULT}
 _line = threading.local()
 
 
-def message(kind: str, parts: Sequence[Any], place: str) -> None:
+def message(kind: str, parts: Sequence[Any], site: Site) -> None:
     """Print the texts and values on one line or, for the other kinds, fail with them."""
     values = [part for part in parts if not isinstance(part, str)]
     if kind != "print" and all(map(is_scalar, values)) and len(values) <= MOST_FAILURE_VALUES:
@@ -28,9 +28,10 @@ def message(kind: str, parts: Sequence[Any], place: str) -> None:
         return
     for part in parts:
         _write(part)
-    if kind != "print":
-        _write("\n" + place)
-    call_host(end_line, _STATUSES.get(kind, Status.OK).value)
+    if kind == "print":
+        call_host(print_line)
+    else:
+        call_host(fail_with_line, _STATUSES[kind].value, Buffer(string(encode_site(site)).op, INT))
 
 
 def _write(part: Any) -> None:
@@ -75,9 +76,14 @@ def add_numbers(context: Context, address: int, integer: int, *shape: int) -> No
     _add(show(array_at(address, int(np.prod(shape)), np.int64 if integer else np.float64).reshape(shape).tolist()))
 
 
-def end_line(context: Context, status: int) -> None:
+def _take_line() -> str:
+    return "".join(vars(_line).pop("pieces", ()))
+
+
+def print_line(context: Context) -> None:
     """Printed lines go to standard error, since standard output carries results."""
-    text = "".join(vars(_line).pop("pieces", ()))
-    if status != Status.OK:
-        raise (RejectedError if status == Status.REJECTED else EvaluationError)(text)
-    (context.write or sys.stderr.write)(text + "\n")
+    (context.write or sys.stderr.write)(_take_line() + "\n")
+
+
+def fail_with_line(context: Context, status: int, site: int) -> None:
+    raise located_error(Status(status), _take_line(), ctypes.string_at(site))

@@ -6,7 +6,7 @@ import functools
 from collections.abc import Callable, Collection, Sequence
 from typing import Any
 
-from jigo.compiler.dsl import Cell, Flow, Scalar, Status, at_site, check, in_range, negate, poll, real
+from jigo.compiler.dsl import Cell, Flow, Scalar, Status, at_site, check, in_range, negate, phrase, poll, real
 from jigo.compiler.runtime.context import MOST_SLOTS
 from jigo.library import types
 from jigo.library.arguments import argument, calling, jacobian_into
@@ -19,6 +19,7 @@ from jigo.lowering.printing import message
 from jigo.lowering.recursion import as_routine, blank
 from jigo.lowering.slots import Slot, assemble, slots
 from jigo.lowering.usage import Keep, is_data, leaves_loop, plan, usage
+from jigo.messages import running as say
 from jigo.messages.errors import UnsupportedError
 from jigo.syntax import tree
 from jigo.syntax.tree import Declaration, Expression, FunctionDefinition, Statement
@@ -54,7 +55,7 @@ class Lowering(Expressions):
 
     def target(self, node: tree.TargetValue) -> Scalar:
         if any(call.resolved.recursive for call in self.calls):
-            raise node.span.error("target() cannot be used in a recursive function.", UnsupportedError)
+            raise node.span.error(say.TARGET_IN_RECURSION, UnsupportedError)
         return self.current_target()
 
     def run(self, statements: Sequence[Statement], read_after: Collection[Declaration] = ()) -> None:
@@ -114,15 +115,15 @@ class Lowering(Expressions):
             case tree.Return():
                 self.flow.return_(node.value and self.evaluate(node.value))
             case tree.Message():
-                message(node.kind, [self.evaluate(part) for part in node.arguments], str(Site(node.span)))
+                message(node.kind, [self.evaluate(part) for part in node.arguments], Site(node.span))
 
     def _check_truncated_data(self, variate: Expression, cut: tree.Truncation) -> None:
         """Data outside fixed ends has no density at any point, so name it rather than give -inf."""
-        for end, rule in ((cut.lower, "at least"), (cut.upper, "at most")):
+        for end, is_lower in ((cut.lower, True), (cut.upper, False)):
             if end and is_data(variate, end):
                 value = self.evaluate(variate)
                 with calling("T[,]", [self.written(variate)]):
-                    _check_end(value, self.evaluate(end), rule)
+                    _check_end(value, self.evaluate(end), is_lower)
 
     def _add(self, node: Expression) -> None:
         outer, self.added = self.added, node
@@ -175,8 +176,8 @@ class Lowering(Expressions):
     def size(self, node: Expression, slot: Slot) -> Scalar:
         """One of the sizes that a variable is declared with."""
         size = self.evaluate(node)
-        rule = f"; a size must be from 0 to {MOST_SLOTS:,}."
-        check(in_range(size, MOST_SLOTS + 1), f"{slot.name} is declared with size ", size, rule, status=Status.FAULT)
+        fault = phrase(say.SIZE_OUTSIDE, name=slot.name, size=size, limit=MOST_SLOTS)
+        check(in_range(size, MOST_SLOTS + 1), fault, status=Status.FAULT)
         return size
 
     def shape(self, slot: Slot) -> list[Scalar]:
@@ -290,13 +291,12 @@ class Lowering(Expressions):
         return result if result is not None or not definition.returns else blank(definition.type.returns)
 
 
-def _check_end(value: Any, end: Scalar, rule: str) -> None:
+def _check_end(value: Any, end: Scalar, is_lower: bool) -> None:
     def element(*index: Scalar) -> None:
         x = value[index] if index else value
-        outside = x < end if rule == "at least" else x > end
-        check(
-            negate(outside), *argument(0, *index), " is ", x, f", but its truncation needs it to be {rule} ", end, "."
-        )
+        outside = x < end if is_lower else x > end
+        wording = say.BELOW_TRUNCATION if is_lower else say.ABOVE_TRUNCATION
+        check(negate(outside), wording, name=argument(0, *index), value=x, end=end)
 
     value.each(element) if isinstance(value, Tensor) else element()
 

@@ -5,12 +5,13 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from jigo.compiler.dsl import INT, NAN, REAL, Cell, Scalar, Status, check, real, to_int, type_of
+from jigo.compiler.dsl import INT, NAN, REAL, Cell, Part, Scalar, Status, check, phrase, real, to_int, type_of
 from jigo.compiler.ir.builder import current
 from jigo.compiler.ir.nodes import PURE, Op, Region, read, root, walk
 from jigo.library.tensor import SCALAR, Packed, Record, Stored, Tensor, copy, dense, empty
 from jigo.library.types import Type
 from jigo.lowering.slots import flatten
+from jigo.messages import running as say
 
 UNASSIGNED_INT = -(2**31)  # as in Stan
 Parts = list[Any]
@@ -56,25 +57,25 @@ def promote(value: Any, type: Type) -> Any:
     return value if value is None else to_int(value) if type.base == "int" else real(value)
 
 
-def shape_parts(shape: Sequence[Scalar]) -> Parts:
+def _shape_phrase(shape: Sequence[Scalar]) -> Part:
     if len(shape) == 1:
-        return ["size ", shape[0]]
-    return ["shape [", *[part for size in shape for part in (", ", size)][1:], "]"]
+        return phrase(say.SIZE, size=shape[0])
+    return phrase(say.SHAPE, sizes=[part for size in shape for part in (", ", size)][1:])
 
 
-def fitted(value: Any, like: Any, name: str, other: str = "the value assigned to it") -> Any:
+def fitted(value: Any, like: Any, name: str, other: str = say.THE_ASSIGNED_VALUE) -> Any:
     """`value`, checked to have the shape of `like` and then described by those very sizes."""
 
     def fit(part: Any, model: Any) -> Any:
         if not isinstance(part, Tensor):
             return part
         same: Scalar = True
-        for size, wanted in zip(part.shape, model.shape, strict=True):
-            same = same & (size == wanted)
+        for size, needed in zip(part.shape, model.shape, strict=True):
+            same = same & (size == needed)
         if same is not True and len(part.shape) > 1:
             same = same | ((part.size == 0) & (model.size == 0))
-        parts = [f"{name} has ", *shape_parts(model.shape), f", but {other} has ", *shape_parts(part.shape), "."]
-        check(same, *parts, status=Status.FAULT)
+        wanted, given = _shape_phrase(model.shape), _shape_phrase(part.shape)
+        check(same, say.SHAPES_DIFFER, name=name, wanted=wanted, other=other, given=given, status=Status.FAULT)
         if isinstance(part, Packed):
             return Packed(part.kind, model.shape, part.buffer)
         return part.view(part.kind, model.shape, lambda *index: index)
@@ -126,5 +127,5 @@ def stack(values: Sequence[Any], kind: str | None = None) -> Any:
     else:
         result = empty(kind or SCALAR, (len(values),), type_of(first))
     for position, value in enumerate(values):
-        result[position] = fitted(value, first, "The first element", f"element {position + 1}")
+        result[position] = fitted(value, first, say.THE_FIRST_ELEMENT, say.ELEMENT(index=position + 1))
     return result

@@ -13,6 +13,7 @@ from jigo.compiler.dsl import INT, INTS, REALS, Buffer, Scalar, Status, call_add
 from jigo.compiler.pipeline import compile_cached, once
 from jigo.compiler.runtime.context import Context
 from jigo.compiler.runtime.machine import most_bytes
+from jigo.messages import running as say
 from jigo.messages.errors import LimitError
 
 # A thread, so as to notice Ctrl-C, can cost more than the work. The first points show whether the rest need one.
@@ -54,7 +55,7 @@ def run_batch(
     """`points` and `inputs` are C-ordered float64. Without `gradients` they all go to one row of scratch."""
     count, dim = points.shape
     if 8 * count * (width + dim * gradients) > most_bytes():
-        raise LimitError(f"There is not enough memory for {count:,} draws of {width:,} numbers each.")
+        raise LimitError(say.TOO_MANY_DRAWS(count=count, width=width))
     out, slopes = np.empty((count, width)), np.empty((count if gradients else 1, dim))
     rejected, result = np.zeros(count, bool), np.zeros(2, np.int64)
     plan = np.array([prepared.address, prepared.state, count, dim, dim * gradients, width], np.int64)

@@ -21,6 +21,7 @@ from jigo.lowering.entry import Blocks
 from jigo.lowering.expressions import Site
 from jigo.lowering.slots import Slot, assemble, slots
 from jigo.lowering.table import OUTPUT_BLOCKS, entry, in_stan_order, read_entry
+from jigo.messages import running as say
 from jigo.messages.errors import DataError, EvaluationError
 from jigo.model import data_checks
 from jigo.syntax import tree
@@ -33,7 +34,7 @@ def blaming_data() -> Iterator[None]:
     try:
         yield
     except EvaluationError as error:
-        raise DataError(str(error)) from None
+        raise error.recast(DataError) from None
 
 
 class Setup:
@@ -101,7 +102,7 @@ class Binding(Context):
         self.setup, self.data = setup, data
         self.results: dict[Expression, np.ndarray] = {}
         if missing := [slot.name for slot in setup.data if slot.name not in data]:
-            raise DataError(f"The data has no value for {', '.join(missing)}.")
+            raise DataError(say.MISSING_DATA(names=", ".join(missing)))
         self.values = {slot.name: in_stan_order(data[slot.name], slot) for slot in setup.data}
         for slot in setup.data:
             if not setup.computed[slot]:

@@ -11,9 +11,12 @@ from jigo.compiler.runtime.context import MOST_SLOTS
 from jigo.data import Data, Declared
 from jigo.data.declared import Size
 from jigo.library.tensor import MATRIX
+from jigo.library.transforms.declarations import LIMIT_NAMES
 from jigo.lowering.expressions import Site
 from jigo.lowering.slots import Slot, slots
-from jigo.messages.errors import DataError, LimitError
+from jigo.messages import running as say
+from jigo.messages.errors import DataError, JigoError, LimitError
+from jigo.messages.library import ABOVE_BOUND, BELOW_BOUND
 from jigo.syntax import tree
 from jigo.syntax.tree import Expression, Program
 
@@ -51,10 +54,10 @@ def as_size(node: Expression | None) -> Size:
 def check_sizes(slot: Slot, shape: Sequence[int]) -> None:
     for node, size in zip(slot.axes, shape, strict=True):
         if size < 0:
-            raise _error(slot, f"{slot.name} is declared with size {_named(node, size)}, which is negative.")
+            raise _error(slot, say.NEGATIVE_SIZE(name=slot.name, size=_named(node, size)))
     if (count := math.prod(filter(None, shape))) > MOST_SLOTS:
-        limit = f"{slot.name} would hold {count:,} numbers; the limit is {MOST_SLOTS:,}."
-        raise LimitError(f"{limit}\n{Site(slot.declaration.span)}")
+        problem = say.VARIABLE_TOO_LARGE(name=slot.name, count=count, limit=MOST_SLOTS)
+        raise Site(slot.declaration.span).error(problem, LimitError)
 
 
 def check_shape(data: Data, slot: Slot, shape: tuple[int, ...]) -> None:
@@ -64,25 +67,28 @@ def check_shape(data: Data, slot: Slot, shape: tuple[int, ...]) -> None:
     if len(given) == len(shape) and given[:seen] == shape[:seen]:
         return
     wanted = ", ".join(_named(node, size) for node, size in zip(slot.axes, shape, strict=True))
+    name = data.describe(slot.name)
     if len(given) == len(shape) == 1:
-        fault = f"is declared with size {wanted}, but the data has {given[0]} value{'s' * (given[0] != 1)}."
-    else:
-        fault = f"is declared with shape [{wanted}], but the data has shape {list(given)}."
-        fault += " It may be transposed." * (given[::-1] == shape)
-    raise _error(slot, f"{data.describe(slot.name)} {fault}")
+        raise _error(
+            slot, say.DATA_SIZE_DIFFERS(name=name, wanted=wanted, given=given[0], s="" if given[0] == 1 else "s")
+        )
+    problem = say.DATA_SHAPE_DIFFERS(name=name, wanted=wanted, given=list(given))
+    raise _error(slot, problem + say.MAY_BE_TRANSPOSED if given[::-1] == shape else problem)
 
 
 def check_bounds(data: Data, slot: Slot, values: np.ndarray, bounds: Mapping[str, np.ndarray]) -> None:
     for role, bound in bounds.items():
         if bound.ndim and bound.shape != values.shape[len(slot.outer) :]:
-            shapes = f"has shape {list(values.shape)}, but its {role} bound has shape {list(bound.shape)}"
-            raise _error(slot, f"{slot.name} {shapes}.")
+            shape, given = list(values.shape), list(bound.shape)
+            raise _error(
+                slot, say.BOUND_SHAPE_DIFFERS(name=slot.name, shape=shape, bound=LIMIT_NAMES[role], given=given)
+            )
         inside = values >= bound if role == "lower" else values <= bound
         if not inside.all():
             index = tuple(int(i) for i in np.unravel_index(np.argmin(inside), inside.shape))
             limit = _named(slot.bounds[role], np.broadcast_to(bound, values.shape)[index])
-            rule = f"must be at {'least' if role == 'lower' else 'most'} {limit}"
-            raise _error(slot, f"{data.describe(slot.name, index)} is {_number(values[index])}, but {rule}.")
+            wording = BELOW_BOUND if role == "lower" else ABOVE_BOUND
+            raise _error(slot, wording(name=data.describe(slot.name, index), value=_number(values[index]), bound=limit))
 
 
 def _number(value: float) -> str:
@@ -95,5 +101,5 @@ def _named(node: Expression, value: float) -> str:
     return f"{node.span.text} = {_number(value)}" if has_names else _number(value)
 
 
-def _error(slot: Slot, message: str) -> DataError:
-    return DataError(f"{message}\n{Site(slot.declaration.span)}")
+def _error(slot: Slot, problem: str) -> JigoError:
+    return Site(slot.declaration.span).error(problem, DataError)

@@ -14,6 +14,7 @@ import numpy as np
 from jigo.compiler.runtime.context import Context
 from jigo.lowering.entry import Entry
 from jigo.lowering.points import Gradient, LogDensity, Outputs
+from jigo.messages import running as say
 from jigo.messages.errors import UsageError
 from jigo.model.batches import Batch, interruptibly, run_batch
 from jigo.model.binding import Binding, blaming_data
@@ -109,7 +110,7 @@ class Density:
         """
         terms = self.model.terms
         if np.shape(weights) != (len(terms),):
-            raise UsageError(f"The model has {len(terms)} terms, so it needs as many weights, not {np.size(weights)}.")
+            raise UsageError(say.WRONG_WEIGHT_COUNT(terms=len(terms), given=np.size(weights)))
         scaled = [
             weight * jacobian if term.is_jacobian else weight for term, weight in zip(terms, weights, strict=True)
         ]
@@ -167,9 +168,9 @@ class Density:
         try:
             array = np.asarray(points, float)
         except (TypeError, ValueError):
-            raise UsageError("A point must be an array of numbers.") from None
+            raise UsageError(say.POINT_NOT_NUMBERS) from None
         if array.shape[-1:] != (self.dim,) or (single and array.ndim > 1):
-            raise UsageError(f"A point of this model has {self.dim} coordinates, not the shape {list(array.shape)}.")
+            raise UsageError(say.WRONG_POINT_SHAPE(dim=self.dim, shape=list(array.shape)))
         return array.reshape(math.prod(array.shape[:-1]), self.dim)
 
     def _totals(self, points: np.ndarray, gradients: bool) -> Batch:
@@ -213,7 +214,7 @@ class Density:
             earlier = self._outputs(rows[rejected], "parameters", TRANSFORMED).out
             out[rejected, : earlier.shape[1]] = earlier
         values = split_columns(out.reshape(*np.shape(points)[:-1], out.shape[1]), self.outputs)
-        return Generated(values, int(rejected.sum()), str(error) if error else None)
+        return Generated(values, int(rejected.sum()), error.message if error else None)
 
     def explain(self, q: np.ndarray) -> str:
         """Why q has no density: the first rejection or impossible observation, and any NaN in the data."""

@@ -11,7 +11,9 @@ from jigo.compiler.dsl import Buffer, Scalar, check, is_scalar, loop
 from jigo.library.arguments import argument, calling
 from jigo.library.tensor import Tensor
 from jigo.lowering.entry import Entry
+from jigo.messages import running as say
 from jigo.messages.errors import DataError
+from jigo.messages.text import joined
 from jigo.syntax import tree
 
 if TYPE_CHECKING:
@@ -35,15 +37,16 @@ class _FirstImpossible(Entry):
 
     def increment(self, term: Any, value: Scalar) -> None:
         super().increment(term, value)
-        check(value > -math.inf, "This adds ", value, " to the log density.")
+        check(value > -math.inf, say.IMPOSSIBLE_TERM, value=value)
 
 
 def _check_elements(node: tree.Call, arguments: list[Any]) -> None:
     def element(index: Scalar) -> None:
         y, *given = (one if is_scalar(one) else one[index] for one in arguments)
         name = argument(0) if is_scalar(arguments[0]) else argument(0, index)
-        law = [f"{node.name[:-5]}(", *[part for one in given for part in (", ", one)][1:], ")."]
-        check(node.resolved.implementation(y, *given) > -math.inf, *name, " is ", y, ", which cannot come from ", *law)
+        parameters = [part for value in given for part in (", ", value)][1:]
+        is_possible = node.resolved.implementation(y, *given) > -math.inf
+        check(is_possible, say.IMPOSSIBLE_OUTCOME, name=name, value=y, family=node.name[:-5], parameters=parameters)
 
     loop(next((one.shape[0] for one in arguments if isinstance(one, Tensor)), 1), element)
 
@@ -55,9 +58,9 @@ def explain(density: Density, q: np.ndarray) -> str:
     except DataError as found:
         error = found
     if error:
-        reasons.append(str(error))
+        reasons.append(error.message)
     for name, values in density.data.items():
         if values.dtype.kind == "f" and np.isnan(values).any():
             index = tuple(map(int, np.unravel_index(np.argmax(np.isnan(values)), values.shape)))
-            reasons.append(f"In the data, {density.data.describe(name, index)} is NaN.")
-    return "\n".join(reasons)
+            reasons.append(say.NAN_IN_DATA(name=density.data.describe(name, index)))
+    return joined(reasons, "\n")

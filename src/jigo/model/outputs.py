@@ -15,6 +15,7 @@ from jigo.compiler.runtime.machine import most_bytes
 from jigo.data.declared import Size
 from jigo.lowering.entry import free_size
 from jigo.lowering.slots import Slot, slots
+from jigo.messages import running as say
 from jigo.messages.errors import LimitError
 from jigo.model.binding import Binding
 from jigo.model.data_checks import as_size
@@ -82,7 +83,7 @@ def describe_outputs(binding: Binding) -> tuple[tuple[Output, ...], np.ndarray]:
     with Builder([]).active():
         lengths = [free_size(slot, shapes[slot]) for slot in parameters]
     if (dim := sum(lengths)) > (most := most_bytes() // _BYTES_PER_COORDINATE):
-        raise LimitError(f"The parameters have {dim:,} dimensions; this machine's memory sets a limit of {most:,}.")
+        raise LimitError(say.TOO_MANY_PARAMETERS(dim=dim, limit=most))
     ends = itertools.accumulate(lengths)
     free: dict[Slot, Any] = {
         slot: slice(end - length, end) for slot, length, end in zip(parameters, lengths, ends, strict=True)

@@ -5,8 +5,9 @@ from __future__ import annotations
 import re
 from dataclasses import dataclass
 
+from jigo.messages import syntax as say
 from jigo.messages.errors import JigoError, ProgramError
-from jigo.messages.text import display_width
+from jigo.messages.text import display_width, joined
 
 _SHOWN_WIDTH = 120
 
@@ -51,7 +52,7 @@ class Span:
     @property
     def where(self) -> str:
         """As in "model.stan, line 3"."""
-        return f"{self.file}, line {self.line}"
+        return say.WHERE(file=self.file, line=self.line)
 
     def to(self, last: Span) -> Span:
         """From the start of this span to the end of `last`."""
@@ -74,11 +75,11 @@ class Span:
 
     def show(self, message: str) -> str:
         """`message` with its place, the source line and the carets."""
-        return f"{self.where}: {message}\n{self.excerpt()}"
+        return joined([self.where, ": ", message, "\n", self.excerpt()], "")
 
     def error(self, message: str, kind: type[JigoError] = ProgramError) -> JigoError:
         """An error to raise about this place."""
-        return kind(self.show(message))
+        return kind(self.show(message)).about(message, self.line)
 
     def __repr__(self) -> str:
         return f"<{self.where}>"

@@ -8,7 +8,7 @@ from contextvars import ContextVar
 from typing import Any
 
 from jigo.compiler.ir.fold import fold
-from jigo.compiler.ir.nodes import VOID, Op, Region
+from jigo.compiler.ir.nodes import VOID, Op, Region, Site
 
 
 class Builder:
@@ -16,7 +16,7 @@ class Builder:
 
     def __init__(self, region: Region) -> None:
         self.region = region
-        self.site: object = None
+        self.site: Site | None = None
 
     def pure(self, kind: str, type: str, *args: Op, attr: Any = None) -> Op:
         return fold(self.pure, kind, type, args, attr) or self.place(kind, type, args, attr)
@@ -58,8 +58,8 @@ current = _CURRENT.get
 
 
 @contextmanager
-def at_site(site: object) -> Iterator[None]:
-    """Failures of the operations built inside are reported with `str(site)`."""
+def at_site(site: Site) -> Iterator[None]:
+    """Failures of the operations built inside are reported with this site."""
     builder = current()
     outer, builder.site = builder.site, site
     try:

@@ -21,7 +21,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from enum import IntEnum
-from typing import Any
+from typing import Any, Protocol
 from weakref import WeakValueDictionary
 
 BOOL, INT, REAL, POINTER, VOID = "i1", "i64", "double", "ptr", "void"
@@ -41,6 +41,7 @@ CELLS = frozenset({"cell", "objective"})
 WRITES = frozenset({"set", "add_to", "store", "add_at"})
 CALLS = frozenset({"call", "foreign"})
 LOOPS = frozenset({"for", "while"})
+MOST_FAILURE_VALUES = 16  # that one check can show
 
 
 class Status(IntEnum):
@@ -58,7 +59,9 @@ class Op:
 
     __slots__ = ("__weakref__", "args", "attr", "kind", "regions", "site", "type")
 
-    def __init__(self, kind: str, type: str, args: tuple[Op, ...] = (), attr: Any = None, site: object = None) -> None:
+    def __init__(
+        self, kind: str, type: str, args: tuple[Op, ...] = (), attr: Any = None, site: Site | None = None
+    ) -> None:
         self.kind = kind
         self.type = type
         self.args = args
@@ -75,10 +78,21 @@ Region = list[Op]
 
 @dataclass(frozen=True)
 class Failure:
-    """The message of a check: `pieces` of text with one of the check's values between each two."""
+    """What a failed check reports."""
 
     status: Status
-    pieces: tuple[str, ...]
+    reason: str | None  # the wording that the message was made from, which tells one kind of failure from another
+    message: str  # a Text whose fields {0}, {1}, ... stand for the check's values
+
+
+class Site(Protocol):
+    """The place in a source program that an operation came from."""
+
+    @property
+    def line(self) -> int: ...
+
+    def describe(self) -> str:
+        """The Text that follows the message of a failure there."""
 
 
 @dataclass(frozen=True)

@@ -10,11 +10,10 @@ from __future__ import annotations
 from typing import Any, TypeAlias
 
 from jigo.compiler.ir.builder import current
-from jigo.compiler.ir.nodes import BOOL, INT, POINTER, REAL, TRUE, VOID, Failure, Op, Status, const
+from jigo.compiler.ir.nodes import BOOL, INT, POINTER, REAL, VOID, Op, const
 
 # Any, because a kernel's scalar is a Value in one use and a Python number in the next.
 Scalar: TypeAlias = Any
-MOST_FAILURE_VALUES = 16
 _RANK = {BOOL: 0, INT: 1, REAL: 2}
 
 
@@ -251,23 +250,6 @@ def stop_gradient(x: Scalar) -> Scalar:
 def scale(factor: Scalar, x: Scalar) -> Scalar:
     """factor * x, but exactly zero when `factor` is, even if `x` is infinite or NaN."""
     return build("scale", REAL, factor, x)
-
-
-def check(condition: Scalar, *message: Scalar | str, status: Status = Status.REJECTED) -> None:
-    """Fail unless `condition` holds. The message is its parts joined: texts, and scalars shown by value."""
-    test = lift(condition, BOOL)
-    if test is TRUE:
-        return
-    pieces, values = [""], list[Op]()
-    for part in message:
-        if not isinstance(part, Value):
-            pieces[-1] += str(part)
-        elif len(values) == MOST_FAILURE_VALUES:
-            pieces[-1] += "..."
-        else:
-            values.append(lift(part, REAL if part.op.type == REAL else INT))
-            pieces.append("")
-    current().emit("check", VOID, test, *values, attr=Failure(status, tuple(pieces)))
 
 
 def poll() -> None:

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 
-from jigo.compiler.ir.nodes import POINTER, VOID, Function, Op, root, walk
+from jigo.compiler.ir.nodes import POINTER, VOID, Function, Op, Site, root, walk
 from jigo.compiler.llvm.plan import choose_loops
 from jigo.compiler.llvm.runtime import HELPERS, SYMBOLS
 from jigo.compiler.llvm.scalar import Writer
 from jigo.compiler.llvm.text import Globals
 from jigo.compiler.llvm.vector import write_vector_loop
+from jigo.compiler.runtime.failures import encode_site
 
 
 class Module:
@@ -22,7 +23,7 @@ class Module:
         self.symbols = set(SYMBOLS)
         self.routines: dict[Function, str] = {}
         self.pending: list[Function] = []
-        self.sites: dict[int, tuple[object, str]] = {}
+        self.sites: dict[int, tuple[Site, str]] = {}
 
     def write(self, entries: Sequence[Function], cold: int = 0) -> str:
         """The entry points are `entry0`, `entry1`... The first `cold` of them run once, so they compile quickly."""
@@ -55,11 +56,11 @@ class Module:
         self.symbols.add(symbol)
         return f'@"{symbol}"'
 
-    def site(self, site: object) -> str:
+    def site(self, site: Site | None) -> str:
         if site is None:
             return "null"
         if id(site) not in self.sites:
-            self.sites[id(site)] = site, self.globals.string(str(site))
+            self.sites[id(site)] = site, self.globals.string(encode_site(site))
         return self.sites[id(site)][1]
 
     def keeps(self, function: Function) -> bool:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
@@ -19,6 +18,7 @@ from jigo.compiler.ir.nodes import (
     Function,
     Op,
     Region,
+    Site,
     Status,
     root,
     walk,
@@ -26,13 +26,15 @@ from jigo.compiler.ir.nodes import (
 from jigo.compiler.llvm.runtime import POLLS_PER_LOOK
 from jigo.compiler.llvm.text import Code, literal
 from jigo.compiler.runtime.context import MOST_STACK, Slot
+from jigo.compiler.runtime.failures import encode_failure
+from jigo.messages import runtime as say
 
 if TYPE_CHECKING:
     from jigo.compiler.llvm.module import Module
 
 _MOST_ON_STACK, _STACK_BUDGET = 512, 8192  # slots in one buffer, and in one function
 _FEWEST_IN_LANES = 5  # a shorter loop loses more to masks and sums across lanes than it gains
-_TOO_DEEP = Failure(Status.LIMIT, (f"Recursive calls go deeper than the limit of {MOST_STACK >> 10:,} KiB of stack.",))
+_TOO_DEEP = Failure(Status.LIMIT, say.RECURSION_TOO_DEEP, say.RECURSION_TOO_DEEP(kibibytes=MOST_STACK >> 10))
 
 
 class Writer:
@@ -170,10 +172,9 @@ class Writer:
         yield
         self.code.do(f"br label %exit\n{after}:")
 
-    def describe(self, failure: Failure, site: object, values: list[tuple[str, str]]) -> None:
+    def describe(self, failure: Failure, site: Site | None, values: list[tuple[str, str]]) -> None:
         code = self.code
-        letters = "".join("d" if type == REAL else "i" for type, _ in values)
-        message = self.module.globals.string(json.dumps([letters, *failure.pieces], ensure_ascii=False))
+        message = self.module.globals.string(encode_failure(failure, [type for type, _ in values]))
         code.store(POINTER, message, self.field(Slot.MESSAGE))
         code.store(POINTER, self.module.site(site), self.field(Slot.SITE))
         for k, (type, value) in enumerate(values):
@@ -197,7 +198,7 @@ class Writer:
         self.pass_on(code.call("@attend", INT, (POINTER, "%context"), declare=False), None)
         code.do(f"br label %{after}\n{after}:")
 
-    def pass_on(self, status: str, site: object) -> None:
+    def pass_on(self, status: str, site: Site | None) -> None:
         with self.leaving(self.code.value(f"icmp ne i64 {status}, 0")):
             if site is not None:
                 self.code.call("@locate", VOID, (POINTER, "%context"), (POINTER, self.module.site(site)), declare=False)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import ctypes
-import json
 import sys
 import weakref
 from collections.abc import Callable
@@ -12,14 +11,18 @@ from typing import Any
 
 import numpy as np
 
-from jigo.compiler.ir.nodes import Status
-from jigo.compiler.kernels.values import MOST_FAILURE_VALUES
+from jigo.compiler.ir.nodes import MOST_FAILURE_VALUES, Status
+from jigo.compiler.runtime.failures import RejectedError as RejectedError
+from jigo.compiler.runtime.failures import decode_failure
 from jigo.compiler.runtime.machine import most_bytes
 from jigo.compiler.runtime.stopping import check_stop
-from jigo.messages.errors import EvaluationError, LimitError
+from jigo.messages import runtime as say
+from jigo.messages.errors import LimitError
 
 MOST_SLOTS = 2**32  # 32 GiB in one allocation
-MOST_STACK = 2**19 if sys.platform == "win32" else 2**21  # bytes that recursive calls may take
+# Bytes that recursive calls may take: a quarter of the least that a Python thread has, which is 2 MB on Windows,
+# 8 MB on Linux and 16 MB on macOS (Python asks for that in place of the system's 512 kB).
+MOST_STACK = 2**19 if sys.platform == "win32" else 2**21
 ALIGNMENT = 64
 _FIRST_CHUNK, _LARGE_CHUNK = 2**18, 2**24
 _LIVE: weakref.WeakValueDictionary[int, Context] = weakref.WeakValueDictionary()
@@ -43,10 +46,6 @@ class Slot(IntEnum):
     POLLS = 12
     CLOCK = 13
     VALUES = 14
-
-
-class RejectedError(EvaluationError):
-    """The program rejected this point; it may accept another."""
 
 
 class Context:
@@ -84,17 +83,14 @@ class Context:
     def grow(self, size: int) -> None:
         """Start a new chunk of the arena, with room for `size` slots. Earlier chunks stay valid."""
         if not 0 <= size <= MOST_SLOTS:
-            raise LimitError(f"The program asks for {size:,} numbers at once; the limit is {MOST_SLOTS:,}.")
+            raise LimitError(say.TOO_MANY_AT_ONCE(size=size, limit=MOST_SLOTS))
         length = 8 * size + 3 * ALIGNMENT + (self.chunks[-1].size * 3 // 2 if self.chunks else _FIRST_CHUNK)
         if length > _LARGE_CHUNK and length + _bytes_in_use() > most_bytes():
-            raise LimitError(
-                f"The program needs more than the limit of {most_bytes() / 2**30:.1f} GiB of working memory, which is "
-                "half of what there is. Look for a very large size, or a loop that does not end."
-            )
+            raise LimitError(say.MEMORY_LIMIT(gibibytes=most_bytes() / 2**30))
         try:
             chunk = np.empty(length, np.uint8)
         except MemoryError:
-            raise LimitError(f"There is not enough memory for the program's {size:,} further numbers.") from None
+            raise LimitError(say.OUT_OF_MEMORY(size=size)) from None
         self.chunks.append(chunk)
         start = chunk.ctypes.data
         self.slots[Slot.TOP] = self.slots[Slot.BASE] = start + -start % ALIGNMENT
@@ -120,16 +116,13 @@ class Context:
             return KeyboardInterrupt()
         if error is not None and not self.slots[Slot.MESSAGE]:  # else a check failed after the host's error
             return error
-        types, first, *pieces = json.loads(ctypes.string_at(int(self.slots[Slot.MESSAGE])))
-        values = self.slots[Slot.VALUES :]
-        shown = [
-            f"{values.view(np.float64)[k]:.12g}" if type == "d" else str(values[k]) for k, type in enumerate(types)
-        ]
-        message = first + "".join(value + piece for value, piece in zip(shown, pieces, strict=True))
-        if site := int(self.slots[Slot.SITE]):
-            message += "\n" + ctypes.string_at(site).decode()
-        kinds = {Status.REJECTED: RejectedError, Status.FAULT: EvaluationError, Status.LIMIT: LimitError}
-        return kinds[Status(status)](message)
+        message, site = int(self.slots[Slot.MESSAGE]), int(self.slots[Slot.SITE])
+        return decode_failure(
+            Status(status),
+            ctypes.string_at(message),
+            self.slots[Slot.VALUES :],
+            ctypes.string_at(site) if site else None,
+        )
 
 
 def _bytes_in_use() -> int:

@@ -13,19 +13,13 @@ from typing import Any
 from jigo.syntax.cache import cache_directory, read_cached, write_cached
 
 _MOST_FILES = 2_000
-_SOURCES = ("compiler", "library", "typecheck", "graph", "lowering", "model", "inference", "workflow", "syntax")
 
 
 @functools.cache
 def _edition() -> str:
-    """A mark of the code that writes kernels, which changes with any upgrade or edit."""
+    """A mark of jigo's own code, which changes with any upgrade or edit."""
     package = Path(__file__).parents[2]
-    files = [
-        os.path.join(folder, name)
-        for part in _SOURCES
-        for folder, _, names in os.walk(package / part)
-        for name in names
-    ]
+    files = [os.path.join(folder, name) for folder, _, names in os.walk(package) for name in names]
     marks = [(name, os.stat(name)) for name in sorted(files) if name.endswith(".py")]
     return repr([(name, mark.st_size, mark.st_mtime_ns) for name, mark in marks])
 

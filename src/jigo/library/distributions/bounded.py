@@ -20,6 +20,7 @@ from jigo.library.special.incomplete import beta_tails
 from jigo.library.special.integrals import log_arc, versine
 from jigo.library.special.logistic import Tails, from_smaller
 from jigo.library.special.random import draw_angle, draw_beta, draw_uniform
+from jigo.messages import distributions as say
 
 _TURN = 2 * math.pi
 
@@ -54,14 +55,14 @@ FAMILIES = (
     Family(
         "uniform",
         Argument("y", NUMBER),
-        (Argument("alpha", FINITE, "lower bound"), Argument("beta", FINITE, "upper bound")),
+        (Argument("alpha", FINITE, say.LOWER_BOUND), Argument("beta", FINITE, say.UPPER_BOUND)),
         ("alpha", "beta"),
         lambda y, low, high: -log(high - low),
         _uniform_tails,
         lambda low, high: minimum(low + (high - low) * draw_uniform(), high),
         (
-            Rule(2, lambda y, low, high: high > low, "above {1}"),
-            Rule(0, lambda y, low, high: (y >= low) & (y <= high), "from {1} to {2}", fatal=False),
+            Rule(2, lambda y, low, high: high > low, say.ABOVE(low="{1}")),
+            Rule(0, lambda y, low, high: (y >= low) & (y <= high), say.BETWEEN(low="{1}", high="{2}"), fatal=False),
         ),
     ),
     Family(
@@ -78,7 +79,7 @@ FAMILIES = (
     Family(
         "beta_proportion",
         _PROPORTION,
-        (Argument("mu", INNER_PROBABILITY, "mean"), Argument("kappa", POSITIVE_FINITE, "precision")),
+        (Argument("mu", INNER_PROBABILITY, say.MEAN), Argument("kappa", POSITIVE_FINITE, say.PRECISION)),
         (0, 1),
         lambda y, mu, kappa, typical=None: log_beta_density(mu * kappa, (1 - mu) * kappa, y, 1 - y, kappa, typical),
         lambda y, mu, kappa: beta_tails(mu * kappa, (1 - mu) * kappa, y, 1 - y),
@@ -90,7 +91,7 @@ FAMILIES = (
     Family(
         "von_mises",
         Argument("y", FINITE),
-        (LOCATION, Argument("kappa", NONNEGATIVE_FINITE, "concentration")),
+        (LOCATION, Argument("kappa", NONNEGATIVE_FINITE, say.CONCENTRATION)),
         (-math.pi, math.pi),
         lambda y, mu, kappa: -kappa * versine(y - mu) - _log_circle(kappa),
         _von_mises_tails,

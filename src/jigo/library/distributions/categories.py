@@ -19,6 +19,7 @@ from jigo.compiler.dsl import (
     loop,
     maximum,
     minimum,
+    phrase,
     real,
     scale,
     select,
@@ -45,12 +46,15 @@ from jigo.library.special import (
 )
 from jigo.library.tensor import SCALAR, VECTOR, Packed, Tensor, copy, dense, empty, filled
 from jigo.library.transforms.checks import check_ordered, check_simplex
+from jigo.messages import distributions as say
+from jigo.messages.library import FULL_STOP, IS_EMPTY, MUST_BE
 
 
 def category(y: Any, n: Scalar, size: Scalar) -> Scalar:
     """Outcome n of the variate, counted from 0, once it is known to be one of `size` categories."""
     value, index = (y[n], (n,)) if isinstance(y, Tensor) else (y, ())
-    check(in_range(value - 1, size), *named(0, *index), " is ", value, ", but must be from 1 to ", size, ".")
+    domain = phrase(say.BETWEEN, low=1, high=size)
+    check(in_range(value - 1, size), phrase(MUST_BE, name=named(0, *index), value=value, domain=domain), FULL_STOP)
     return value - 1
 
 
@@ -64,7 +68,7 @@ def _logits(logits: Tensor, position: int) -> Tensor:
     """Minus infinity rules a category out, so long as one is left."""
     logits, size = checked(BELOW_INFINITY, logits, position), logits.shape[0]
     possible = total(size, lambda k: logits[k] > -INF, 0)
-    check(possible > 0, *named(position), " has no finite element.")
+    check(possible > 0, say.NO_FINITE_ELEMENT, name=named(position))
     return logits
 
 
@@ -144,7 +148,7 @@ def dirichlet(theta: Tensor, alpha: Tensor) -> Scalar:
 
 @function("dirichlet_rng", "vector -> vector")
 def dirichlet_draw(alpha: Tensor) -> Tensor:
-    check(alpha.shape[0] > 0, *named(0), " is empty.")
+    check(alpha.shape[0] > 0, phrase(IS_EMPTY, name=named(0)), FULL_STOP)
     return copy(softmax(copy(checked(POSITIVE_FINITE, alpha, 0).map(draw_log_gamma))))
 
 

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from jigo.compiler.dsl import INF, Scalar, ceil, check, exp, kernel, log, log1p, real, scale, stop_gradient
-from jigo.library.arguments import function_name
+from jigo.compiler.dsl import INF, Scalar, Status, ceil, exp, kernel, log, log1p, real, scale, stop_gradient
+from jigo.library.arguments import require
 from jigo.library.distributions.domains import (
     BELOW_INFINITY,
     COUNT,
@@ -19,14 +19,14 @@ from jigo.library.special.gamma import inline_log_rising, lbeta, lgamma, log_ris
 from jigo.library.special.incomplete import beta_tails, gamma_tails
 from jigo.library.special.logistic import Tails, complete, log1m_exp, log_logit_trials, log_sum_exp, multiply_log
 from jigo.library.special.random import draw_gamma, draw_log_gamma, draw_poisson
+from jigo.messages import distributions as say
 
 # Reals hold every whole number up to 2^53, a little above this.
 _LARGEST_MEAN = 9e15
 
 
 def _draw_count(mean: Scalar) -> Scalar:
-    limit = f", but must be below {_LARGEST_MEAN:g}."
-    check(mean < _LARGEST_MEAN, f"{function_name()}: the mean of the count to draw is ", mean, limit)
+    require(mean < _LARGEST_MEAN, say.COUNT_TOO_LARGE, mean=mean, limit=_LARGEST_MEAN, status=Status.REJECTED)
     return draw_poisson(mean)
 
 
@@ -100,13 +100,13 @@ def _yule_simon_tails(n: Scalar, alpha: Scalar) -> Tails:
 
 
 _COUNT = Argument("n", COUNT)
-_PRECISION = Argument("phi", POSITIVE_FINITE, "precision")
+_PRECISION = Argument("phi", POSITIVE_FINITE, say.PRECISION)
 
 FAMILIES = (
     Family(
         "poisson",
         _COUNT,
-        (Argument("lambda", NONNEGATIVE_FINITE, "rate"),),
+        (Argument("lambda", NONNEGATIVE_FINITE, say.RATE),),
         HALF_LINE,
         lambda n, rate: multiply_log(n, rate) - rate - lgamma(real(n) + 1),
         lambda n, rate: gamma_tails(real(n) + 1, rate).swapped(),
@@ -115,7 +115,7 @@ FAMILIES = (
     Family(
         "poisson_log",
         _COUNT,
-        (Argument("alpha", BELOW_INFINITY, "log rate"),),
+        (Argument("alpha", BELOW_INFINITY, say.LOG_RATE),),
         HALF_LINE,
         lambda n, alpha: scale(n, alpha) - exp(alpha) - lgamma(real(n) + 1),
         draw=lambda alpha: _draw_count(exp(alpha)),
@@ -132,7 +132,7 @@ FAMILIES = (
     Family(
         "neg_binomial_2",
         _COUNT,
-        (Argument("mu", POSITIVE_FINITE, "mean"), _PRECISION),
+        (Argument("mu", POSITIVE_FINITE, say.MEAN), _PRECISION),
         HALF_LINE,
         lambda n, mu, phi: _neg_binomial_2_log(n, log(mu), phi),
         lambda n, mu, phi: _neg_binomial_tails(n, phi, phi, mu),
@@ -141,7 +141,7 @@ FAMILIES = (
     Family(
         "neg_binomial_2_log",
         _COUNT,
-        (Argument("eta", FINITE, "log mean"), _PRECISION),
+        (Argument("eta", FINITE, say.LOG_MEAN), _PRECISION),
         HALF_LINE,
         _neg_binomial_2_log,
         draw=lambda eta, phi: _draw_neg_binomial_2(exp(eta), phi),
@@ -149,7 +149,7 @@ FAMILIES = (
     Family(
         "beta_neg_binomial",
         _COUNT,
-        (Argument("r", POSITIVE_FINITE, "number of successes"), *BETA_SHAPES),
+        (Argument("r", POSITIVE_FINITE, say.NUMBER_OF_SUCCESSES), *BETA_SHAPES),
         HALF_LINE,
         _beta_neg_binomial,
         _beta_neg_binomial_tails,

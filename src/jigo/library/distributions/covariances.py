@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from functools import partial
 
-from jigo.compiler.dsl import INF, Scalar, check, kernel, log, sqrt, total
+from jigo.compiler.dsl import INF, Scalar, check, kernel, log, phrase, sqrt, total
 from jigo.library.arguments import same_extent, square_size, valid_size
 from jigo.library.distributions.domains import FINITE, POSITIVE_FINITE
 from jigo.library.distributions.multivariate import checked, factor_of, given_factor, named
@@ -22,6 +22,8 @@ from jigo.library.special import (
 )
 from jigo.library.tensor import MATRIX, Packed, Tensor, copy, dense, filled
 from jigo.library.transforms.checks import check_correlation, check_lower_triangular
+from jigo.messages import distributions as say
+from jigo.messages.library import FULL_STOP, MUST_BE
 
 
 def _lkj_constant(size: Scalar, shape: Scalar) -> Scalar:
@@ -93,8 +95,8 @@ def lkj_corr_draw(size: Scalar, shape: Scalar) -> Tensor:
 
 
 def _check_freedom(freedom: Scalar, size: Scalar, position: int) -> None:
-    limit = (", but must be finite and greater than ", size - 1, ".")
-    check((freedom > size - 1) & (freedom < INF), *named(position), " is ", freedom, *limit)
+    fault = phrase(MUST_BE, name=named(position), value=freedom, domain=phrase(say.FINITE_ABOVE, low=size - 1))
+    check((freedom > size - 1) & (freedom < INF), fault, FULL_STOP)
 
 
 @kernel

@@ -5,8 +5,9 @@ from __future__ import annotations
 import math
 from typing import NamedTuple
 
-from jigo.compiler.dsl import INF, Scalar, check, negate
-from jigo.library.arguments import argument, function_name
+from jigo.compiler.dsl import INF, Scalar, Status, negate
+from jigo.library import arguments
+from jigo.messages import distributions as say
 
 
 class Domain(NamedTuple):
@@ -32,23 +33,30 @@ class Domain(NamedTuple):
         return above & below
 
 
-NUMBER = Domain("a number")
-FINITE = Domain("finite", ends="()")
-BELOW_INFINITY = Domain("a number below infinity", ends="[)")
-POSITIVE = Domain("positive", 0, ends="(]")
-POSITIVE_FINITE = Domain("positive and finite", 0, ends="()")
-NONNEGATIVE = Domain("0 or more", 0)
-NONNEGATIVE_FINITE = Domain("finite and 0 or more", 0, ends="[)")
-PROBABILITY = Domain("from 0 to 1", 0, 1)
-INNER_PROBABILITY = Domain("strictly between 0 and 1", 0, 1, "()")
-ANGLE = Domain("from -pi to pi", -math.pi, math.pi)
-INTEGER = Domain("an integer", integer=True)
-COUNT = Domain("0 or more", 0, integer=True)
-POSITIVE_COUNT = Domain("1 or more", 1, integer=True)
-BINARY = Domain("0 or 1", 0, 1, integer=True)
+NUMBER = Domain(say.A_NUMBER)
+FINITE = Domain(say.FINITE, ends="()")
+BELOW_INFINITY = Domain(say.BELOW_INFINITY, ends="[)")
+POSITIVE = Domain(say.POSITIVE, 0, ends="(]")
+POSITIVE_FINITE = Domain(say.POSITIVE_FINITE, 0, ends="()")
+NONNEGATIVE = Domain(say.NONNEGATIVE, 0)
+NONNEGATIVE_FINITE = Domain(say.NONNEGATIVE_FINITE, 0, ends="[)")
+PROBABILITY = Domain(say.BETWEEN(low=0, high=1), 0, 1)
+INNER_PROBABILITY = Domain(say.STRICTLY_BETWEEN(low=0, high=1), 0, 1, "()")
+ANGLE = Domain(say.BETWEEN(low="-pi", high="pi"), -math.pi, math.pi)
+INTEGER = Domain(say.AN_INTEGER, integer=True)
+COUNT = Domain(say.NONNEGATIVE, 0, integer=True)
+POSITIVE_COUNT = Domain(say.ONE_OR_MORE, 1, integer=True)
+BINARY = Domain(say.BINARY, 0, 1, integer=True)
 
 
-def require(domain: Domain, value: Scalar, position: int, *index: Scalar, role: str = "it") -> None:
+def require(domain: Domain, value: Scalar, position: int, *index: Scalar, role: str = say.IT) -> None:
     """Reject unless the argument at `position`, or its element at `index`, is in the domain."""
-    name = argument(position, *index)
-    check(domain.holds(value), f"{function_name()}: ", *name, " is ", value, f", but {role} must be {domain.wording}.")
+    arguments.require(
+        domain.holds(value),
+        say.OUTSIDE_DOMAIN,
+        name=arguments.argument(position, *index),
+        value=value,
+        role=role,
+        domain=domain.wording,
+        status=Status.REJECTED,
+    )

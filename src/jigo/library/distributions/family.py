@@ -8,6 +8,7 @@ from typing import NamedTuple
 from jigo.compiler.dsl import INF, Scalar, select
 from jigo.library.distributions.domains import FINITE, POSITIVE_FINITE, Domain
 from jigo.library.special.logistic import Tails
+from jigo.messages import distributions as say
 
 
 class Argument(NamedTuple):
@@ -15,7 +16,7 @@ class Argument(NamedTuple):
 
     name: str
     domain: Domain
-    role: str = "outcome"
+    role: str = say.OUTCOME
 
 
 class Rule(NamedTuple):
@@ -85,12 +86,12 @@ class Family(NamedTuple):
 
 REAL_LINE = (-INF, INF)
 HALF_LINE = (0, INF)
-LOCATION = Argument("mu", FINITE, "location")
-SCALE = Argument("sigma", POSITIVE_FINITE, "scale")
-SHAPE = Argument("alpha", POSITIVE_FINITE, "shape")
-RATE = Argument("beta", POSITIVE_FINITE, "rate")
-FREEDOM = Argument("nu", POSITIVE_FINITE, "degrees of freedom")
-BETA_SHAPES = (Argument("alpha", POSITIVE_FINITE, "first shape"), Argument("beta", POSITIVE_FINITE, "second shape"))
+LOCATION = Argument("mu", FINITE, say.LOCATION)
+SCALE = Argument("sigma", POSITIVE_FINITE, say.SCALE)
+SHAPE = Argument("alpha", POSITIVE_FINITE, say.SHAPE)
+RATE = Argument("beta", POSITIVE_FINITE, say.RATE)
+FREEDOM = Argument("nu", POSITIVE_FINITE, say.DEGREES_OF_FREEDOM)
+BETA_SHAPES = (Argument("alpha", POSITIVE_FINITE, say.FIRST_SHAPE), Argument("beta", POSITIVE_FINITE, say.SECOND_SHAPE))
 
 
 def standardise(y: Scalar, location: Scalar, scale: Scalar) -> Scalar:

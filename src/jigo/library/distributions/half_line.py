@@ -30,8 +30,9 @@ from jigo.library.special.gamma import log_gamma_density
 from jigo.library.special.incomplete import gamma_tails
 from jigo.library.special.logistic import LOG_TWO, Tails, log1m_exp, log_logit_trials, logit
 from jigo.library.special.random import draw_exponential, draw_gamma, draw_normal, draw_uniform
+from jigo.messages import distributions as say
 
-_POSITIVE_OUTCOME = Rule(0, lambda y, *parameters: y > 0, "positive", fatal=False)
+_POSITIVE_OUTCOME = Rule(0, lambda y, *parameters: y > 0, say.POSITIVE, fatal=False)
 
 
 def _from_hazard(hazard: Scalar) -> Tails:
@@ -53,7 +54,7 @@ def _gamma_kind(name: str, variate: Argument, parameters: tuple[Argument, ...], 
         shape, rate = convert(*given)
         return draw_gamma(shape) / rate
 
-    observed = (Rule(0, lambda y, *given: (y > 0) | (convert(*given)[0] == 1), "positive"),)
+    observed = (Rule(0, lambda y, *given: (y > 0) | (convert(*given)[0] == 1), say.POSITIVE),)
     return Family(name, variate, parameters, HALF_LINE, log_density, tails, draw, observed=observed, averaged=real)
 
 
@@ -146,8 +147,8 @@ FAMILIES = (
         _weibull,
         lambda y, alpha, sigma: extreme_tails(alpha * (log(y) - log(sigma))),
         lambda alpha, sigma: sigma * exp(log(draw_exponential()) / alpha),
-        (Rule(0, lambda y, alpha, sigma: y >= 0, "0 or more", fatal=False),),
-        observed=(Rule(0, lambda y, alpha, sigma: (y > 0) | (alpha == 1), "positive"),),
+        (Rule(0, lambda y, alpha, sigma: y >= 0, say.NONNEGATIVE, fatal=False),),
+        observed=(Rule(0, lambda y, alpha, sigma: (y > 0) | (alpha == 1), say.POSITIVE),),
     ),
     Family(
         "frechet",
@@ -161,7 +162,7 @@ FAMILIES = (
     Family(
         "rayleigh",
         Argument("y", POSITIVE),
-        (Argument("sigma", POSITIVE, "scale"),),
+        (Argument("sigma", POSITIVE, say.SCALE),),
         HALF_LINE,
         _rayleigh,
         lambda y, sigma: extreme_tails(2 * (log(y) - log(sigma)) - LOG_TWO),
@@ -180,12 +181,12 @@ FAMILIES = (
     Family(
         "pareto",
         Argument("y", NUMBER),
-        (Argument("y_min", POSITIVE_FINITE, "minimum"), SHAPE),
+        (Argument("y_min", POSITIVE_FINITE, say.MINIMUM), SHAPE),
         ("y_min", INF),
         lambda y, low, alpha: _lomax(y, low, low, alpha),
         lambda y, low, alpha: _from_hazard(alpha * _log_excess(y, low, low)),
         lambda low, alpha: _draw_lomax(low, low, alpha),
-        (Rule(0, lambda y, low, alpha: y >= low, "at least {1}", fatal=False),),
+        (Rule(0, lambda y, low, alpha: y >= low, say.AT_LEAST(low="{1}"), fatal=False),),
     ),
     Family(
         "pareto_type_2",
@@ -195,6 +196,6 @@ FAMILIES = (
         _lomax,
         lambda y, mu, width, alpha: _from_hazard(alpha * _log_excess(y, mu, width)),
         _draw_lomax,
-        (Rule(0, lambda y, mu, width, alpha: y >= mu, "at least {1}"),),
+        (Rule(0, lambda y, mu, width, alpha: y >= mu, say.AT_LEAST(low="{1}")),),
     ),
 )

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from jigo.compiler.dsl import Scalar, loop, total
+from jigo.compiler.dsl import Part, Scalar, loop, total
 from jigo.library.arguments import argument, function_name, same_extent, square_size
 from jigo.library.distributions.domains import Domain, require
 from jigo.library.linear_algebra import cholesky
@@ -12,9 +12,9 @@ from jigo.library.tensor import Tensor, dense
 from jigo.library.transforms.checks import check_cholesky_factor, check_symmetric
 
 
-def named(position: int, *index: Scalar) -> list[Scalar | str]:
+def named(position: int, *index: Scalar) -> list[Part]:
     """The start of a message about an argument."""
-    return [f"{function_name()}: ", *argument(position, *index)]
+    return [function_name(), ": ", *argument(position, *index)]
 
 
 def checked(domain: Domain, x: Any, position: int) -> Any:

@@ -29,6 +29,7 @@ from jigo.library.special.logistic import (
 from jigo.library.special.normal import log_Phi, log_scaled_Phi, log_scaled_Phi_slope
 from jigo.library.special.random import draw_exponential, draw_log_gamma, draw_normal, draw_uniform
 from jigo.library.special.standard import atan2, hypot, tan
+from jigo.messages import distributions as say
 
 _LOG_PI = math.log(math.pi)
 
@@ -151,7 +152,7 @@ FAMILIES = (
     Family(
         "normal",
         _ANY,
-        (LOCATION, Argument("sigma", POSITIVE, "scale")),
+        (LOCATION, Argument("sigma", POSITIVE, say.SCALE)),
         REAL_LINE,
         normal,
         lambda y, mu, sigma: normal_tails(standardise(y, mu, sigma)),
@@ -189,7 +190,7 @@ FAMILIES = (
     Family(
         "gumbel",
         _FINITE,
-        (LOCATION, Argument("beta", POSITIVE, "scale")),
+        (LOCATION, Argument("beta", POSITIVE, say.SCALE)),
         REAL_LINE,
         _gumbel,
         lambda y, mu, beta: extreme_tails(-standardise(y, mu, beta)).swapped(),
@@ -198,7 +199,11 @@ FAMILIES = (
     Family(
         "skew_normal",
         _ANY,
-        (Argument("xi", FINITE, "location"), Argument("omega", POSITIVE, "scale"), Argument("alpha", FINITE, "slant")),
+        (
+            Argument("xi", FINITE, say.LOCATION),
+            Argument("omega", POSITIVE, say.SCALE),
+            Argument("alpha", FINITE, say.SLANT),
+        ),
         REAL_LINE,
         _skew_normal,
         _skew_normal_tails,
@@ -207,7 +212,7 @@ FAMILIES = (
     Family(
         "exp_mod_normal",
         _ANY,
-        (LOCATION, SCALE, Argument("lambda", POSITIVE_FINITE, "rate")),
+        (LOCATION, SCALE, Argument("lambda", POSITIVE_FINITE, say.RATE)),
         REAL_LINE,
         lambda y, mu, sigma, rate: _log_delayed(standardise(y, mu, sigma), rate * sigma) + log(rate),
         _exp_mod_normal_tails,
@@ -216,7 +221,7 @@ FAMILIES = (
     Family(
         "skew_double_exponential",
         _ANY,
-        (LOCATION, SCALE, Argument("tau", PROBABILITY, "skewness")),
+        (LOCATION, SCALE, Argument("tau", PROBABILITY, say.SKEWNESS)),
         REAL_LINE,
         _skew_double_exponential,
         _skew_double_exponential_tails,

@@ -2,7 +2,20 @@
 
 from __future__ import annotations
 
-from jigo.compiler.dsl import INF, INT, Scalar, check, exp, kernel, log, loop, select, stop_gradient, total
+from jigo.compiler.dsl import (
+    INF,
+    INT,
+    Scalar,
+    check,
+    exp,
+    kernel,
+    log,
+    loop,
+    phrase,
+    select,
+    stop_gradient,
+    total,
+)
 from jigo.library.arguments import same_extent, square_size
 from jigo.library.distributions.categories import draw_category
 from jigo.library.distributions.domains import BELOW_INFINITY, FINITE, NONNEGATIVE_FINITE
@@ -21,6 +34,7 @@ from jigo.library.registry import function
 from jigo.library.special import LOG_ROOT_TWO_PI
 from jigo.library.tensor import MATRIX, SCALAR, VECTOR, Packed, Tensor, copy, dense, empty
 from jigo.library.transforms.checks import check_simplex, check_symmetric
+from jigo.messages import distributions as say
 
 _HMM = "matrix, matrix, vector"
 
@@ -64,7 +78,7 @@ def hmm_marginal(log_emissions: Tensor, transitions: Tensor, initial: Tensor) ->
 
 def _filter_possible(log_emissions: Tensor, transitions: Tensor, initial: Tensor) -> tuple[Packed, Packed]:
     log_likelihood, predicted, filtered = _filter(log_emissions, transitions, initial)
-    check(log_likelihood > -INF, *named(0), " rules out every sequence of states.")
+    check(log_likelihood > -INF, say.NO_POSSIBLE_STATES, name=named(0))
     return predicted, filtered
 
 
@@ -143,7 +157,9 @@ def gaussian_dlm_obs(
         ahead = copy(multiply(transition, mean))
         spread = _plus(mirror_lower(multiply(multiply(transition, covariance), transpose(transition))), drift)
         cross = copy(multiply(transpose(design), spread))
-        factor = cholesky(_plus(multiply(cross, design), noise), *named(0), "'s predicted covariance at time ", t + 1)
+        factor = cholesky(
+            _plus(multiply(cross, design), noise), phrase(say.PREDICTED_COVARIANCE, name=named(0), time=t + 1)
+        )
         surprise = solve_lower(factor, _plus(column(y, t), multiply(transpose(design), ahead), -1.0))
         gain = solve_lower(factor, cross)
         result -= log_diagonal(factor) + 0.5 * dot(surprise, surprise)

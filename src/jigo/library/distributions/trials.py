@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from jigo.compiler.dsl import (
     Scalar,
-    check,
+    Status,
     floor,
     log,
     maximum,
@@ -15,7 +15,7 @@ from jigo.compiler.dsl import (
     select,
     to_int,
 )
-from jigo.library.arguments import function_name
+from jigo.library.arguments import require
 from jigo.library.distributions.domains import BINARY, COUNT, FINITE, INTEGER, NUMBER, PROBABILITY
 from jigo.library.distributions.family import BETA_SHAPES, Argument, Family, Rule
 from jigo.library.special.dual import Dual, differentiated, log_series
@@ -31,6 +31,7 @@ from jigo.library.special.logistic import (
     multiply_log,
 )
 from jigo.library.special.random import draw_below, draw_beta, draw_binomial, draw_log_concave, log_binomial_mass
+from jigo.messages import distributions as say
 
 # Terms that fall only as a power of their index must be this small before the rest of them are negligible.
 SLOW_TOLERANCE = 1e-30
@@ -90,13 +91,13 @@ def _range_tails(y: Scalar, low: Scalar, high: Scalar) -> Tails:
 
 def _draw_from_range(low: Scalar, high: Scalar) -> Scalar:
     size = high - low + 1
-    check(size > 0, f"{function_name()}: the range from ", low, " to ", high, " has too many integers.")
+    require(size > 0, say.RANGE_TOO_WIDE, low=low, high=high, status=Status.REJECTED)
     return low + draw_below(size)
 
 
-_TRIALS = Argument("N", COUNT, "number of trials")
-_CHANCE = Argument("theta", PROBABILITY, "probability")
-_WITHIN_TRIALS = Rule(0, lambda n, trials, *rest: n <= trials, "at most {1}")
+_TRIALS = Argument("N", COUNT, say.NUMBER_OF_TRIALS)
+_CHANCE = Argument("theta", PROBABILITY, say.PROBABILITY)
+_WITHIN_TRIALS = Rule(0, lambda n, trials, *rest: n <= trials, say.AT_MOST(high="{1}"))
 
 FAMILIES = (
     Family(
@@ -111,7 +112,7 @@ FAMILIES = (
     Family(
         "bernoulli_logit",
         Argument("n", BINARY),
-        (Argument("alpha", NUMBER, "log odds"),),
+        (Argument("alpha", NUMBER, say.LOG_ODDS),),
         (0, 1),
         lambda n, alpha: log_inv_logit((2 * real(n) - 1) * alpha),
         draw=lambda alpha: _draw_bernoulli(inv_logit(alpha)),
@@ -129,7 +130,7 @@ FAMILIES = (
     Family(
         "binomial_logit",
         Argument("n", COUNT),
-        (_TRIALS, Argument("alpha", FINITE, "log odds")),
+        (_TRIALS, Argument("alpha", FINITE, say.LOG_ODDS)),
         (0, "N"),
         lambda n, trials, alpha: log_logit_trials(real(n), real(trials - n), alpha) + lchoose(trials, n),
         draw=lambda trials, alpha: draw_binomial(trials, inv_logit(alpha)),
@@ -144,37 +145,37 @@ FAMILIES = (
         _beta_binomial,
         _beta_binomial_tails,
         lambda trials, a, b: draw_binomial(trials, draw_beta(a, b)),
-        (Rule(0, lambda n, trials, a, b: (n >= 0) & (n <= trials), "from 0 to {1}", fatal=False),),
+        (Rule(0, lambda n, trials, a, b: (n >= 0) & (n <= trials), say.BETWEEN(low=0, high="{1}"), fatal=False),),
     ),
     Family(
         "hypergeometric",
         Argument("n", COUNT),
         (
-            Argument("N", COUNT, "number drawn"),
-            Argument("a", COUNT, "number of successes"),
-            Argument("b", COUNT, "number of failures"),
+            Argument("N", COUNT, say.NUMBER_DRAWN),
+            Argument("a", COUNT, say.NUMBER_OF_SUCCESSES),
+            Argument("b", COUNT, say.NUMBER_OF_FAILURES),
         ),
         (0, "N"),
         _hypergeometric,
         draw=_draw_hypergeometric,
         rules=(
-            Rule(1, lambda n, drawn, a, b: drawn - a <= b, "at most {2} plus {3}"),
+            Rule(1, lambda n, drawn, a, b: drawn - a <= b, say.AT_MOST_SUCCESSES_AND_FAILURES),
             _WITHIN_TRIALS,
-            Rule(0, lambda n, drawn, a, b: n <= a, "at most {2}"),
-            Rule(0, lambda n, drawn, a, b: n >= drawn - b, "at least {1} minus {3}"),
+            Rule(0, lambda n, drawn, a, b: n <= a, say.AT_MOST(high="{2}")),
+            Rule(0, lambda n, drawn, a, b: n >= drawn - b, say.AT_LEAST_DRAWN_LESS_FAILURES),
         ),
     ),
     Family(
         "discrete_range",
         Argument("y", INTEGER),
-        (Argument("l", INTEGER, "lower bound"), Argument("u", INTEGER, "upper bound")),
+        (Argument("l", INTEGER, say.LOWER_BOUND), Argument("u", INTEGER, say.UPPER_BOUND)),
         ("l", "u"),
         lambda y, low, high: -log(_range_size(low, high)),
         _range_tails,
         _draw_from_range,
         (
-            Rule(2, lambda y, low, high: high >= low, "at least {1}"),
-            Rule(0, lambda y, low, high: (y >= low) & (y <= high), "from {1} to {2}", fatal=False),
+            Rule(2, lambda y, low, high: high >= low, say.AT_LEAST(low="{1}")),
+            Rule(0, lambda y, low, high: (y >= low) & (y <= high), say.BETWEEN(low="{1}", high="{2}"), fatal=False),
         ),
     ),
 )

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -13,22 +12,26 @@ from jigo.compiler.dsl import (
     INT,
     NAN,
     REAL,
+    Part,
     Scalar,
-    check,
+    Status,
     exp,
     is_scalar,
     known,
     loop,
+    phrase,
     real,
     select,
     stop_gradient,
     total,
 )
-from jigo.library.arguments import argument, function_name, same_extent
+from jigo.library.arguments import argument, same_extent
+from jigo.library.arguments import require as require_that
 from jigo.library.distributions.domains import ANGLE, INTEGER, NONNEGATIVE, NUMBER, PROBABILITY, Domain, require
 from jigo.library.distributions.family import Argument, Family, Rule
 from jigo.library.registry import function
 from jigo.library.tensor import SCALAR, Tensor, dense, empty
+from jigo.messages import distributions as say
 
 _TO_TARGET: ContextVar[Sequence[bool]] = ContextVar("to_target", default=())
 
@@ -66,7 +69,7 @@ class _Call:
     def _checked(self, position: int, value: Scalar, *index: Scalar) -> Scalar:
         _, domain, role = self.arguments[position]
         value = value if domain.integer else real(value)
-        require(domain, value, position, *index, role=f"the {role}")
+        require(domain, value, position, *index, role=say.THE(role=role))
         return value
 
     def element(self, index: Scalar) -> list[Scalar]:
@@ -77,17 +80,23 @@ class _Call:
         return found
 
     def _enforce(self, rule: Rule, found: list[Scalar], index: Scalar) -> None:
-        def name(k: int) -> list[Any]:
+        def name(k: int) -> list[Part]:
             return argument(k, index) if isinstance(self.values[k], Tensor) else argument(k)
 
-        def shown(k: int) -> list[Any]:
+        def shown(k: int) -> list[Part]:
             return [*name(k), " (", found[k], ")"] if known(found[k]) is None else [found[k]]
 
         blamed = rule.position - self.skipped
-        message = [*name(blamed), " is ", found[blamed], f", but the {self.arguments[blamed].role} must be "]
-        for piece in re.split(r"[{}]", rule.wording):
-            message += shown(int(piece) - self.skipped) if piece.isdigit() else [piece]
-        check(rule.holds(*[None] * self.skipped, *found), f"{function_name()}: ", *message, ".")
+        others = {str(k + self.skipped): shown(k) for k in range(len(found))}
+        require_that(
+            rule.holds(*[None] * self.skipped, *found),
+            say.OUTSIDE_DOMAIN,
+            name=name(blamed),
+            value=found[blamed],
+            role=say.THE(role=self.arguments[blamed].role),
+            domain=phrase(rule.wording, **others),
+            status=Status.REJECTED,
+        )
 
     def sum(self, formula: Callable[..., Scalar]) -> Scalar:
         if self.size is None:

@@ -10,6 +10,7 @@ from jigo.library.linear_algebra.lapack import fortran_of_size
 from jigo.library.linear_algebra.products import accumulate, multiply
 from jigo.library.linear_algebra.views import transpose
 from jigo.library.tensor import MATRIX, VECTOR, Packed, Tensor, copy, empty, packed
+from jigo.messages import library as say
 
 
 def decompose_symmetric(a: Tensor) -> tuple[Packed, Packed]:
@@ -74,7 +75,7 @@ def _decompose_symmetric(vectors: Packed, values: Packed, a: Packed) -> None:
         fortran_of_size(
             n, "lapack.dsyevd", "V", "L", n, vectors.buffer, n, values.buffer, *work, writes=[3, 5, 6, 8, 10]
         )
-        check(status[0] == 0, "The eigenvalues did not converge.")
+        check(status[0] == 0, say.EIGENVALUES_FAILED)
 
 
 def _singular_adjoint(arguments: Any, adjoints: Any) -> None:
@@ -104,7 +105,7 @@ def _decompose_singular(u: Packed, s: Packed, v: Packed, a: Packed) -> None:
         fortran_of_size(
             max(m, n), "lapack.dgesdd", "S", m, n, copy(a).buffer, m, *results, writes=[3, 5, 6, 8, 10, 12, 13]
         )
-        check(status[0] == 0, "The singular values did not converge.")
+        check(status[0] == 0, say.SINGULAR_VALUES_FAILED)
         v.assign(transpose(rows))
 
 

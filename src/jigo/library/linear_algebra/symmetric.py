@@ -8,6 +8,7 @@ from jigo.compiler.dsl import (
     INF,
     INT,
     NAN,
+    Part,
     Scalar,
     Status,
     allocate,
@@ -43,9 +44,10 @@ from jigo.library.linear_algebra.triangular import (
 )
 from jigo.library.linear_algebra.views import is_tiny, lower_triangle, transpose
 from jigo.library.tensor import MATRIX, Packed, Stored, Tensor, copy, empty, filled, packed
+from jigo.messages import library as say
 
 
-def cholesky(a: Tensor, *name: Scalar | str, status: Status = Status.REJECTED) -> Packed:
+def cholesky(a: Tensor, *name: Part, status: Status = Status.REJECTED) -> Packed:
     """The L with L L' = A, from the lower triangle of A. `name` names A if it is not positive definite."""
     size = a.shape[0]
     factor = empty(MATRIX, (size, size))
@@ -55,8 +57,8 @@ def cholesky(a: Tensor, *name: Scalar | str, status: Status = Status.REJECTED) -
         _factorise(factor, packed(a))
 
     def check_pivot(j: Scalar) -> None:
-        reason = (" is not positive definite, from its row and column ", j + 1, " on.")
-        check((factor[j, j] > 0) & (factor[j, j] < INF), *(name or ["The matrix"]), *reason, status=status)
+        is_positive = (factor[j, j] > 0) & (factor[j, j] < INF)
+        check(is_positive, say.NOT_POSITIVE_DEFINITE, name=name or say.THE_MATRIX, index=j + 1, status=status)
 
     loop(size, check_pivot)
     return factor

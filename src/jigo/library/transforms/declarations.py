@@ -13,6 +13,14 @@ from jigo.library.transforms import checks, matrices, vectors
 from jigo.library.transforms.matrices import trapezium, triangle
 from jigo.library.transforms.scalars import Add, Affine, Bounds, Name
 from jigo.library.types import DECLARED_BASES
+from jigo.messages import library as say
+
+LIMIT_NAMES = {
+    "lower": say.ITS_LOWER_BOUND,
+    "upper": say.ITS_UPPER_BOUND,
+    "offset": say.ITS_OFFSET,
+    "multiplier": say.ITS_MULTIPLIER,
+}
 
 
 class Structure(NamedTuple):
@@ -109,7 +117,7 @@ class Declared:
     def __init__(self, kind: str, shape: Shape) -> None:
         self.kind = self.free_kind = kind
         self.shape = self.free_shape = shape
-        self.name = "the variable"
+        self.name: str = say.THE_VARIABLE
 
     @property
     def free_size(self) -> Scalar:
@@ -172,9 +180,17 @@ class Elementwise(Declared):
         super().check_sizes(name)
         for role, limit in self.limits.items():
             for axis, size in enumerate(limit.shape if isinstance(limit, Tensor) else ()):
-                what = extent_text(limit, axis, f"its {role} bound" if self.rule is Bounds else f"its {role}")
-                message = (f"{name} needs size ", self.shape[axis], f", but {what} is ", size, ".")
-                check(size == self.shape[axis], *message, status=Status.FAULT)
+                what = extent_text(limit, axis, LIMIT_NAMES[role])
+                wanted = self.shape[axis]
+                check(
+                    size == wanted,
+                    say.LIMIT_SIZE_DIFFERS,
+                    name=name,
+                    wanted=wanted,
+                    extent=what,
+                    size=size,
+                    status=Status.FAULT,
+                )
 
 
 class Structured(Declared):
@@ -208,11 +224,10 @@ class Structured(Declared):
         super().check_sizes(name)
         if (axis := self.structure.nonempty_axis) is not None:
             possible = (self.sizes[axis] > 0) | (math.prod(self.dimensions) == 0)
-            check(possible, f"{name} is a {self.type_name}, which cannot have size 0.", status=Status.FAULT)
+            check(possible, say.CANNOT_BE_EMPTY, name=name, type=self.type_name, status=Status.FAULT)
         if self.type_name == "cholesky_factor_cov":
             rows, columns = self.sizes
-            message = (f"{name} is a Cholesky factor with ", columns, " columns, but only ", rows, " rows.")
-            check(rows >= columns, *message, status=Status.FAULT)
+            check(rows >= columns, say.WIDE_FACTOR_DECLARED, name=name, columns=columns, rows=rows, status=Status.FAULT)
 
 
 def declared(type_name: str, dimensions: Sequence[Scalar], sizes: Sequence[Scalar], **limits: Any) -> Declared:

@@ -9,6 +9,7 @@ from jigo.compiler.dsl import Scalar, exp, kernel, log, log1p, minimum, quotient
 from jigo.library.linear_algebra import cholesky, outer_gram
 from jigo.library.tensor import MATRIX, VECTOR, Stored, Tensor, empty
 from jigo.library.transforms.scalars import Add
+from jigo.messages import library as say
 
 Position = Callable[[Scalar, Scalar], Scalar]
 
@@ -60,7 +61,7 @@ def constrain_covariance(y: Tensor, x: Stored, add: Add) -> None:
 
 
 def unconstrain_covariance(x: Tensor, y: Stored) -> None:
-    unconstrain_cholesky_factor(cholesky(x, "The covariance matrix"), y)
+    unconstrain_cholesky_factor(cholesky(x, say.THE_COVARIANCE_MATRIX), y)
 
 
 def _by_row(i: Scalar, j: Scalar) -> Scalar:
@@ -123,4 +124,4 @@ def constrain_correlation(y: Tensor, x: Stored, add: Add) -> None:
 
 
 def unconstrain_correlation(x: Tensor, y: Stored) -> None:
-    _read_correlation_factor(cholesky(x, "The correlation matrix"), y, _by_column(x.shape[0]))
+    _read_correlation_factor(cholesky(x, say.THE_CORRELATION_MATRIX), y, _by_column(x.shape[0]))

@@ -5,12 +5,13 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import TypeAlias
 
-from jigo.compiler.dsl import INF, Scalar, Status, check, exp, is_finite, known, log, log1p, real, select
+from jigo.compiler.dsl import INF, Part, Scalar, Status, check, exp, is_finite, known, log, log1p, real, select
+from jigo.messages import library as say
 
 # Receives each piece of a log Jacobian.
 Add: TypeAlias = Callable[[Scalar], object]
 # The parts of a message that name a value.
-Name: TypeAlias = list[Scalar | str]
+Name: TypeAlias = list[Part]
 
 
 class Bounds:
@@ -23,8 +24,7 @@ class Bounds:
 
     def validate(self, name: Name) -> None:
         if known(self.has_both) is not False:
-            between = (" is ", self.lower, ", but must be below its upper bound, ", self.upper, ".")
-            check(self.lower < self.upper, "The lower bound of ", *name, *between)
+            check(self.lower < self.upper, say.BOUNDS_CROSS, name=name, lower=self.lower, upper=self.upper)
 
     def constrain(self, y: Scalar, add: Add) -> Scalar:
         lower, upper = real(self.lower), real(self.upper)
@@ -48,9 +48,9 @@ class Bounds:
 
     def check(self, x: Scalar, name: Name, status: Status) -> None:
         if known(self.has_lower) is not False:
-            check(x >= self.lower, *name, " is ", x, ", but must be at least ", self.lower, ".", status=status)
+            check(x >= self.lower, say.BELOW_BOUND, name=name, value=x, bound=self.lower, status=status)
         if known(self.has_upper) is not False:
-            check(x <= self.upper, *name, " is ", x, ", but must be at most ", self.upper, ".", status=status)
+            check(x <= self.upper, say.ABOVE_BOUND, name=name, value=x, bound=self.upper, status=status)
 
 
 class Affine:
@@ -60,9 +60,9 @@ class Affine:
         self.offset, self.multiplier = real(offset), real(multiplier)
 
     def validate(self, name: Name) -> None:
-        check(is_finite(self.offset), "The offset of ", *name, " is ", self.offset, ", but must be finite.")
+        check(is_finite(self.offset), say.BAD_OFFSET, name=name, value=self.offset)
         valid = (self.multiplier > 0) & (self.multiplier < INF)
-        check(valid, "The multiplier of ", *name, " is ", self.multiplier, ", but must be positive and finite.")
+        check(valid, say.BAD_MULTIPLIER, name=name, value=self.multiplier)
 
     def constrain(self, y: Scalar, add: Add) -> Scalar:
         add(log(self.multiplier))

@@ -6,6 +6,7 @@ from jigo.compiler.dsl import INF, Scalar, check, exp, kernel, log, loop, real, 
 from jigo.library.linear_algebra import column, dot, transpose
 from jigo.library.tensor import MATRIX, VECTOR, Stored, Tensor, dense, empty
 from jigo.library.transforms.scalars import Add
+from jigo.messages import library as say
 
 
 @kernel
@@ -42,12 +43,7 @@ def unconstrain_positive_ordered(x: Tensor, y: Stored) -> None:
 
 def constrain_unit(y: Tensor, x: Stored, add: Add) -> None:
     square = dot(y, y)
-    check(
-        (square > 0) & (square < INF),
-        "A unit vector has no direction when its free values have length ",
-        sqrt(square),
-        ".",
-    )
+    check((square > 0) & (square < INF), say.NO_DIRECTION, length=sqrt(square))
     add(-0.5 * square)
     inverse_length = 1 / sqrt(square)
     x.assign(y.map(lambda value: value * inverse_length))
