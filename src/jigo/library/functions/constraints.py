@@ -13,6 +13,7 @@ from jigo.library.signatures import Signature
 from jigo.library.tensor import MATRIX, SCALAR, Tensor, dense
 from jigo.library.transforms import Declared, declared
 from jigo.library.transforms.checks import check_square
+from jigo.messages import library as say
 
 _LIMITS = {
     "lower_bound": ("lower",),
@@ -102,7 +103,7 @@ def _register_flattened(type_name: str, size_count: int) -> None:
     def declare_free(y: Tensor, *sizes: Scalar) -> Declared:
         declaration = declared(type_name, y.shape[:-1], [valid_size(size, k) for k, size in enumerate(sizes, 1)])
         given, needed = y.shape[-1], declaration.free_shape[-1]
-        require(given == needed, *argument(0), " has ", given, " elements, but that matrix needs ", needed)
+        require(given == needed, say.BAD_FREE_COUNT, name=argument(0), given=given, needed=needed)
         return declaration
 
     def declare(x: Tensor) -> Declared:

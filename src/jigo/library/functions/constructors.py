@@ -11,6 +11,7 @@ from jigo.library.arguments import argument_text, extent_text, require, same_ext
 from jigo.library.linear_algebra import Diagonal, as_matrix, identity
 from jigo.library.registry import function
 from jigo.library.tensor import MATRIX, ROW_VECTOR, SCALAR, VECTOR, Record, Shape, Tensor, dense, empty
+from jigo.messages import library as say
 
 # The ending of a function's name: the kind of container, its elements and its Stan type.
 _ENDINGS = {
@@ -97,7 +98,7 @@ def _constant(kind: str, value: Scalar, size: Scalar) -> Tensor:
 
 
 def _one_hot(kind: str, type: str, size: Scalar, place: Scalar) -> Tensor:
-    require(in_range(place - 1, valid_size(size, 0)), "the index is ", place, ", but the size is ", size)
+    require(in_range(place - 1, valid_size(size, 0)), say.BAD_INDEX, index=place, extent=say.THE_SIZE, size=size)
     one, zero = (1, 0) if type == INT else (1.0, 0.0)
     return Tensor(kind, (size,), lambda i: select(i == place - 1, one, zero), type)
 
@@ -106,7 +107,7 @@ def _linspaced(kind: str, type: str, size: Scalar, low: Scalar, high: Scalar) ->
     """A single element is `high`. Integers keep an equal step, or repeat equally often, so may stop short of it."""
     valid_size(size, 0)
     ordered = is_finite(low) & is_finite(high) & (low <= high)
-    require(ordered, "the ends are ", low, " and ", high, ", but must be finite and in order")
+    require(ordered, say.BAD_ENDS, low=low, high=high)
     span, steps = high - low, maximum(size - 1, 1)
     if type == REAL:
         return Tensor(kind, (size,), lambda i: select(i == size - 1, high, low + i * (real(span) / steps)))

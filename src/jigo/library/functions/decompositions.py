@@ -14,6 +14,8 @@ from jigo.library.linear_algebra.householder import decompose_qr
 from jigo.library.registry import function
 from jigo.library.tensor import Packed, Record, Tensor, dense, packed
 from jigo.library.transforms.checks import check_lower_triangular, check_symmetric
+from jigo.messages import distributions as domain_wording
+from jigo.messages import library as say
 
 _LEFT = "matrix, vector | matrix -> $2"
 _RIGHT = "row_vector | matrix, matrix -> $1"
@@ -32,7 +34,14 @@ def _symmetric(a: Tensor, position: int = 0) -> Tensor:
 
 def _finite(a: Tensor) -> Packed:
     def check_element(i: Scalar, j: Scalar) -> None:
-        require(is_finite(a[i, j]), *argument(0, i, j), " is ", a[i, j], ", but must be finite", status=Status.REJECTED)
+        require(
+            is_finite(a[i, j]),
+            say.MUST_BE,
+            name=argument(0, i, j),
+            value=a[i, j],
+            domain=domain_wording.FINITE,
+            status=Status.REJECTED,
+        )
 
     a = packed(a)
     a.each(check_element)
@@ -116,5 +125,5 @@ def scale_matrix_exp_multiply(time: Scalar, a: Tensor, b: Tensor) -> Tensor:
 
 @function("matrix_power", "matrix, int -> matrix")
 def matrix_power(a: Tensor, exponent: Scalar) -> Tensor:
-    require(exponent >= 0, "the exponent is ", exponent, ", but must be at least 0")
+    require(exponent >= 0, say.MUST_BE, name=say.THE_EXPONENT, value=exponent, domain=domain_wording.AT_LEAST(low=0))
     return powers.integer_power(_finite(_square(a)), exponent)

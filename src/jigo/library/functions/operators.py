@@ -11,6 +11,7 @@ from jigo.library import linear_algebra
 from jigo.library.arguments import same_extent, same_shape
 from jigo.library.registry import function
 from jigo.library.tensor import MATRIX, ROW_VECTOR, Tensor, dense
+from jigo.messages import library as say
 
 _INTEGERS = "int, int -> int"
 _SCALARS = (_INTEGERS, "real, real -> real")
@@ -30,7 +31,7 @@ def _elementwise(operation: Callable[[Scalar, Scalar], Scalar]) -> Callable[[Any
 
 
 def _divisor(y: Scalar) -> Scalar:
-    check(y != 0, "An integer is divided by zero.")
+    check(y != 0, say.DIVISION_BY_ZERO)
     return y
 
 

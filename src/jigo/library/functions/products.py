@@ -22,6 +22,7 @@ from jigo.library.linear_algebra import (
 from jigo.library.registry import function
 from jigo.library.tensor import MATRIX, ROW_VECTOR, VECTOR, Tensor, dense
 from jigo.library.transforms.checks import check_symmetric
+from jigo.messages import library as say
 
 _ALIKE = ("vector, vector", "row_vector, row_vector", "matrix, matrix")
 _FORMS = ("matrix, vector -> real", "matrix, matrix -> matrix")
@@ -92,7 +93,7 @@ def add_diag(a: Tensor, x: Any) -> Tensor:
     if not isinstance(x, Tensor):
         return Tensor(MATRIX, a.shape, lambda i, j: a[i, j] + select(i == j, x, 0.0))
     size, x = minimum(*a.shape), dense(x)
-    same_size(size, x.shape[0], f"the length of the diagonal of {argument_text(0)}", f"the size of {argument_text(1)}")
+    same_size(size, x.shape[0], say.DIAGONAL_OF(name=argument_text(0)), say.SIZE_OF(name=argument_text(1)))
     return Tensor(MATRIX, a.shape, lambda i, j: a[i, j] + select(i == j, x[minimum(j, size - 1)], 0.0))
 
 

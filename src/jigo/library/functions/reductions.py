@@ -29,6 +29,7 @@ from jigo.library import special
 from jigo.library.arguments import argument, require, same_shape
 from jigo.library.registry import function
 from jigo.library.tensor import SCALAR, Packed, Tensor, dense, each_index, empty
+from jigo.messages import library as say
 
 _REALS = "vectors | matrix | array[] real -> real"
 _INTEGERS = "array[] int -> int"
@@ -47,7 +48,7 @@ def fold(x: Tensor, start: Scalar, combine: Callable[[Scalar, Scalar], Scalar]) 
 
 
 def require_elements(x: Tensor) -> None:
-    require(x.size > 0, *argument(0), " is empty")
+    require(x.size > 0, say.IS_EMPTY, name=argument(0))
 
 
 def root(square: Scalar) -> Scalar:

@@ -13,6 +13,7 @@ from jigo.library.distributions.domains import PROBABILITY, Domain
 from jigo.library.functions.reductions import root
 from jigo.library.functions.scalar_elementwise import BINARY, UNARY, elementwise
 from jigo.library.special import lanewise, logistic, standard
+from jigo.messages import distributions as domain_wording
 
 _CONSTANTS = {
     "pi": math.pi,
@@ -106,10 +107,10 @@ for _name, _unary in _UNARY.items():
 for _name, _binary in _BINARY.items():
     elementwise(_name, BINARY, _binary)
 
-elementwise("log1p", UNARY, dsl.log1p, Domain("at least -1", -1, nan=True))
-elementwise("log1m", UNARY, logistic.log1m, Domain("at most 1", high=1, nan=True))
-elementwise("acosh", UNARY, standard.acosh, Domain("at least 1", 1, nan=True))
-elementwise("atanh", UNARY, standard.atanh, Domain("from -1 to 1", -1, 1, nan=True))
+elementwise("log1p", UNARY, dsl.log1p, Domain(domain_wording.AT_LEAST(low=-1), -1, nan=True))
+elementwise("log1m", UNARY, logistic.log1m, Domain(domain_wording.AT_MOST(high=1), high=1, nan=True))
+elementwise("acosh", UNARY, standard.acosh, Domain(domain_wording.AT_LEAST(low=1), 1, nan=True))
+elementwise("atanh", UNARY, standard.atanh, Domain(domain_wording.BETWEEN(low=-1, high=1), -1, 1, nan=True))
 elementwise("fma", "numeric, numeric, numeric -> elementwise", lambda x, y, z: x * y + z)
 elementwise("ldexp", "numeric, integers -> elementwise", _ldexp)
 elementwise("binary_log_loss", "integers, numeric -> elementwise", _binary_log_loss)
@@ -123,6 +124,6 @@ elementwise(
     "to_int",
     "data array[*] real -> elementwise int",
     to_int,
-    Domain("within the range of integers", -(2.0**63), 2.0**63, "()"),
+    Domain(domain_wording.WITHIN_INTEGERS, -(2.0**63), 2.0**63, "()"),
     type=INT,
 )

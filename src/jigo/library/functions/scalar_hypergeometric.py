@@ -10,6 +10,8 @@ from jigo.library.distributions.domains import FINITE, Domain
 from jigo.library.functions.scalar_elementwise import elementwise
 from jigo.library.registry import function
 from jigo.library.tensor import Tensor, dense
+from jigo.messages import distributions as domain_wording
+from jigo.messages import library as say
 
 _MOST_TERMS = 1_000_000
 # Terms this many times the sum leave it about nine digits.
@@ -33,9 +35,9 @@ def _sum(ratio: Callable[[Scalar], Scalar], past: Scalar, inside: Scalar) -> Sca
         bound, zeros = bound * stop_gradient(select(factor == 0, 1.0, abs(factor))), zeros + to_int(factor == 0)
         result, size, k = result + term, size + abs(stop_gradient(term)), k + 1
     converged = (k < _MOST_TERMS) & (size < 1e308)
-    require(converged, f"the series does not converge in {_MOST_TERMS:,} terms", status=Status.REJECTED)
+    require(converged, say.SERIES_DIVERGES, terms=_MOST_TERMS, status=Status.REJECTED)
     accurate = size < _MOST_CANCELLATION * max(abs(result), 1e-3)
-    require(accurate, "the terms of the series cancel, and too few digits are left", status=Status.REJECTED)
+    require(accurate, say.SERIES_CANCELS, status=Status.REJECTED)
     return result
 
 
@@ -69,11 +71,11 @@ def hypergeometric_pfq(upper: Tensor, lower: Tensor, z: Scalar) -> Scalar:
 
 @function("hypergeometric_3F2", f"{_LIST}, {_LIST}, real -> real")
 def hypergeometric_3f2(upper: Tensor, lower: Tensor, z: Scalar) -> Scalar:
-    same_size(upper.size, 3, "the number of upper parameters", "that of a 3F2")
-    same_size(lower.size, 2, "the number of lower parameters", "that of a 3F2")
+    same_size(upper.size, 3, say.UPPER_PARAMETERS, say.THAT_OF_3F2)
+    same_size(lower.size, 2, say.LOWER_PARAMETERS, say.THAT_OF_3F2)
     return hypergeometric_pfq(upper, lower, z)
 
 
-_INSIDE = Domain("strictly between -1 and 1", -1, 1, "()")
+_INSIDE = Domain(domain_wording.STRICTLY_BETWEEN(low=-1, high=1), -1, 1, "()")
 elementwise("hypergeometric_1F0", "real, real -> real", lambda a, z: power(1 - z, -a), FINITE, _INSIDE)
 elementwise("hypergeometric_2F1", "real, real, real, real -> real", _gauss, *[FINITE] * 4)

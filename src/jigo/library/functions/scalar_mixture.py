@@ -7,6 +7,7 @@ from jigo.library.arguments import same_extent
 from jigo.library.distributions.domains import PROBABILITY, require
 from jigo.library.registry import function
 from jigo.library.tensor import Tensor, dense
+from jigo.messages import distributions as say
 
 _LIST = "vectors | array[] real"
 
@@ -25,7 +26,7 @@ def _mix(weights: Tensor, terms: Tensor) -> Scalar:
 def log_mix(weights: Tensor, terms: Tensor) -> Scalar:
     same_extent(weights, 0, terms, len(terms.shape) - 1)
     weights, terms = dense(weights), dense(terms)
-    weights.each(lambda k: require(PROBABILITY, weights[k], 0, k, role="a weight"))
+    weights.each(lambda k: require(PROBABILITY, weights[k], 0, k, role=say.A_WEIGHT))
     if len(terms.shape) == 1:
         return _mix(weights, terms)
     return total(terms.shape[0], lambda n: _mix(weights, terms[n]))

@@ -48,6 +48,8 @@ from jigo.library.special.normal import Phi, inv_log_Phi, inv_Phi
 from jigo.library.special.primitives import no_partials
 from jigo.library.special.standard import tgamma
 from jigo.library.tensor import VECTOR
+from jigo.messages import distributions as domain_wording
+from jigo.messages import library as say
 
 _OF_ORDER = "integers, numeric -> elementwise"
 _POSITIVE = POSITIVE._replace(nan=True)
@@ -79,13 +81,12 @@ def _student_t_qf(p: Scalar, nu: Scalar, mu: Scalar, sigma: Scalar) -> Scalar:
 
 def _lchoose(n: Scalar, k: Scalar) -> Scalar:
     outside = (k < -1) | (k > n + 1) | (n < -1)
-    message = ("the arguments are ", n, " and ", k, ", but the second must be from -1 to one more than the first")
-    require(negate(outside), *message, status=Status.REJECTED)
+    require(negate(outside), say.BAD_CHOICE, n=n, k=k, status=Status.REJECTED)
     return lchoose(n, k)
 
 
 def _within_integers(size: Scalar) -> None:
-    require(abs(size) < 2.0**63, "the result, about ", size, ", is too large for an integer", status=Status.REJECTED)
+    require(abs(size) < 2.0**63, say.INTEGER_OVERFLOW, size=size, status=Status.REJECTED)
 
 
 @kernel
@@ -131,8 +132,8 @@ elementwise("Phi", UNARY, Phi, NUMBER)
 elementwise("Phi_approx", UNARY, lambda x: inv_logit(x * (0.07056 * x * x + 1.5976)))
 elementwise("inv_Phi", UNARY, inv_Phi, PROBABILITY)
 elementwise("std_normal_qf", UNARY, inv_Phi, PROBABILITY)
-elementwise("std_normal_log_qf", UNARY, inv_log_Phi, Domain("at most 0", high=0))
-elementwise("inv_erfc", UNARY, _inv_erfc, Domain("from 0 to 2", 0, 2, nan=True))
+elementwise("std_normal_log_qf", UNARY, inv_log_Phi, Domain(domain_wording.AT_MOST(high=0), high=0))
+elementwise("inv_erfc", UNARY, _inv_erfc, Domain(domain_wording.BETWEEN(low=0, high=2), 0, 2, nan=True))
 elementwise("owens_t", BINARY, owens_t)
 for _signature in ("real, real, real, real -> real", "reals, reals, reals, reals -> vector"):
     _domains = (PROBABILITY, POSITIVE_FINITE, FINITE, POSITIVE_FINITE)
@@ -170,7 +171,9 @@ elementwise(
     "log_modified_bessel_first_kind",
     BINARY,
     lambda v, z: select(z == INF, INF, bessel.log_scaled_bessel_i(select(v == -1, 1.0, v), z) + z),
-    *(Domain("finite and at least -1", -1, ends="[)"), NONNEGATIVE),
+    *(Domain(domain_wording.FINITE_AT_LEAST(low=-1), -1, ends="[)"), NONNEGATIVE),
 )
-elementwise("lambert_w0", UNARY, lambert_w0, Domain("at least -1/e", _LAMBERT_LEAST, nan=True))
-elementwise("lambert_wm1", UNARY, lambert_wm1, Domain("from -1/e to 0", _LAMBERT_LEAST, 0, nan=True))
+elementwise("lambert_w0", UNARY, lambert_w0, Domain(domain_wording.AT_LEAST(low="-1/e"), _LAMBERT_LEAST, nan=True))
+elementwise(
+    "lambert_wm1", UNARY, lambert_wm1, Domain(domain_wording.BETWEEN(low="-1/e", high=0), _LAMBERT_LEAST, 0, nan=True)
+)

@@ -11,6 +11,8 @@ from jigo.library.arguments import argument, argument_text, extent_text, require
 from jigo.library.linear_algebra import as_matrix, column
 from jigo.library.registry import function
 from jigo.library.tensor import MATRIX, ROW_VECTOR, SCALAR, VECTOR, Packed, Record, Shape, Tensor, empty, packed
+from jigo.messages import distributions as domain_wording
+from jigo.messages import library as say
 
 _SEQUENCE = "vectors | array[+] any"
 
@@ -45,15 +47,15 @@ def dims(x: Any) -> Tensor:
 def _run(x: Any, axis: int, first: Scalar, count: Scalar) -> Scalar:
     """The 0-based start of `count` places from the 1-based `first`, which must lie within an axis."""
     extent, what = x.shape[axis], extent_text(x, axis, argument_text(0))
-    require(count >= 0, "the number of elements to take is ", count, ", but must be at least 0")
+    require(count >= 0, say.MUST_BE, name=say.THE_COUNT_TO_TAKE, value=count, domain=domain_wording.AT_LEAST(low=0))
     inside = (count == 0) | ((first >= 1) & (count <= extent - (first - 1)))
-    require(inside, "the range is ", first, ":", first + count - 1, f", but {what} is ", extent)
+    require(inside, say.BAD_RANGE, first=first, last=first + count - 1, extent=what, size=extent)
     return first - 1
 
 
 def _place(x: Tensor, axis: int, index: Scalar) -> Scalar:
     what = extent_text(x, axis, argument_text(0))
-    require(in_range(index - 1, x.shape[axis]), "the index is ", index, f", but {what} is ", x.shape[axis])
+    require(in_range(index - 1, x.shape[axis]), say.BAD_INDEX, index=index, extent=what, size=x.shape[axis])
     return index - 1
 
 
@@ -130,9 +132,7 @@ def reshape(x: Tensor, rows: Scalar, columns: Scalar, by_column: Scalar = 1) -> 
     shape, flat = (valid_size(rows, 1), valid_size(columns, 2)), _flatten(VECTOR)(x)
     # The second product is in reals, since the first may wrap round.
     fits = (rows * columns == x.size) & (1.0 * rows * columns < 2.0**62)
-    require(
-        fits, *argument(0), " has ", x.size, " elements, which do not fill ", rows, " rows by ", columns, " columns"
-    )
+    require(fits, say.DOES_NOT_FILL, name=argument(0), size=x.size, rows=rows, columns=columns)
     if isinstance(flat, Packed) and (by_column != 0) is True:
         return Packed(MATRIX, shape, flat.buffer)
     return flat.view(MATRIX, shape, lambda i, j: (select(by_column != 0, i + j * rows, i * columns + j),))

@@ -14,6 +14,7 @@ from jigo.compiler.dsl import (
     in_range,
     loop,
     minimum,
+    phrase,
     routine,
     select,
     stop_gradient,
@@ -24,6 +25,8 @@ from jigo.library.arguments import argument, require
 from jigo.library.functions.reductions import require_elements
 from jigo.library.registry import function
 from jigo.library.tensor import SCALAR, Packed, Tensor, copy, dense, empty
+from jigo.messages import distributions as domain_wording
+from jigo.messages import library as say
 
 _SEQUENCE = "vectors | array[] int | array[] real"
 
@@ -49,7 +52,7 @@ def _merge_sort(order: Buffer, keys: Buffer, size: Scalar) -> None:
 
 
 def _order(sign: int, x: Tensor) -> Packed:
-    loop(x.shape[0], lambda k: require(x[k] == x[k], *argument(0, k), " is NaN", status=Status.REJECTED))
+    loop(x.shape[0], lambda k: require(x[k] == x[k], say.IS_NAN, name=argument(0, k), status=Status.REJECTED))
     order, keys = empty(SCALAR, x.shape, INT), copy(x.map(lambda value: sign * stop_gradient(value), x.type))
     _merge_sort(order.buffer, keys.buffer, x.shape[0])
     return order
@@ -74,7 +77,9 @@ for _direction, _sign in (("asc", 1), ("desc", -1)):
 def rank(x: Tensor, place: Scalar) -> Scalar:
     """How many elements are less than the one at `place`."""
     size = x.shape[0]
-    require(in_range(place - 1, size), "the index is ", place, ", but the size of ", *argument(0), " is ", size)
+    require(
+        in_range(place - 1, size), say.BAD_INDEX, index=place, extent=phrase(say.SIZE_OF, name=argument(0)), size=size
+    )
     value = x[place - 1]
     return total(size, lambda k: x[k] < value, 0)
 
@@ -86,7 +91,14 @@ def quantile(x: Tensor, probabilities: Any) -> Any:
     ordered, last = _sort(1, x), x.shape[0] - 1
 
     def at(p: Scalar) -> Scalar:
-        require((p >= 0) & (p <= 1), "the probability is ", p, ", but must be from 0 to 1", status=Status.REJECTED)
+        require(
+            (p >= 0) & (p <= 1),
+            say.MUST_BE,
+            name=say.THE_PROBABILITY,
+            value=p,
+            domain=domain_wording.BETWEEN(low=0, high=1),
+            status=Status.REJECTED,
+        )
         below = to_int(p * last)
         share, low, high = p * last - below, ordered[below], ordered[minimum(below + 1, last)]
         return select(share == 0, low, (1 - share) * low + share * high)

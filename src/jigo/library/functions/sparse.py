@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
-from jigo.compiler.dsl import INT, Scalar, in_range, kernel, total
+from jigo.compiler.dsl import INT, Scalar, in_range, kernel, phrase, total
 from jigo.library.arguments import argument, require, same_extent, valid_size
 from jigo.library.functions.reductions import sum_of
 from jigo.library.registry import function
 from jigo.library.tensor import MATRIX, SCALAR, VECTOR, Record, Tensor, dense, empty, filled
+from jigo.messages import distributions as domain_wording
+from jigo.messages import library as say
 
 _SPARSE = "int, int, vector, array[] int, array[] int"
 
@@ -38,13 +40,15 @@ def _check_sparse(m: Scalar, n: Scalar, values: Tensor, columns: Tensor, starts:
     valid_size(m, 0)
     valid_size(n, 1)
     count, size = same_extent(values, 0, columns, 0, (2, 3)), starts.shape[0]
-    require(size - 1 == m, "the size of ", *argument(4), " is ", size, ", but ", m, " rows need ", m + 1)
-    require(starts[0] >= 1, *argument(4, 0), " is ", starts[0], ", but must be at least 1")
-    require(starts[m] == count + 1, *argument(4, m), " is ", starts[m], ", but ", count, " values need ", count + 1)
+    require(size - 1 == m, say.BAD_ROW_STARTS, name=argument(4), size=size, rows=m, needed=m + 1)
+    require(starts[0] >= 1, say.MUST_BE, name=argument(4, 0), value=starts[0], domain=domain_wording.AT_LEAST(low=1))
+    require(
+        starts[m] == count + 1, say.BAD_LAST_START, name=argument(4, m), value=starts[m], count=count, needed=count + 1
+    )
     for i in range(m):
-        require(starts[i] <= starts[i + 1], *argument(4, i + 1), " is ", starts[i + 1], ", less than the one before")
+        require(starts[i] <= starts[i + 1], say.FALLING_STARTS, name=argument(4, i + 1), value=starts[i + 1])
     for k in range(count):
-        require(in_range(columns[k] - 1, n), *argument(3, k), " is ", columns[k], ", but there are ", n, " columns")
+        require(in_range(columns[k] - 1, n), say.BEYOND_COLUMNS, name=argument(3, k), value=columns[k], columns=n)
 
 
 @function("csr_to_dense_matrix", f"{_SPARSE} -> matrix")
@@ -61,7 +65,9 @@ def csr_to_dense_matrix(m: Scalar, n: Scalar, values: Tensor, columns: Tensor, s
 @function("csr_matrix_times_vector", f"{_SPARSE}, vector -> vector")
 def csr_matrix_times_vector(m: Scalar, n: Scalar, values: Tensor, columns: Tensor, starts: Tensor, x: Tensor) -> Tensor:
     _check_sparse(m, n, values, columns, starts)
-    require(x.shape[0] == n, "the size of ", *argument(5), " is ", x.shape[0], ", but there are ", n, " columns")
+    require(
+        x.shape[0] == n, say.BEYOND_COLUMNS, name=phrase(say.SIZE_OF, name=argument(5)), value=x.shape[0], columns=n
+    )
     x = dense(x)
 
     def row(i: Scalar) -> Scalar:
