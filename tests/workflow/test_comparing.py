@@ -12,7 +12,7 @@ import jigo
 from jigo.cli.main import main
 from jigo.messages.errors import NoAnswerError, UsageError
 from jigo.workflow import loo as cross_validation
-from jigo.workflow.simulation.running import refit_options
+from jigo.workflow.running import refit_options
 
 REGRESSION = jigo.Model(
     code="""

@@ -7,9 +7,9 @@ import pytest
 from scipy import integrate, stats
 
 import jigo
+from jigo.lowering.simulation.outcomes import Outcomes
 from jigo.messages.errors import NoAnswerError
 from jigo.workflow.prior_draws import prior_mass
-from jigo.workflow.simulation.outcomes import Outcomes
 
 
 def follows(draws, distribution):

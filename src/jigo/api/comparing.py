@@ -10,14 +10,14 @@ from typing import Any, TypeVar
 from jigo.api import methods
 from jigo.api.fit import Fit
 from jigo.api.model import LARGEST_SEED
+from jigo.lowering.simulation.outcomes import Outcomes
 from jigo.messages import comparing as say
 from jigo.messages.errors import NoAnswerError, UsageError
 from jigo.present.comparing import Comparison, Criterion, LogEvidence
 from jigo.workflow import comparison, loo
 from jigo.workflow.observed import observed
 from jigo.workflow.pointwise import Units
-from jigo.workflow.simulation.outcomes import Outcomes
-from jigo.workflow.simulation.running import APPROXIMATIONS, points_of
+from jigo.workflow.running import APPROXIMATIONS, points_of
 
 T = TypeVar("T")
 Stated = Mapping[int | str, str] | None

@@ -16,6 +16,7 @@ from jigo.data import Data
 from jigo.data.spelling import listing
 from jigo.inference.chains import stream
 from jigo.inference.outputs import posterior_from
+from jigo.lowering.simulation.outcomes import Outcomes, reads, spread
 from jigo.messages import simulation as say
 from jigo.messages.errors import NoAnswerError, UsageError
 from jigo.messages.text import translate
@@ -23,8 +24,7 @@ from jigo.posterior import GENERATED, PARAMETERS, TRANSFORMED, Posterior
 from jigo.present.summary import Summary
 from jigo.workflow import prediction
 from jigo.workflow.new_data import bind_partly, require_same_parameters
-from jigo.workflow.simulation.outcomes import Outcomes, reads, spread
-from jigo.workflow.simulation.running import points_of
+from jigo.workflow.running import points_of
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -14,12 +14,12 @@ from jigo import marginals
 from jigo.inference import exact
 from jigo.inference.conjugacy.blocks import Proportions, Scales
 from jigo.inference.conjugacy.solution import Solution
+from jigo.lowering.simulation.cells import selected_variable
+from jigo.lowering.simulation.elements import base_family
+from jigo.lowering.simulation.outcomes import Outcomes
+from jigo.lowering.simulation.replicate import Arguments
 from jigo.marginals import Marginal
 from jigo.model.density import Density
-from jigo.workflow.simulation.cells import selected_variable
-from jigo.workflow.simulation.elements import base_family
-from jigo.workflow.simulation.outcomes import Outcomes
-from jigo.workflow.simulation.replicate import Arguments
 
 _MOST_VALUES = 30_000_000
 _FAMILIES = ("bernoulli", "binomial", "poisson", "exponential", "gamma", "normal")

@@ -13,7 +13,7 @@ from jigo.posterior import Posterior
 from jigo.posterior.convergence import convergence
 from jigo.posterior.psis import FEWEST_IN_TAIL, k_limit, smooth_tails, tail_length
 from jigo.workflow.pointwise import Units
-from jigo.workflow.simulation.running import points_of, refit_options
+from jigo.workflow.running import points_of, refit_options
 
 _HELD_VALUES = 25_000_000  # log likelihoods in memory at once: 200 MB
 _MOST_PASSES = 4  # over the draws, beyond which one pass first finds the units whose weights need smoothing

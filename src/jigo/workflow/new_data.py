@@ -11,11 +11,11 @@ from jigo.data import Data, Origin, gather
 from jigo.data.declared import Declared
 from jigo.data.gather import supplied
 from jigo.data.spelling import listing
+from jigo.lowering.simulation.outcomes import quoted, reads, spread
 from jigo.lowering.usage import is_user_call
 from jigo.messages.errors import DataError, NoAnswerError
 from jigo.model.density import Density
 from jigo.syntax import tree
-from jigo.workflow.simulation.outcomes import quoted, reads, spread
 
 if TYPE_CHECKING:
     from jigo.model.compiled import CompiledModel

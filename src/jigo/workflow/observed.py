@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from jigo.lowering.simulation.outcomes import Outcomes
 from jigo.messages import comparing as say
 from jigo.messages import simulation
 from jigo.model.density import Density
 from jigo.syntax.tree import Declaration
-from jigo.workflow.simulation.outcomes import Outcomes
 
 
 class Observed(NamedTuple):

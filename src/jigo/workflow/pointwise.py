@@ -13,15 +13,15 @@ from jigo.data.spelling import suggestion
 from jigo.inference.chains import stream
 from jigo.lowering.entry import Entry
 from jigo.lowering.points import Gradient, LogDensity
+from jigo.lowering.simulation.outcomes import Outcomes, quoted
+from jigo.lowering.simulation.partition import Partition
+from jigo.lowering.simulation.units import LeftOut, Pointwise
 from jigo.messages import comparing as say
 from jigo.messages.errors import NoAnswerError, UsageError
 from jigo.model.density import Density
 from jigo.model.outputs import Output
 from jigo.workflow.observed import Observed, observed, scale_notes
-from jigo.workflow.simulation.outcomes import Outcomes, quoted
-from jigo.workflow.simulation.partition import Partition
-from jigo.workflow.simulation.running import refusing
-from jigo.workflow.simulation.units import LeftOut, Pointwise, survey
+from jigo.workflow.running import refusing, survey
 
 _CHUNK_VALUES = 2**22
 _CHUNK_DRAWS = 63  # few enough to stay in the cache, and to run with no thread of their own

@@ -9,20 +9,23 @@ from dataclasses import dataclass
 import numpy as np
 
 from jigo.inference.outputs import require_room
+from jigo.lowering.simulation.counting import Counted
+from jigo.lowering.simulation.outcomes import Outcomes, reads
+from jigo.lowering.simulation.partition import Partition
+from jigo.lowering.simulation.replicate import Replicate
+from jigo.lowering.simulation.variates import needs_total
 from jigo.lowering.slots import slots
 from jigo.messages import simulation as say
 from jigo.messages.errors import NoAnswerError
+from jigo.model.batches import Batch
 from jigo.model.data_checks import as_size
 from jigo.model.density import Density
 from jigo.posterior import GENERATED, Posterior, Variable
 from jigo.workflow.observed import source_notes
-from jigo.workflow.simulation.counting import count_upwards
-from jigo.workflow.simulation.outcomes import Outcomes, reads
-from jigo.workflow.simulation.replicate import Replicate
-from jigo.workflow.simulation.running import refusing
-from jigo.workflow.simulation.variates import needs_total
+from jigo.workflow.running import refusing, survey
 
 MOST_VALUES = 50_000_000  # predictions that are made unless more are asked for: 400 MB
+_MOST_STEPS = 100_000
 
 
 @dataclass(frozen=True)
@@ -108,3 +111,27 @@ def predict(
     failed = say.PREDICTION_FAILED(failures=found.failures, draws=chains * draws, cause=found.cause)
     details = {"notes": notes, "drawn": found.drawn}
     return Posterior(method, variables, found.values, warnings=[failed] if found.failures else [], details=details)
+
+
+def count_upwards(density: Density, outcomes: Outcomes, points: np.ndarray, generator: np.random.Generator) -> Batch:
+    """For a likelihood whose every unit is one integer. Its probabilities must sum to 1 at the first and last point."""
+    partition = Partition(outcomes)
+    if partition.rows or [(one.origin, one.type.base) for one in partition.watched] != [("data", "int")]:
+        raise NoAnswerError("The outcome is not one array of integers.")
+    owners, is_scored = survey(density, partition, points[0])
+    owners = np.where(np.append(is_scored, False)[owners], owners, -1)
+    if not np.array_equal(np.sort(owners[owners >= 0]), np.flatnonzero(is_scored)):
+        raise NoAnswerError("A unit is not one integer.")
+    name = partition.watched[0].name
+    lower = next(one.lower for one in density.model.declared if one.name == name)
+    least = max(int(density.values[lower]) if isinstance(lower, str) else lower or 0, 0)
+    observed = density.values[name].ravel()[owners >= 0]
+    if observed.min(initial=least) < least:
+        raise NoAnswerError("The outcome has no least value.")
+    prepared, steps = density.prepare(Counted, partition), min(1000 + 100 * observed.max(initial=0), _MOST_STEPS)
+    trial = density.run(
+        prepared, points[[0, -1]], len(owners), np.r_[len(is_scored), least, steps, 1, owners], generator
+    )
+    if trial.rejected.all():
+        raise NoAnswerError(say.BAD_PROBABILITIES)
+    return density.run(prepared, points, len(owners), np.r_[len(is_scored), least, steps, 0, owners], generator)

@@ -10,6 +10,8 @@ import numpy as np
 
 from jigo.inference.chains import stream
 from jigo.inference.outputs import posterior_from, require_room
+from jigo.lowering.simulation.ancestral import PriorDraw
+from jigo.lowering.simulation.outcomes import Outcomes, quoted
 from jigo.messages import simulation as say
 from jigo.messages.errors import NoAnswerError
 from jigo.model.batches import Batch
@@ -19,9 +21,7 @@ from jigo.model.outputs import Output
 from jigo.posterior import Posterior
 from jigo.posterior.psis import psis
 from jigo.syntax.tree import Declaration
-from jigo.workflow.simulation.ancestral import PriorDraw
-from jigo.workflow.simulation.outcomes import Outcomes, quoted
-from jigo.workflow.simulation.running import refusing
+from jigo.workflow.running import refusing
 
 _KEY = (0, 2)
 _BATCH_VALUES = 2**22

@@ -18,17 +18,17 @@ from jigo.library.tensor import VECTOR, Tensor, copy
 from jigo.lowering import storage
 from jigo.lowering.entry import Entry
 from jigo.lowering.points import write_rows
+from jigo.lowering.simulation.cells import Drawn, in_memory, locate, watched
+from jigo.lowering.simulation.elements import Elements, base_family
+from jigo.lowering.simulation.mixtures import Mixture, as_mixture
+from jigo.lowering.simulation.outcomes import Outcomes, quoted
+from jigo.lowering.simulation.slices import holds_terms
+from jigo.lowering.simulation.variates import can_draw, draw_element
 from jigo.lowering.usage import is_user_call, usage
 from jigo.messages import simulation as say
 from jigo.messages.errors import NoAnswerError
 from jigo.syntax import tree
 from jigo.syntax.tree import Call, Expression
-from jigo.workflow.simulation.cells import Drawn, in_memory, locate, watched
-from jigo.workflow.simulation.elements import Elements, base_family
-from jigo.workflow.simulation.mixtures import Mixture, as_mixture
-from jigo.workflow.simulation.outcomes import Outcomes, quoted
-from jigo.workflow.simulation.slices import holds_terms
-from jigo.workflow.simulation.variates import can_draw, draw_element
 
 Limits = tuple[Expression | None, Expression | None, bool]  # the ends, and whether the lower one is left out
 

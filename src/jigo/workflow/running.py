@@ -9,9 +9,12 @@ from typing import Any
 
 import numpy as np
 
+from jigo.lowering.simulation.partition import Partition
+from jigo.lowering.simulation.units import Survey
 from jigo.messages import simulation as say
 from jigo.messages.errors import DataError, EvaluationError, NoAnswerError
 from jigo.messages.text import Text
+from jigo.model.density import Density
 from jigo.posterior import Posterior
 
 APPROXIMATIONS = ("variational", "laplace")  # the methods whose draws are not from the posterior
@@ -48,3 +51,21 @@ def refit_options(posterior: Posterior) -> dict[str, Any]:
     """The options of NUTS that the user chose for this fit, and so would choose for another like it."""
     chosen = posterior.details.get("options", {}) if posterior.method == "nuts" else {}
     return {key: value for key, value in posterior.settings.items() if key in chosen}
+
+
+def survey(density: Density, partition: Partition, point: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The unit of each watched cell, in Stan's order, or -1; and for each unit, whether it adds to the target."""
+    if source := partition.sole_vector():
+        size = density.values[source.name].size
+        return np.arange(size), np.ones(size, bool)
+    prepared = density.prepare(Survey, partition)
+    room = width = 1 + sum(density.values[source.name].size for source in partition.watched)
+    while True:
+        batch = density.run(prepared, point[None], width + room, [room])
+        if batch.error:
+            raise batch.error
+        if (total := int(batch.out[0, 0])) <= room:
+            break
+        room = total
+    may_differ = any(term.control.parameters for term in partition.likelihood)  # at another point
+    return batch.out[0, 1:width].astype(np.int64), (batch.out[0, width : width + total] > 0) | may_differ

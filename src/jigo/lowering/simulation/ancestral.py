@@ -37,17 +37,17 @@ from jigo.library.transforms.scalars import Bounds
 from jigo.lowering import storage
 from jigo.lowering.entry import Entry
 from jigo.lowering.expressions import Site
+from jigo.lowering.simulation.cells import Drawn, in_memory, locate, selected_variable, watched
+from jigo.lowering.simulation.elements import Elements
+from jigo.lowering.simulation.outcomes import Outcomes, reads
+from jigo.lowering.simulation.replicate import evaluate_limits, written_limits
+from jigo.lowering.simulation.slices import holds_terms, needed_for, site_of
+from jigo.lowering.simulation.variates import can_draw, draw_element
 from jigo.lowering.slots import KINDS, slots
 from jigo.messages import simulation as say
 from jigo.messages.errors import NoAnswerError
 from jigo.syntax import tree
 from jigo.syntax.tree import Declaration
-from jigo.workflow.simulation.cells import Drawn, in_memory, locate, selected_variable, watched
-from jigo.workflow.simulation.elements import Elements
-from jigo.workflow.simulation.outcomes import Outcomes, reads
-from jigo.workflow.simulation.replicate import evaluate_limits, written_limits
-from jigo.workflow.simulation.slices import holds_terms, needed_for, site_of
-from jigo.workflow.simulation.variates import can_draw, draw_element
 
 _MOST_GUESSES = 6  # cells that are drawn blindly, beyond which the weights are too uneven to tell anything
 _ORDERED = ("ordered", "positive_ordered")

@@ -4,8 +4,6 @@ from __future__ import annotations
 
 from typing import Any
 
-import numpy as np
-
 from jigo.compiler.dsl import (
     INT,
     NAN,
@@ -28,17 +26,11 @@ from jigo.library.special import draw_uniform
 from jigo.library.tensor import VECTOR, Tensor, copy, filled
 from jigo.lowering import storage
 from jigo.lowering.points import write_rows
+from jigo.lowering.simulation.cells import in_memory
+from jigo.lowering.simulation.units import ByUnit
 from jigo.messages import simulation as say
-from jigo.messages.errors import NoAnswerError
-from jigo.model.batches import Batch
-from jigo.model.density import Density
-from jigo.workflow.simulation.cells import in_memory
-from jigo.workflow.simulation.outcomes import Outcomes
-from jigo.workflow.simulation.partition import Partition
-from jigo.workflow.simulation.units import ByUnit, survey
 
 _SLACK = 1e-7  # by which the probabilities may miss a sum of 1
-_MOST_STEPS = 100_000
 
 
 class Counted(ByUnit):
@@ -94,27 +86,3 @@ class Counted(ByUnit):
 
     def score(self, term: Term, unit: Scalar, value: Scalar) -> None:
         self.scores[unit] += value
-
-
-def count_upwards(density: Density, outcomes: Outcomes, points: np.ndarray, generator: np.random.Generator) -> Batch:
-    """For a likelihood whose every unit is one integer. Its probabilities must sum to 1 at the first and last point."""
-    partition = Partition(outcomes)
-    if partition.rows or [(one.origin, one.type.base) for one in partition.watched] != [("data", "int")]:
-        raise NoAnswerError("The outcome is not one array of integers.")
-    owners, is_scored = survey(density, partition, points[0])
-    owners = np.where(np.append(is_scored, False)[owners], owners, -1)
-    if not np.array_equal(np.sort(owners[owners >= 0]), np.flatnonzero(is_scored)):
-        raise NoAnswerError("A unit is not one integer.")
-    name = partition.watched[0].name
-    lower = next(one.lower for one in density.model.declared if one.name == name)
-    least = max(int(density.values[lower]) if isinstance(lower, str) else lower or 0, 0)
-    observed = density.values[name].ravel()[owners >= 0]
-    if observed.min(initial=least) < least:
-        raise NoAnswerError("The outcome has no least value.")
-    prepared, steps = density.prepare(Counted, partition), min(1000 + 100 * observed.max(initial=0), _MOST_STEPS)
-    trial = density.run(
-        prepared, points[[0, -1]], len(owners), np.r_[len(is_scored), least, steps, 1, owners], generator
-    )
-    if trial.rejected.all():
-        raise NoAnswerError(say.BAD_PROBABILITIES)
-    return density.run(prepared, points, len(owners), np.r_[len(is_scored), least, steps, 0, owners], generator)

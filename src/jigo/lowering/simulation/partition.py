@@ -6,13 +6,13 @@ from collections.abc import Sequence
 
 from jigo.graph import Term
 from jigo.library.distributions.table import FAMILIES
+from jigo.lowering.simulation.elements import base_family, is_vectorised
+from jigo.lowering.simulation.outcomes import Outcomes, quoted, reads
 from jigo.lowering.usage import is_user_call, usage
 from jigo.messages import comparing as say
 from jigo.messages.errors import NoAnswerError
 from jigo.syntax import tree
 from jigo.syntax.tree import Declaration, Node
-from jigo.workflow.simulation.elements import base_family, is_vectorised
-from jigo.workflow.simulation.outcomes import Outcomes, quoted, reads
 
 Loop = tree.For | tree.ForEach
 

@@ -26,8 +26,8 @@ from jigo.library.registry import overloads
 from jigo.library.special import draw_uniform, log1m, log_diff_exp, log_sum_exp
 from jigo.library.special.logistic import Tails
 from jigo.library.tensor import Tensor
-from jigo.workflow.simulation.cells import Drawn
-from jigo.workflow.simulation.elements import Elements, typed
+from jigo.lowering.simulation.cells import Drawn
+from jigo.lowering.simulation.elements import Elements, typed
 
 # A vague prior such as gamma(0.001, 0.001) has half its mass beyond what a float can hold.
 _LARGEST = 1e300

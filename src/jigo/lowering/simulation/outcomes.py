@@ -8,13 +8,13 @@ from typing import Any
 
 from jigo.graph import Role, Term, roles
 from jigo.library.distributions.table import FAMILIES
+from jigo.lowering.simulation.slices import needed_for, site_of
 from jigo.lowering.slots import slots
 from jigo.lowering.usage import is_user_call, usage
 from jigo.messages import simulation as say
 from jigo.messages.errors import NoAnswerError
 from jigo.syntax import tree
 from jigo.syntax.tree import Declaration, Node
-from jigo.workflow.simulation.slices import needed_for, site_of
 
 DATA_BLOCKS = ("data", "transformed data")
 

@@ -5,22 +5,19 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
-import numpy as np
-
 from jigo.compiler.dsl import INF, INT, REAL, Buffer, Cell, Scalar, Status, branch, check, loop, real, select, to_int
 from jigo.graph import Term
 from jigo.library.distributions.table import FAMILIES
 from jigo.library.tensor import VECTOR, Packed, Tensor
 from jigo.lowering.entry import Entry
 from jigo.lowering.points import Gradient
+from jigo.lowering.simulation.cells import in_memory, watched
+from jigo.lowering.simulation.elements import Elements, typed
+from jigo.lowering.simulation.partition import Partition
+from jigo.lowering.simulation.replicate import evaluate_limits, written_limits
+from jigo.lowering.simulation.variates import Range
 from jigo.messages import simulation as say
-from jigo.model.density import Density
 from jigo.syntax import tree
-from jigo.workflow.simulation.cells import in_memory, watched
-from jigo.workflow.simulation.elements import Elements, typed
-from jigo.workflow.simulation.partition import Partition
-from jigo.workflow.simulation.replicate import evaluate_limits, written_limits
-from jigo.workflow.simulation.variates import Range
 
 
 class ByUnit(Entry):
@@ -166,24 +163,6 @@ class Survey(ByUnit):
 
     def score(self, term: Term, unit: Scalar, value: Scalar) -> None:
         branch(unit < self.room, lambda: self.scored.__setitem__(unit, 1.0))
-
-
-def survey(density: Density, partition: Partition, point: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The unit of each watched cell, in Stan's order, or -1; and for each unit, whether it adds to the target."""
-    if source := partition.sole_vector():
-        size = density.values[source.name].size
-        return np.arange(size), np.ones(size, bool)
-    prepared = density.prepare(Survey, partition)
-    room = width = 1 + sum(density.values[source.name].size for source in partition.watched)
-    while True:
-        batch = density.run(prepared, point[None], width + room, [room])
-        if batch.error:
-            raise batch.error
-        if (total := int(batch.out[0, 0])) <= room:
-            break
-        room = total
-    may_differ = any(term.control.parameters for term in partition.likelihood)  # at another point
-    return batch.out[0, 1:width].astype(np.int64), (batch.out[0, width : width + total] > 0) | may_differ
 
 
 class _Readers:
