@@ -10,11 +10,11 @@ import numpy as np
 from jigo.api.comparing import units_of
 from jigo.api.fit import Fit
 from jigo.api.prediction import Derived
+from jigo.lowering.simulation.outcomes import Outcomes
 from jigo.messages.errors import NoAnswerError
 from jigo.workflow.prediction import MOST_VALUES
 from jigo.workflow.prior_draws import draw_prior
-from jigo.workflow.simulation.outcomes import Outcomes
-from jigo.workflow.simulation.running import points_of
+from jigo.workflow.running import points_of
 
 Arrays = dict[str, np.ndarray]
 

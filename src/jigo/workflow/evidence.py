@@ -10,6 +10,7 @@ import numpy as np
 
 from jigo.graph import Term
 from jigo.inference.chains import stream
+from jigo.lowering.simulation.outcomes import Outcomes, quoted, reads
 from jigo.messages import comparing as say
 from jigo.messages.errors import ImproperError, NoAnswerError
 from jigo.model.density import Density
@@ -19,8 +20,7 @@ from jigo.syntax import tree
 from jigo.workflow.observed import Observed, observed, scale_notes
 from jigo.workflow.prediction import replicate
 from jigo.workflow.prior_draws import Mass, prior_mass, require_stated
-from jigo.workflow.simulation.outcomes import Outcomes, quoted, reads
-from jigo.workflow.simulation.running import APPROXIMATIONS, points_of, refit_options, refusing
+from jigo.workflow.running import APPROXIMATIONS, points_of, refit_options, refusing
 
 _KEY = (0, 4)
 _FEWEST_DRAWS = 200

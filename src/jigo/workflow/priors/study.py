@@ -27,7 +27,7 @@ from jigo.workflow.priors.answers import Answer
 from jigo.workflow.priors.inventory import find_priors
 from jigo.workflow.priors.reweighting import as_powers, direct_ratios, may_widen, weigh, without_walls
 from jigo.workflow.priors.scenario import Scenario
-from jigo.workflow.simulation.running import refit_options
+from jigo.workflow.running import refit_options
 
 CLOSED = ("exact", "quadrature")
 DEFAULT_REFITS = 4  # for priors that the user did not name
