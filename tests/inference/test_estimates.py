@@ -108,7 +108,7 @@ def test_constrained_types_reach_their_boundaries():
     assert mle.ci("p[1,2]", method="wilson") == pytest.approx(
         tuple(stats.binomtest(1, 10).proportion_ci(0.95, "wilson"))
     )
-    with pytest.raises(NoAnswerError, match="only the Wald"):
+    with pytest.raises(NoAnswerError, match="only the Wald and profile"):
         mle.ci("c[1]", method="wilson")
 
 
@@ -189,3 +189,55 @@ def test_the_summary_and_the_command(tmp_path, capsys):
     row = json.loads(capsys.readouterr().out)["rows"][0]
     assert (row["mle"], row["ci_high"]) == (0, pytest.approx(1 - 0.025**0.1))
     assert main([*words, "--estimate", "map"]) == 4
+
+
+PERIODIC = """data { int N; vector[N] t; vector[N] y; } parameters { real<lower=0, upper=10> w; %s }
+model { y ~ normal(1.2 * sin(w * t + %s), 0.5); }"""
+
+
+def test_a_periodic_likelihood_is_scanned_and_in_more_dimensions_warns():
+    generator = np.random.default_rng(3)
+    t = generator.uniform(0, 300, 50)
+    data = {"t": t, "y": 1.2 * np.sin(6.1 * t + 0.5) + generator.normal(0, 0.5, 50)}
+    mle = model(PERIODIC % ("", "0.5")).mle(data)
+    assert mle["w"] == pytest.approx(6.1, abs=0.003) and not mle.warnings
+    assert "may have been missed" in model(PERIODIC % ("real<lower=0, upper=1> shift;", "shift")).mle(data).warnings[0]
+
+
+def test_standard_errors_do_not_depend_on_the_unit():
+    code = "data { vector[30] x, y; } parameters { real a, b; real<lower=0> s; } model { y ~ normal(a + b * x, s); }"
+    x, noise = np.random.default_rng(1).normal(size=(2, 30))
+    errors = [model(code).fit({"x": x, "y": unit * (x + noise)}).mle().se("a") / unit for unit in (1, 1e11, 1e-11)]
+    assert errors == pytest.approx([errors[0]] * 3, rel=1e-4)
+
+
+def test_intervals_of_derived_quantities():
+    code = """data { real m; } parameters { real a, b, top, bottom; }
+    model { 2 ~ binomial_logit(20, a); 10 ~ binomial_logit(20, a + b); 3 ~ normal(top, 1); m ~ normal(bottom, 1); }
+    generated quantities {
+      real odds_ratio = exp(b), total = a + b, ratio = top / bottom, squared = square(bottom);
+      vector[2] p = inv_logit([a, a + b]');
+      real difference = p[2] - p[1];
+    }"""
+    mle, z = model(code).mle({"m": 4}), stats.norm.ppf(0.975)
+    ends = np.array([-z, z])
+    assert mle.ci("odds_ratio") == pytest.approx(9 * np.exp(ends * np.sqrt(1 / 2 + 1 / 18 + 1 / 5)), rel=1e-6)
+    assert mle.ci("total") == pytest.approx(ends * np.sqrt(1 / 5), rel=1e-6)
+    assert mle.ci("p[1]") == pytest.approx(stats.logistic.cdf(np.log(1 / 9) + ends * np.sqrt(1 / 1.8)), rel=1e-6)
+    # Fieller's interval is the profile's: (3 - 4 r)² = z² (1 + r²).
+    assert mle.ci("ratio") == pytest.approx(np.sort(np.roots([16 - z * z, -24, 9 - z * z])), rel=1e-6)
+
+    def deviance(difference):
+        best = optimize.minimize_scalar(
+            lambda p: -stats.binom.logpmf([2, 10], 20, [p, p + difference]).sum(), bounds=(1e-6, 1 - difference)
+        )
+        return 2 * (best.fun + stats.binom.logpmf([2, 10], 20, [0.1, 0.5]).sum()) - z * z
+
+    expected = [optimize.brentq(deviance, *bracket) for bracket in ((0, 0.4), (0.4, 0.9))]
+    assert mle.ci("difference") == pytest.approx(expected, abs=1e-5)
+    notes = " ".join(mle.summary().notes)
+    assert "'squared', 'p' transform" in notes and "'ratio', 'difference' are from the profile" in notes
+    near_zero = model(code).mle({"m": 1})
+    assert tuple(near_zero.ci("ratio")) == (-np.inf, np.inf)
+    assert near_zero.ci("squared") == pytest.approx([0, (1 + z) ** 2], abs=1e-6)
+    assert near_zero.ci("top", method="profile") == pytest.approx(3 + ends, rel=1e-6)

@@ -139,3 +139,25 @@ def test_constrained_types_get_exact_marginals_too(parameters, statements, name,
 def test_three_parameters_are_declined():
     with pytest.raises(NoAnswerError, match="has 3"):
         fitted("vector[3] a;", "a ~ std_normal();", method="quadrature")
+
+
+def test_a_periodic_density_is_scanned_until_resolved_or_else_declined():
+    code = """data { vector[40] t, y; } parameters { real<lower=0, upper=2> f; %s }
+    model { y ~ normal(sin(2 * pi() * f * t), %s); }"""
+    generator = np.random.default_rng(4)
+    t = generator.uniform(0, 900, 40)
+    data = {"t": t, "y": np.sin(2 * np.pi * 1.31 * t) + generator.normal(0, 0.5, 40)}
+    grid = np.linspace(1.309, 1.311, 4001)
+    weights = np.exp(stats.norm.logpdf(data["y"], np.sin(2 * np.pi * grid[:, None] * t), 0.5).sum(axis=1))
+    fit = jigo.Model(code=code % ("", "0.5")).fit(data, seed=1)
+    assert fit.method == "quadrature" and fit["f"].median() == pytest.approx(weights @ grid / weights.sum(), abs=2e-6)
+    with pytest.raises(NoAnswerError, match=r"local maxima|too rough"):
+        jigo.Model(code=code % ("real<lower=0> s;", "s")).fit(data, method="quadrature")
+
+
+def test_data_of_size_1e12_is_not_taken_for_rounding():
+    code = """data { real unit; vector[30] y; } parameters { real a; real<lower=0> s; }
+    model { a ~ normal(0, 5 * unit); s ~ normal(0, 2 * unit); y ~ student_t(5, a, s); }"""
+    model, y = jigo.Model(code=code), np.random.default_rng(1).normal(1, 1.4, size=30)
+    small, large = (model.fit({"unit": unit, "y": unit * y}, method="quadrature")["s"].mean() for unit in (1, 1e12))
+    assert large == pytest.approx(1e12 * small, rel=1e-6)

@@ -9,7 +9,7 @@ import numpy as np
 
 from jigo.graph import roles
 from jigo.inference.optimise.estimates import Optimum, estimate
-from jigo.inference.optimise.surface import Budget
+from jigo.inference.optimise.objective import Budget
 from jigo.messages import estimates as say
 from jigo.messages.errors import JigoError, LimitError, NoAnswerError
 from jigo.messages.text import translate
@@ -44,7 +44,7 @@ class Estimate:
     @property
     def log_density(self) -> float:
         """The maximum itself, with all constants and no Jacobian: for an MLE, the log likelihood."""
-        return float(self.optimum.peak.value)
+        return float(self.optimum.mode.value)
 
     @property
     def warnings(self) -> tuple[str, ...]:
@@ -57,13 +57,20 @@ class Estimate:
         return _plain(self.optimum.standard_error(variable.name)[index])
 
     def ci(self, name: str, prob: float = 0.95, method: str = "wald") -> Interval:
-        """A confidence interval: "wald", or for a proportion "wilson" or "clopper-pearson"."""
+        """A confidence interval: "wald" or "profile", or for a proportion "wilson" or "clopper-pearson".
+
+        Under "wald", a monotone function of a linear predictor, such as an odds ratio, gets the predictor's interval
+        with its ends transformed. Any other function of the parameters is profiled.
+        """
         from jigo.inference.optimise.intervals import interval
         from jigo.marginals import Interval
 
-        low, high = interval(self._likelihood(), *resolve(self.optimum.variables, name), prob, method)
+        ends = interval(self._likelihood(), *resolve(self.optimum.variables, name), prob, method)
+        low, high = ends.limits
+        if np.isnan(ends.limits.reshape(2, -1)[:, ends.profiled]).any():
+            raise NoAnswerError(say.NO_PROFILE(name=name))
         if low.size and np.isnan(low).all():
-            raise NoAnswerError(f"{say.NO_ERROR} For a proportion, use method='wilson' or 'clopper-pearson'.")
+            raise NoAnswerError(say.NO_ERROR + say.FOR_A_PROPORTION)
         return Interval(_plain(low), _plain(high))
 
     def summary(self, *names: str, prob: float = 0.95, method: str = "wald", lang: str | None = None) -> Table:
@@ -80,7 +87,7 @@ class Estimate:
 
     def _likelihood(self) -> Optimum:
         if self.optimum.kind != "mle":
-            raise NoAnswerError("A MAP has no standard error or confidence interval. Use the posterior's sd or hdi.")
+            raise NoAnswerError(say.MAP_HAS_NO_ERROR)
         return self.optimum
 
 
@@ -112,7 +119,7 @@ def summary_points(fit: Fit) -> tuple[dict[str, Callable[[str], Any]], list[str]
         except LimitError:
             notes.append(say.LEFT_OUT(estimate=say.NAMES[kind], kind=kind))
         except JigoError as error:
-            notes.append(error.args[0])
+            notes.append(error.message)
         else:
             fit.optima[kind], points[kind] = optimum, _reader(optimum)
             notes += optimum.warnings

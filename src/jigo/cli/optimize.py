@@ -7,7 +7,9 @@ from argparse import ArgumentParser, Namespace
 from jigo.cli import options
 from jigo.cli.output import show
 from jigo.cli.questions import check_questions
+from jigo.messages import estimates as say
 from jigo.messages.errors import LimitError, NoAnswerError
+from jigo.messages.text import joined
 
 USAGE = "MODEL [DATA ...]"
 
@@ -15,13 +17,13 @@ USAGE = "MODEL [DATA ...]"
 def add_arguments(parser: ArgumentParser) -> None:
     options.add_input(parser)
     options.add_output(parser)
-    group = parser.add_argument_group("estimates")
-    group.add_argument("--estimate", choices=("mle", "map"), help="only this one (default: both, where they exist)")
+    group = parser.add_argument_group(say.OPTIONS)
+    group.add_argument("--estimate", choices=("mle", "map"), help=say.ESTIMATE_HELP)
     group.add_argument(
-        "--ci", choices=("wald", "wilson", "clopper-pearson"), default="wald", help="the MLE's confidence interval"
+        "--ci", choices=("wald", "profile", "wilson", "clopper-pearson"), default="wald", help=say.CI_HELP
     )
     options.add_interval(group)
-    group.add_argument("--seed", type=int, metavar="N", help="for random numbers in the transformed data block")
+    group.add_argument("--seed", type=int, metavar="N", help=say.SEED_HELP)
     options.add_variables(group)
     options.add_roles(parser)
 
@@ -37,9 +39,9 @@ def run(arguments: Namespace) -> int:
         try:
             optima.append(estimate(kind, density, stated=dict(arguments.roles or ())))
         except (NoAnswerError, LimitError) as error:
-            reasons.append(error.args[0])
+            reasons.append(error.message)
     if not optima:
-        raise NoAnswerError("\n".join(reasons))
+        raise NoAnswerError(joined(reasons, "\n"))
     return show(
         estimates_table(optima, arguments.variables, arguments.interval, arguments.ci, reasons, arguments.lang),
         arguments,

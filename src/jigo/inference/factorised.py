@@ -6,7 +6,7 @@ import numpy as np
 
 from jigo.inference.chains import stream
 from jigo.inference.coordinate_ascent import Ascent
-from jigo.inference.optimise.surface import Surface
+from jigo.inference.optimise.objective import Objective
 from jigo.inference.outputs import independent_posterior
 from jigo.inference.quality import FEWEST_CHECKED, assess
 from jigo.messages import approximations as say
@@ -18,11 +18,11 @@ _MISFIT_DRAWS = 500
 
 @np.errstate(all="ignore")
 def factorised_posterior(density: Density, ascent: Ascent, shape: tuple[int, int], seed: int) -> Posterior:
-    surface, generator = Surface(density), stream(seed, 0, 3)
+    objective, generator = Objective(density), stream(seed, 0, 3)
     points = ascent.draw(generator, FEWEST_CHECKED)
-    values, gradients = surface.many(points)
-    misfit = _misfit(surface, ascent, points[:_MISFIT_DRAWS], gradients[:_MISFIT_DRAWS])
-    figures, warnings = assess(surface, values - ascent.log_density(points), misfit, say.USE_FULL_RANK, generator)
+    values, gradients = objective.many(points)
+    misfit = _misfit(objective, ascent, points[:_MISFIT_DRAWS], gradients[:_MISFIT_DRAWS])
+    figures, warnings = assess(objective, values - ascent.log_density(points), misfit, say.USE_FULL_RANK, generator)
     if not ascent.converged:
         warnings.insert(0, say.STILL_MOVING(count=len(ascent.elbo)))
     details = {
@@ -46,16 +46,16 @@ def factorised_posterior(density: Density, ascent: Ascent, shape: tuple[int, int
     )
 
 
-def _misfit(surface: Surface, ascent: Ascent, points: np.ndarray, gradients: np.ndarray) -> np.ndarray:
+def _misfit(objective: Objective, ascent: Ascent, points: np.ndarray, gradients: np.ndarray) -> np.ndarray:
     """A factor's own gradient is the posterior's, averaged over the other factors.
 
     So drawing the others again shows the mean square of the difference, which is taken relative to the factor's own.
     """
-    misfit = np.zeros(surface.dim)
+    misfit = np.zeros(objective.dim)
     for factor in ascent.factors:
         places, mixed = factor.block.places.ravel(), np.roll(points, 1, axis=0)
         mixed[:, places] = points[:, places]
-        first, second = gradients[:, places], surface.many(mixed)[1][:, places]
+        first, second = gradients[:, places], objective.many(mixed)[1][:, places]
         difference, own = np.nanmean(np.square(first - second), axis=0) / 2, np.nanmean(first * second, axis=0)
         misfit[places] = difference / abs(own)
     return misfit

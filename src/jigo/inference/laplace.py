@@ -8,7 +8,7 @@ import numpy as np
 
 from jigo.inference.gaussian import Gaussian, approximate_posterior, find_modes, prepare
 from jigo.inference.optimise.modes import COLLAPSED, Modes, log_mass
-from jigo.inference.optimise.peaks import MOST_DIMENSIONS
+from jigo.inference.optimise.newton import MOST_DIMENSIONS
 from jigo.messages import approximations as say
 from jigo.messages.errors import LimitError, NoAnswerError
 from jigo.messages.text import Text
@@ -21,16 +21,16 @@ def laplace(density: Density, *, chains: int = 4, draws: int = 1000, seed: int, 
     if density.dim > MOST_DIMENSIONS:
         raise LimitError(say.TOO_LARGE(method="laplace", count=density.dim, limit=MOST_DIMENSIONS))
     modes = find_modes(density, inits, seed)
-    if not modes.peaks:
+    if not modes.regular:
         raise NoAnswerError(_why_none(modes))
-    peak = modes.peaks[0]
-    details = {"laplace_log_mass": log_mass(peak)}
-    return approximate_posterior("laplace", Gaussian(peak.point, peak.basis), modes, (chains, draws), seed, details)
+    mode = modes.regular[0]
+    details = {"laplace_log_mass": log_mass(mode)}
+    return approximate_posterior("laplace", Gaussian(mode.point, mode.basis), modes, (chains, draws), seed, details)
 
 
 @np.errstate(all="ignore")
 def _why_none(modes: Modes) -> Text:
-    best = max(modes.others, key=lambda peak: peak.value)
-    if (collapsed := modes.edges.below & (best.point < COLLAPSED)).any():
-        return say.NO_MODE(names=modes.surface.density.names(collapsed))
+    best = max(modes.others, key=lambda mode: mode.value)
+    if (collapsed := modes.boundary.below & (best.point < COLLAPSED)).any():
+        return say.NO_MODE(names=modes.objective.density.names(collapsed))
     return say.NO_CURVATURE

@@ -6,7 +6,7 @@ import math
 
 import numpy as np
 
-from jigo.inference.optimise.surface import Surface
+from jigo.inference.optimise.objective import Objective
 from jigo.messages import approximations as say
 from jigo.messages.text import Text
 from jigo.posterior.psis import k_limit, psis
@@ -20,7 +20,7 @@ _JITTER = 0.25
 
 
 def assess(
-    surface: Surface, ratios: np.ndarray, misfit: np.ndarray, remedy: Text, generator: np.random.Generator
+    objective: Objective, ratios: np.ndarray, misfit: np.ndarray, remedy: Text, generator: np.random.Generator
 ) -> tuple[dict[str, float], list[Text]]:
     """Figures and warnings, from draws' log ratios of posterior to approximation, and each coordinate's misfit.
 
@@ -33,7 +33,7 @@ def assess(
         warnings.append(say.PARETO_K(value=k, limit=limit, remedy=remedy))
     elif (poor := ~(misfit.round(2) <= MOST_MISFIT)).any():
         value = min(np.nan_to_num(misfit, nan=np.inf).max(), 99)
-        warnings.append(say.MISFIT(names=surface.density.names(poor), value=value, limit=MOST_MISFIT, remedy=remedy))
+        warnings.append(say.MISFIT(names=objective.density.names(poor), value=value, limit=MOST_MISFIT, remedy=remedy))
     if share < 0.99:
         warnings.append(say.PARTLY_INVALID(percent=100 * (1 - share)))
     # The bound is that of the approximation without its rejected part.

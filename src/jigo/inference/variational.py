@@ -19,7 +19,7 @@ from jigo.inference.factorised import factorised_posterior
 from jigo.inference.gaussian import Gaussian, approximate_posterior, find_modes, prepare
 from jigo.inference.optimise.ascent import ascend
 from jigo.inference.optimise.modes import Modes
-from jigo.inference.optimise.surface import Surface
+from jigo.inference.optimise.objective import Objective
 from jigo.messages import approximations as say
 from jigo.messages.errors import ImproperError, LimitError, NoAnswerError
 from jigo.model.density import Density
@@ -30,7 +30,7 @@ USUAL_FULL_RANK, MOST_FULL_RANK = 100, 1000  # dimensions
 # The change that counts as none, in standard deviations. The error that is left is about half of it.
 TOLERANCE = 0.1
 _MOST_SAMPLES, _MOST_VALUES = 2**14, 2**23
-# Each round starts in the coordinates of the last one's answer. At full rank those hold more than the climb can learn.
+# Each round starts in the coordinates of the last one's answer. At full rank those hold more than BFGS can learn.
 _STEPS, _FULL_RANK_STEPS, _MOST_STEPS = 25, 8, 2000
 _WIDEST = 1e30
 
@@ -57,7 +57,7 @@ def variational(
     algorithm = algorithm or ("fullrank" if is_small else "meanfield")
     if algorithm == "fullrank" and density.dim > MOST_FULL_RANK:
         raise LimitError(say.TOO_LARGE(method="fullrank", count=density.dim, limit=MOST_FULL_RANK))
-    modes = find_modes(density, inits, seed, climb=is_small)
+    modes = find_modes(density, inits, seed, search=is_small)
     gaussian, samples, change = _fit(modes, algorithm == "fullrank", stream(seed, 0, 3))
     details = {"algorithm": algorithm, "converged": change <= TOLERANCE, "samples": samples}
     warnings = [] if change <= TOLERANCE else [say.NOT_CONVERGED(value=min(change, 99), limit=TOLERANCE)]
@@ -67,14 +67,16 @@ def variational(
 @np.errstate(all="ignore")
 def _fit(modes: Modes, is_full: bool, generator: np.random.Generator) -> tuple[Gaussian, int, float]:
     """The Gaussian, the size of the last sample, and the change that this sample made."""
-    surface, dim, steering = modes.surface, modes.surface.dim, None
-    if modes.peaks:
-        point, _, steering, _ = modes.peaks[0]
-        gaussian = Gaussian(point, steering if is_full else 1 / np.linalg.norm(np.linalg.inv(steering), axis=0))
+    objective, dim, preconditioner = modes.objective, modes.objective.dim, None
+    if modes.regular:
+        point, _, preconditioner, _ = modes.regular[0]
+        gaussian = Gaussian(
+            point, preconditioner if is_full else 1 / np.linalg.norm(np.linalg.inv(preconditioner), axis=0)
+        )
     else:
-        gaussian = Gaussian(modes.opened, np.full(dim, 0.1))
+        gaussian = Gaussian(modes.initial, np.full(dim, 0.1))
         if is_full:
-            gaussian = _improve(surface, gaussian, None, _noise(32, dim, generator))[0]
+            gaussian = _improve(objective, gaussian, None, _noise(32, dim, generator))[0]
             gaussian = Gaussian(gaussian.mean, np.diag(gaussian.factor))
     samples = 32 + 4 * dim if is_full or dim <= USUAL_FULL_RANK else 16
     most, change = max(min(_MOST_SAMPLES, _MOST_VALUES // dim), 4 * samples), math.inf
@@ -82,10 +84,10 @@ def _fit(modes: Modes, is_full: bool, generator: np.random.Generator) -> tuple[G
     earlier = None  # the answer for the last sample
     steps = _FULL_RANK_STEPS if is_full else _STEPS
     for _ in range(_MOST_STEPS // steps):
-        gaussian, is_top = _improve(surface, gaussian, None if is_full else steering, noise, steps)
+        gaussian, is_converged = _improve(objective, gaussian, None if is_full else preconditioner, noise, steps)
         if (lost := ~(gaussian.sd < _WIDEST)).any():
-            raise ImproperError(say.IMPROPER(names=surface.density.names(lost)))
-        if is_top:
+            raise ImproperError(say.IMPROPER(names=objective.density.names(lost)))
+        if is_converged:
             change = _change(earlier, gaussian) if earlier else math.inf
             if change <= TOLERANCE or len(noise) >= most:
                 break
@@ -110,29 +112,31 @@ def _noise(count: int, dim: int, generator: np.random.Generator) -> np.ndarray:
 
 
 def _improve(
-    surface: Surface, start: Gaussian, steering: np.ndarray | None, noise: np.ndarray, steps: int = _STEPS
+    objective: Objective, start: Gaussian, preconditioner: np.ndarray | None, noise: np.ndarray, steps: int = _STEPS
 ) -> tuple[Gaussian, bool]:
     """Some steps up the ELBO for this noise, and whether they reached the top."""
-    objective = _Objective(surface, start, steering, noise)
+    elbo = _Elbo(objective, start, preconditioner, noise)
     for _ in range(30):
-        end = ascend(objective, np.zeros(objective.size), steps=steps, tolerance=0.03 * surface.dim / len(noise))
+        end = ascend(elbo, np.zeros(elbo.size), steps=steps, tolerance=0.03 * objective.dim / len(noise))
         if end.value > -math.inf:
-            return objective.gaussian(end.point), end.converged
+            return elbo.gaussian(end.point), end.converged
         # Some of the sample falls where the program fails.
-        objective.start = Gaussian(start.mean, objective.start.factor / 3)
+        elbo.start = Gaussian(start.mean, elbo.start.factor / 3)
     raise NoAnswerError(say.MOSTLY_INVALID)
 
 
-class _Objective:
+class _Elbo:
     """The ELBO, but for a constant, in coordinates in which its curvature is near the identity.
 
-    They are the mean's shift along `steering`, by default the start's factor; the logarithms of the diagonal of a
+    They are the mean's shift along `preconditioner`, by default the start's factor; the logarithms of the diagonal of a
     triangle that multiplies that factor, times sqrt(2); and, at full rank, the rest of the triangle.
     """
 
-    def __init__(self, surface: Surface, start: Gaussian, steering: np.ndarray | None, noise: np.ndarray) -> None:
-        self.surface, self.start, self.noise, self.dim = surface, start, noise, surface.dim
-        self.steering = start if steering is None else Gaussian(start.mean, steering)
+    def __init__(
+        self, objective: Objective, start: Gaussian, preconditioner: np.ndarray | None, noise: np.ndarray
+    ) -> None:
+        self.objective, self.start, self.noise, self.dim = objective, start, noise, objective.dim
+        self.preconditioner = start if preconditioner is None else Gaussian(start.mean, preconditioner)
         self.below = np.tri(self.dim, k=-1, dtype=bool) if start.factor.ndim == 2 else None
         self.size = 2 * self.dim + (0 if self.below is None else self.dim * (self.dim - 1) // 2)
 
@@ -140,7 +144,7 @@ class _Objective:
         return np.exp(coordinates[self.dim : 2 * self.dim] / math.sqrt(2))
 
     def gaussian(self, coordinates: np.ndarray) -> Gaussian:
-        mean, diagonal = self.steering.at(coordinates[: self.dim]), self._diagonal(coordinates)
+        mean, diagonal = self.preconditioner.at(coordinates[: self.dim]), self._diagonal(coordinates)
         if self.below is None:
             return Gaussian(mean, self.start.factor * diagonal)
         triangle = np.diag(diagonal)
@@ -148,14 +152,14 @@ class _Objective:
         return Gaussian(mean, self.start.factor @ triangle)
 
     def __call__(self, coordinates: np.ndarray) -> tuple[float, np.ndarray]:
-        values, gradients = self.surface.many(self.gaussian(coordinates).at(self.noise))
+        values, gradients = self.objective.many(self.gaussian(coordinates).at(self.noise))
         count, diagonal = len(values), self._diagonal(coordinates)
         if self.below is None:
-            own, rest = self.start.pull(np.einsum("ij,ij->j", gradients, self.noise) / count), np.empty(0)
+            own, rest = self.start.noise_gradient(np.einsum("ij,ij->j", gradients, self.noise) / count), np.empty(0)
         else:
-            products = self.start.pull(self.noise.T @ gradients / count).T
+            products = self.start.noise_gradient(self.noise.T @ gradients / count).T
             own, rest = np.diag(products), products[self.below]
-        shift = self.steering.pull(gradients.sum(axis=0) / count)
+        shift = self.preconditioner.noise_gradient(gradients.sum(axis=0) / count)
         gradient = np.concatenate([shift, (own * diagonal + 1) / math.sqrt(2), rest])
         value = values.sum() / count + np.log(diagonal).sum()
         return value if math.isfinite(value + gradient.dot(gradient)) else -math.inf, gradient

@@ -71,6 +71,13 @@ TOO_ROUGH = Text(
     "The density is too rough to integrate with {limit:,} points. Use NUTS.",
     "密度の変化が激しく、{limit:,} 点では積分できません。NUTS を使ってください。",
 )
+TOO_SLOW = Text(
+    "Quadrature would take too long. Use NUTS.", "数値積分では時間がかかりすぎます。NUTS を使ってください。"
+)
+MANY_MAXIMA = Text(
+    "The density has so many local maxima in {names} that quadrature could miss the highest. Narrow its bounds.",
+    "密度は {names} について極大点が非常に多く、数値積分では最大の点を見落とすおそれがあります。範囲を狭めてください。",
+)
 SCAN_FAILED = Text(
     "Quadrature must evaluate the program far from the posterior, and it failed there.\n{cause}",
     "数値積分では事後分布から離れた点でもプログラムを評価しますが、そこで失敗しました。\n{cause}",

@@ -1,4 +1,8 @@
-"""Quasi-Newton ascent. Its weak Wolfe search also converges on kinks (Lewis and Overton 2013)."""
+"""BFGS and L-BFGS ascent, with a weak Wolfe line search, which also converges on kinks (Lewis and Overton 2013).
+
+Every summary shows the MLE and the MAP, and importing scipy.optimize takes 0.3 s, several times a small model's whole
+fit. Its line searches also ask for the strong Wolfe conditions, which fail at a kink, as under a lasso.
+"""
 
 from __future__ import annotations
 
@@ -30,14 +34,14 @@ class _Dense:
     def direction(self, gradient: np.ndarray) -> np.ndarray:
         return self.matrix.dot(gradient)
 
-    def learn(self, move: np.ndarray, fall: np.ndarray, product: float) -> None:
-        mapped = self.matrix.dot(fall) / product
-        half = move[:, None] * ((1 + mapped.dot(fall)) / (2 * product) * move - mapped)
+    def learn(self, move: np.ndarray, change: np.ndarray, product: float) -> None:
+        mapped = self.matrix.dot(change) / product
+        half = move[:, None] * ((1 + mapped.dot(change)) / (2 * product) * move - mapped)
         self.matrix += half + half.T
 
 
 class _Limited:
-    """The same from the last few moves, by the two-loop recursion (Nocedal 1980)."""
+    """The same from the last few moves and changes of the gradient, by the two-loop recursion (Nocedal 1980)."""
 
     def __init__(self) -> None:
         self.pairs: deque[tuple[np.ndarray, np.ndarray, float]] = deque(maxlen=_MEMORY)
@@ -45,17 +49,17 @@ class _Limited:
 
     def direction(self, gradient: np.ndarray) -> np.ndarray:
         rest, shares = gradient.copy(), []
-        for move, fall, product in reversed(self.pairs):
+        for move, change, product in reversed(self.pairs):
             shares.append(move.dot(rest) / product)
-            rest -= shares[-1] * fall
+            rest -= shares[-1] * change
         rest *= self.unit
-        for move, fall, product in self.pairs:
-            rest += (shares.pop() - fall.dot(rest) / product) * move
+        for move, change, product in self.pairs:
+            rest += (shares.pop() - change.dot(rest) / product) * move
         return rest
 
-    def learn(self, move: np.ndarray, fall: np.ndarray, product: float) -> None:
-        self.pairs.append((move, fall, product))
-        self.unit = product / fall.dot(fall)
+    def learn(self, move: np.ndarray, change: np.ndarray, product: float) -> None:
+        self.pairs.append((move, change, product))
+        self.unit = product / change.dot(change)
 
 
 def ascend(
@@ -67,7 +71,7 @@ def ascend(
     tolerance: float,
     limited: bool = False,
 ) -> Ascent:
-    """Climb until two steps in a row gain less than `tolerance`, or no step gains.
+    """Ascend until two steps in a row gain less than `tolerance`, or no step gains.
 
     The moves stay in the span of `basis`, whose columns should be about one standard deviation long. A vector stands
     for a diagonal matrix, so its zeros hold coordinates still.
@@ -91,9 +95,9 @@ def ascend(
         length, point, height, new_gradient = found
         reach = max(3 * length * size, reach / 2)
         new_gradient = apply(transposed, new_gradient)
-        move, fall = length * direction, gradient - new_gradient
-        if (product := move.dot(fall)) > 1e-10 * length * slope:
-            memory.learn(move, fall, product)
+        move, change = length * direction, gradient - new_gradient
+        if (product := move.dot(change)) > 1e-10 * length * slope:
+            memory.learn(move, change, product)
         quiet = quiet + 1 if height - value < tolerance else 0
         value, gradient = height, new_gradient
         if quiet == 2:

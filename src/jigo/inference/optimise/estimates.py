@@ -11,8 +11,8 @@ from jigo.graph import Role, Roles, roles
 from jigo.graph.verdicts import listed
 from jigo.inference.chains import stream
 from jigo.inference.optimise.ascent import ascend
+from jigo.inference.optimise.objective import Budget, Objective
 from jigo.inference.optimise.search import Maximum, maximise
-from jigo.inference.optimise.surface import Budget, Surface
 from jigo.inference.outputs import variables
 from jigo.inference.starts import initial_points
 from jigo.messages import estimates as say
@@ -29,9 +29,10 @@ class Optimum:
 
     def __init__(self, kind: str, density: Density, maximum: Maximum) -> None:
         self.kind, self.density = kind, density
-        self.peak, self._outward, _ = maximum.summit
-        self.warnings = (say.TIED(estimate=say.NAMES[kind]),) if maximum.is_tied else ()
-        self.variables = {one.name: one for one in variables(density)}
+        self.mode, self._outward, _ = maximum.best
+        doubts = ((say.TIED, maximum.is_tied), (say.MANY_MAXIMA, maximum.is_doubtful))
+        self.warnings = tuple(text(estimate=say.NAMES[kind]) for text, holds in doubts if holds)
+        self.variables = {variable.name: variable for variable in variables(density)}
         self._values: dict[str, np.ndarray] = {}
         self._errors: dict[str, np.ndarray] = {}
 
@@ -43,13 +44,13 @@ class Optimum:
     def names(self) -> list[str]:
         """Generated quantities count only if their block draws no random numbers."""
         is_random = tree.calls_suffix("_rng", *self.density.model.program.block(GENERATED))
-        return [name for name, one in self.variables.items() if one.block != GENERATED or not is_random]
+        return [name for name, variable in self.variables.items() if variable.block != GENERATED or not is_random]
 
     def value(self, name: str) -> np.ndarray:
         if name not in self._values:
-            near = self._outputs(name, self.peak.point[None])
+            near = self.outputs(name, self.mode.point[None])
             try:
-                far = self._outputs(name, (self.peak.point + self._outward)[None]) if self.is_on_boundary else near
+                far = self.outputs(name, (self.mode.point + self._outward)[None]) if self.is_on_boundary else near
             except EvaluationError:  # the program may fail on the boundary itself
                 far = near
             self._values = {key: np.where(np.isnan(far[key]), near[key], far[key])[0] for key in near} | self._values
@@ -59,22 +60,29 @@ class Optimum:
     def standard_error(self, name: str) -> np.ndarray:
         """From the observed information, by the delta method. NaN where the maximum has no curvature to give one."""
         if name not in self._errors:
-            point, _, basis, regular = self.peak
-            # The steps stay short in q too, where the transforms curve, but span many of the point's last digits.
-            coarse = np.spacing(abs(point)) @ (basis != 0) / abs(basis).max(axis=0, initial=1e-300)
-            steps = np.maximum(_STEP / abs(basis).max(axis=0, initial=1.0) ** 0.5, np.minimum(1e6 * coarse, 1.0))
-            moves = (basis * steps).T
-            for key, values in self._outputs(name, np.r_[point + moves, point - moves]).items():
-                slopes = (values[: len(moves)] - values[len(moves) :]).T / (2 * steps)
-                error, variable = np.sqrt(np.square(slopes).sum(axis=-1)).T, self.variables[key]
+            for key, slopes in self.slopes(name, self.mode.point).items():
+                variable = self.variables[key]
+                error = np.linalg.norm(slopes, axis=1).reshape(variable.shape)
                 at_bound = (error == 0) | (self.value(key) == variable.lower) | (self.value(key) == variable.upper)
-                self._errors[key] = np.where((at_bound & self.is_on_boundary) | (not regular), np.nan, error)
+                self._errors[key] = np.where((at_bound & self.is_on_boundary) | (not self.mode.regular), np.nan, error)
         return self._errors[name]
 
-    def _outputs(self, name: str, points: np.ndarray) -> dict[str, np.ndarray]:
+    def slopes(self, name: str, point: np.ndarray) -> dict[str, np.ndarray]:
+        """For each of `outputs`, a row for each element: its derivatives along the columns of the mode's basis."""
+        basis = self.mode.basis
+        # The steps stay short in q too, where the transforms curve, but span many of the point's last digits.
+        coarse = np.spacing(abs(point)) @ (basis != 0) / abs(basis).max(axis=0, initial=1e-300)
+        steps = np.maximum(_STEP / abs(basis).max(axis=0, initial=1.0) ** 0.5, np.minimum(1e6 * coarse, 1.0))
+        moves, count = (basis * steps).T, len(steps)
+        return {
+            key: (values[:count] - values[count:]).reshape(count, self.variables[key].size).T / (2 * steps)
+            for key, values in self.outputs(name, np.r_[point + moves, point - moves]).items()
+        }
+
+    def outputs(self, name: str, points: np.ndarray) -> dict[str, np.ndarray]:
         """The variables of this name's block, and of those before it."""
         if name not in self.names:
-            raise NoAnswerError(f"{name} has no point estimate: the generated quantities draw random numbers.")
+            raise NoAnswerError(say.IS_RANDOM(name=name))
         if (block := self.variables[name].block) == GENERATED:
             return self.density.generate(points, stream(0)).values
         return self.density.constrain(points, transformed=block != PARAMETERS)
@@ -100,20 +108,20 @@ def estimate(
         hints = None if draws is None else draws.reshape(-1, density.dim)
         if posterior is None and not weights.all():
             hints = _guided_start(density)
-        surface = Surface(density.weighted(list(weights), jacobian=0.0), budget)
-        return Optimum(kind, surface.density, maximise(surface, found, hints, is_exact))
+        objective = Objective(density.weighted(list(weights), jacobian=0.0), budget)
+        return Optimum(kind, objective.density, maximise(objective, found, hints, is_exact))
     except (NoAnswerError, LimitError) as error:
-        raise type(error)(say.NONE[kind](reason=error.args[0])) from None
+        raise type(error)(say.NONE[kind](reason=error.message)) from None
 
 
 @np.errstate(all="ignore")
 def _guided_start(density: Density) -> np.ndarray | None:
-    """A climb with the priors still in, which keep it away from where a likelihood is flat or slow to compute."""
+    """An ascent with the priors still in, which keep it away from where a likelihood is flat or slow to compute."""
     try:
         (start,) = initial_points(density, None, [stream(0)])
     except EvaluationError:
         return None
-    return ascend(Surface(density), start, steps=100, tolerance=0.01).point[None]
+    return ascend(Objective(density), start, steps=100, tolerance=0.01).point[None]
 
 
 def _likelihood_weights(found: Roles) -> np.ndarray:
@@ -122,4 +130,4 @@ def _likelihood_weights(found: Roles) -> np.ndarray:
     found.require_known()
     if not found.terms(Role.LIKELIHOOD):
         raise NoAnswerError(say.NO_LIKELIHOOD)
-    return np.array([found[one.partner or one.term].role is Role.LIKELIHOOD for one in found.verdicts], float)
+    return np.array([found[v.partner or v.term].role is Role.LIKELIHOOD for v in found.verdicts], float)

@@ -8,8 +8,9 @@ from statistics import NormalDist
 import numpy as np
 
 from jigo.inference.chains import stream
-from jigo.inference.optimise.edges import Edges, helmert
+from jigo.inference.optimise.boundary import Boundary, helmert
 from jigo.inference.optimise.estimates import Optimum
+from jigo.messages import estimates as say
 from jigo.messages.errors import NoAnswerError
 from jigo.posterior.variables import GENERATED, Index, Variable
 
@@ -38,11 +39,9 @@ def clopper_pearson(successes: int, trials: int, prob: float) -> tuple[float, fl
 def counts(optimum: Optimum, variable: Variable, index: Index) -> tuple[int, int]:
     """Successes k and trials n. Along the element's log odds the likelihood's slope must be k - n p everywhere."""
     density, name = optimum.density, variable.element_name(index)
-    refusal = NoAnswerError(
-        f"{name} is not the proportion of a binomial or multinomial likelihood, so only the Wald interval applies."
-    )
+    refusal = NoAnswerError(say.NOT_A_PROPORTION(name=name))
     uses = [use for term in density.model.terms if density.weights[term.index] for use in term.uses]
-    families = [use.family for use in uses if any(one.parameters for one in use.arguments)]
+    families = [use.family for use in uses if any(reach.parameters for reach in use.arguments)]
     if variable.block == GENERATED or not any(family.startswith(_TRIALS) for family in families):
         raise refusal
 
@@ -50,7 +49,7 @@ def counts(optimum: Optimum, variable: Variable, index: Index) -> tuple[int, int
         return np.moveaxis(density.constrain(points)[variable.name], 0, -1)[index]
 
     identity, points = np.eye(density.dim), stream(0).normal(size=(8, density.dim))
-    simplexes = [helmert(len(places) + 1).T @ identity[places] for places in Edges(density).simplexes]
+    simplexes = [helmert(len(places) + 1).T @ identity[places] for places in Boundary(density).simplexes]
     directions = np.concatenate([*simplexes, identity])
     moved = proportions(np.r_[points[:1], points[0] + directions])
     odds = np.log(moved / (1 - moved))

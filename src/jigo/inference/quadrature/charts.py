@@ -36,7 +36,7 @@ def plain_charts(density: Density) -> list[Chart]:
 def further_charts(density: Density) -> Iterator[Chart]:
     """For the elements that depend on both coordinates."""
     first, second = coordinates(density)
-    output = next(one for one in reversed(density.parameters) if one.free_size)
+    output = next(output for output in reversed(density.parameters) if output.free_size)
     if output.constraint == "simplex" and output.shape == (3,):
         for k in range(3):
             name = element_name(output.name, (k,))

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -31,7 +31,7 @@ class Coordinate(NamedTuple):
     def is_free(self) -> bool:
         return bool(np.isinf(self.lower) and np.isinf(self.upper))
 
-    def free(self, x: Any) -> Any:
+    def free(self, x: np.ndarray) -> np.ndarray:
         if self.is_free:
             return (x - self.offset) / self.slope
         below, above = (np.log(gap) if np.isfinite(end) else 0 for end, gap in self._gaps(x))
@@ -47,17 +47,17 @@ class Coordinate(NamedTuple):
         u = self.free(x.clip(self.lower, self.upper))
         return np.where(np.isinf(u), u.clip(*self.limits), u)
 
-    def _gaps(self, x: Any) -> tuple[tuple[float, Any], ...]:
+    def _gaps(self, x: np.ndarray) -> tuple[tuple[float, np.ndarray], ...]:
         return (self.lower, x - self.lower), (self.upper, self.upper - x)
 
-    def value(self, u: Any) -> Any:
+    def value(self, u: np.ndarray) -> np.ndarray:
         if self.is_free:
             return self.offset + self.slope * u
         if np.isinf(self.lower) or np.isinf(self.upper):
             return self.lower + np.exp(u) if np.isinf(self.upper) else self.upper - np.exp(u)
         return Axis(self.lower, self.upper, self.lower / 2 + self.upper / 2).value(self.slope * u)
 
-    def log_slope(self, x: Any) -> Any:
+    def log_slope(self, x: np.ndarray) -> np.ndarray:
         """log |dx/du|."""
         width = self.upper - self.lower
         logs = sum(np.log(gap) for end, gap in self._gaps(x) if np.isfinite(end))

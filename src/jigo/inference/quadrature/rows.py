@@ -7,6 +7,7 @@ from collections.abc import Callable
 import numpy as np
 from numpy.polynomial import chebyshev
 
+from jigo.inference.optimise.scan import MANY, local_maxima
 from jigo.marginals.panels import AREAS, DEGREE, NODES, TO_SERIES
 
 LogDensity = Callable[[np.ndarray, np.ndarray], np.ndarray]  # of lines' indices and positions, which broadcast
@@ -14,8 +15,8 @@ LogDensity = Callable[[np.ndarray, np.ndarray], np.ndarray]  # of lines' indices
 _OUT = np.r_[np.arange(0.2, 6, 0.4), np.arange(6.5, 13), 15, 20, 25, 35, 60, 120]
 _SCAN = np.sinh(np.r_[-_OUT[::-1], _OUT] + 0.00731)
 # Panel edges in t = asinh(distance from the peak / its width), in which a power-law tail is a straight line.
-_RUNGS = np.array([1.1, 1.8, 2.3, 2.9, 4, 6, 9, 13, 18, 26, 40, 70, 140])
-_LADDER = np.r_[-_RUNGS[::-1], 0, _RUNGS]
+_EDGES_OUT = np.array([1.1, 1.8, 2.3, 2.9, 4, 6, 9, 13, 18, 26, 40, 70, 140])
+_EDGES = np.r_[-_EDGES_OUT[::-1], 0, _EDGES_OUT]
 _MOST_PEAKS = 12
 _MOST_PANELS = 200  # that are still being split, on one line
 _NEGLIGIBLE = 32.0
@@ -25,7 +26,8 @@ class Rows:
     """`logs` has each line's log integral, and `peak` its highest point.
 
     A line is `rising` if its density does not fall at a limit, and `diverging` if that began well before rounding could
-    have caused it. It is `blurred` if floats cannot resolve its peak.
+    have caused it. It is `blurred` if floats cannot resolve its peak, and `oscillating` if its scan shows so many
+    peaks that it may have missed the highest.
     Lines whose peak has less mass than exp(floor) get only a rough integral.
     """
 
@@ -35,6 +37,7 @@ class Rows:
         self.f, self.limits, self.tolerance = f, limits, tolerance
         scan = np.unique(np.r_[_SCAN, hints, limits, np.add(limits, (2, -2)), np.divide(limits, 2)].clip(*limits))
         heights = f(np.arange(count)[:, None], scan[None, :])
+        self.oscillating = local_maxima(heights).sum(axis=1) >= MANY
         line, self.places, tops, self.widths, blurred = self._peaks(scan, heights)
         masses = tops + np.log(self.widths)
         best = np.lexsort((masses, line))[np.flatnonzero(np.diff(np.r_[np.sort(line), count]))]
@@ -108,8 +111,8 @@ class Rows:
         top = np.take_along_axis(x, y.argmax(axis=1)[:, None], axis=1)
         left, right = np.where(x < top, x, -np.inf), np.where(x > top, x, np.inf)
         sides = [
-            np.where(np.isfinite(one).any(axis=1), at, y.argmax(axis=1))
-            for one, at in ((left, left.argmax(axis=1)), (right, right.argmin(axis=1)))
+            np.where(np.isfinite(side).any(axis=1), at, y.argmax(axis=1))
+            for side, at in ((left, left.argmax(axis=1)), (right, right.argmin(axis=1)))
         ]
         chosen = np.c_[sides[0], y.argmax(axis=1), sides[1]]
         return np.take_along_axis(x, chosen, axis=1), np.take_along_axis(y, chosen, axis=1)
@@ -131,9 +134,9 @@ class Rows:
         return self.f(line, u) + np.logaddexp(t, -t) + (np.log(self.width / 2) - self.logs)[line]
 
     def _first_panels(self) -> tuple[np.ndarray, ...]:
-        """The ladders of all peaks cut a line into panels, of which those with a high end are kept."""
-        line = np.repeat(self.lines, len(_LADDER) + 2)
-        steps = self.widths[:, None] * np.r_[-np.inf, np.sinh(_LADDER), np.inf]
+        """The edges around all peaks cut a line into panels, of which those with a high end are kept."""
+        line = np.repeat(self.lines, len(_EDGES) + 2)
+        steps = self.widths[:, None] * np.r_[-np.inf, np.sinh(_EDGES), np.inf]
         u = (self.places[:, None] + steps).clip(*self.limits).ravel()
         t = np.arcsinh((u - self.peak[line]) / self.width[line])
         order = np.lexsort((t, line))

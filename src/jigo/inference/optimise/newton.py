@@ -8,40 +8,40 @@ from typing import NamedTuple
 import numpy as np
 
 from jigo.inference.optimise.ascent import ascend
-from jigo.inference.optimise.surface import Surface, rounding
+from jigo.inference.optimise.objective import Objective, rounding
 
 MOST_DIMENSIONS = 2500  # a curvature takes 2 d gradients and d³ operations
-SAME_HEIGHT = 1e-6
+SAME_VALUE = 1e-6
 _ROUNDS = 8
 _STEP = 1e-4  # of a standard deviation; a central difference then errs by about 1e-9
 
 
-class Peak(NamedTuple):
-    """At a regular peak the density is locally Gaussian, with covariance `basis @ basis.T`."""
+class Mode(NamedTuple):
+    """A local maximum. At a regular one the density is locally Gaussian, with covariance `basis @ basis.T`."""
 
     point: np.ndarray
     value: float
     basis: np.ndarray
     regular: bool
 
-    def includes(self, surface: Surface, point: np.ndarray, value: float) -> bool:
-        """Whether another point is as high, with no valley between."""
-        slack = SAME_HEIGHT + 100 * rounding(value)
-        return abs(value - self.value) < slack and surface(0.6 * self.point + 0.4 * point)[0] > value - slack
+    def includes(self, objective: Objective, point: np.ndarray, value: float, tolerance: float = 0.0) -> bool:
+        """Whether another point is as high, with no valley between. `tolerance` is that of the search for it."""
+        slack = SAME_VALUE + 100 * (rounding(value) + tolerance)
+        return abs(value - self.value) < slack and objective(0.6 * self.point + 0.4 * point)[0] > value - slack
 
 
-def refine(surface: Surface, point: np.ndarray, basis: np.ndarray, curved: np.ndarray | None = None) -> Peak:
+def refine(objective: Objective, point: np.ndarray, basis: np.ndarray, curved: np.ndarray | None = None) -> Mode:
     """The maximum in the span of `basis`. `curved` marks coordinates on a log scale, where differences stay short.
 
     Each round takes its differences along the last round's standard deviations, so bad conditioning costs no accuracy.
     """
-    value, gradient = surface(point)
+    value, gradient = objective(point)
     if not basis.shape[1] or value == -math.inf:
-        return Peak(point, value, basis, value > -math.inf)
-    step, strikes = _STEP, 0
+        return Mode(point, value, basis, value > -math.inf)
+    step, stalls = _STEP, 0
     for _ in range(_ROUNDS):
         moves = _moves(point, basis, step, curved)
-        whitened = _whiten(surface, point, moves)
+        whitened = _whiten(objective, point, moves)
         if whitened is None:
             break
         basis, definite, settled = whitened
@@ -52,21 +52,21 @@ def refine(surface: Surface, point: np.ndarray, basis: np.ndarray, curved: np.nd
         step = min(max(_STEP, coarseness ** (1 / 2)), 0.02)
         before = value
         if _distance(basis, gradient) > 1e-2:
-            point = ascend(surface, point, basis, steps=100, tolerance=1e-9).point
-            value, gradient = surface(point)
+            point = ascend(objective, point, basis, steps=100, tolerance=1e-9).point
+            value, gradient = objective(point)
         remaining = _distance(basis, gradient)
-        point, value, gradient = _newton(surface, point, value, gradient, basis)
+        point, value, gradient = _newton(objective, point, value, gradient, basis)
         if (
             definite
             and settled
             and remaining < 1e-6 + 10 * coarseness
-            and value - before < SAME_HEIGHT + rounding(value)
+            and value - before < SAME_VALUE + rounding(value)
         ):
-            return Peak(point, value, basis, _is_quadratic(surface, point, gradient, basis, 10 * step, curved))
-        strikes += not definite and value - before < SAME_HEIGHT
-        if strikes == 3:
+            return Mode(point, value, basis, _is_quadratic(objective, point, gradient, basis, 10 * step, curved))
+        stalls += not definite and value - before < SAME_VALUE
+        if stalls == 3:
             break
-    return Peak(point, value, basis, False)
+    return Mode(point, value, basis, False)
 
 
 def _is_far(point: np.ndarray, basis: np.ndarray) -> bool:
@@ -84,10 +84,10 @@ def _moves(point: np.ndarray, basis: np.ndarray, step: float, curved: np.ndarray
     return point + (basis * (step / reach)).T - point
 
 
-def _whiten(surface: Surface, point: np.ndarray, moves: np.ndarray) -> tuple[np.ndarray, bool, bool] | None:
+def _whiten(objective: Objective, point: np.ndarray, moves: np.ndarray) -> tuple[np.ndarray, bool, bool] | None:
     """A basis of unit curvature; whether the curvature is definite; and whether the moves suited it."""
     count = len(moves)
-    gradients = surface.many(np.concatenate([point + moves, point - moves]))[1]
+    gradients = objective.many(np.concatenate([point + moves, point - moves]))[1]
     changes = (gradients[count:] - gradients[:count]) / 2
     if (invalid := np.isnan(changes).any(axis=1)).any():
         shorter = np.where(invalid[:, None], moves / 1000, moves)
@@ -110,12 +110,12 @@ def _whiten(surface: Surface, point: np.ndarray, moves: np.ndarray) -> tuple[np.
 
 
 def _newton(
-    surface: Surface, point: np.ndarray, value: float, gradient: np.ndarray, basis: np.ndarray
+    objective: Objective, point: np.ndarray, value: float, gradient: np.ndarray, basis: np.ndarray
 ) -> tuple[np.ndarray, float, np.ndarray]:
     """Full steps for as long as they shrink the gradient, which stays informative after the value has ceased to."""
     for _ in range(10):
         there = point + basis @ (gradient @ basis)
-        height, new_gradient = surface(there)
+        height, new_gradient = objective(there)
         shrinks = _distance(basis, new_gradient) < _distance(basis, gradient) / 2
         if not (shrinks and height > value - 1e-5 - rounding(value)):
             break
@@ -124,14 +124,19 @@ def _newton(
 
 
 def _is_quadratic(
-    surface: Surface, point: np.ndarray, gradient: np.ndarray, basis: np.ndarray, step: float, curved: np.ndarray | None
+    objective: Objective,
+    point: np.ndarray,
+    gradient: np.ndarray,
+    basis: np.ndarray,
+    step: float,
+    curved: np.ndarray | None,
 ) -> bool:
     """Whether the curvature holds on both sides at a longer step, as it does not on a ridge, a kink or an asymptote."""
     if curved is not None and abs(basis @ (gradient @ basis))[curved].max(initial=0) > 1e-3:
         return False
     moves = _moves(point, basis, step, curved)
     moves = np.concatenate([moves, -moves])
-    changes = (gradient - surface.many(point + moves)[1]) @ basis
+    changes = (gradient - objective.many(point + moves)[1]) @ basis
     expected = np.linalg.norm(moves, axis=1) / np.tile(np.linalg.norm(basis, axis=0), 2)
     identity = np.eye(basis.shape[1])
     return bool((abs(changes / expected[:, None] - np.concatenate([identity, -identity])) < 0.25).all())

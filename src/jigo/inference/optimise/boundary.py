@@ -13,7 +13,7 @@ from jigo.model.outputs import Output
 from jigo.syntax import tree
 
 
-class Edges:
+class Boundary:
     """For each axis, whether it reaches a boundary as it falls (`below`) and as it rises (`above`).
 
     An axis is a coordinate of q, except that a simplex's axes are the log ratios of its elements to the largest.

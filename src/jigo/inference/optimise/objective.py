@@ -23,7 +23,7 @@ class Budget(NamedTuple):
     seconds: float  # of CPU time
 
 
-class Surface:
+class Objective:
     """The value is -inf wherever the program fails, or the value or the gradient is not a number."""
 
     def __init__(self, density: Density, budget: Budget | None = None) -> None:
@@ -31,9 +31,9 @@ class Surface:
         self.evaluations, self._started = 0, time.process_time()
         # Without its Jacobian a unit vector's length is free, so a penalty holds it at 1.
         self._spheres = [
-            np.arange(self.dim)[one.free].reshape(-1, one.shape[-1])
-            for one in density.parameters
-            if one.constraint == "unit_vector" and one.size and not density.weights[-1]
+            np.arange(self.dim)[output.free].reshape(-1, output.shape[-1])
+            for output in density.parameters
+            if output.constraint == "unit_vector" and output.size and not density.weights[-1]
         ]
 
     def __call__(self, point: np.ndarray) -> tuple[float, np.ndarray]:
@@ -55,9 +55,13 @@ class Surface:
             values[invalid], gradients[invalid] = -np.inf, np.nan
         return values, gradients
 
+    def values(self, points: np.ndarray) -> np.ndarray:
+        """As `many`, for so many points that their gradients should not be kept."""
+        return np.concatenate([self.many(part)[0] for part in np.array_split(points, 1 + points.size // 2**18)])
+
     @property
     def seconds(self) -> float:
-        """The CPU time since this surface was made."""
+        """The CPU time since this objective was made."""
         return time.process_time() - self._started
 
     def _at(self, point: np.ndarray) -> tuple[float, np.ndarray]:

@@ -1,4 +1,4 @@
-"""The first part of a climb, which keeps a random start from collapsing a hierarchy or a mixture."""
+"""Staged initialisation, which keeps a random start from collapsing a hierarchy or a mixture."""
 
 from __future__ import annotations
 
@@ -8,17 +8,17 @@ import numpy as np
 
 from jigo.graph import Reach, Role, Roles
 from jigo.inference.optimise.ascent import ascend
-from jigo.inference.optimise.edges import Edges
-from jigo.inference.optimise.surface import Surface
+from jigo.inference.optimise.boundary import Boundary
+from jigo.inference.optimise.objective import Objective
 from jigo.syntax import tree
 
 
-class Openings:
+class Initialiser:
     """Masks of coordinates: the possible scales of latents and of a mixture's components, and possible weights."""
 
-    def __init__(self, surface: Surface, roles: Roles) -> None:
-        density = surface.density
-        self.surface, self.edges = surface, Edges(density)
+    def __init__(self, objective: Objective, roles: Roles) -> None:
+        density = objective.density
+        self.objective, self.boundary = objective, Boundary(density)
         self.priors = [term.index for term in roles.terms(Role.PRIOR)]
         self.weights = np.zeros(density.dim, bool)
         for output in density.parameters:
@@ -29,22 +29,22 @@ class Openings:
         for term in density.model.terms:
             # A term that does more with a continuous density than add it, or that is written out by hand.
             if density.weights[term.index] and term.family is None:
-                reaches += [one for use in term.uses if use.call.name.endswith("pdf") for one in use.arguments]
+                reaches += [reach for use in term.uses if use.call.name.endswith("pdf") for reach in use.arguments]
                 reaches += [term.reach] if term.reach.data_values and not term.uses else []
         self.mixture = self._scales(reaches)
 
     def _scales(self, reaches: Iterable[Reach]) -> np.ndarray:
         reached = {declaration for reach in reaches for declaration in reach.parameters}
-        chosen = np.zeros(self.surface.dim, bool)
-        for output in self.surface.density.parameters:
+        chosen = np.zeros(self.objective.dim, bool)
+        for output in self.objective.density.parameters:
             if output.declaration in reached and output.constraint not in (*tree.SIMPLEX_TYPES, "ordered"):
-                chosen[output.free] = self.edges.below[output.free]
+                chosen[output.free] = self.boundary.below[output.free]
         return chosen
 
-    def open(self, point: np.ndarray) -> np.ndarray:
+    def improve(self, point: np.ndarray) -> np.ndarray:
         """Components widen to cover the data before they move, and they move before their weights do."""
         stages = [self.mixture & ~self.weights, ~self.weights] if self.mixture.any() else [np.ones(len(point), bool)]
         if self.mixture.any() or self.hierarchy.any():
             for mobile in stages:
-                point = ascend(self.surface, point, 1.0 * (mobile & ~self.hierarchy), steps=200, tolerance=1e-3).point
+                point = ascend(self.objective, point, 1.0 * (mobile & ~self.hierarchy), steps=200, tolerance=1e-3).point
         return point
