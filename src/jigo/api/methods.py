@@ -31,6 +31,7 @@ METHODS = {
 }
 # `auto` takes the first of these that does not raise NoAnswerError.
 AUTOMATIC = ("exact", "quadrature", "nuts")
+_ATTEMPTS = {"quadrature": "jigo.inference.quadrature:fit_if_quick"}  # where a later method can take over
 
 _COMMON = ("chains", "draws", "seed", "cores", "progress")
 _OUR_NAMES = {
@@ -65,17 +66,16 @@ def infer(names: tuple[str, ...], density: Density, settings: Mapping[str, Any])
     refuse_unused_parameters(density)
     for name in names[:-1]:
         try:
-            if name != "quadrature" or resolve_name("jigo.inference.quadrature:is_affordable")(density):
-                return _run(name, density, settings)
+            return _run(_ATTEMPTS.get(name, METHODS[name]), density, settings)
         except ImproperError:
             raise
         except NoAnswerError:
             continue
-    return _run(names[-1], density, settings)
+    return _run(METHODS[names[-1]], density, settings)
 
 
-def _run(name: str, density: Density, settings: Mapping[str, Any]) -> Posterior:
-    function = resolve_name(METHODS[name])
+def _run(path: str, density: Density, settings: Mapping[str, Any]) -> Posterior:
+    function = resolve_name(path)
     given = {key: settings[key] for key in _keywords(function) if key in settings}
     posterior = function(density, **given)
     if own := {key: _written(value) for key, value in given.items() if key not in _COMMON and value is not None}:
