@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 from jigo.data.options import whole_number as whole_number
 from jigo.data.spelling import listing, suggestion
+from jigo.messages import model as say
 from jigo.messages.errors import ImproperError, NoAnswerError, UsageError
 from jigo.model.improper import refuse_unused_parameters
 
@@ -51,13 +52,13 @@ def candidates(method: str, options: Mapping[str, Any]) -> tuple[str, ...]:
     """The methods to try, in order, once the name and the options are known to be valid."""
     if not isinstance(method, str) or method not in ("auto", *METHODS):
         known = ["auto", *METHODS]
-        raise UsageError(f"There is no method {method!r}.{suggestion(str(method), known)} Choose {listing(known)}.")
+        raise UsageError(say.NO_METHOD(name=method, hint=suggestion(str(method), known), known=listing(known)))
     names = AUTOMATIC if method == "auto" else (method,)
     for option in options:
         if not any(option in _keywords(resolve_name(METHODS[name])) for name in reversed(names)):
             known = list(dict.fromkeys(key for name in names for key in _keywords(resolve_name(METHODS[name]))))
-            hint = suggestion(_OUR_NAMES.get(option, option), known) or f" Its options are {listing(known, 30)}."
-            raise UsageError(f"The method {method} has no option {option!r}.{hint}")
+            hint = suggestion(_OUR_NAMES.get(option, option), known) or say.ITS_OPTIONS(known=listing(known, 30))
+            raise UsageError(say.NO_METHOD_OPTION(method=method, name=option, hint=hint))
     return names
 
 

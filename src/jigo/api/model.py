@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import copy
 import os
 from collections.abc import Callable, Mapping, Sequence
+from pathlib import PurePath
 from typing import TYPE_CHECKING, Any, NamedTuple, cast, overload
 
 from jigo.api import methods
@@ -11,6 +13,8 @@ from jigo.api.fit import Fit
 from jigo.data import Data, gather
 from jigo.data.files import read_json
 from jigo.data.spelling import listing
+from jigo.formula.header import Specification, specification_in
+from jigo.messages import model as say
 from jigo.messages.errors import UsageError
 from jigo.messages.language import chosen_language, in_callers_language
 from jigo.model.compiled import CompiledModel
@@ -23,6 +27,7 @@ if TYPE_CHECKING:
     from jigo.api.estimate import Estimate
     from jigo.api.many import Fits
     from jigo.api.prediction import Prior
+    from jigo.formula.design import Design
     from jigo.model.density import Density
     from jigo.present.calibration import Calibration
     from jigo.present.methods import Methods
@@ -40,10 +45,10 @@ class DataSets(NamedTuple):
 
 
 class Model:
-    """A checked Stan program, from a file or from `code=`. It keeps what it has compiled.
+    """A checked Stan program, from a file, from `code=` or from a `formula=`. It keeps what it has compiled.
 
     `#include` reads from the file's own folder and `include_paths`, which may instead map names to their text.
-    `name` is what messages call a program that is given as code.
+    `name` is what messages call a program that is given as code. `family` and `link` go with a formula.
     """
 
     def __init__(
@@ -51,56 +56,128 @@ class Model:
         file: File | None = None,
         *,
         code: str | None = None,
+        formula: str | Sequence[str] | None = None,
+        family: str | None = None,
+        link: str | None = None,
         name: str = "model.stan",
         include_paths: File | Sequence[File] | Mapping[str, str] = (),
     ) -> None:
-        if (file is None) == (code is None) or not isinstance(code or "", str):
-            raise UsageError("Give either the path of a Stan file, or the program's text as code=.")
+        if [file, code, formula].count(None) != 2 or not isinstance(code or "", str):
+            raise UsageError(say.ONE_SOURCE)
+        self.design: Design | None = None  # how a formula read its table
+        self._compiled: CompiledModel | None = None
+        if formula is not None:
+            from jigo.formula.specifying import specify
+
+            self.specification: Specification | None = specify(formula, family, link)
+            self.name = self.specification.formula
+            return
+        if family is not None or link is not None:
+            raise UsageError(say.FAMILY_NEEDS_FORMULA)
         includes: IncludePaths = [include_paths] if isinstance(include_paths, str | os.PathLike) else include_paths
         if file is not None:
-            if isinstance(file, str) and "{" in file and not os.path.exists(file):
-                raise UsageError("That looks like a program, not a path. Write jigo.Model(code=...).")
+            if isinstance(file, str) and ("{" in file or " ~ " in file) and not os.path.exists(file):
+                raise UsageError(say.NOT_A_PATH)
             path = as_path(file)
             code, name = read_source(path), os.fspath(file)
             includes = includes if isinstance(includes, Mapping) else [path.parent, *includes]
-        self.name, self.code = name, code or ""
-        self.compiled = CompiledModel(self.code, name, includes)
+        self.name, self.specification = name, specification_in(code or "")
+        self._code, self._compiled = code or "", CompiledModel(code or "", name, includes)
 
     def __repr__(self) -> str:
         return f"<jigo.Model {self.name}>"
 
+    @property
+    def compiled(self) -> CompiledModel:
+        if self._compiled is None:
+            raise UsageError(say.NO_PROGRAM_YET)
+        return self._compiled
+
+    @property
+    def code(self) -> str:
+        """The Stan program. A formula has one once it has a table: see `fit.model` and `for_table`."""
+        if self._compiled is None:
+            raise UsageError(say.NO_PROGRAM_YET)
+        return self._code
+
+    @property
+    def stem(self) -> str:
+        """How the files that are named after the model begin."""
+        return "formula" if self.specification and self.name == self.specification.formula else PurePath(self.name).stem
+
+    @in_callers_language
+    def for_table(self, data: object, **reading: Any) -> Model:
+        """A formula's model with its program written for this table, and nothing fitted."""
+        return self._with_data(data, reading)[0]
+
+    def _with_data(
+        self, data: object, reading: Mapping[str, Any], uncentred: Sequence[str] = ()
+    ) -> tuple[Model, object, dict[str, Any]]:
+        """A model that has a program, and the data and reading options as that program takes them."""
+        if unknown := [key for key in reading if key not in READING]:
+            raise UsageError(say.NO_READING_OPTION(name=unknown[0], known=listing(READING)))
+        if self.specification is None:
+            return self, data, dict(reading)
+        from jigo.formula.design import learn_design
+        from jigo.formula.specifying import is_program_data
+
+        if self._compiled and (isinstance(data, DataSets) or is_program_data(data, self._compiled.declared)):
+            return self, data, dict(reading)
+        if isinstance(data, DataSets):
+            raise UsageError(say.ONE_TABLE_FOR_MANY)
+        design, program, sources = learn_design(self.specification, data, reading, self.design, uncentred)
+        model = copy.copy(self) if self._compiled else Model(code=program.code(), name=self.name)
+        model.design = design
+        return model, *sources
+
+    def new_rows(self, data: object, reading: Mapping[str, Any]) -> tuple[object, dict[str, Any]]:
+        """Rows to predict for, and the options for reading them, as the program takes them."""
+        if self.design is None or data is None:
+            return data, dict(reading)
+        from jigo.formula.specifying import is_program_data
+
+        return (
+            (data, dict(reading))
+            if is_program_data(data, self.compiled.declared)
+            else self.design.translate(data, reading)
+        )
+
     @in_callers_language
     def read(self, data: Any = None, **reading: Any) -> Data:
         """The program's data variables from a mapping, a frame, a file, NAME=VALUE words, or a list of those."""
-        if unknown := [key for key in reading if key not in READING]:
-            raise UsageError(f"There is no option {unknown[0]!r} for reading data. There are {listing(READING)}.")
-        return gather(self.compiled.declared, data, **reading)
+        model, data, reading = self._with_data(data, reading)
+        return gather(model.compiled.declared, data, **reading)
 
     @in_callers_language
     def check(self, data: Any = None, *, lang: str | None = None, **reading: Any) -> Table:
         """Validate the data as `fit` would, and list what each variable got; with no data, what each needs."""
-        from jigo.messages import tables as say
+        from jigo.messages import tables
         from jigo.present.inputs import data_table
 
         if data is None:
-            return data_table(self.compiled.declared, None, say.PROGRAM_IS_VALID(file=self.name), chosen_language(lang))
+            return data_table(
+                self.compiled.declared, None, tables.PROGRAM_IS_VALID(file=self.name), chosen_language(lang)
+            )
         density = self.bind(data, **reading)
         density.prepare_outputs()
-        title = say.DATA_IS_VALID(file=self.name, dim=density.dim)
-        return data_table(self.compiled.declared, density.data, title, chosen_language(lang))
+        title = tables.DATA_IS_VALID(file=self.name, dim=density.dim)
+        return data_table(density.model.declared, density.data, title, chosen_language(lang))
 
     @in_callers_language
     def bind(self, data: Any = None, *, seed: int | None = None, **reading: Any) -> Density:
         """The log density for this data. `seed` serves the random numbers of the transformed data block."""
         seed = None if seed is None else methods.whole_number("seed", seed, 0, LARGEST_SEED)
-        return self.compiled.bind(self.read(data, **reading), seed)
+        model, data, reading = self._with_data(data, reading)
+        return model.compiled.bind(model.read(data, **reading), seed)
 
     @in_callers_language
     def with_priors(self, priors: Mapping[str | int, Any], *, roles: Mapping[int | str, str] | None = None) -> Model:
         """The program with other priors, such as {"pi": "beta(5, 2)"}. Its `code` shows them, on the same lines."""
         from jigo.api.priors import with_priors
 
-        return with_priors(self, priors, roles)[0]
+        model = with_priors(self, priors, roles)[0]
+        model.design = self.design
+        return model
 
     @in_callers_language
     def mle(
@@ -133,7 +210,8 @@ class Model:
         """Draws from the prior and the prior predictive distribution. The data may leave out the outcomes."""
         from jigo.api.prediction import prior_of
 
-        return prior_of(self, data, chains, draws, seed, roles, chosen_language(lang), **reading)
+        model, data, reading = (self, *self.new_rows(data, reading)) if self.design else self._with_data(data, reading)
+        return prior_of(model, data, chains, draws, seed, roles, chosen_language(lang), **reading)
 
     @in_callers_language
     def fit_many(self, data_sets: Any, **options: Any) -> Fits:
@@ -182,27 +260,33 @@ class Model:
                 "progress": progress,
                 "lang": lang,
             }
+            model = self
+            if self._compiled is None:
+                reading = {key: options[key] for key in READING if key in options}
+                named = [str(key).partition("[")[0] for key in priors] if isinstance(priors, Mapping) else []
+                model = self._with_data(data, reading, uncentred=named)[0]
             return fit_with_priors(
-                self, priors, data, method, by=by, executor=executor, preflight=preflight, **given, **options
+                model, priors, data, method, by=by, executor=executor, preflight=preflight, **given, **options
             )
         reading, names, options = _sort_options(method, options, _run_settings(chains, draws, seed, cores))
+        model, data, reading = self._with_data(data, reading)
         seed = options["seed"]
         if by is not None or isinstance(data, DataSets):
             from jigo.api.many import first_density, fit_each, read_each
 
-            parts = read_each(self, data, by, reading)
-            if preflight and (first := first_density(self, parts, seed)):
+            parts = read_each(model, data, by, reading)
+            if preflight and (first := first_density(model, parts, seed)):
                 preflight(first)
-            return fit_each(self, parts, names, options, by=by, executor=executor, progress=progress, lang=lang)
+            return fit_each(model, parts, names, options, by=by, executor=executor, progress=progress, lang=lang)
         if executor is not None:
-            raise UsageError("An executor shares out many fits. Give by=COLUMN too, or use fit_many.")
+            raise UsageError(say.EXECUTOR_NEEDS_MANY)
         with progress_bar(progress, lang) as report:
-            density = self.bind(data, seed=seed, **reading)
+            density = model.bind(data, seed=seed, **reading)
             if preflight:
                 preflight(density)
             posterior = methods.infer(names, density, options | {"progress": report})
         posterior.seed = seed
-        return Fit(self, density.data, posterior, density=density, lang=lang)
+        return Fit(model, density.data, posterior, density=density, lang=lang)
 
     @in_callers_language
     def calibrate(
@@ -231,7 +315,8 @@ class Model:
         reading, tried, settings = _sort_options(method, options, _run_settings(chains, draws, seed, cores))
         how = {"seed": settings["seed"], "cores": cores, "executor": executor, "progress": progress, "lang": lang}
         infer = by_methods(tried, settings)
-        return calibrate(self, data, infer, simulations=simulations, names=names, roles=roles, **how, **reading)
+        model, data, reading = self._with_data(data, reading)
+        return calibrate(model, data, infer, simulations=simulations, names=names, roles=roles, **how, **reading)
 
     @in_callers_language
     def methods(

@@ -10,6 +10,8 @@ from contextlib import suppress
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
+from jigo.cli.parser import in_language
+from jigo.messages import commands as say
 from jigo.cli.questions import check_questions
 from jigo.messages.errors import UsageError
 from jigo.messages.text import LANGUAGES, default_language
@@ -28,22 +30,24 @@ _FITTING = (
 
 
 def add_input(parser: ArgumentParser, *, saved: bool = False) -> None:
-    parser.add_argument("model", metavar="MODEL", help="a Stan program" + ", or a saved fit (.nc)" * saved)
+    parser.add_argument("model", metavar="MODEL", help=say.MODEL_OR_FIT if saved else say.MODEL)
     parser.add_argument(
         "data",
         metavar="DATA",
         nargs="*",
         default=[],
-        help="files (CSV, TSV, xlsx, Parquet, Stan JSON, R dump) and words such as N=100, y=1,0,1, y=COLUMN or X=A,B",
+        help=say.DATA,
     )
     group = parser.add_argument_group("input")
-    group.add_argument("--encoding", help="of text data files, such as cp932 (default: detected)")
-    group.add_argument("--sheet", help="a workbook's sheet, by name or number (default: the one with the columns)")
-    group.add_argument("--decimal", choices=(".", ","), metavar="MARK", help="a table's decimal mark: . or ,")
+    group.add_argument("--encoding", help=say.ENCODING)
+    group.add_argument("--sheet", help=say.SHEET)
+    group.add_argument("--decimal", choices=(".", ","), metavar="MARK", help=say.DECIMAL)
     group.add_argument(
-        "--levels", action="append", type=_levels, metavar="NAME=A,B", help="an index variable's labels, in order"
+        "--levels", action="append", type=_levels, metavar="NAME=A,B", help=say.LEVELS
     )
-    group.add_argument("--include-path", action="append", metavar="FOLDER", help="another folder for #include")
+    group.add_argument("--family", help=say.FAMILY)
+    group.add_argument("--link", help=say.LINK)
+    group.add_argument("--include-path", action="append", metavar="FOLDER", help=say.INCLUDE_PATH)
 
 
 def add_fitting(parser: ArgumentParser, *, swaps: bool = True) -> None:
@@ -51,39 +55,38 @@ def add_fitting(parser: ArgumentParser, *, swaps: bool = True) -> None:
     from jigo.api.methods import METHODS
 
     group = parser.add_argument_group("fitting")
-    group.add_argument("--method", help=f"auto (default), {', '.join(METHODS)}")
+    group.add_argument("--method", help=say.METHOD(methods=", ".join(METHODS)))
     parser.set_defaults(swaps=None)
     if swaps:
         add_swaps(group)
     add_chains(group)
     group = parser.add_argument_group("sampler")
-    group.add_argument("--iter-warmup", "--warmup", type=int, metavar="N", help="warm-up iterations in each chain")
-    group.add_argument("--adapt-delta", type=float, metavar="P", help="target acceptance; raise it against divergences")
-    group.add_argument("--max-treedepth", type=int, metavar="N", help="the deepest tree (default: 10)")
-    group.add_argument("--thin", type=int, metavar="N", help="keep every N-th draw")
-    group.add_argument("--inits", type=_inits, metavar="R|FILE", help="a radius for random starts, or a JSON file")
-    group.add_argument("--metric", help="diag_e or dense_e (default: chosen during warm-up)")
+    group.add_argument("--iter-warmup", "--warmup", type=int, metavar="N", help=say.WARMUP)
+    group.add_argument("--adapt-delta", type=float, metavar="P", help=say.ADAPT_DELTA)
+    group.add_argument("--max-treedepth", type=int, metavar="N", help=say.MAX_TREEDEPTH)
+    group.add_argument("--thin", type=int, metavar="N", help=say.THIN)
+    group.add_argument("--inits", type=_inits, metavar="R|FILE", help=say.INITS)
+    group.add_argument("--metric", help=say.METRIC)
     group.add_argument(
-        "--step-size", type=float, metavar="SIZE", help="NUTS's first step size, or a fixed one for Metropolis"
+        "--step-size", type=float, metavar="SIZE", help=say.STEP_SIZE
     )
-    group.add_argument("--algorithm", metavar="NAME", help="for variational: coordinate, meanfield or fullrank")
+    group.add_argument("--algorithm", metavar="NAME", help=say.ALGORITHM)
 
 
 def add_swaps(group: _ArgumentGroup) -> None:
-    purpose = "in place of the program's own, such as 'pi=beta(5, 2)'"
-    group.add_argument("--prior", dest="swaps", action="append", type=named_prior, metavar="NAME=PRIOR", help=purpose)
+    group.add_argument("--prior", dest="swaps", action="append", type=named_prior, metavar="NAME=PRIOR", help=say.PRIOR)
 
 
 def add_draws(group: _ArgumentGroup) -> None:
-    group.add_argument("--chains", type=int, metavar="N", help="the number of chains (default: 4)")
-    group.add_argument("--draws", type=int, metavar="N", help="kept from each chain (default: 1000)")
-    group.add_argument("--seed", type=int, metavar="N", help="repeats a run (default: a random one, which is printed)")
+    group.add_argument("--chains", type=int, metavar="N", help=say.CHAINS)
+    group.add_argument("--draws", type=int, metavar="N", help=say.DRAWS)
+    group.add_argument("--seed", type=int, metavar="N", help=say.SEED)
 
 
 def add_chains(group: _ArgumentGroup) -> None:
     add_draws(group)
-    group.add_argument("--cores", type=int, metavar="N", help="the most cores to use (default: all)")
-    group.add_argument("--no-progress", dest="progress", action="store_false", default=None, help="never show a bar")
+    group.add_argument("--cores", type=int, metavar="N", help=say.CORES)
+    group.add_argument("--no-progress", dest="progress", action="store_false", default=None, help=say.NO_PROGRESS)
 
 
 def add_roles(parser: ArgumentParser, metavar: str = "LINE=ROLE") -> None:
@@ -93,7 +96,7 @@ def add_roles(parser: ArgumentParser, metavar: str = "LINE=ROLE") -> None:
         action="append",
         type=_role,
         metavar=metavar,
-        help="state that a line's term is a likelihood, latent, prior or jacobian",
+        help=say.ROLE,
     )
 
 
@@ -102,38 +105,38 @@ def add_executor(parser: ArgumentParser | _ArgumentGroup) -> None:
         "--executor",
         default="threads",
         metavar="WHERE",
-        help="for many fits: threads (default), processes, or a Dask scheduler's address, tcp://HOST:PORT",
+        help=say.EXECUTOR,
     )
 
 
 def add_output(parser: ArgumentParser) -> None:
     group = parser.add_argument_group("output")
-    group.add_argument("--format", choices=FORMATS, default="table", help="of the result on stdout (default: table)")
+    group.add_argument("--format", choices=FORMATS, default="table", help=say.FORMAT)
     add_language(group)
-    group.add_argument("--all", action="store_true", help="print every row of a long table")
+    group.add_argument("--all", action="store_true", help=say.ALL)
 
 
 def add_language(group: _ArgumentGroup) -> None:
     group.add_argument(
-        "--lang", choices=LANGUAGES, default=default_language(), help="English or Japanese (default: JIGO_LANG, or en)"
+        "--lang", choices=LANGUAGES, default=default_language(), help=say.LANG
     )
 
 
 def add_variables(group: _ArgumentGroup, dest: str = "variables") -> None:
     group.add_argument(
-        "--variables", dest=dest, action="extend", type=split_names, default=[], metavar="A,B[2]", help="only these"
+        "--variables", dest=dest, action="extend", type=split_names, default=[], metavar="A,B[2]", help=say.VARIABLES
     )
 
 
 def add_interval(group: _ArgumentGroup) -> None:
-    group.add_argument("--interval", type=mass, default=0.95, metavar="P", help="of the intervals (default: 0.95)")
+    group.add_argument("--interval", type=mass, default=0.95, metavar="P", help=say.INTERVAL)
 
 
 def add_plot(parser: ArgumentParser, kinds: Sequence[str] = ()) -> None:
     group = parser.add_argument_group("plot")
-    group.add_argument("--plot", type=_picture, metavar="FILE", help="save a plot as .png, .svg or .pdf")
+    group.add_argument("--plot", type=_picture, metavar="FILE", help=say.PLOT)
     if kinds:
-        group.add_argument("--plot-kind", choices=kinds, metavar="KIND", help=", ".join(kinds))
+        group.add_argument("--plot-kind", choices=kinds, metavar="KIND", help=say.PLOT_KIND(kinds=", ".join(kinds)))
 
 
 def _picture(word: str) -> str:
@@ -151,12 +154,20 @@ def is_saved(word: str) -> bool:
     return False
 
 
+def is_formula(word: str) -> bool:
+    """A path may have a tilde too: at its start, or in a short name of Windows such as PROGRA~1."""
+    is_path = os.path.exists(word) or re.search(r"^~|\.(stan|nc|csv|tsv|txt|json|xlsx?|parquet)$", word.lower())
+    return not is_path and re.search("[~～〜]", word) is not None
+
+
 def model_from(arguments: Namespace) -> Model:
     from jigo.api.model import Model
 
     if is_saved(arguments.model):
-        raise UsageError(f"{arguments.model} is a saved fit, and this command needs a Stan program. Try jigo summary.")
-    return Model(arguments.model, include_paths=arguments.include_path or ())
+        raise UsageError(say.NEEDS_PROGRAM(file=arguments.model))
+    if is_formula(arguments.model):
+        return Model(formula=arguments.model, family=arguments.family, link=arguments.link)
+    return Model(arguments.model, family=arguments.family, link=arguments.link, include_paths=arguments.include_path or ())
 
 
 def reading_from(arguments: Namespace) -> dict[str, Any]:
@@ -179,7 +190,7 @@ def fitting_from(arguments: Namespace) -> dict[str, Any]:
 
 def swaps_from(arguments: Namespace) -> dict[str | int, str]:
     if len(swaps := dict(arguments.swaps or ())) < len(arguments.swaps or ()):
-        raise UsageError("--prior names a parameter twice. To compare priors, use jigo sensitivity.")
+        raise UsageError(say.SWAPPED_TWICE)
     return swaps
 
 
@@ -204,22 +215,22 @@ def split_names(word: str) -> list[str]:
 def named_prior(word: str) -> tuple[str, str]:
     name, sign, prior = word.partition("~" if "~" in word else "=")
     if not (name.strip() and sign and prior.strip()):
-        raise ArgumentTypeError(f"write NAME=PRIOR, such as 'pi=beta(5, 2)', and not {word!r}")
+        raise ArgumentTypeError(in_language(say.BAD_PRIOR(word=word)))
     return name.strip(), prior.strip()
 
 
 def _levels(word: str) -> tuple[str, list[str]]:
-    from jigo.data.sources import WORD, split_items
+    from jigo.data.sources import split_items
 
-    if not (match := WORD.fullmatch(word)):
-        raise ArgumentTypeError(f"write NAME=LABEL,LABEL,... and not {word!r}")
+    if not (match := re.fullmatch(r"\s*([^=＝]+?)\s*[=＝](.*)", word, re.DOTALL)):
+        raise ArgumentTypeError(in_language(say.BAD_LEVELS(word=word)))
     return match[1], split_items(match[2])
 
 
 def _role(word: str) -> tuple[str, str]:
     place, equals, role = word.partition("=")
     if not equals:
-        raise ArgumentTypeError(f"write LINE=ROLE, as in 12=prior, and not {word!r}")
+        raise ArgumentTypeError(in_language(say.BAD_ROLE(word=word)))
     return place, role
 
 
