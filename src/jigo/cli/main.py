@@ -13,25 +13,59 @@ from importlib import import_module
 import jigo
 from jigo.cli.parser import Parser, in_language, language_of
 from jigo.messages import commands as say
-from jigo.messages.text import Text
 from jigo.messages.errors import JigoError, NoAnswerError, StorageError
+from jigo.messages.text import Text
 
 # Each is a module of this package with USAGE, `add_arguments(parser)` and `run(arguments)`, which gives the exit code.
 COMMANDS = {
     "fit": Text("Estimate a Stan program's posterior and print its summary.", "事後分布を推定し、要約を表示します。"),
-    "optimize": Text("Find the maximum likelihood estimate and the posterior mode.", "最尤推定値と事後モードを求めます。"),
-    "methods": Text("Run every method that applies, and compare their answers and speed.", "使えるすべての方法を実行し、結果と速さを比べます。"),
-    "priors": Text("List every prior, implied ones too, with its level and its faults.", "暗黙のものも含めてすべての事前分布を、階層と問題点とともに一覧します。"),
-    "sensitivity": Text("Measure how much the estimates owe to the priors.", "推定値が事前分布にどれだけ依存するかを測ります。"),
-    "elicit": Text("Turn a belief into a prior and its Stan statement.", "事前の見込みから、事前分布とその Stan の文を作ります。"),
-    "report": Text("Write a fit's model, priors, diagnostics, estimates and checks as one HTML file.", "モデル、事前分布、診断、推定値、検証を一つの HTML ファイルに書き出します。"),
-    "prior": Text("Draw from the prior, or from the prior predictive distribution.", "事前分布または事前予測分布からサンプルを生成します。"),
-    "predict": Text("Predict the outcomes, for the same or for new data, and check them against those observed.", "同じデータや新しいデータの結果を予測し、観測値と照らし合わせます。"),
-    "loo": Text("Estimate predictive accuracy by leave-one-out cross-validation or WAIC.", "一個抜き交差検証か WAIC で予測精度を推定します。"),
-    "evidence": Text("Compute the log marginal likelihood and the free energy.", "対数周辺尤度と自由エネルギーを計算します。"),
-    "compare": Text("Compare models by cross-validation and by Bayes factors.", "交差検証とベイズファクターでモデルを比べます。"),
-    "calibrate": Text("Test a method on data simulated from the program's own priors and likelihood.", "プログラムの事前分布と尤度から生成したデータで、推定法を検証します。"),
-    "check": Text("Validate a program, and its data if given, without fitting.", "推定せずに、プログラムと（あれば）データを検査します。"),
+    "optimize": Text(
+        "Find the maximum likelihood estimate and the posterior mode.", "最尤推定値と事後モードを求めます。"
+    ),
+    "methods": Text(
+        "Run every method that applies, and compare their answers and speed.",
+        "使えるすべての方法を実行し、結果と速さを比べます。",
+    ),
+    "priors": Text(
+        "List every prior, implied ones too, with its level and its faults.",
+        "暗黙のものも含めてすべての事前分布を、階層と問題点とともに一覧します。",
+    ),
+    "sensitivity": Text(
+        "Measure how much the estimates owe to the priors.", "推定値が事前分布にどれだけ依存するかを測ります。"
+    ),
+    "elicit": Text(
+        "Turn a belief into a prior and its Stan statement.", "事前の見込みから、事前分布とその Stan の文を作ります。"
+    ),
+    "report": Text(
+        "Write a fit's model, priors, diagnostics, estimates and checks as one HTML file.",
+        "モデル、事前分布、診断、推定値、検証を一つの HTML ファイルに書き出します。",
+    ),
+    "prior": Text(
+        "Draw from the prior, or from the prior predictive distribution.",
+        "事前分布または事前予測分布からサンプルを生成します。",
+    ),
+    "predict": Text(
+        "Predict the outcomes, for the same or for new data, and check them against those observed.",
+        "同じデータや新しいデータの結果を予測し、観測値と照らし合わせます。",
+    ),
+    "loo": Text(
+        "Estimate predictive accuracy by leave-one-out cross-validation or WAIC.",
+        "一個抜き交差検証か WAIC で予測精度を推定します。",
+    ),
+    "evidence": Text(
+        "Compute the log marginal likelihood and the free energy.", "対数周辺尤度と自由エネルギーを計算します。"
+    ),
+    "compare": Text(
+        "Compare models by cross-validation and by Bayes factors.", "交差検証とベイズファクターでモデルを比べます。"
+    ),
+    "calibrate": Text(
+        "Test a method on data simulated from the program's own priors and likelihood.",
+        "プログラムの事前分布と尤度から生成したデータで、推定法を検証します。",
+    ),
+    "check": Text(
+        "Validate a program, and its data if given, without fitting.",
+        "推定せずに、プログラムと（あれば）データを検査します。",
+    ),
     "summary": Text("Print the summary of a saved fit.", "保存した推定結果の要約を表示します。"),
 }
 SUCCESS, BUG, BAD_INPUT, FAILED_DIAGNOSTICS, NO_ANSWER, CANNOT_STORE = range(6)

@@ -11,8 +11,8 @@ from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from jigo.cli.parser import in_language
-from jigo.messages import commands as say
 from jigo.cli.questions import check_questions
+from jigo.messages import commands as say
 from jigo.messages.errors import UsageError
 from jigo.messages.text import LANGUAGES, default_language
 from jigo.present.pictures import picture_format
@@ -42,9 +42,7 @@ def add_input(parser: ArgumentParser, *, saved: bool = False) -> None:
     group.add_argument("--encoding", help=say.ENCODING)
     group.add_argument("--sheet", help=say.SHEET)
     group.add_argument("--decimal", choices=(".", ","), metavar="MARK", help=say.DECIMAL)
-    group.add_argument(
-        "--levels", action="append", type=_levels, metavar="NAME=A,B", help=say.LEVELS
-    )
+    group.add_argument("--levels", action="append", type=_levels, metavar="NAME=A,B", help=say.LEVELS)
     group.add_argument("--family", help=say.FAMILY)
     group.add_argument("--link", help=say.LINK)
     group.add_argument("--include-path", action="append", metavar="FOLDER", help=say.INCLUDE_PATH)
@@ -67,9 +65,7 @@ def add_fitting(parser: ArgumentParser, *, swaps: bool = True) -> None:
     group.add_argument("--thin", type=int, metavar="N", help=say.THIN)
     group.add_argument("--inits", type=_inits, metavar="R|FILE", help=say.INITS)
     group.add_argument("--metric", help=say.METRIC)
-    group.add_argument(
-        "--step-size", type=float, metavar="SIZE", help=say.STEP_SIZE
-    )
+    group.add_argument("--step-size", type=float, metavar="SIZE", help=say.STEP_SIZE)
     group.add_argument("--algorithm", metavar="NAME", help=say.ALGORITHM)
 
 
@@ -117,9 +113,7 @@ def add_output(parser: ArgumentParser) -> None:
 
 
 def add_language(group: _ArgumentGroup) -> None:
-    group.add_argument(
-        "--lang", choices=LANGUAGES, default=default_language(), help=say.LANG
-    )
+    group.add_argument("--lang", choices=LANGUAGES, default=default_language(), help=say.LANG)
 
 
 def add_variables(group: _ArgumentGroup, dest: str = "variables") -> None:
@@ -167,7 +161,9 @@ def model_from(arguments: Namespace) -> Model:
         raise UsageError(say.NEEDS_PROGRAM(file=arguments.model))
     if is_formula(arguments.model):
         return Model(formula=arguments.model, family=arguments.family, link=arguments.link)
-    return Model(arguments.model, family=arguments.family, link=arguments.link, include_paths=arguments.include_path or ())
+    return Model(
+        arguments.model, family=arguments.family, link=arguments.link, include_paths=arguments.include_path or ()
+    )
 
 
 def reading_from(arguments: Namespace) -> dict[str, Any]:

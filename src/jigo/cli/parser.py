@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from jigo.messages import commands as say
-from jigo.messages.text import LANGUAGES, default_language, translate
+from jigo.messages.text import LANGUAGES, default_language, display_width, translate
 
 
 def in_language(text: str) -> str:
@@ -40,12 +40,15 @@ def language_of(words: Sequence[str]) -> Iterator[None]:
 
 class _Formatter(argparse.RawDescriptionHelpFormatter):
     def _split_lines(self, text: str, width: int) -> list[str]:
-        """A Japanese character takes two cells, and a line may break at any of them."""
+        """A Japanese character takes two cells. A line may break after any of them, but not before punctuation."""
         if text.isascii():
             return super()._split_lines(text, width)
-        from rich.cells import chop_cells
-
-        return chop_cells(text, width)
+        lines = [""]
+        for piece in re.findall(r"（?(?:[!-~]+|.)[、。）:]*", text):
+            if lines[-1] and display_width(lines[-1] + piece) > width:
+                lines.append("")
+            lines[-1] = (lines[-1] + piece).lstrip()
+        return lines
 
 
 class Parser(argparse.ArgumentParser):

@@ -114,6 +114,10 @@ def _open(
     if isinstance(source, Mapping):
         return Values("", source, typed=True)
     if not isinstance(source, str | os.PathLike):
+        from jigo.data.table import DataTable
+
+        if isinstance(source, DataTable):
+            return source
         if not (hasattr(type(source), "columns") and type(source).__name__ in ("DataFrame", "LazyFrame", "Table")):
             raise UsageError(
                 "Data must be a mapping, a data frame, the path of a file, a NAME=VALUE word, or a list of those, "
