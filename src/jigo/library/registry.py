@@ -17,6 +17,7 @@ from collections.abc import Callable, Sequence
 from functools import cache, lru_cache
 from typing import Any, NamedTuple, TypeVar
 
+from jigo.library.effects import OTHER, Effect
 from jigo.library.signatures import Signature, match_signature
 from jigo.library.types import Type
 
@@ -41,10 +42,16 @@ class Resolution(NamedTuple):
 
 
 _table: dict[str, list[Overload]] = {}
+_effects: dict[str, Effect] = {}
 
 
-def function(name: str, *signatures: Signature) -> Callable[[F], F]:
-    """Register the decorated implementation under `name` for each signature, and leave it unchanged."""
+def function(name: str, *signatures: Signature, effect: Effect | None = None) -> Callable[[F], F]:
+    """Register the decorated implementation under `name` for each signature, and leave it unchanged.
+
+    `effect` says what the function does to dependence. It holds for all overloads, so one of them states it.
+    """
+    if effect:
+        _effects[name] = effect
 
     def register(implementation: F) -> F:
         _table.setdefault(name, []).extend(Overload(signature, implementation) for signature in signatures)
@@ -72,6 +79,11 @@ def overloads(name: str) -> Sequence[Overload]:
     """Everything registered under a name; empty if it is not a built-in."""
     _load()
     return _table.get(name, ())
+
+
+def effect_of(name: str) -> Effect:
+    _load()
+    return _effects.get(name, OTHER)
 
 
 def resolve(name: str, argument_types: Sequence[Type]) -> Resolution | None:

@@ -12,7 +12,7 @@ import numpy as np
 
 from jigo.compiler.pipeline import compile_cached, compile_staged, kept
 from jigo.data import Data
-from jigo.graph import find_terms, split_terms
+from jigo.graph import ModelGraph, find_terms, split_terms
 from jigo.lowering.entry import Entry
 from jigo.lowering.table import Constants, Table
 from jigo.model.batches import interruptibly
@@ -40,6 +40,10 @@ class CompiledModel:
         self.layout = Table(self.program)
         self._setup = Setup(self.program)
         self._compiled: dict[str, Any] = {}
+
+    @functools.cached_property
+    def graph(self) -> ModelGraph:
+        return ModelGraph(self.program, self.terms)
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Another process compiles the source again, for its own processor."""

@@ -7,6 +7,7 @@ from functools import partial
 from typing import Any
 
 from jigo.compiler.dsl import INT, REAL, Scalar, branch, in_range, is_finite, maximum, quotient, real, select, type_of
+from jigo.library import effects
 from jigo.library.arguments import argument_text, extent_text, require, same_extent, same_size, valid_size
 from jigo.library.linear_algebra import Diagonal, as_matrix, identity
 from jigo.library.registry import function
@@ -38,12 +39,16 @@ def _repeater(kind: str) -> Callable[..., Any]:
     return lambda x, *sizes: _repeat(kind, x, _sizes(sizes))
 
 
-function("rep_array", "T, int -> array[] T", "T, int, int -> array[,] T", "T, int, int, int -> array[,,] T")(
-    _repeater(SCALAR)
-)
-function("rep_vector", "real, int -> vector")(_repeater(VECTOR))
-function("rep_row_vector", "real, int -> row_vector")(_repeater(ROW_VECTOR))
-function("rep_matrix", "real, int, int -> matrix")(_repeater(MATRIX))
+function(
+    "rep_array",
+    "T, int -> array[] T",
+    "T, int, int -> array[,] T",
+    "T, int, int, int -> array[,,] T",
+    effect=effects.REARRANGES,
+)(_repeater(SCALAR))
+function("rep_vector", "real, int -> vector", effect=effects.REARRANGES)(_repeater(VECTOR))
+function("rep_row_vector", "real, int -> row_vector", effect=effects.REARRANGES)(_repeater(ROW_VECTOR))
+function("rep_matrix", "real, int, int -> matrix", effect=effects.REARRANGES)(_repeater(MATRIX))
 
 
 @function("rep_matrix", "vectors, int -> matrix")
@@ -62,8 +67,10 @@ def _join(x: Tensor, y: Tensor, axis: int, shape: Shape) -> Tensor:
     return result
 
 
-@function("append_row", "real, vector -> vector", "vector, real | vector -> vector")
-@function("append_col", "real, row_vector -> row_vector", "row_vector, real | row_vector -> row_vector")
+@function("append_row", "real, vector -> vector", "vector, real | vector -> vector", effect=effects.JOINS)
+@function(
+    "append_col", "real, row_vector -> row_vector", "row_vector, real | row_vector -> row_vector", effect=effects.JOINS
+)
 def append_vectors(x: Any, y: Any) -> Tensor:
     kind = (x if isinstance(x, Tensor) else y).kind
     x, y = (part if isinstance(part, Tensor) else _repeat(kind, part, (1,)) for part in (x, y))
@@ -80,7 +87,7 @@ function("append_row", "row_vector | matrix, row_vector | matrix -> matrix")(par
 function("append_col", "vector | matrix, vector | matrix -> matrix")(partial(_append_matrices, 1))
 
 
-@function("append_array", "array[] T, array[] T -> array[] T")
+@function("append_array", "array[] T, array[] T -> array[] T", effect=effects.JOINS)
 def append_array(x: Any, y: Any) -> Any:
     """An empty array fits beside any other."""
     both = (x.shape[0] > 0) & (y.shape[0] > 0)
@@ -125,4 +132,4 @@ for _ending, (_kind, _type, _result) in _ENDINGS.items():
 
 function("identity_matrix", "int -> matrix")(lambda size: identity(valid_size(size, 0)))
 function("uniform_simplex", "int -> vector")(lambda size: _constant(VECTOR, 1 / real(valid_size(size, 0, 1)), size))
-function("diag_matrix", "vector -> matrix")(Diagonal)
+function("diag_matrix", "vector -> matrix", effect=effects.REARRANGES)(Diagonal)

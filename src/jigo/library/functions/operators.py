@@ -7,8 +7,9 @@ from collections.abc import Callable
 from typing import Any
 
 from jigo.compiler.dsl import Scalar, check, divide, negate, quotient, remainder, to_int, truth
-from jigo.library import linear_algebra
+from jigo.library import effects, linear_algebra
 from jigo.library.arguments import same_extent, same_shape
+from jigo.library.effects import Action, Effect
 from jigo.library.registry import function
 from jigo.library.tensor import MATRIX, ROW_VECTOR, Tensor, dense
 from jigo.messages import library as say
@@ -47,17 +48,27 @@ def modulus(x: Scalar, y: Scalar) -> Scalar:
     return remainder(x, _divisor(y))
 
 
-function("add", *_SCALARS, *_WITH_SCALAR, *_ALIKE)(_elementwise(operator.add))
-function("subtract", *_SCALARS, *_WITH_SCALAR, *_ALIKE)(_elementwise(operator.sub))
-function("multiply", *_SCALARS, *_WITH_SCALAR)(_elementwise(operator.mul))
-function("elt_multiply", *_SCALARS, *_WITH_SCALAR, *_ALIKE)(_elementwise(operator.mul))
-function("divide", "real, real -> real", *_WITH_SCALAR)(_elementwise(divide))
-function("elt_divide", "real, real -> real", *_WITH_SCALAR, *_ALIKE)(_elementwise(divide))
-function("plus", "int | real | vectors | matrix -> $1")(lambda x: x)
-function("transpose", "vector -> row_vector", "row_vector -> vector", "matrix -> matrix")(linear_algebra.transpose)
+function("add", *_SCALARS, *_WITH_SCALAR, *_ALIKE, effect=effects.ADDS)(_elementwise(operator.add))
+function("subtract", *_SCALARS, *_WITH_SCALAR, *_ALIKE, effect=effects.ADDS)(_elementwise(operator.sub))
+function("multiply", *_SCALARS, *_WITH_SCALAR, effect=effects.CONTRACTS)(_elementwise(operator.mul))
+function(
+    "elt_multiply", *_SCALARS, *_WITH_SCALAR, *_ALIKE, effect=Effect(Action.MULTIPLIES, (0, 1), is_elementwise=True)
+)(_elementwise(operator.mul))
+function("divide", "real, real -> real", *_WITH_SCALAR, effect=effects.DIVIDES)(_elementwise(divide))
+function(
+    "elt_divide",
+    "real, real -> real",
+    *_WITH_SCALAR,
+    *_ALIKE,
+    effect=Effect(Action.DIVIDES, (0, 1), is_elementwise=True),
+)(_elementwise(divide))
+function("plus", "int | real | vectors | matrix -> $1", effect=effects.REARRANGES)(lambda x: x)
+function("transpose", "vector -> row_vector", "row_vector -> vector", "matrix -> matrix", effect=effects.REARRANGES)(
+    linear_algebra.transpose
+)
 
 
-@function("minus", "integers -> $1", "numeric -> $1")
+@function("minus", "integers -> $1", "numeric -> $1", effect=Effect(Action.ADDS, (0,), is_elementwise=True))
 def minus(x: Any) -> Any:
     return x.map(operator.neg, x.type) if isinstance(x, Tensor) else -x
 

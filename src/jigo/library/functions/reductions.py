@@ -25,8 +25,9 @@ from jigo.compiler.dsl import (
     sqrt,
     stop_gradient,
 )
-from jigo.library import special
+from jigo.library import effects, special
 from jigo.library.arguments import argument, require, same_shape
+from jigo.library.effects import Action, Effect
 from jigo.library.registry import function
 from jigo.library.tensor import SCALAR, Packed, Tensor, dense, each_index, empty
 from jigo.messages import library as say
@@ -56,14 +57,14 @@ def root(square: Scalar) -> Scalar:
     return select(square == 0, 0.0, sqrt(square))
 
 
-@function("sum", _INTEGERS, _REALS)
+@function("sum", _INTEGERS, _REALS, effect=effects.SUMS)
 def sum_of(x: Tensor) -> Scalar:
     result = Cell(0, x.type)
     _each_value(x, result.add)
     return result.get()
 
 
-@function("dot_self", "vectors -> real")
+@function("dot_self", "vectors -> real", effect=effects.SQUARES)
 def sum_of_squares(x: Tensor) -> Scalar:
     return sum_of(x.map(lambda value: value * value))
 
@@ -83,7 +84,7 @@ def squared_distance(x: Any, y: Any) -> Scalar:
 function("distance", "vectors, vectors -> real")(lambda x, y: root(squared_distance(x, y)))
 
 
-@function("mean", _REALS)
+@function("mean", _REALS, effect=effects.SUMS)
 def mean(x: Tensor) -> Scalar:
     require_elements(x)
     return sum_of(x) / x.size
@@ -116,7 +117,12 @@ function("max", _INTEGERS, _REALS)(_extreme(1, operator.gt))
 function("min", _INTEGERS, _REALS)(_extreme(-1, operator.lt))
 
 
-@function("cumulative_sum", "vectors | array[] int -> $1", "array[] real -> $1")
+@function(
+    "cumulative_sum",
+    "vectors | array[] int -> $1",
+    "array[] real -> $1",
+    effect=Effect(Action.SUMS, (0,), keeps_shape=True),
+)
 @kernel
 def cumulative_sum(x: Tensor) -> Tensor:
     result = empty(x.kind, x.shape, x.type)
@@ -149,7 +155,7 @@ def _for_each_vector(apply: Callable[[Tensor], Tensor], x: Tensor) -> Tensor:
     return result
 
 
-@function("softmax", "array[*] vectors -> $1")
+@function("softmax", "array[*] vectors -> $1", effect=effects.SAME_SHAPE)
 def softmax(x: Tensor) -> Tensor:
     if len(x.shape) > 1:
         return _for_each_vector(softmax, x)
@@ -160,7 +166,7 @@ def softmax(x: Tensor) -> Tensor:
     return weights.map(lambda weight: weight * inverse)
 
 
-@function("log_softmax", "array[*] vectors -> $1")
+@function("log_softmax", "array[*] vectors -> $1", effect=effects.SAME_SHAPE)
 def log_softmax(x: Tensor) -> Tensor:
     if len(x.shape) > 1:
         return _for_each_vector(log_softmax, x)

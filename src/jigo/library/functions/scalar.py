@@ -9,7 +9,9 @@ from functools import partial
 
 from jigo.compiler import dsl
 from jigo.compiler.dsl import INF, INT, NAN, Scalar, is_nan, known, real, select, sqrt, to_int
+from jigo.library import effects
 from jigo.library.distributions.domains import PROBABILITY, Domain
+from jigo.library.effects import Action, Effect
 from jigo.library.functions.reductions import root
 from jigo.library.functions.scalar_elementwise import BINARY, UNARY, elementwise
 from jigo.library.special import lanewise, logistic, standard
@@ -65,11 +67,15 @@ _UNARY: dict[str, Callable[[Scalar], Scalar]] = {
     "ceil": dsl.ceil,
     "round": dsl.round_away,
     "trunc": dsl.trunc,
-    "sqrt": root,
     "square": lambda x: x * x,
     "inv": lambda x: 1 / x,
-    "inv_sqrt": lambda x: 1 / sqrt(x),
     "inv_square": lambda x: 1 / (x * x),
+    **{name: getattr(lanewise, name) for name in ("sin", "cos")},
+    **{name: getattr(standard, name) for name in ("tan", "cosh")},
+}
+_MONOTONE: dict[str, Callable[[Scalar], Scalar]] = {
+    "sqrt": root,
+    "inv_sqrt": lambda x: 1 / sqrt(x),
     "exp": dsl.exp,
     "expm1": dsl.expm1,
     "log": dsl.log,
@@ -80,8 +86,8 @@ _UNARY: dict[str, Callable[[Scalar], Scalar]] = {
     "log1m_exp": logistic.log1m_exp,
     "log_inv_logit": logistic.log_inv_logit,
     "log1m_inv_logit": logistic.log1m_inv_logit,
-    **{name: getattr(lanewise, name) for name in ("sin", "cos", "tanh", "erf", "erfc")},
-    **{name: getattr(standard, name) for name in ("tan", "asin", "acos", "atan", "sinh", "cosh", "asinh")},
+    **{name: getattr(lanewise, name) for name in ("tanh", "erf", "erfc")},
+    **{name: getattr(standard, name) for name in ("asin", "acos", "atan", "sinh", "asinh")},
     **{name: getattr(standard, name) for name in ("cbrt", "exp2", "log2", "log10")},
 }
 _BINARY: dict[str, Callable[[Scalar, Scalar], Scalar]] = {
@@ -104,14 +110,31 @@ for _name, _value in _CONSTANTS.items():
 elementwise("abs", "integers -> $1", abs, type=INT)
 for _name, _unary in _UNARY.items():
     elementwise(_name, UNARY, _unary)
+for _name, _unary in _MONOTONE.items():
+    elementwise(_name, UNARY, _unary, effect=effects.MONOTONE)
 for _name, _binary in _BINARY.items():
     elementwise(_name, BINARY, _binary)
 
-elementwise("log1p", UNARY, dsl.log1p, Domain(domain_wording.AT_LEAST(low=-1), -1, nan=True))
-elementwise("log1m", UNARY, logistic.log1m, Domain(domain_wording.AT_MOST(high=1), high=1, nan=True))
-elementwise("acosh", UNARY, standard.acosh, Domain(domain_wording.AT_LEAST(low=1), 1, nan=True))
-elementwise("atanh", UNARY, standard.atanh, Domain(domain_wording.BETWEEN(low=-1, high=1), -1, 1, nan=True))
-elementwise("fma", "numeric, numeric, numeric -> elementwise", lambda x, y, z: x * y + z)
+elementwise("log1p", UNARY, dsl.log1p, Domain(domain_wording.AT_LEAST(low=-1), -1, nan=True), effect=effects.MONOTONE)
+elementwise(
+    "log1m", UNARY, logistic.log1m, Domain(domain_wording.AT_MOST(high=1), high=1, nan=True), effect=effects.MONOTONE
+)
+elementwise(
+    "acosh", UNARY, standard.acosh, Domain(domain_wording.AT_LEAST(low=1), 1, nan=True), effect=effects.MONOTONE
+)
+elementwise(
+    "atanh",
+    UNARY,
+    standard.atanh,
+    Domain(domain_wording.BETWEEN(low=-1, high=1), -1, 1, nan=True),
+    effect=effects.MONOTONE,
+)
+elementwise(
+    "fma",
+    "numeric, numeric, numeric -> elementwise",
+    lambda x, y, z: x * y + z,
+    effect=Effect(Action.MULTIPLIES, (0, 1), added=(2,), is_elementwise=True),
+)
 elementwise("ldexp", "numeric, integers -> elementwise", _ldexp)
 elementwise("binary_log_loss", "integers, numeric -> elementwise", _binary_log_loss)
 elementwise("log_mix", "real, real, real -> real", logistic.log_mix, PROBABILITY)

@@ -8,6 +8,7 @@ from typing import Any
 from jigo.compiler.dsl import INT, REAL, Scalar, real, type_of
 from jigo.library.arguments import argument_text, calling, function_name, same_shape
 from jigo.library.distributions.domains import Domain, require
+from jigo.library.effects import ELEMENTWISE, Effect
 from jigo.library.registry import function
 from jigo.library.tensor import SCALAR, Tensor
 
@@ -16,7 +17,13 @@ BINARY = "numeric, numeric -> elementwise"
 
 
 def elementwise(
-    name: str, signature: str, formula: Callable[..., Scalar], *domains: Domain | None, type: str = REAL, kind: str = ""
+    name: str,
+    signature: str,
+    formula: Callable[..., Scalar],
+    *domains: Domain | None,
+    type: str = REAL,
+    kind: str = "",
+    effect: Effect = ELEMENTWISE,
 ) -> None:
     """Register `formula`, whose results are of `type`. Arguments outside their `domains` are rejected.
 
@@ -44,4 +51,4 @@ def elementwise(
         own = next((values[k].kind for k in containers if values[k].kind != SCALAR), SCALAR)
         return Tensor(kind or own, shapes[-1], element, type)
 
-    function(name, signature)(apply)
+    function(name, signature, effect=effect)(apply)

@@ -25,6 +25,7 @@ from jigo.compiler.dsl import (
     stop_gradient,
     total,
 )
+from jigo.library import effects
 from jigo.library.arguments import require
 from jigo.library.distributions.domains import (
     COUNT,
@@ -128,12 +129,16 @@ def _gamma_share(side: int) -> Callable[..., Any]:
     return lambda a, x: exp(gamma_tails(a, x)[side])
 
 
-elementwise("Phi", UNARY, Phi, NUMBER)
-elementwise("Phi_approx", UNARY, lambda x: inv_logit(x * (0.07056 * x * x + 1.5976)))
-elementwise("inv_Phi", UNARY, inv_Phi, PROBABILITY)
-elementwise("std_normal_qf", UNARY, inv_Phi, PROBABILITY)
-elementwise("std_normal_log_qf", UNARY, inv_log_Phi, Domain(domain_wording.AT_MOST(high=0), high=0))
-elementwise("inv_erfc", UNARY, _inv_erfc, Domain(domain_wording.BETWEEN(low=0, high=2), 0, 2, nan=True))
+elementwise("Phi", UNARY, Phi, NUMBER, effect=effects.MONOTONE)
+elementwise("Phi_approx", UNARY, lambda x: inv_logit(x * (0.07056 * x * x + 1.5976)), effect=effects.MONOTONE)
+elementwise("inv_Phi", UNARY, inv_Phi, PROBABILITY, effect=effects.MONOTONE)
+elementwise("std_normal_qf", UNARY, inv_Phi, PROBABILITY, effect=effects.MONOTONE)
+elementwise(
+    "std_normal_log_qf", UNARY, inv_log_Phi, Domain(domain_wording.AT_MOST(high=0), high=0), effect=effects.MONOTONE
+)
+elementwise(
+    "inv_erfc", UNARY, _inv_erfc, Domain(domain_wording.BETWEEN(low=0, high=2), 0, 2, nan=True), effect=effects.MONOTONE
+)
 elementwise("owens_t", BINARY, owens_t)
 for _signature in ("real, real, real, real -> real", "reals, reals, reals, reals -> vector"):
     _domains = (PROBABILITY, POSITIVE_FINITE, FINITE, POSITIVE_FINITE)

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from typing import Any
 
 from jigo.compiler.dsl import INT, Scalar, in_range, minimum, select
+from jigo.library import effects
 from jigo.library.arguments import argument, argument_text, extent_text, require, valid_size
 from jigo.library.linear_algebra import as_matrix, column
 from jigo.library.registry import function
@@ -21,18 +22,20 @@ def _shape(x: Any) -> Shape:
     return x.shape if isinstance(x, (Tensor, Record)) else ()
 
 
-function("rows", "vectors | matrix -> int")(lambda x: as_matrix(x).shape[0])
-function("cols", "vectors | matrix -> int")(lambda x: as_matrix(x).shape[1])
-function("num_elements", "vectors | matrix | array[+] any -> int")(lambda x: math.prod(x.shape))
+function("rows", "vectors | matrix -> int", effect=effects.MEASURES)(lambda x: as_matrix(x).shape[0])
+function("cols", "vectors | matrix -> int", effect=effects.MEASURES)(lambda x: as_matrix(x).shape[1])
+function("num_elements", "vectors | matrix | array[+] any -> int", effect=effects.MEASURES)(
+    lambda x: math.prod(x.shape)
+)
 
 
-@function("size", "int | real | vectors | matrix | array[+] any -> int")
+@function("size", "int | real | vectors | matrix | array[+] any -> int", effect=effects.MEASURES)
 def size(x: Any) -> Scalar:
     """An array's first dimension; otherwise the number of scalars."""
     return math.prod(_shape(x) if isinstance(x, Tensor) and not x.array_rank else _shape(x)[:1])
 
 
-@function("dims", "any -> array[] int")
+@function("dims", "any -> array[] int", effect=effects.MEASURES)
 def dims(x: Any) -> Tensor:
     """As in Stan, a vector or row vector has both its rows and its columns."""
     shape = _shape(x)
@@ -66,7 +69,7 @@ def _pick(x: Any, count: Scalar, source: Callable[[Scalar], Scalar]) -> Any:
     return x.view(x.kind, (count, *x.shape[1:]), lambda i, *rest: (source(i), *rest))
 
 
-@function("segment", f"{_SEQUENCE}, int, int -> $1")
+@function("segment", f"{_SEQUENCE}, int, int -> $1", effect=effects.REARRANGES)
 def segment(x: Any, first: Scalar, count: Scalar) -> Any:
     start = _run(x, 0, first, count)
     if isinstance(x, Packed):
@@ -74,30 +77,34 @@ def segment(x: Any, first: Scalar, count: Scalar) -> Any:
     return _pick(x, count, lambda i: start + i)
 
 
-function("head", f"{_SEQUENCE}, int -> $1")(lambda x, count: segment(x, 1, count))
-function("tail", f"{_SEQUENCE}, int -> $1")(lambda x, count: segment(x, x.shape[0] - count + 1, count))
-function("reverse", f"{_SEQUENCE} -> $1")(lambda x: _pick(x, x.shape[0], lambda i: x.shape[0] - 1 - i))
-function("row", "matrix, int -> row_vector")(lambda a, i: a[_place(a, 0, i)])
-function("col", "matrix, int -> vector")(lambda a, j: column(a, _place(a, 1, j)))
+function("head", f"{_SEQUENCE}, int -> $1", effect=effects.REARRANGES)(lambda x, count: segment(x, 1, count))
+function("tail", f"{_SEQUENCE}, int -> $1", effect=effects.REARRANGES)(
+    lambda x, count: segment(x, x.shape[0] - count + 1, count)
+)
+function("reverse", f"{_SEQUENCE} -> $1", effect=effects.REARRANGES)(
+    lambda x: _pick(x, x.shape[0], lambda i: x.shape[0] - 1 - i)
+)
+function("row", "matrix, int -> row_vector", effect=effects.REARRANGES)(lambda a, i: a[_place(a, 0, i)])
+function("col", "matrix, int -> vector", effect=effects.REARRANGES)(lambda a, j: column(a, _place(a, 1, j)))
 
 
-@function("diagonal", "matrix -> vector")
+@function("diagonal", "matrix -> vector", effect=effects.REARRANGES)
 def diagonal(a: Tensor) -> Tensor:
     return a.view(VECTOR, (minimum(*a.shape),), lambda i: (i, i))
 
 
-@function("block", "matrix, int, int, int, int -> matrix")
+@function("block", "matrix, int, int, int, int -> matrix", effect=effects.REARRANGES)
 def block(a: Tensor, first_row: Scalar, first_column: Scalar, rows: Scalar, columns: Scalar) -> Tensor:
     top, left = _run(a, 0, first_row, rows), _run(a, 1, first_column, columns)
     return a.view(MATRIX, (rows, columns), lambda i, j: (top + i, left + j))
 
 
-@function("sub_col", "matrix, int, int, int -> vector")
+@function("sub_col", "matrix, int, int, int -> vector", effect=effects.REARRANGES)
 def sub_col(a: Tensor, first_row: Scalar, j: Scalar, rows: Scalar) -> Tensor:
     return column(block(a, first_row, j, rows, 1), 0)
 
 
-@function("sub_row", "matrix, int, int, int -> row_vector")
+@function("sub_row", "matrix, int, int, int -> row_vector", effect=effects.REARRANGES)
 def sub_row(a: Tensor, i: Scalar, first_column: Scalar, columns: Scalar) -> Tensor:
     return block(a, i, first_column, 1, columns)[0]
 
@@ -111,13 +118,20 @@ def _flatten(kind: str) -> Callable[[Tensor], Tensor]:
     return convert
 
 
-function("to_vector", "vectors | matrix | array[] real -> vector")(_flatten(VECTOR))
-function("to_row_vector", "vectors | matrix | array[] real -> row_vector")(_flatten(ROW_VECTOR))
-function("to_array_1d", "array[+] int -> array[] int", "vectors | matrix | array[+] real -> array[] real")(
-    _flatten(SCALAR)
+function("to_vector", "vectors | matrix | array[] real -> vector", effect=effects.REARRANGES)(_flatten(VECTOR))
+function("to_row_vector", "vectors | matrix | array[] real -> row_vector", effect=effects.REARRANGES)(
+    _flatten(ROW_VECTOR)
 )
-function("to_array_2d", "matrix -> array[,] real")(lambda a: a.view(SCALAR, a.shape, lambda i, j: (i, j)))
-function("to_matrix", "vectors | matrix -> matrix")(as_matrix)
+function(
+    "to_array_1d",
+    "array[+] int -> array[] int",
+    "vectors | matrix | array[+] real -> array[] real",
+    effect=effects.REARRANGES,
+)(_flatten(SCALAR))
+function("to_array_2d", "matrix -> array[,] real", effect=effects.REARRANGES)(
+    lambda a: a.view(SCALAR, a.shape, lambda i, j: (i, j))
+)
+function("to_matrix", "vectors | matrix -> matrix", effect=effects.REARRANGES)(as_matrix)
 function("to_matrix", "array[,] real | array[] row_vector -> matrix")(
     lambda x: x.view(MATRIX, x.shape, lambda i, j: (i, j))
 )

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from jigo.compiler.dsl import INT, Scalar, in_range, kernel, phrase, total
 from jigo.library.arguments import argument, require, same_extent, valid_size
+from jigo.library.effects import Action, Effect
 from jigo.library.functions.reductions import sum_of
 from jigo.library.registry import function
 from jigo.library.tensor import MATRIX, SCALAR, VECTOR, Record, Tensor, dense, empty, filled
@@ -62,7 +63,7 @@ def csr_to_dense_matrix(m: Scalar, n: Scalar, values: Tensor, columns: Tensor, s
     return result
 
 
-@function("csr_matrix_times_vector", f"{_SPARSE}, vector -> vector")
+@function("csr_matrix_times_vector", f"{_SPARSE}, vector -> vector", effect=Effect(Action.CONTRACTS, (2, 5)))
 def csr_matrix_times_vector(m: Scalar, n: Scalar, values: Tensor, columns: Tensor, starts: Tensor, x: Tensor) -> Tensor:
     _check_sparse(m, n, values, columns, starts)
     require(
