@@ -48,6 +48,12 @@ class Range(NamedTuple, Generic[Fact]):
     low: Fact | None
     high: Fact | None
 
+    @staticmethod
+    def ends(indices: Sequence[Fact | Range[Fact]]) -> list[Fact]:
+        """The facts of all that is written in a list of indices."""
+        parts = (part for index in indices for part in (index if isinstance(index, Range) else (index,)))
+        return [part for part in parts if part is not None]
+
 
 class Interpreter(ABC, Generic[Fact]):
     def __init__(self) -> None:
@@ -93,6 +99,9 @@ class Interpreter(ABC, Generic[Fact]):
     def declare(self, variable: Declaration) -> Fact | None:
         return self.value(variable.value) if variable.value else None
 
+    def store(self, name: Name, fact: Fact | None) -> None:
+        self.variables[name] = fact
+
     def member(self, record: Fact, position: int) -> Fact:
         return record
 
@@ -111,7 +120,11 @@ class Interpreter(ABC, Generic[Fact]):
         return
 
     def recursive_call(self, node: Call, function: FunctionDefinition, arguments: list[Fact]) -> Fact:
-        return self.apply(node, arguments)
+        """Its body runs once, on the join of all its arguments, since it may pass any of them on as any other."""
+        joined = self.apply(node, arguments)
+        if any(outer.recursive for outer in self.running):
+            return joined
+        return self.choose(joined, joined, self.inline(node, function, [joined] * len(arguments)))
 
     # Statements.
 
@@ -136,7 +149,7 @@ class Interpreter(ABC, Generic[Fact]):
     def execute(self, node: Statement) -> None:
         match node:
             case Declaration():
-                self.variables[node] = self.declare(node)
+                self.store(node, self.declare(node))
             case tree.Assign():
                 self.assign(node.target, self.value(node.value))
             case tree.Tilde() | tree.Increment():
@@ -157,7 +170,7 @@ class Interpreter(ABC, Generic[Fact]):
                 self.loop(node)
             case tree.Return():
                 if node.value:
-                    self.variables[Hidden.RESULT] = self.value(node.value)
+                    self.store(Hidden.RESULT, self.value(node.value))
                 self.variables[Hidden.RETURNED] = self.number(1)
             case tree.Break() | tree.Continue():
                 self.variables[Hidden.BROKEN if isinstance(node, tree.Break) else Hidden.CONTINUED] = self.number(1)
@@ -165,7 +178,7 @@ class Interpreter(ABC, Generic[Fact]):
     def assign(self, target: Expression, value: Fact) -> None:
         match target:
             case tree.Variable():
-                self.variables[target.declaration] = value
+                self.store(target.declaration, value)
             case tree.TupleLiteral():
                 for position, element in enumerate(target.elements, 1):
                     self.assign(element, self.member(value, position))
@@ -186,18 +199,14 @@ class Interpreter(ABC, Generic[Fact]):
         )
         for name in {**first, **second}:
             before = self.variables.get(name)
-            self.variables[name] = self._joined(name, test, first.get(name, before), second.get(name, before))
+            self.store(name, self._joined(name, test, first.get(name, before), second.get(name, before)))
 
     def _joined(self, name: Name, test: Fact, then: Fact | None, otherwise: Fact | None) -> Fact | None:
         if name in EXITS and (then is None) != (otherwise is None):
             then, otherwise = (self.number(0) if flag is None else flag for flag in (then, otherwise))
         if then is None or otherwise is None:
-            return self.partly_assigned(test, otherwise if then is None else then)
+            return otherwise if then is None else then
         return self.choose(test, then, otherwise)
-
-    def partly_assigned(self, test: Fact, value: Fact | None) -> Fact | None:
-        """A variable that has this value after one branch, and none after the other."""
-        return value
 
     def isolated(self, action: Callable[[], None], condition: Condition[Fact] | None = None) -> dict[Name, Fact | None]:
         """What the action assigns, which is not kept."""
@@ -223,7 +232,7 @@ class Interpreter(ABC, Generic[Fact]):
             if isinstance(node, tree.While):
                 self.branch(self.value(node.condition), node.condition, partial(self.execute, node.body), None)
             else:
-                self.variables[node.variable] = item
+                self.store(node.variable, item)
                 self.execute(node.body)
                 del self.variables[node.variable]
 
@@ -238,12 +247,14 @@ class Interpreter(ABC, Generic[Fact]):
         passes = 0
         while True:
             joined = {name: self._joined(name, count, new, self.variables.get(name)) for name, new in assigned.items()}
-            if passes and all(self.variables.get(name) == fact for name, fact in joined.items()):
+            before = {name: self.variables.get(name) for name in joined}
+            for name, fact in joined.items():
+                self.store(name, fact)
+            if passes and all(self.variables[name] == fact for name, fact in before.items()):
                 self._fixed_points[self.calls, node] = joined
                 return
             if passes:
                 self.widened(node, passes)
-            self.variables.update(joined)
             assigned = self.isolated(partial(self.one_pass, node, item), Condition(count, True, node))
             passes += 1
 
@@ -308,7 +319,9 @@ class Interpreter(ABC, Generic[Fact]):
     def inline(self, node: Call, function: FunctionDefinition, arguments: list[Fact]) -> Fact:
         assert function.body is not None
         outer = self.variables, self.calls
-        self.variables = ChainMap(dict(zip(function.arguments, arguments, strict=True)))
+        self.variables = ChainMap()
+        for variable, argument in zip(function.arguments, arguments, strict=True):
+            self.store(variable, argument)
         self.calls = (*self.calls, node)
         self.running.append(function)
         self.execute(function.body)

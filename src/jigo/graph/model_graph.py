@@ -13,6 +13,7 @@ from jigo.graph.algebra import Algebra
 from jigo.graph.dependence import Coefficient, Dependence
 from jigo.graph.expression import BINDERS, Expr, infer, inputs, walk
 from jigo.graph.factors import Factor, split
+from jigo.graph.influence import influenced
 from jigo.graph.numbers import Grid, Numbers, Values
 from jigo.graph.symbolic import MOST_DEPTH, Context, Symbolic
 from jigo.graph.term import Term
@@ -146,6 +147,13 @@ class ModelGraph:
                 self._variables[node] = frozenset(filter(None, (part.variable for part in parts)))
         return frozenset().union(*(self._variables[node] for node in nodes))
 
+    def influenced(self, starts: Block, blocked: Block = ()) -> dict[Declaration, frozenset[Declaration]]:
+        """For each variable up to the model's end, locals and arguments too, those of `starts` that it may depend on.
+
+        Nothing passes through a variable in `blocked`.
+        """
+        return influenced(self.program, starts, blocked)
+
     def reads(self, *nodes: Expr) -> list[Read]:
         """The elements of variables that they read. What a stored value reads counts as read whole."""
         found: dict[Read, None] = {}
@@ -220,7 +228,7 @@ class ModelGraph:
         return numbers.grid_of(factor.counters, factor.conditions, values)
 
     def evaluate(self, node: Expr, values: Values, grid: Grid | None = None) -> Numbers:
-        """A scalar in the data, for each pass of a grid. Raises Inexpressible if it needs more than plain arithmetic."""
+        """A scalar in the data, in each pass of a grid. It is Inexpressible if it needs more than arithmetic."""
         return numbers.evaluate(node, values, grid or {})
 
     def to_tree(self, node: Expr, given: Mapping[Expr, Expression] | None = None) -> tuple[list[Statement], Expression]:

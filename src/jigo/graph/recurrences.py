@@ -68,7 +68,7 @@ def _solution(algebra: Algebra, counter: Expr, variable: Carried) -> Solution | 
     if not placeholder.type.is_numeric:
         return None
     if updated.op == "updated" and updated.args[0] is placeholder:
-        part, *indices = updated.args[1:]
+        indices = updated.args[2:]
         if all(index.type.is_scalar and counter not in index.counters for index in indices):
             # Only one part changes, as in `for (k in 1:K) mu[n] += x[n, k] * b[k]`.
             own = _summed(algebra, counter, variable, indices)
@@ -133,9 +133,5 @@ def _filled(algebra: Algebra, counter: Expr, variable: Carried) -> Solution | No
 
 
 def _reads_only_at(value: Expr, placeholder: Expr, axis: int, index: Expr) -> bool:
-    for node in walk(value):
-        for position, argument in enumerate(node.args):
-            if argument.label is placeholder.label:
-                if node.op != "element" or position or node.args[1 + axis : 2 + axis] != (index,):
-                    return False
-    return True
+    readers = (node for node in walk(value) if any(part.label is placeholder.label for part in node.args))
+    return all(node.op == "element" and node.args[1 + axis : 2 + axis] == (index,) for node in readers)

@@ -53,6 +53,7 @@ class Symbolic(Interpreter[Expr]):
         return self.algebra.stored(Stored(name, counters=self.counters, controls=controls), kind)
 
     def bounded(self, value: Expr, name: Name) -> Expr:
+        """The value, or a stored one in its place if it is too large."""
         if value.size <= MOST_NODES and value.depth <= MOST_DEPTH:
             return value
         record = self._record(name, self.counters, value)
@@ -87,10 +88,10 @@ class Symbolic(Interpreter[Expr]):
         value = self.value(variable.value)
         if shape and not (self.conditions or self.loops):
             self.algebra.declared_shapes.setdefault(value, shape)
-        return self.bounded(value, variable)
+        return value
 
-    def assign(self, target: Expression, value: Expr) -> None:
-        super().assign(target, self.bounded(value, target.declaration) if isinstance(target, tree.Variable) else value)
+    def store(self, name: Name, fact: Expr | None) -> None:
+        self.variables[name] = fact and self.bounded(fact, name)
 
     def value(self, node: Expression) -> Expr:
         found = self.values[self.calls, node] = super().value(node)
@@ -151,10 +152,6 @@ class Symbolic(Interpreter[Expr]):
     def choose(self, test: Expr, then: Expr, otherwise: Expr) -> Expr:
         return self.algebra.choice(test, then, otherwise)
 
-    def _joined(self, name: Name, test: Expr, then: Expr | None, otherwise: Expr | None) -> Expr | None:
-        joined = super()._joined(name, test, then, otherwise)
-        return joined and self.bounded(joined, name)
-
     def add(self, statement: tree.Tilde | tree.Increment) -> None:
         if isinstance(statement, tree.Increment):
             self._add(self._truncated or statement, self.value(statement.value))
@@ -175,10 +172,6 @@ class Symbolic(Interpreter[Expr]):
         super().message(statement)
         if statement.kind != "print":
             self.rejections.append((statement, self.context))
-
-    def inline(self, node: Call, function: FunctionDefinition, arguments: list[Expr]) -> Expr:
-        arguments = [self.bounded(value, name) for name, value in zip(function.arguments, arguments, strict=True)]
-        return self.bounded(super().inline(node, function, arguments), Hidden.RESULT)
 
     def no_result(self, node: Call) -> Expr:
         return self.opaque(node.name, node.type, [])
@@ -219,7 +212,7 @@ class Symbolic(Interpreter[Expr]):
         carried = [Carried(placeholders[name], before[name], after[name] or placeholders[name]) for name in before]
         is_solvable = is_counted and len(outer) < _DEEPEST_SOLVED_LOOP
         for name, value in zip(before, solve(algebra, counter, carried, is_solvable), strict=True):
-            self.variables[name] = self.bounded(value, name)
+            self.store(name, value)
 
     def _changed(self, node: Loop, written: set[Declaration]) -> dict[Name, Expr]:
         """The values before the loop of what it may change."""
