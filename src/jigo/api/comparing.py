@@ -105,6 +105,7 @@ def compare(
     if criteria:
         comparison.require_same_units({name: one.scores.units for name, one in criteria.items()})
     lang = lang or next(iter(named.values())).lang
+    refusals += [note for name in evidences for note in named[name].model.default_prior_notes(name)]
     return Comparison(list(named), criteria, evidences, prior, dict.fromkeys(refusals), lang)
 
 

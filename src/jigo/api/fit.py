@@ -103,7 +103,15 @@ class Fit:
         from jigo.present.summary import Summary
 
         points, notes = summary_points(self)
-        return Summary(self.posterior, names, prob=prob, points=points, notes=notes, lang=lang or self.lang)
+        return Summary(
+            self.posterior, names or self._headline(), prob=prob, points=points, notes=notes, lang=lang or self.lang
+        )
+
+    def _headline(self) -> list[str]:
+        """What a formula's fit shows when no variable is named. A Stan program's shows all, in its own order."""
+        from jigo.formula.headline import headline_names
+
+        return headline_names(self.posterior.affordable) if self.model.specification else []
 
     @in_callers_language
     def mle(self, *, roles: Mapping[int | str, str] | None = None) -> Estimate:
@@ -191,6 +199,8 @@ class Fit:
         """
         from jigo.api.plotting import plot
 
+        if not names and kind in (None, "halfeye", "forest") and "x" not in options:
+            names = tuple(self._headline())
         return plot(self, names, kind, ax=ax, file=file, lang=lang or self.lang, **options)
 
     @in_callers_language
@@ -226,7 +236,9 @@ class Fit:
         """
         from jigo.api.comparing import evidence_of
 
-        return evidence_of(self, method, normalised, seed, roles)
+        evidence = evidence_of(self, method, normalised, seed, roles)
+        evidence.notes += self.model.default_prior_notes(self.model.name)
+        return evidence
 
     @in_callers_language
     def wbic(self, **options: Any) -> LogEvidence:
@@ -249,6 +261,7 @@ class Fit:
         """
         from jigo.api.prediction import predict
 
+        data, reading = self.model.new_rows(data, reading)
         return predict(self, data, draws, seed, roles, **reading)
 
     @in_callers_language
@@ -256,6 +269,7 @@ class Fit:
         """The same draws of the parameters, with the later blocks run again on new data or with a new seed."""
         from jigo.api.prediction import generate
 
+        data, reading = self.model.new_rows(data, reading)
         return generate(self, data, seed, **reading)
 
     @in_callers_language

@@ -101,9 +101,18 @@ class Model:
         return self._code
 
     @property
+    def title(self) -> str:
+        """The formula, or the program's name without its folder."""
+        return self.name if self._is_named_by_formula else PurePath(self.name).name
+
+    @property
     def stem(self) -> str:
         """How the files that are named after the model begin."""
-        return "formula" if self.specification and self.name == self.specification.formula else PurePath(self.name).stem
+        return "formula" if self._is_named_by_formula else PurePath(self.name).stem
+
+    @property
+    def _is_named_by_formula(self) -> bool:
+        return self.specification is not None and self.name == self.specification.formula
 
     @in_callers_language
     def for_table(self, data: object, **reading: Any) -> Model:
@@ -142,6 +151,11 @@ class Model:
             else self.design.translate(data, reading)
         )
 
+    def default_prior_notes(self, name: str) -> tuple[str, ...]:
+        """What must be said beside the evidence, while any prior that jigo chose for a formula is in the program."""
+        remain = self.design is not None and any(prior in self.code for prior in self.design.default_priors)
+        return (say.DEFAULT_PRIORS(name=name),) if remain else ()
+
     @in_callers_language
     def read(self, data: Any = None, **reading: Any) -> Data:
         """The program's data variables from a mapping, a frame, a file, NAME=VALUE words, or a list of those."""
@@ -154,7 +168,7 @@ class Model:
         from jigo.messages import tables
         from jigo.present.inputs import data_table
 
-        if data is None:
+        if data is None and self._compiled:
             return data_table(
                 self.compiled.declared, None, tables.PROGRAM_IS_VALID(file=self.name), chosen_language(lang)
             )

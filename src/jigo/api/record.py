@@ -5,7 +5,6 @@ from __future__ import annotations
 import hashlib
 import platform
 from importlib.metadata import version
-from pathlib import PurePath
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -29,7 +28,10 @@ def call(fit: Fit) -> str:
     given = {"method": fit.method, "chains": chains, "draws": draws, "seed": fit.seed}
     words = [f"{key}={value!r}" for key, value in given.items()]
     words += [f"{key}={text}" for key, text in fit.posterior.details.get("options", {}).items()]
-    return f"import jigo\n\nfit = jigo.Model({PurePath(fit.model.name).name!r}).fit(data, {', '.join(words)})"
+    source, stated = repr(fit.model.title), fit.model.specification
+    if stated and fit.model.title == stated.formula:
+        source = f"formula={stated.formula!r}, family={stated.family!r}"
+    return f"import jigo\n\nfit = jigo.Model({source}).fit(data, {', '.join(words)})"
 
 
 def program_hash(fit: Fit) -> str:

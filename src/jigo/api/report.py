@@ -55,7 +55,7 @@ class Report:
         fit, warnings = self.fit, self.posterior.warnings
         status = Block("warning", say.WARNED, warnings) if warnings else Block("text", say.NO_WARNINGS)
         sections = [Section(key, _answered(getattr(self, "_" + key.replace("-", "_")))) for key in say.SECTIONS]
-        title = say.TITLE(name=PurePath(fit.model.name).name) if title is None else title
+        title = say.TITLE(name=fit.model.title) if title is None else title
         return as_page(title, [Block("note", self._summary.title), status], sections, self.lang)
 
     @cached_property
@@ -259,7 +259,7 @@ def write_report(
         raise UsageError("title and justification must be text.")
     if sensitivity is not None and not (isinstance(sensitivity, Sensitivity) and _is_of(sensitivity, fit)):
         raise UsageError("sensitivity must be a result of this same fit's sensitivity().")
-    path = report_path(file, fit.model.name)
+    path = report_path(file, fit.model.stem)
     if names:
         fit.posterior.select(names)
     page = Report(fit, names, check_mass(prob), justification or "", sensitivity, roles, lang).page(title)
@@ -272,9 +272,9 @@ def _is_of(result: Sensitivity, fit: Fit) -> bool:
     return density.model is fit.model.compiled and record.data_hash(density.data) == record.data_hash(fit.data)
 
 
-def report_path(file: File | None, program: str) -> Path:
+def report_path(file: File | None, stem: str) -> Path:
     """By default a name after the program's. Only an HTML file is ever replaced, whatever a slip of the hand names."""
-    path = Path(f"{PurePath(program).stem}-report.html") if file is None else as_path(file)
+    path = Path(f"{stem}-report.html") if file is None else as_path(file)
     if path.suffix.lower() not in (".html", ".htm"):
         raise UsageError(f"A report's name must end in .html, and {path} does not. A browser prints it to PDF.")
     destination(path)

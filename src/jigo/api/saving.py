@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 import jigo
 from jigo.api.fit import Fit
 from jigo.api.model import Model
+from jigo.formula.design import Design
 from jigo.messages.errors import NoAnswerError
 
 if TYPE_CHECKING:
@@ -24,7 +25,9 @@ def save(fit: Fit, file: str | os.PathLike[str]) -> None:
     from jigo.posterior import storage
 
     sources = [(source.name, source.text) for source in fit.model.compiled.program.sources]
-    context = {"sources": sources, "lang": fit.lang, "versions": fit.versions or record.versions()}
+    context: dict[str, object] = {"sources": sources, "lang": fit.lang, "versions": fit.versions or record.versions()}
+    if fit.model.design:
+        context["design"] = fit.model.design.of(fit.data).to_plain()
     storage.save(file, storage.Saved(fit.posterior, fit.data, context), attributes(fit))
 
 
@@ -35,6 +38,7 @@ def load(file: str | os.PathLike[str]) -> Fit:
     posterior, data, context = storage.load(file)
     (name, code), *included = context["sources"]
     fit = Fit(Model(code=code, name=name, include_paths=dict(included)), data, posterior, lang=context["lang"])
+    fit.model.design = Design.from_plain(context["design"]) if "design" in context else None
     fit.versions = context.get("versions")
     return restore_draws(fit)
 

@@ -28,7 +28,7 @@ def run(arguments: Namespace) -> int:
     from jigo.data.sources import WORD
 
     words = [arguments.model, *arguments.data]
-    names = [word for word in words if word.endswith(".stan") or options.is_saved(word)]
+    names = [word for word in words if word.endswith(".stan") or options.is_saved(word) or options.is_formula(word)]
     data = [word for word in words if word not in names]
     if len(set(names)) < max(len(names), 2):
         raise UsageError("Give two or more different programs (.stan) or saved fits (.nc).")
@@ -39,10 +39,11 @@ def run(arguments: Namespace) -> int:
             raise UsageError(f"Say which model the role is for, as in --role {names[0]}:{line}={role}.")
         roles[name][line] = role
     # A NAME=VALUE word goes to the programs that declare the name, or else to all, so that a misspelling is refused.
-    programs = [name for name in names if name.endswith(".stan")]
+    programs = [name for name in names if not options.is_saved(name)]
     declared = {
         name: {one.name for one in Model(name, include_paths=arguments.include_path or ()).compiled.declared}
         for name in programs
+        if not options.is_formula(name)
     }
     known, fits = set().union(*declared.values()), {}
     for name in names:

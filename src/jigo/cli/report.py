@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import sys
 from argparse import ArgumentParser, Namespace
+from pathlib import PurePath
 
 from jigo.cli import options, priors
 from jigo.cli.main import FAILED_DIAGNOSTICS, SUCCESS
@@ -32,7 +33,9 @@ def run(arguments: Namespace) -> int:
     from jigo.api.report import report_path
     from jigo.present.pages import printable
 
-    path = report_path(arguments.output, arguments.model)
+    path = report_path(
+        arguments.output, "formula" if options.is_formula(arguments.model) else PurePath(arguments.model).stem
+    )
     fit, lang, names = priors.fit_from(arguments), arguments.lang, arguments.variables
     shared = {"prob": arguments.interval, "roles": dict(arguments.roles or ()), "lang": lang}
     study = fit.sensitivity(arguments.conclusion, variables=names, **shared) if arguments.conclusion else None

@@ -42,10 +42,10 @@ FAMILY_NEEDS_FORMULA = Text(
     "family と link は式とともに使います。Stan プログラムは尤度を自分で定めます。",
 )
 DEFAULT_PRIORS = Text(
-    "The evidence of {names}, and any Bayes factor from it, rests on default priors that were scaled to the data. "
+    "The evidence of {name}, and any Bayes factor from it, rests on default priors that were scaled to the data. "
     "Ten times the width for one coefficient makes the evidence about ten times less. State priors that you believe "
     "with priors= or --prior.",
-    "{names} の周辺尤度と、それに基づくベイズファクターは、データの尺度に合わせた既定の事前分布に依存します。"
+    "{name} の周辺尤度と、それに基づくベイズファクターは、データの尺度に合わせた既定の事前分布に依存します。"
     "係数一つの事前分布の幅を 10 倍にすると、周辺尤度は約 10 分の 1 になります。priors= か --prior で、"
     "根拠のある事前分布を指定してください。",
 )
