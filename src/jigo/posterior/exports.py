@@ -1,33 +1,22 @@
-"""Draws as tidy data frames, and as CmdStan's CSV files."""
+"""A fit's draws as tidy data frames, and as CmdStan's CSV files."""
 
 from __future__ import annotations
 
-import itertools
 import json
-import math
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
+from jigo.messages import cmdstan as say
 from jigo.messages.errors import StorageError
+from jigo.posterior import stan_csv
 from jigo.posterior.groups import stored_name
 from jigo.posterior.posterior import Posterior
-from jigo.posterior.variables import Variable, part
+from jigo.posterior.variables import part
 from jigo.posterior.writing import Content, File, as_path, write_atomically
-
-_STAN_VERSION = {"stan_major_version": "2", "stan_minor_version": "37", "stan_patch_version": "0"}
-_SAMPLER_COLUMNS = {
-    "lp": "lp__",
-    "acceptance": "accept_stat__",
-    "step_size": "stepsize__",
-    "tree_depth": "treedepth__",
-    "steps": "n_leapfrog__",
-    "divergent": "divergent__",
-    "energy": "energy__",
-}
+from jigo.syntax.tree import Program
 
 
 def tidy_columns(posterior: Posterior, names: Iterable[str], *, long: bool) -> dict[str, np.ndarray]:
@@ -57,43 +46,49 @@ def tidy_columns(posterior: Posterior, names: Iterable[str], *, long: bool) -> d
     }
 
 
-def write_cmdstan_csv(posterior: Posterior, folder: File, model: str, names: Iterable[str] = ()) -> list[Path]:
+def write_cmdstan_csv(
+    posterior: Posterior, program: Program, folder: File, model: str, names: Iterable[str] = ()
+) -> list[Path]:
     """MODEL_1.csv and so on, one for each chain, each with the settings file that CmdStanPy 2 reads beside it."""
-    variables = posterior.whole(names)
+    columns = stan_csv.Columns(program, posterior.whole(names))
     directory, stem = as_path(folder), re.sub(r"\W", "_", model)
     paths = [directory / f"{stem}_{chain + 1}.csv" for chain in range(posterior.shape[0])]
     if (stale := directory / f"{stem}_{len(paths) + 1}.csv").exists():
-        raise StorageError(f"{stale} is from a fit with more chains, and would be read with these. Use another folder.")
+        raise StorageError(say.STALE_CHAIN(file=stale))
     try:
         directory.mkdir(parents=True, exist_ok=True)
     except OSError as error:
-        raise StorageError(f"Cannot make the folder {folder}: {error.strerror}.") from None
+        raise StorageError(say.CANNOT_MAKE_FOLDER(folder=folder, reason=error.strerror)) from None
     files: dict[File, Content] = {}
     for chain, path in enumerate(paths):
-        settings = _settings(posterior, chain, path, stem)
-        files[path] = _chain_file(posterior, variables, chain, settings)
-        files[path.with_name(f"{path.stem}_config.json")] = [json.dumps(settings, indent=2).encode()]
+        settings = _settings(posterior, chain, path)
+        files[path] = _chain_file(posterior, columns, chain, stan_csv.opening(stem, settings))
+        files[stan_csv.beside(path, "config")] = [json.dumps(stan_csv.config(stem, settings), indent=2).encode()]
     write_atomically(files)
     return paths
 
 
-def _settings(posterior: Posterior, chain: int, path: Path, model: str) -> dict[str, Any]:
+def _is_hamiltonian(posterior: Posterior) -> bool:
+    return posterior.stats.tree_depth is not None
+
+
+def _settings(posterior: Posterior, chain: int, path: Path) -> stan_csv.Settings:
     """Draws that no Hamiltonian sampler made are written as CmdStan's fixed_param sampler writes its own."""
     thin = posterior.settings.get("thin") or 1
+    algorithm: stan_csv.Settings = {"value": "fixed_param"}
+    if _is_hamiltonian(posterior):
+        # A fit keeps no metric, and unit_e is the one that needs no numbers.
+        engine = {"value": "nuts", "nuts": {"max_depth": posterior.settings.get("max_treedepth", 10)}}
+        algorithm = {"value": "hmc", "hmc": {"engine": engine, "metric": {"value": "unit_e"}}}
     sample = {
         "num_samples": posterior.shape[1] * thin,
         "num_warmup": posterior.settings.get("iter_warmup", 1000),  # fixed_param states this default and ignores it
-        "save_warmup": 0,
+        "save_warmup": False,
         "thin": thin,
-        "algorithm": "fixed_param",
+        "algorithm": algorithm,
     }
-    if posterior.stats.tree_depth is not None:
-        # CmdStan's format has no place for our metric, and unit_e is the one that needs no numbers.
-        depth = posterior.settings.get("max_treedepth", 10)
-        sample |= {"algorithm": "hmc", "engine": "nuts", "max_depth": depth, "metric": "unit_e"}
     return {
-        **_STAN_VERSION,
-        "model_name": model,
+        "written_by": f"jigo ({posterior.method})",
         "method": {"value": "sample", "sample": sample},
         "id": chain + 1,
         "random": {"seed": posterior.seed},
@@ -101,28 +96,11 @@ def _settings(posterior: Posterior, chain: int, path: Path, model: str) -> dict[
     }
 
 
-def _chain_file(posterior: Posterior, variables: Sequence[Variable], chain: int, settings: Any) -> Iterator[bytes]:
-    import polars as pl
-
-    length, sample = posterior.shape[1], settings["method"]["sample"]
-    hamiltonian, recorded = sample["algorithm"] == "hmc", posterior.stats.per_draw(posterior.shape)
-    statistics = list(_SAMPLER_COLUMNS)[: None if hamiltonian else 2]
-    header = [_SAMPLER_COLUMNS[name] for name in statistics]
-    columns = [recorded[name][chain] * 1 if name in recorded else np.zeros(length, dtype=int) for name in statistics]
-    for variable in variables:
-        # Stan's columns are column-major, and a tuple's slots follow a colon.
-        indices = itertools.product(*(range(1, extent + 1) for extent in reversed(variable.shape)))
-        header += [".".join([variable.name.replace(".", ":"), *map(str, reversed(index))]) for index in indices]
-        columns += list(posterior.draws(variable.name)[chain].T.reshape(math.prod(variable.shape), length))
-    comments: dict[str, Any] = {f"stan_version_{key.split('_')[1]}": value for key, value in _STAN_VERSION.items()}
-    comments |= {"model": settings["model_name"], "written_by": f"jigo ({posterior.method})", "method": "sample"}
-    comments |= {**sample, "id": chain + 1, "seed": posterior.seed}
-    lines = [*(f"# {key} = {value}" for key, value in comments.items()), ",".join(header)]
-    if hamiltonian:
-        step = recorded["step_size"][chain].mean() if "step_size" in recorded else math.nan
-        lines += ["# Adaptation terminated", f"# Step size = {step}", "# No free parameters for unit metric"]
-    yield "".join(f"{line}\n" for line in lines).encode()
-    yield pl.DataFrame(dict(zip(header, columns, strict=True))).write_csv(include_header=False).encode()
-    # Readers need this block to find the end of the draws. Time is not recorded, so that equal fits give equal files.
-    yield b"# \n#  Elapsed Time: 0 seconds (Warm-up)\n#                0 seconds (Sampling)\n"
-    yield b"#                0 seconds (Total)\n# \n"
+def _chain_file(posterior: Posterior, columns: stan_csv.Columns, chain: int, opening: list[str]) -> Iterator[bytes]:
+    length = posterior.shape[1]
+    recorded = {name: values[chain] for name, values in posterior.stats.per_draw(posterior.shape).items()}
+    statistics = stan_csv.sampler_columns(recorded, length, hamiltonian=_is_hamiltonian(posterior))
+    draws = columns.table(statistics, {name: posterior.draws(name)[chain] for name in columns.variables}, length)
+    adaptation = stan_csv.adaptation(statistics["stepsize__"].mean(), None) if _is_hamiltonian(posterior) else []
+    # Readers need the times to find the end of the draws. They are zero, so that equal fits give equal files.
+    yield from stan_csv.content([opening, draws.header, adaptation, draws, stan_csv.times(0, 0)], sig_figs=None)
