@@ -18,6 +18,7 @@ from jigo.library.solvers.quadrature import integrate
 from jigo.library.solvers.steppers import EXPLICIT, STIFF, Method
 from jigo.library.tensor import VECTOR, Packed, Record, Tensor, dense, empty, packed
 from jigo.library.types import Type
+from jigo.messages import solvers as say
 
 UserFunction = Callable[..., Any]
 _OLD_ARGUMENTS = "array[] real, array[] real, array[] int"
@@ -51,17 +52,22 @@ def _stored(value: Any) -> Any:
 
 def _check_finite(x: Tensor, position: int) -> None:
     name = function_name()
-    loop(x.shape[0], lambda i: check(is_finite(x[i]), f"{name}: ", *argument(position, i), " is ", x[i], "."))
+    loop(
+        x.shape[0],
+        lambda i: check(is_finite(x[i]), say.NOT_FINITE, function=name, name=argument(position, i), value=x[i]),
+    )
 
 
 def _check_positive(**settings: Scalar) -> None:
     for name, value in settings.items():
-        check((value > 0) & (value < INF), f"{function_name()}: {name} is ", value, ", not positive and finite.")
+        check((value > 0) & (value < INF), say.NOT_POSITIVE, function=function_name(), name=name, value=value)
 
 
 def _sized(name: str, result: Tensor, size: Scalar, wanted: str) -> Tensor:
-    message = (f"{name}: the function returned ", result.shape[0], f" values, but {wanted} has ", size, ".")
-    check(result.shape[0] == size, *message, status=Status.FAULT)
+    returned = result.shape[0]
+    check(
+        returned == size, say.OTHER_SIZE, function=name, returned=returned, name=wanted, size=size, status=Status.FAULT
+    )
     return result
 
 
@@ -78,21 +84,27 @@ def _ode(
     initial, times, rest = dense(initial), dense(times), tuple(map(_stored, rest))
     _check_positive(rel_tol=control.relative_tolerance, abs_tol=control.absolute_tolerance)
     _check_positive(max_num_steps=control.most_steps)
-    check(times.shape[0] > 0, f"{name}: ", *argument(3), " holds no times.", status=Status.FAULT)
-    check(is_finite(start), f"{name}: the initial time is ", start, ".")
+    check(times.shape[0] > 0, say.NO_TIMES, function=name, name=argument(3), status=Status.FAULT)
+    check(is_finite(start), say.NOT_FINITE, function=name, name=say.INITIAL_TIME, value=start)
     _check_finite(initial, 1)
     _check_finite(times, 3)
 
     def check_order(i: Scalar) -> None:
         earlier = choose(i > 0, lambda: times[i - 1], lambda: start)
-        rule = "; times must rise from the initial time."
-        check(times[i] >= earlier, f"{name}: ", *argument(3, i), " is ", times[i], ", after ", earlier, rule)
+        check(
+            times[i] >= earlier,
+            say.TIMES_OUT_OF_ORDER,
+            function=name,
+            name=argument(3, i),
+            value=times[i],
+            earlier=earlier,
+        )
 
     loop(times.shape[0], check_order)
 
     def derivative(time: Scalar, state: Tensor) -> Tensor:
         slope = system(real(time), Packed(kind, (size,), packed(state).buffer), *rest)
-        return _sized(name, slope, size, "the state")
+        return _sized(name, slope, size, say.STATE)
 
     solution = solve_ode(name, method, derivative, initial, start, times, control)
     return Packed(kind, solution.shape, solution.buffer)
@@ -166,9 +178,9 @@ def _integral(
 ) -> Scalar:
     name, low, high, rest = function_name(), real(low), real(high), tuple(map(_stored, rest))
     _check_positive(relative_tolerance=relative)
-    check(absolute >= 0, f"{name}: absolute_tolerance is ", absolute, ", but must not be negative.")
+    check(absolute >= 0, say.NEGATIVE, function=name, name="absolute_tolerance", value=absolute)
     valid = (low < high) | ((low == high) & is_finite(low))
-    check(valid, f"{name}: the limits are ", low, " and ", high, ", but must rise.")
+    check(valid, say.BAD_LIMITS, function=name, low=low, high=high)
     return integrate(name, lambda x, distance: integrand(x, distance, *rest), low, high, relative, absolute)
 
 
@@ -185,13 +197,13 @@ def _root_with_tolerances(
     system: UserFunction, guess: Tensor, step: Scalar, tolerance: Scalar, most_steps: Scalar, *rest: Any
 ) -> Packed:
     name, guess, rest = function_name(), dense(guess), tuple(map(_stored, rest))
-    for label, value in (("the step tolerance", step), ("the function tolerance", tolerance)):
-        check(value >= 0, f"{name}: {label} is ", value, ", but must not be negative.")
+    for label, value in ((say.STEP_TOLERANCE, step), (say.FUNCTION_TOLERANCE, tolerance)):
+        check(value >= 0, say.NEGATIVE, function=name, name=label, value=value)
     _check_positive(max_steps=most_steps)
     _check_finite(guess, 1)
 
     def residual(point: Tensor) -> Tensor:
-        return _sized(name, system(point, *rest), guess.shape[0], "the guess")
+        return _sized(name, system(point, *rest), guess.shape[0], say.GUESS)
 
     return find_root(name, residual, guess, tolerance, most_steps)
 
@@ -248,8 +260,8 @@ def map_rect(job: UserFunction, shared: Tensor, own: Tensor, reals: Tensor, ints
     shared, own, reals, ints = map(dense, (shared, own, reals, ints))
     count = own.shape[0]
     for position, data in ((3, reals), (4, ints)):
-        sizes = (" has ", data.shape[0], " rows, but there are ", count, " jobs.")
-        check(data.shape[0] == count, "map_rect: ", *argument(position), *sizes, status=Status.FAULT)
+        rows = data.shape[0]
+        check(rows == count, say.OTHER_JOBS, name=argument(position), rows=rows, jobs=count, status=Status.FAULT)
     # The first pass needs only the sizes, so the optimiser drops its arithmetic.
     result = empty(VECTOR, (total(count, lambda k: job(shared, own[k], reals[k], ints[k]).shape[0], 0),))
     start = 0

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from jigo.compiler.dsl import INF, Scalar, check, kernel, poll, select, sqrt, stop_gradient, total
 from jigo.library.solvers.linearise import invert, jacobian, largest, vector
 from jigo.library.tensor import MATRIX, Packed, Stored, Tensor, copy, empty
+from jigo.messages import solvers as say
 
 System = Callable[[Tensor], Tensor]
 _HALVINGS = 60
@@ -47,7 +48,7 @@ def find_root(name: str, system: System, guess: Tensor, tolerance: Scalar, most_
     point = copy(guess.map(stop_gradient))
     residual = copy(system(point).map(stop_gradient))
     norm = sqrt(_squared_norm(residual))
-    check(norm < INF, f"{name}: the system is not finite at the initial guess.")
+    check(norm < INF, say.GUESS_NOT_FINITE, function=name)
     inverse = empty(MATRIX, (size, size))
     steps = 0
     while size > 0:
@@ -69,11 +70,7 @@ def find_root(name: str, system: System, guess: Tensor, tolerance: Scalar, most_
         steps += 1
         if norm == before:
             break
-    check(
-        norm <= tolerance,
-        *(f"{name}: found no root; after ", steps, " steps the norm of the system is ", norm),
-        *(", above the function tolerance ", tolerance, "."),
-    )
+    check(norm <= tolerance, say.NO_ROOT, function=name, steps=steps, norm=norm, tolerance=tolerance)
     root = copy(point)
     for _ in range(_DIFFERENTIATED_STEPS):
         correction = _product(inverse, copy(system(root)))

@@ -25,6 +25,7 @@ from jigo.compiler.dsl import (
 from jigo.library.solvers.linearise import largest, vector
 from jigo.library.solvers.steppers import Advance, Derivative, Method
 from jigo.library.tensor import VECTOR, Packed, Stored, Tensor, copy, empty
+from jigo.messages import solvers as say
 
 _ONE_BITS = 1023 << 52
 _FIRST_STEP = 0.1  # no longer than Stan's, so that an early pulse which Stan would see is not stepped over
@@ -104,16 +105,10 @@ def solve_ode(
                 steps += select(probes > 0, 0, 1)
                 # A step cut short by an output time says little about the next one.
                 step = select(taken < 0.5 * step, max(step, proposed), proposed)
-                check(
-                    arrived | (steps < control.most_steps),
-                    *(f"{name}: ", control.most_steps, " steps (max_num_steps) did not reach time ", end),
-                    *("; they ended at ", time, "."),
-                )
+                limit = control.most_steps
+                check(arrived | (steps < limit), say.TOO_MANY_STEPS, function=name, steps=limit, end=end, time=time)
             else:
                 step = proposed
-                check(
-                    time + step != time and step > 1e-100,
-                    *(f"{name}: no step from time ", time, " is accurate enough; the solution may not be finite."),
-                )
+                check(time + step != time and step > 1e-100, say.NO_ACCURATE_STEP, function=name, time=time)
         solution[output] = state
     return solution

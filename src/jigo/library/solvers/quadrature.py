@@ -6,6 +6,7 @@ import math
 from collections.abc import Callable
 
 from jigo.compiler.dsl import INF, NAN, Scalar, check, exp, is_finite, kernel, poll, select, stop_gradient
+from jigo.messages import solvers as say
 
 # At t = 5 a node is 1e-101 of the interval from its end, which still leaves room for the integrand's derivative.
 _REACH = 5
@@ -59,7 +60,7 @@ def integrate(
                 t = (stride * k + stride - 1) * spacing - _REACH
                 point, distance, weight = _node(t, left, right)
                 term = weight * integrand(point, distance)
-                check(is_finite(term) | (abs(t) > _TAIL), f"{name}: the integrand is not finite at ", point, ".")
+                check(is_finite(term) | (abs(t) > _TAIL), say.INTEGRAND_NOT_FINITE, function=name, point=point)
                 kept = select(is_finite(term), term, 0.0)
                 value += kept
                 magnitude += abs(stop_gradient(kept))
@@ -70,8 +71,12 @@ def integrate(
                 break
             check(
                 level < _LAST_LEVEL,
-                *(f"{name}: the integral from ", left, " to ", right, " did not settle; it is near ", estimate),
-                *(", with an error of ", error, "."),
+                say.INTEGRAL_UNSETTLED,
+                function=name,
+                low=left,
+                high=right,
+                estimate=estimate,
+                error=error,
             )
             previous = estimate
             level += 1
