@@ -339,7 +339,7 @@ class Fit:
         """Write one file for each chain into `folder`, which CmdStanPy then reads. Returns their paths."""
         from jigo.posterior.exports import write_cmdstan_csv
 
-        return write_cmdstan_csv(self.posterior, folder, self.model.stem, names)
+        return write_cmdstan_csv(self.posterior, self.model.compiled.program, folder, self.model.stem, names)
 
     @in_callers_language
     def save(self, file: str | os.PathLike[str]) -> None:

@@ -53,19 +53,25 @@ def variational(
         except NoAnswerError as error:
             if algorithm or isinstance(error, ImproperError):
                 raise
-    is_small = density.dim <= USUAL_FULL_RANK
-    algorithm = algorithm or ("fullrank" if is_small else "meanfield")
+    algorithm = algorithm or ("fullrank" if density.dim <= USUAL_FULL_RANK else "meanfield")
+    return fit_gaussian(density, algorithm, inits, (chains, draws), seed)[1]
+
+
+def fit_gaussian(
+    density: Density, algorithm: str, inits: object, shape: tuple[int, int], seed: int, most_steps: int = _MOST_STEPS
+) -> tuple[Gaussian, Posterior]:
+    """The "meanfield" or "fullrank" Gaussian, and the fit that its draws of this shape make."""
     if algorithm == "fullrank" and density.dim > MOST_FULL_RANK:
         raise LimitError(say.TOO_LARGE(method="fullrank", count=density.dim, limit=MOST_FULL_RANK))
-    modes = find_modes(density, inits, seed, search=is_small)
-    gaussian, samples, change = _fit(modes, algorithm == "fullrank", stream(seed, 0, 3))
+    modes = find_modes(density, inits, seed, search=density.dim <= USUAL_FULL_RANK)
+    gaussian, samples, change = _fit(modes, algorithm == "fullrank", stream(seed, 0, 3), min(most_steps, _MOST_STEPS))
     details = {"algorithm": algorithm, "converged": change <= TOLERANCE, "samples": samples}
     warnings = [] if change <= TOLERANCE else [say.NOT_CONVERGED(value=min(change, 99), limit=TOLERANCE)]
-    return approximate_posterior("variational", gaussian, modes, (chains, draws), seed, details, warnings)
+    return gaussian, approximate_posterior("variational", gaussian, modes, shape, seed, details, warnings)
 
 
 @np.errstate(all="ignore")
-def _fit(modes: Modes, is_full: bool, generator: np.random.Generator) -> tuple[Gaussian, int, float]:
+def _fit(modes: Modes, is_full: bool, generator: np.random.Generator, most_steps: int) -> tuple[Gaussian, int, float]:
     """The Gaussian, the size of the last sample, and the change that this sample made."""
     objective, dim, preconditioner = modes.objective, modes.objective.dim, None
     if modes.regular:
@@ -83,7 +89,7 @@ def _fit(modes: Modes, is_full: bool, generator: np.random.Generator) -> tuple[G
     noise = _noise(samples, dim, generator)
     earlier = None  # the answer for the last sample
     steps = _FULL_RANK_STEPS if is_full else _STEPS
-    for _ in range(_MOST_STEPS // steps):
+    for _ in range(most_steps // steps):
         gaussian, is_converged = _improve(objective, gaussian, None if is_full else preconditioner, noise, steps)
         if (lost := ~(gaussian.sd < _WIDEST)).any():
             raise ImproperError(say.IMPROPER(names=objective.density.names(lost)))

@@ -18,7 +18,7 @@ _UNSUPPORTED = {
     r"|eigen(values|vectors|decompose)",
     "differential-algebraic equations": r"dae(_tol)?",
     "Gauss-Kronrod quadrature": r"integrate_1d_gauss_kronrod(_tol)?",
-    "the Wiener distribution": r"wiener(_\w+)?",
+    "the Wiener distribution function": r"wiener_lc?cdf_unnorm",
     "the embedded Laplace approximation": r"laplace_(marginal|latent)\w*|generate_laplace_options",
 }
 

@@ -115,7 +115,7 @@ def _on_data(rule: Rule, is_data: Sequence[bool], *values: Scalar) -> Scalar:
     return rule.holds(*(value if fixed or known(value) is not None else NAN for value, fixed in pairs))
 
 
-def _log_density(family: Family, y: Any, *parameters: Any) -> Scalar:
+def log_density(family: Family, y: Any, *parameters: Any) -> Scalar:
     is_data = _TO_TARGET.get()
     formula = family.log_density if is_data else family.log_density_anywhere
     if family.averaged and isinstance(y, Tensor) and all(map(is_scalar, parameters)):
@@ -160,7 +160,7 @@ def _draws(family: Family, *values: Any) -> Any:
 def register(family: Family) -> None:
     variate, *parameters = ("ints" if one.domain.integer else "reals" for one in (family.variate, *family.parameters))
     summed = f"{', '.join([variate, *parameters])} -> real"
-    suffixes = {"lpmf" if family.discrete else "lpdf": (summed, partial(_log_density, family))}
+    suffixes = {"lpmf" if family.discrete else "lpdf": (summed, partial(log_density, family))}
     if family.tails:
         suffixes["cdf"] = summed, partial(_cdf, family)
         suffixes["lcdf"] = summed, partial(_log_tail, family, 0)

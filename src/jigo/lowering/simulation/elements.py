@@ -23,6 +23,7 @@ _RANKS = {
     **dict.fromkeys(("multi_normal", "multi_normal_cholesky", "multi_normal_prec"), (1, 1, 2)),
     **dict.fromkeys(("multi_student_t", "multi_student_t_cholesky"), (1, 0, 1, 2)),
     "dirichlet": (1, 1),
+    "wiener": (0,) * 9,  # its longest form
 }
 
 
@@ -51,7 +52,7 @@ class Elements:
         if model := LINEAR_MODELS.get(family_of(call)):
             with self.naming():
                 arguments, self.texts = model.reduce(arguments)
-        ranks = _ranks(self.family) or [3] * len(arguments)
+        ranks = (_ranks(self.family) or [3] * len(arguments))[: len(arguments)]
         self.is_split = [isinstance(x, Tensor) and len(x.shape) > n for x, n in zip(arguments, ranks, strict=True)]
         self.arguments = [x if split else dense(x) for x, split in zip(arguments, self.is_split, strict=True)]
         sizes = [
