@@ -69,7 +69,7 @@ def test_cmdstanpy_reads_the_csv(fit, tmp_path, exact):
         np.testing.assert_array_equal(theirs.stan_variable(name), np.concatenate(fit.draws(name)[order]))
     if not exact:
         np.testing.assert_array_equal(theirs.method_variables()["energy__"].T, fit.posterior.stats.energy[order])
-        with pytest.raises(StorageError, match="more chains"):
+        with pytest.raises(StorageError, match=r"groups_3\.csv"):
             with_exact_marginals(fit).to_cmdstan_csv(tmp_path / "draws")
 
 
