@@ -1,11 +1,13 @@
 """The trees that programs give, seen through the unparser."""
 
 import json
+import re
 from pathlib import Path
 
 import pytest
 
 from jigo.messages.errors import JigoError, LimitError, ProgramError
+from jigo.messages.text import translate
 from jigo.syntax import limits, tables, tree
 from jigo.syntax.parser import parse, parse_expression, read_source
 from jigo.syntax.unparse import unparse
@@ -33,6 +35,15 @@ def test_a_rejected_program_gets_its_whole_message(code, expected):
     with pytest.raises(JigoError) as caught:
         check(parse(code, "m.stan"))
     assert f"{caught.type.__name__}\n{caught.value}\n" == expected
+
+
+@pytest.mark.parametrize(("code", "expected"), REJECTED, ids=range(len(REJECTED)))
+def test_a_rejected_program_is_told_so_in_japanese_too(code, expected):
+    with pytest.raises(JigoError) as caught:
+        check(parse(code, "m.stan"))
+    problem = translate(caught.value.problem, "ja")
+    assert problem.endswith("。") and problem in translate(caught.value.message, "ja")
+    assert not re.search(r"\b(the|an?|is|it|or|and|of|must|write) ", problem, re.IGNORECASE)
 
 
 @pytest.mark.parametrize(

@@ -5,11 +5,11 @@ from __future__ import annotations
 import difflib
 from typing import Any, NamedTuple
 
+from jigo.messages import syntax as say
 from jigo.messages.errors import LimitError, UnsupportedError
 from jigo.syntax import tree
-from jigo.syntax.lexer import COMPLEX_TYPES, NO_COMPLEX, TYPE_SIZES, Token
+from jigo.syntax.lexer import COMPLEX_TYPES, TYPE_SIZES, Token
 from jigo.syntax.limits import MAX_DIMENSIONS, check_nesting
-from jigo.syntax.mistakes import UNUSED_VALUE
 from jigo.syntax.operators import BINARY, PREFIX
 from jigo.syntax.tree import DeclaredType, Expression, Slice, Span, Statement
 
@@ -42,9 +42,9 @@ def program(span: Span, *sections: tuple[str, Span, Statements]) -> tree.Program
     for name, place, contents in sections:
         position = tree.BLOCKS.index(name)
         if position == last:
-            raise place.error(f"There is already a {name} block. Join the two.")
+            raise place.error(say.REPEATED_BLOCK(block=name))
         if position < last:
-            raise place.error(f"The {name} block must come before the {tree.BLOCKS[last]} block.")
+            raise place.error(say.BLOCK_ORDER(block=name, later=tree.BLOCKS[last]))
         last = position
         result.block(name).extend(contents)
     return result
@@ -55,13 +55,13 @@ def section(span: Span, *parts: Any) -> tuple[str, Span, Statements]:
     name, place = " ".join(word.text for word in words), words[0].span.to(words[-1].span)
     if name not in tree.BLOCKS:
         close = difflib.get_close_matches(name.lower()[:40], tree.BLOCKS, 1)
-        advice = f"Write '{close[0]}'." if close else f"The blocks are: {', '.join(tree.BLOCKS)}."
-        raise place.error(f"There is no block called '{name}'. {advice}")
+        advice = say.WRITE_BLOCK(block=close[0]) if close else say.THE_BLOCKS(blocks=", ".join(tree.BLOCKS))
+        raise place.error(say.NO_SUCH_BLOCK(name=name, advice=advice))
     contents = [item for statements in parts[len(words) :] for item in statements]
     if name == "functions":
         for item in contents:
             if not isinstance(item, tree.FunctionDefinition):
-                raise item.span.error("The functions block holds only functions, such as real f(real x) { return x; }.")
+                raise item.span.error(say.ONLY_FUNCTIONS)
         return name, place, contents
     for item in _without_functions(contents):
         if isinstance(item, tree.Declaration):
@@ -69,18 +69,16 @@ def section(span: Span, *parts: Any) -> tuple[str, Span, Statements]:
         if name in ("data", "parameters"):
             if not isinstance(item, tree.Declaration):
                 home = "model" if isinstance(item, tree.Tilde | tree.Increment) else f"transformed {name}"
-                raise item.span.error(f"The {name} block holds only declarations. Move this to the {home} block.")
+                raise item.span.error(say.ONLY_DECLARATIONS(block=name, home=home))
             if item.value is not None:
-                raise item.value.span.error(
-                    f"A variable of the {name} block cannot be given a value. Declare it in transformed {name}."
-                )
+                raise item.value.span.error(say.CANNOT_BE_GIVEN_VALUE(block=name))
     return name, place, contents
 
 
 def _without_functions(statements: Statements) -> Statements:
     for item in statements:
         if isinstance(item, tree.FunctionDefinition):
-            raise item.span.error("A function can be defined only at the top level of the functions block.")
+            raise item.span.error(say.MISPLACED_FUNCTION)
     return statements
 
 
@@ -96,12 +94,12 @@ def _body(span: Span, statements: Statements) -> Statement:
 
 def element(span: Span, name: Token, *parts: Any) -> _Type:
     if name.text in COMPLEX_TYPES:
-        raise name.span.error(NO_COMPLEX, UnsupportedError)
+        raise name.span.error(say.NO_COMPLEX, UnsupportedError)
     limits = next((part for part in parts if isinstance(part, dict)), {})
     if limits and name.text not in _BOUNDED:
-        raise span.error(f"The type {name.text} cannot have bounds, an offset or a multiplier.")
+        raise span.error(say.TYPE_TAKES_NO_BOUNDS(type=name.text))
     if name.text == "int" and limits.keys() & {"offset", "multiplier"}:
-        raise span.error("An int cannot have an offset or a multiplier.")
+        raise span.error(say.INT_TAKES_NO_OFFSET)
     return _Type(span, name.text, limits, next((part for part in parts if isinstance(part, list)), None))
 
 
@@ -111,7 +109,7 @@ def tuple_type(span: Span, *members: _Type) -> _Type:
 
 def member(span: Span, *parts: Any) -> _Type:
     if len(parts) == 2:
-        raise parts[0].span.error("Write 'data' before the whole tuple, not before a member.")
+        raise parts[0].span.error(say.DATA_BEFORE_MEMBER)
     return parts[0]
 
 
@@ -121,42 +119,41 @@ def array_type(span: Span, dimensions: Indices, inner: _Type) -> _Type:
 
 def bound(span: Span, name: Token, value: Expression) -> tuple[Token, Expression]:
     if name.text not in ("lower", "upper", "offset", "multiplier"):
-        raise name.span.error(f"Write lower, upper, offset or multiplier here, not '{name.text}'.")
+        raise name.span.error(say.NO_SUCH_BOUND(name=name.text))
     return name, value
 
 
 def bounds(span: Span, *pairs: tuple[Token, Expression]) -> dict[str, Expression]:
     found = {name.text: value for name, value in pairs}
     if len(found) < len(pairs):
-        raise span.error("This gives the same bound twice.")
+        raise span.error(say.REPEATED_BOUND)
     if found.keys() & {"lower", "upper"} and found.keys() & {"offset", "multiplier"}:
-        raise span.error("A variable can have bounds, or an offset and a multiplier, but not both.")
+        raise span.error(say.BOUNDS_WITH_OFFSET)
     return found
 
 
 def _sizes(written: Indices | None, span: Span) -> list[Expression]:
     if any(isinstance(size, Slice) for size in written or ()):
-        raise span.error("A variable needs each of its sizes, as in array[N] real or vector[N].")
+        raise span.error(say.SIZE_MISSING)
     return [size for size in written or () if isinstance(size, Expression)]
 
 
 def _rank(dimensions: Indices | list[Expression], span: Span) -> int:
     if len(dimensions) > MAX_DIMENSIONS:
-        raise span.error(f"An array can have at most {MAX_DIMENSIONS} dimensions.", LimitError)
+        raise span.error(say.TOO_MANY_DIMENSIONS(limit=MAX_DIMENSIONS), LimitError)
     return len(dimensions)
 
 
 def _sized(written: _Type, depth: int = 0) -> DeclaredType:
     span, name = written.span, written.name
     if name == "void":
-        raise span.error("Only a function's result can be void.")
+        raise span.error(say.VOID_VARIABLE)
     dimensions, sizes = _sizes(written.dimensions, span), _sizes(written.brackets, span)
     counts = TYPE_SIZES.get(name, (0,))
     if len(sizes) not in counts:
         if counts == (0,):
-            raise span.error(f"The type {name} takes no size. Write array[{_listed(sizes)}] {name} for an array.")
-        example = ("one size", "N") if counts[-1] == 1 else ("two sizes", "M, N")
-        raise span.error(f"The type {name} takes {example[0]}, as in {name}[{example[1]}].")
+            raise span.error(say.TAKES_NO_SIZE(type=name, sizes=_listed(sizes)))
+        raise span.error(say.TAKES_ONE_SIZE(type=name) if counts[-1] == 1 else say.TAKES_TWO_SIZES(type=name))
     members = [_sized(one, _deeper(depth, span)) for one in written.members]
     return DeclaredType(span, name, _rank(dimensions, span), dimensions, sizes, elements=members, **written.bounds)
 
@@ -164,17 +161,17 @@ def _sized(written: _Type, depth: int = 0) -> DeclaredType:
 def _unsized(written: _Type, depth: int = 0) -> DeclaredType:
     span, name = written.span, written.name
     if written.bounds or name not in (*_BOUNDED, "tuple"):
-        raise span.error("A function takes and returns plain types, without constraints: real, vector, matrix...")
+        raise span.error(say.CONSTRAINED_ARGUMENT)
     dimensions = [*(written.dimensions or ()), *(written.brackets or ())]
     if any(not isinstance(one, Slice) or one.low or one.high for one in dimensions):
-        raise span.error("A function's types have no sizes. Write vector, matrix, array[] real or array[,] real.")
+        raise span.error(say.SIZED_ARGUMENT)
     members = [_unsized(one, _deeper(depth, span)) for one in written.members]
     return DeclaredType(span, name, _rank(dimensions, span), elements=members)
 
 
 def _deeper(depth: int, span: Span) -> int:
     if depth >= MAX_DIMENSIONS:
-        raise span.error(f"Tuples can be nested at most {MAX_DIMENSIONS} levels deep.", LimitError)
+        raise span.error(say.TUPLES_TOO_DEEP(limit=MAX_DIMENSIONS), LimitError)
     return depth + 1
 
 
@@ -199,7 +196,7 @@ def declarations(span: Span, written: _Type, *declarators: Any) -> Statements:
     found: list[tree.Declaration] = []
     for name, dimensions, value in declarators:
         if dimensions and written.dimensions:
-            raise span.error(f"Give all the dimensions of '{name.text}' in array[...], and none after its name.")
+            raise span.error(say.DIMENSIONS_TWICE(name=name.text))
         declared = _sized(written._replace(dimensions=dimensions or written.dimensions))
         found.append(tree.Declaration(span, name.text, _copy(declared) if found else declared, value))
     return found
@@ -228,13 +225,13 @@ def assign(span: Span, target: Expression, *parts: Any) -> Statements:
 
 def increment(span: Span, target: Token, mark: Token, value: Expression) -> Statements:
     if mark.text != "+=":
-        raise mark.span.error("The target can only be added to. Write target += ...")
+        raise mark.span.error(say.TARGET_ONLY_ADDED_TO)
     return [tree.Increment(span, value)]
 
 
 def truncation(span: Span, ends: Indices) -> tree.Truncation:
     if len(ends) != 2 or any(isinstance(end, Slice) and end.span.text for end in ends):
-        raise span.error("Write a truncation as T[lower, upper], T[lower, ] or T[ , upper].")
+        raise span.error(say.TRUNCATION_FORM)
     lower, upper = (end if isinstance(end, Expression) else None for end in ends)
     return tree.Truncation(span, lower, upper)
 
@@ -247,10 +244,10 @@ def tilde(span: Span, variate: Expression, family: Token, *parts: Any) -> Statem
 
 def call_statement(span: Span, called: Expression) -> Statements:
     if not isinstance(called, tree.Call) or called.operator:
-        raise span.error(UNUSED_VALUE)
+        raise span.error(say.UNUSED_VALUE)
     if called.name in _MESSAGES:
         if not called.arguments or called.has_bar:
-            raise span.error(f'{called.name} takes strings and values, as in {called.name}("x = ", x);')
+            raise span.error(say.MESSAGE_FORM(name=called.name))
         return [tree.Message(span, called.name, called.arguments)]
     if called.name == "increment_log_prob" and len(called.arguments) == 1:
         return [tree.Increment(span, called.arguments[0])]
@@ -262,12 +259,12 @@ def profile(span: Span, head: Expression, body: Statements) -> Statements:
         case tree.Call(name="profile", arguments=[tree.StringLiteral()]):
             return body
         case tree.Call(name="profile"):
-            raise head.span.error('A profile takes one name in quotes, as in profile("likelihood") { ... }.')
+            raise head.span.error(say.PROFILE_FORM)
         case tree.Call(name="elif" | "elseif" | "elsif"):
-            raise head.span.error("Write 'else if'.")
+            raise head.span.error(say.WRITE_ELSE_IF)
         case tree.Variable(name=name) if name in tree.BLOCKS:
-            raise head.span.error(f"A '}}' is missing before the {name} block.")
-    raise head.span.error("Only if, else, for, while and profile can come before a '{'.")
+            raise head.span.error(say.BRACE_MISSING_BEFORE(block=name))
+    raise head.span.error(say.BEFORE_BRACE)
 
 
 def block(span: Span, *parts: Statements) -> Statements:
@@ -363,7 +360,7 @@ def variable(span: Span, name: Token) -> Expression:
 def _integer(digits: str, span: Span) -> int:
     digits = digits.lstrip("0") or "0"
     if len(digits) > 19 or int(digits) >= 2**63:
-        raise span.error("This is too large for an int. End it with '.0' to make it a real.")
+        raise span.error(say.INT_TOO_LARGE)
     return int(digits)
 
 
@@ -372,7 +369,7 @@ def number(span: Span, token: Token) -> Expression:
     if text.isdigit():
         return tree.IntLiteral(span, _integer(text, span))
     if float(text) == float("inf"):
-        raise span.error("This is too large for a real. Write positive_infinity() for infinity.")
+        raise span.error(say.REAL_TOO_LARGE)
     return tree.RealLiteral(span, float(text))
 
 

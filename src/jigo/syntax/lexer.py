@@ -9,6 +9,7 @@ from os import PathLike
 from pathlib import Path
 from typing import NamedTuple
 
+from jigo.messages import syntax as say
 from jigo.messages.errors import JigoError, LimitError, UnsupportedError
 from jigo.syntax.files import find_include, read_source
 from jigo.syntax.limits import MAX_CHARACTERS, MAX_INCLUDE_DEPTH, MAX_INCLUDES
@@ -23,7 +24,6 @@ TYPE_SIZES = {
     "cholesky_factor_cov": (1, 2),
 }
 COMPLEX_TYPES = ("complex", "complex_vector", "complex_row_vector", "complex_matrix")
-NO_COMPLEX = "jigo does not support complex numbers."
 
 _CLASSES = {
     "TYPE": " ".join([*TYPE_SIZES, *COMPLEX_TYPES]),
@@ -63,10 +63,10 @@ _TWINS = {
     "∣": "|", "ˆ": "^", "²": "^2", "³": "^3", "←": "=",
 }  # fmt: skip
 _STRAY_HINTS = {
-    "&": "Write '&&' for \"and\".",
-    ".": "A name can hold only letters, digits and '_'.",
-    "$": "A name can hold only letters, digits and '_'.",
-    "_": "A name must start with a letter.",
+    "&": say.WRITE_AND,
+    ".": say.NAME_CHARACTERS,
+    "$": say.NAME_CHARACTERS,
+    "_": say.NAME_START,
 }
 
 
@@ -92,7 +92,7 @@ class Lexer:
     def tokens(self, text: str, name: str, including: tuple[str, ...] = ()) -> Iterator[Token]:
         self._characters += len(text)
         if self._characters > MAX_CHARACTERS:
-            raise LimitError(f"{name} makes the program longer than the limit of {MAX_CHARACTERS:,} characters.")
+            raise LimitError(say.TOO_LONG(name=name, limit=MAX_CHARACTERS))
         source = Source(name, text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n"))
         self.sources.append(source)
         for match in _TOKEN.finditer(source.text):
@@ -109,38 +109,38 @@ class Lexer:
             elif kind == "stray":
                 raise _stray(word, span)
             elif word[-1] == "i":
-                raise span.error(NO_COMPLEX, UnsupportedError)
+                raise span.error(say.NO_COMPLEX, UnsupportedError)
             else:
                 yield Token(kind, word, span)
 
     def _included(self, name: str, span: Span, including: tuple[str, ...]) -> Iterator[Token]:
         if not name:
-            raise span.error("#include needs the name of a file, as in #include functions.stan.")
+            raise span.error(say.INCLUDE_NEEDS_NAME)
         if name in including:
-            raise span.error(f"{name!r} includes itself.")
+            raise span.error(say.INCLUDES_ITSELF(name=name))
         if len(including) >= MAX_INCLUDE_DEPTH:
-            raise span.error(f"Files include one another more than {MAX_INCLUDE_DEPTH} levels deep.", LimitError)
+            raise span.error(say.INCLUDES_TOO_DEEP(limit=MAX_INCLUDE_DEPTH), LimitError)
         if len(self.sources) > MAX_INCLUDES:
-            raise span.error(f"The program includes more than {MAX_INCLUDES:,} files.", LimitError)
+            raise span.error(say.TOO_MANY_INCLUDES(limit=MAX_INCLUDES), LimitError)
         text = self.texts[name] if name in self.texts else read_source(find_include(name, self.folders, span))
         return self.tokens(text, name, (*including, name))
 
 
 def _stray(character: str, span: Span) -> JigoError:
     if character == "/":
-        return span.error("This comment never ends. Close it with '*/'.")
+        return span.error(say.OPEN_COMMENT)
     if character == '"':
-        return span.error("This string does not end on its line. Close it with '\"'.")
+        return span.error(say.OPEN_STRING)
     if character in "\ufffd\0":
-        return span.error("This character is neither ASCII nor UTF-8. Retype it in ASCII, or save the file as UTF-8.")
+        return span.error(say.BAD_ENCODING)
     twin = _TWINS.get(character) or unicodedata.normalize("NFKC", character)
     shown = repr(character) if character.isascii() else f"'{character}'" if character.isprintable() else "' '"
     if not character.isascii():
         shown += f" (U+{ord(character):04X} {unicodedata.name(character, 'unnamed').lower()})"
     if twin != character and twin.isascii():
-        advice = "Write an ASCII space ' ' instead." if twin == " " else f"Write the ASCII {twin!r} instead."
+        advice = say.WRITE_ASCII_SPACE if twin == " " else say.WRITE_ASCII(twin=twin)
     elif character.isalpha():
-        advice = "A name can hold only ASCII letters, digits and '_', and a comment starts with '//'."
+        advice = say.ASCII_NAMES_ONLY
     else:
-        advice = _STRAY_HINTS.get(character, "Remove it.")
-    return span.error(f"The character {shown} cannot be used here. {advice}")
+        advice = _STRAY_HINTS.get(character, say.REMOVE_IT)
+    return span.error(say.STRAY_CHARACTER(character=shown, advice=advice))

@@ -2,6 +2,7 @@
 
 import sys
 
+from jigo.messages import syntax as say
 from jigo.messages.errors import LimitError
 from jigo.syntax.tree import Node, children
 
@@ -18,7 +19,7 @@ MAX_DIMENSIONS = 16  # of one array
 _FRAMES_PER_LEVEL = 12
 _OTHER_FRAMES = 600
 
-TOO_DEEP = f"This is nested more than {MAX_NESTING} levels deep. Give some of its parts a variable or a function."
+TOO_DEEP = say.TOO_DEEP(limit=MAX_NESTING)
 
 
 def check_nesting(root: Node) -> None:

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from itertools import chain
 from typing import Any
 
+from jigo.messages import syntax as say
 from jigo.messages.errors import LimitError, ProgramError
 from jigo.syntax import build
 from jigo.syntax.files import read_source as read_source
@@ -36,7 +37,7 @@ def parse(text: str, name: str = "model", include_paths: IncludePaths = ()) -> P
 def parse_expression(text: str, name: str = "expression") -> Expression:
     """The tree of one expression, such as `a > b`."""
     if not text.strip():
-        raise ProgramError(f"The {name} is empty.")
+        raise ProgramError(say.EMPTY_EXPRESSION(name=name))
     marker = Token("EXPRESSION", "", Span(Source(name, text), 0, 0))
     expression: Expression = _run(chain([marker], Lexer(()).tokens(text, name)))
     return expression

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from graphlib import TopologicalSorter
 
+from jigo.messages import typecheck as say
 from jigo.messages.errors import LimitError
 from jigo.syntax import tree
 from jigo.syntax.limits import MAX_INLINED_NESTING, MAX_INLINED_NODES, allow_recursion
@@ -29,12 +30,9 @@ class _Outline:
         self.size += sum(outlines[callee].size for _, callee in self.calls)
         self.depth = max([self.depth, *(level + outlines[callee].depth for level, callee in self.calls)])
         if self.size > MAX_INLINED_NODES:
-            excess = f"more than {MAX_INLINED_NODES:,} operations. Use loops in place of repeated calls."
-        elif self.depth > MAX_INLINED_NESTING:
-            excess = f"more than {MAX_INLINED_NESTING} levels of nesting. Use fewer layers of functions."
-        else:
-            return
-        raise node.span.error(f"With the functions that it calls written out, this has {excess}", LimitError)
+            raise node.span.error(say.TOO_MANY_OPERATIONS(limit=MAX_INLINED_NODES), LimitError)
+        if self.depth > MAX_INLINED_NESTING:
+            raise node.span.error(say.CALLS_TOO_DEEP(limit=MAX_INLINED_NESTING), LimitError)
 
 
 def check_calls(program: tree.Program) -> None:

@@ -8,6 +8,7 @@ from itertools import product
 from jigo.library import registry
 from jigo.library.registry import Resolution
 from jigo.library.types import Type, total_promotion_cost
+from jigo.messages import typecheck as say
 from jigo.messages.errors import UnsupportedError
 from jigo.syntax import tree
 from jigo.syntax.tree import Call, FunctionDefinition, FunctionReference
@@ -27,7 +28,7 @@ def refuse_unsupported(call: Call, scope: Scope) -> None:
     if call.operator or any(call.name + ending in scope.functions for ending in ("", "_log", *DENSITY_ENDINGS)):
         return
     if (feature := missing_feature(call.name)) and not exists(call.name, scope):
-        raise call.span.error(f"jigo does not support {feature}, which {call.name} needs.", UnsupportedError)
+        raise call.span.error(say.UNSUPPORTED(feature=feature, name=call.name), UnsupportedError)
 
 
 def resolve_call(call: Call, scope: Scope) -> Call:
@@ -44,10 +45,10 @@ def resolve_call(call: Call, scope: Scope) -> Call:
         raise unknown_function(call, scope)
     is_conditional = names[0].endswith((*DENSITY_ENDINGS, *CDF_ENDINGS))
     if call.has_bar and not is_conditional and not written.endswith("_log"):
-        raise call.span.error(f"Only densities and CDFs take a '|'. Write ',' in this call of {written}.")
+        raise call.span.error(say.BAR_NOT_TAKEN(name=written))
     if is_conditional and len(call.arguments) > 1 and not (call.has_bar or is_old or written.endswith("_cdf")):
         variate = call.arguments[0].span.text
-        raise call.span.error(f"Write '|' after the first argument: {written}({variate} | ...).")
+        raise call.span.error(say.BAR_NEEDED(name=written, variate=variate))
     call.has_bar = is_conditional
     if is_old and written == "fabs":
         call.arguments = [promoted(one, one.type.as_real) if one.type else one for one in call.arguments]
@@ -103,7 +104,7 @@ def _bind(call: Call, names: list[str], scope: Scope, *, own: bool) -> Call:
     references = [argument for argument in call.arguments if isinstance(argument, FunctionReference)]
     for place, reference in enumerate(references):
         if place > 1 or reference.name.endswith(("_rng", "_lp")) or _adds_jacobian(reference.name, scope, set()):
-            raise reference.span.error(f"{reference.name} cannot be passed to {call.name}.")
+            raise reference.span.error(say.CANNOT_BE_PASSED(function=reference.name, name=call.name))
     fits = []
     for choice in product(*(scope.functions[reference.name] for reference in references)):
         for reference, function in zip(references, choice, strict=True):
@@ -116,10 +117,7 @@ def _bind(call: Call, names: list[str], scope: Scope, *, own: bool) -> Call:
     best = [(other, *passed) for cost, other, passed in fits if cost == least and other.name == found.name]
     tied = [fit[-1] for fit in best if isinstance(fit[-1], FunctionDefinition)]
     if len(tied) > 1:
-        raise call.span.error(
-            f"This call fits the {tied[0].name} of line {tied[0].span.line} and that of line {tied[1].span.line} "
-            "equally well. Write an int argument as a real, such as 1.0, to choose."
-        )
+        raise call.span.error(say.AMBIGUOUS_CALL(name=tied[0].name, first=tied[0].span.line, second=tied[1].span.line))
     for reference, function in zip(references, choice, strict=True):
         reference.resolved, reference.type = function, function.type
     call.name, call.resolved = found.name, found
@@ -133,8 +131,8 @@ def _bind(call: Call, names: list[str], scope: Scope, *, own: bool) -> Call:
     for place in data_only:
         if not scope.is_data(call.arguments[place]):
             raise call.arguments[place].span.error(
-                f"Argument {place + 1} of {call.name} must be data, but this may depend on parameters. "
-                + ("Mark the arguments that it uses `data`." if scope.function else "Compute it in transformed data.")
+                say.MUST_BE_DATA(number=place + 1, name=call.name)
+                + (say.MARK_AS_DATA if scope.function else say.COMPUTE_AS_DATA)
             )
     return call
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from jigo.library.types import INT, MATRIX, REAL, ROW_VECTOR, VECTOR, VOID, Type, array_of, common_type, tuple_of
+from jigo.messages import typecheck as say
 from jigo.syntax import tree
 from jigo.syntax.tree import Expression
 from jigo.typecheck.calls import refuse_unsupported, resolve_call
@@ -27,24 +28,24 @@ def check_value(node: Expression, scope: Scope) -> Expression:
             check_arguments(node, scope)
             resolve_call(node, scope)
             if node.type == VOID:
-                raise node.span.error(f"{node.name} is void, so it has no value. Call it as a statement.")
+                raise node.span.error(say.VOID_HAS_NO_VALUE(name=node.name))
         case tree.Index():
             node.type = _indexed(node, scope)
         case tree.TupleIndex():
             node.type = _member(node, scope)
         case tree.Logical():
-            what = f"Each side of '{node.operator}'"
+            what = say.EACH_SIDE(operator=node.operator)
             node.left, node.right = check_scalar(node.left, scope, what), check_scalar(node.right, scope, what)
             node.type = INT
         case tree.Conditional():
-            node.condition = check_scalar(node.condition, scope, "A condition")
+            node.condition = check_scalar(node.condition, scope, say.A_CONDITION)
             if node.condition.type == REAL:
                 test = tree.Call(node.condition.span, "logical_neq", [node.condition, _zero(node)], "!=")
                 node.condition = resolve_call(test, scope)
-            node.then, node.otherwise = _alike([node.then, node.otherwise], scope, "Both results of '? :'")
+            node.then, node.otherwise = _alike([node.then, node.otherwise], scope, say.BOTH_RESULTS)
             node.type = node.then.type
         case tree.ArrayLiteral():
-            node.elements = _alike(node.elements, scope, "All elements of an array")
+            node.elements = _alike(node.elements, scope, say.ARRAY_ELEMENTS)
             node.type = array_of(node.elements[0].type)
         case tree.RowLiteral():
             node.type = _row(node, scope)
@@ -57,7 +58,7 @@ def check_value(node: Expression, scope: Scope) -> Expression:
             scope.require("target", "target()", node.span)
             node.type = REAL
         case _:
-            raise node.span.error("A string can be used only in print, reject and fatal_error.")
+            raise node.span.error(say.MISPLACED_STRING)
     return node
 
 
@@ -76,14 +77,14 @@ def check_arguments(call: tree.Call, scope: Scope) -> None:
 def check_scalar(node: Expression, scope: Scope, what: str) -> Expression:
     node = check_value(node, scope)
     if not node.type.is_scalar:
-        raise node.span.error(f"{what} must be an int or a real, but this is {a(node.type)}.")
+        raise node.span.error(say.MUST_BE_SCALAR(what=what, type=a(node.type)))
     return node
 
 
 def check_int(node: Expression, scope: Scope, what: str) -> Expression:
     node = check_value(node, scope)
     if node.type != INT:
-        raise node.span.error(f"{what} must be an int, but this is {a(node.type)}.")
+        raise node.span.error(say.MUST_BE_INT(what=what, type=a(node.type)))
     return node
 
 
@@ -97,7 +98,7 @@ def _alike(nodes: list[Expression], scope: Scope, what: str) -> list[Expression]
     shared = nodes[0].type
     for node in nodes[1:]:
         if (wider := common_type(shared, node.type)) is None:
-            raise node.span.error(f"{what} must have one type, but this is {a(node.type)}, after {a(shared)}.")
+            raise node.span.error(say.MUST_BE_ALIKE(what=what, type=a(node.type), earlier=a(shared)))
         shared = wider
     return [promoted(node, shared) for node in nodes]
 
@@ -105,13 +106,13 @@ def _alike(nodes: list[Expression], scope: Scope, what: str) -> list[Expression]
 def _row(node: tree.RowLiteral, scope: Scope) -> Type:
     if not node.elements:
         return ROW_VECTOR
-    node.elements = _alike(node.elements, scope, "All elements in [...]")
+    node.elements = _alike(node.elements, scope, say.ROW_ELEMENTS)
     first = node.elements[0]
     if first.type == ROW_VECTOR:
         return MATRIX
     if not first.type.is_scalar:
-        advice = "Transpose it with '." if first.type == VECTOR else "Write {...} for an array."
-        raise first.span.error(f"[...] holds numbers or row_vectors, but this is {a(first.type)}. {advice}")
+        advice = say.TRANSPOSE_IT if first.type == VECTOR else say.WRITE_ARRAY
+        raise first.span.error(say.BAD_ROW_ELEMENT(type=a(first.type), advice=advice))
     node.elements = [promoted(element, REAL) for element in node.elements]
     return ROW_VECTOR
 
@@ -120,9 +121,9 @@ def _member(node: tree.TupleIndex, scope: Scope) -> Type:
     node.base = check_value(node.base, scope)
     base: Type = node.base.type
     if base.base != "tuple" or base.rank:
-        raise node.span.error(f"Only a tuple has members such as .{node.position}, but this is {a(base)}.")
+        raise node.span.error(say.NOT_A_TUPLE(position=node.position, type=a(base)))
     if not 1 <= node.position <= len(base.elements):
-        raise node.span.error(f"This tuple has members 1 to {len(base.elements)}, and no member {node.position}.")
+        raise node.span.error(say.NO_SUCH_MEMBER(count=len(base.elements), position=node.position))
     return base.elements[node.position - 1]
 
 
@@ -130,17 +131,17 @@ def _indexed(node: tree.Index, scope: Scope) -> Type:
     node.base = check_value(node.base, scope)
     base: Type = node.base.type
     if len(node.indices) > base.ndim:
-        most = ("no index", "only one index")[base.ndim] if base.ndim < 2 else f"at most {base.ndim} indices"
-        raise node.span.error(f"'{node.base.span.text}' is {a(base)}, which takes {most}.")
+        wording = {0: say.TAKES_NO_INDEX, 1: say.TAKES_ONE_INDEX}.get(base.ndim, say.TAKES_FEWER_INDICES)
+        raise node.span.error(wording(name=node.base.span.text, type=a(base), count=base.ndim))
     kept = [True] * base.ndim  # an int removes its dimension
     for place, index in enumerate(node.indices):
         if isinstance(index, tree.Slice):
-            index.low = index.low and check_int(index.low, scope, "The start of a range")
-            index.high = index.high and check_int(index.high, scope, "The end of a range")
+            index.low = index.low and check_int(index.low, scope, say.RANGE_START)
+            index.high = index.high and check_int(index.high, scope, say.RANGE_END)
             continue
         index = node.indices[place] = check_value(index, scope)
         if index.type not in (INT, array_of(INT)):
-            raise index.span.error(f"An index must be an int or an array[] int, but this is {a(index.type)}.")
+            raise index.span.error(say.BAD_INDEX(type=a(index.type)))
         kept[place] = index.type != INT
     inner = base.with_rank(0)
     if not all(own := kept[base.rank :]):

@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 
 from jigo.library.types import REAL, STRING, VOID, function_of
+from jigo.messages import typecheck as say
 from jigo.messages.errors import LimitError
 from jigo.syntax import tree
 from jigo.syntax.limits import MAX_FUNCTIONS
@@ -18,20 +19,18 @@ from jigo.typecheck.statements import check_statement
 def check_functions(written: list[FunctionDefinition], scope: Scope) -> list[FunctionDefinition]:
     """Check the functions, which may call one another in any order, and return those that have bodies."""
     if len(written) > MAX_FUNCTIONS:
-        raise written[MAX_FUNCTIONS].span.error(f"A program can have at most {MAX_FUNCTIONS:,} functions.", LimitError)
+        raise written[MAX_FUNCTIONS].span.error(say.TOO_MANY_FUNCTIONS(limit=MAX_FUNCTIONS), LimitError)
     for function in written:
         _check_signature(function)
     defined = [function for function in written if function.body]
     for function in defined:
         if earlier := _same_signature(function, scope):
-            raise function.span.error(
-                f"{function.name} is already defined with these argument types, on line {earlier.span.line}."
-            )
+            raise function.span.error(say.ALREADY_DEFINED(name=function.name, line=earlier.span.line))
         scope.functions.setdefault(function.name, []).append(function)
     for function in written:
         if function.body is None:
             if (definition := _same_signature(function, scope)) is None or definition.type != function.type:
-                raise function.span.error(f"{function.name} is declared with these types but never defined.")
+                raise function.span.error(say.NEVER_DEFINED(name=function.name))
             continue
         inner = replace(scope.inner(), function=function)
         for argument in function.arguments:
@@ -56,20 +55,20 @@ def _check_signature(function: FunctionDefinition) -> None:
     function.type = function_of(taken, type_of(function.returns) if function.returns else VOID)
     if name.endswith((*DENSITY_ENDINGS, "_lcdf", "_lccdf")):
         if function.type.returns != REAL:
-            raise span.error(f"{name} must return a real.")
+            raise span.error(say.MUST_RETURN(name=name, type=a(REAL)))
         if not taken:
-            raise span.error(f"{name} needs the variate as its first argument.")
+            raise span.error(say.NEEDS_VARIATE(name=name))
         if name.endswith(DENSITY_ENDINGS) and holds_only_ints(taken[0]) != name.endswith("_lpmf"):
             twin = name[:-5] + ("_lpmf" if holds_only_ints(taken[0]) else "_lpdf")
-            raise span.error(f"The variate of {name} is {a(taken[0])}, so call the function {twin}.")
+            raise span.error(say.WRONG_DENSITY_ENDING(name=name, type=a(taken[0]), twin=twin))
 
 
 def _closed(function: FunctionDefinition, body: Statement) -> Statement:
     """Stan takes a loop that always returns to run at least once. If it does not, that is an error at run time."""
-    span, missing = function.span, f"without returning {a(function.type.returns)}"
+    span, result = function.span, a(function.type.returns)
     if _can_finish(body, trusts_loops=True):
-        raise span.error(f"{function.name} can reach its end {missing}. Add a return there.")
-    text = tree.StringLiteral(span, f"{function.name} reached its end {missing}.", type=STRING)
+        raise span.error(say.MAY_NOT_RETURN(name=function.name, type=result))
+    text = tree.StringLiteral(span, say.DID_NOT_RETURN(name=function.name, type=result), type=STRING)
     return tree.Block(body.span, [body, tree.Message(span, "fatal_error", [text])])
 
 

@@ -6,7 +6,9 @@ import re
 
 from jigo.library import registry
 from jigo.library.types import MATRIX, ROW_VECTOR, VECTOR, Type
+from jigo.messages import typecheck as say
 from jigo.messages.errors import JigoError
+from jigo.messages.text import joined
 from jigo.syntax.tree import Call, Tilde
 from jigo.typecheck.names import CDF_ENDINGS, DENSITY_ENDINGS
 from jigo.typecheck.scope import Scope, a, suggestion
@@ -24,11 +26,11 @@ _FOREIGN_FAMILIES = {
     "dcat": "categorical", "mvnormal": "multi_normal", "negative_binomial": "neg_binomial_2",
 }  # fmt: skip
 _CLASSES = {
-    "reals": "reals is a real, vector, row_vector or array[] real",
-    "ints": "ints is an int or an array[] int",
-    "vectors": "vectors is a vector or a row_vector",
-    "numeric": "numeric is a real, vector, row_vector or matrix, or an array of them",
-    "integers": "integers is an int or any array of ints",
+    "reals": say.REALS,
+    "ints": say.INTS,
+    "vectors": say.VECTORS,
+    "numeric": say.NUMERIC,
+    "integers": say.INTEGERS,
 }
 
 
@@ -40,16 +42,16 @@ def unknown_function(call: Call, scope: Scope) -> JigoError:
     name, known = call.name, _all_names(scope)
     twin = name[:-5] + ("_lpmf" if name.endswith("_lpdf") else "_lpdf")
     if name in scope.variables:
-        advice = f"It is a variable: write {name}[...] to index it, or {name} * (...) to multiply."
+        advice = say.IS_A_VARIABLE(name=name)
     elif name.endswith(DENSITY_ENDINGS) and twin in known:
-        advice = f"Write {twin}."
+        advice = say.WRITE(what=twin)
     elif density := next((name + ending for ending in DENSITY_ENDINGS if name + ending in known), None):
-        advice = f"Write {density}(y | ...) for its log density, or {name}_rng(...) for a draw."
+        advice = say.WRITE_ENDING(density=density, name=name)
     elif name in _FOREIGN_FUNCTIONS:
-        advice = f"Write {_FOREIGN_FUNCTIONS[name]}."
+        advice = say.WRITE(what=_FOREIGN_FUNCTIONS[name])
     else:
-        advice = suggestion(name, known) or "Define it in the functions block."
-    return call.span.error(f"There is no function called '{name}'. {advice}")
+        advice = suggestion(name, known) or say.DEFINE_IT
+    return call.span.error(say.NO_SUCH_FUNCTION(name=name, advice=advice))
 
 
 def unknown_distribution(tilde: Tilde, scope: Scope) -> JigoError:
@@ -57,23 +59,25 @@ def unknown_distribution(tilde: Tilde, scope: Scope) -> JigoError:
     families = [one[:-5] for one in _all_names(scope) if one.endswith(DENSITY_ENDINGS)]
     stem, half = re.sub(r"_(lu?p[dm]f|rng|log)$", "", name), re.sub(r"^half_?", "", name.lower())
     if stem in families:
-        advice = f"After '~' write {stem}, without the ending."
+        advice = say.DROP_ENDING(family=stem)
     elif half != name.lower() and half in families:
-        advice = f"Write {half}, and declare the variable with <lower=0>."
+        advice = say.WRITE_HALF(family=half)
     elif name == "dnorm":
-        advice = "Write normal, which takes a standard deviation and not a precision."
+        advice = say.WRITE_NORMAL
     elif name.lower() in _FOREIGN_FAMILIES:
-        advice = f"Write {_FOREIGN_FAMILIES[name.lower()]}."
+        advice = say.WRITE(what=_FOREIGN_FAMILIES[name.lower()])
     else:
-        advice = suggestion(name, families) or f"Define {name}_lpdf or {name}_lpmf in the functions block."
-    return tilde.span.error(f"There is no distribution called '{name}'. {advice}")
+        advice = suggestion(name, families) or say.DEFINE_DENSITY(name=name)
+    return tilde.span.error(say.NO_SUCH_DISTRIBUTION(name=name, advice=advice))
 
 
 def no_overload(call: Call, names: list[str], scope: Scope) -> JigoError:
     given: list[Type] = [argument.type for argument in call.arguments]
     if call.operator:
-        operands = " and ".join(map(a, given))
-        return call.span.error(f"'{call.operator}' cannot be applied to {operands}.{_operator_advice(call, given)}")
+        operands = joined(map(a, given), say.AND)
+        return call.span.error(
+            say.BAD_OPERANDS(operator=call.operator, operands=operands, advice=_operator_advice(call, given))
+        )
     listed = [
         ", ".join(map(str, function.type.elements)) for name in names for function in scope.functions.get(name, ())
     ]
@@ -83,31 +87,32 @@ def no_overload(call: Call, names: list[str], scope: Scope) -> JigoError:
     listed = list(dict.fromkeys(" ".join(one.split()) for one in listed))
     lines = [f"  {one}" if one.startswith(f"{names[0]}(") else f"  {names[0]}({one})" for one in listed]
     if len(lines) > _SHOWN_SIGNATURES:
-        lines[_SHOWN_SIGNATURES:] = [f"  and {len(lines) - _SHOWN_SIGNATURES} more"]
+        lines[_SHOWN_SIGNATURES:] = [say.MORE_SIGNATURES(count=len(lines) - _SHOWN_SIGNATURES)]
     words = set(re.findall(r"\w+", " ".join(lines)))
     if legend := [meaning for word, meaning in _CLASSES.items() if word in words]:
-        lines.append(f"where {'; '.join(legend)}.")
+        lines.append(say.LEGEND(meanings=joined(legend)))
     advice = ""
     if names[0].endswith("_lpmf") and given and given[0].base != "int":
-        advice = " Its variate must be declared as an int or an array of ints, so it cannot be a parameter."
+        advice = say.VARIATE_MUST_BE_INT
     elif names[0].endswith((*DENSITY_ENDINGS, *CDF_ENDINGS)):
-        advice = " The variate counts as the first argument."
-    error = call.span.error(f"{names[0]} cannot take ({', '.join(map(str, given))}).{advice}")
-    return type(error)("\n".join([str(error), "It takes:", *lines]))
+        advice = say.VARIATE_COUNTS
+    error = call.span.error(say.BAD_ARGUMENTS(name=names[0], types=", ".join(map(str, given)), advice=advice))
+    error.args = (joined([error.message, say.IT_TAKES, *lines], "\n"),)
+    return error
 
 
 def _operator_advice(call: Call, given: list[Type]) -> str:
     symbol = call.operator
     if symbol in ("<", "<=", ">", ">=", "==", "!=", "!"):
-        return " It takes single numbers, so use a loop."
+        return say.USE_A_LOOP
     if symbol in ("%", "%/%"):
-        return " It takes ints; for reals write " + ("fmod(x, y)." if symbol == "%" else "floor(x / y).")
+        return say.TAKES_INTS(call="fmod(x, y)" if symbol == "%" else "floor(x / y)")
     if any(one.rank for one in given):
-        return " Arrays have no arithmetic: declare a vector, or convert with to_vector."
+        return say.NO_ARRAY_ARITHMETIC
     if symbol in ("*", "/", "^") and given[-1] in (given[0], VECTOR, ROW_VECTOR, MATRIX) and len(set(given)) == 1:
-        return f" Write '.{symbol}' to work element by element."
+        return say.WRITE_ELEMENTWISE(operator=symbol)
     if symbol in ("/", "^"):
-        return f" Write '.{symbol}' to work element by element."
+        return say.WRITE_ELEMENTWISE(operator=symbol)
     if set(given) == {VECTOR, ROW_VECTOR} or (symbol == "*" and MATRIX in given):
-        return " Transpose one of them with '."
+        return say.TRANSPOSE_ONE
     return ""

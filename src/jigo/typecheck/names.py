@@ -2,6 +2,8 @@
 
 import re
 
+from jigo.messages import typecheck as say
+
 DENSITY_ENDINGS = ("_lpdf", "_lpmf")
 CDF_ENDINGS = ("_cdf", "_lcdf", "_lccdf")
 
@@ -14,12 +16,12 @@ _RENAMED = {
 }
 _OLD_ENDINGS = {"_cdf_log": ("_lcdf",), "_ccdf_log": ("_lccdf",), "_log": DENSITY_ENDINGS}
 _UNSUPPORTED = {
-    "complex numbers": r"to_complex|get_real|get_imag|conj|polar|proj|arg|norm|(inv_)?fft2?|complex_schur_\w+"
+    say.COMPLEX_NUMBERS: r"to_complex|get_real|get_imag|conj|polar|proj|arg|norm|(inv_)?fft2?|complex_schur_\w+"
     r"|eigen(values|vectors|decompose)",
-    "differential-algebraic equations": r"dae(_tol)?",
-    "Gauss-Kronrod quadrature": r"integrate_1d_gauss_kronrod(_tol)?",
-    "the Wiener distribution function": r"wiener_lc?cdf_unnorm",
-    "the embedded Laplace approximation": r"laplace_(marginal|latent)\w*|generate_laplace_options",
+    say.DAES: r"dae(_tol)?",
+    say.GAUSS_KRONROD: r"integrate_1d_gauss_kronrod(_tol)?",
+    say.WIENER: r"wiener_lc?cdf_unnorm",
+    say.EMBEDDED_LAPLACE: r"laplace_(marginal|latent)\w*|generate_laplace_options",
 }
 
 

@@ -8,7 +8,9 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 
 from jigo.library.types import Type
+from jigo.messages import typecheck as say
 from jigo.messages.errors import JigoError
+from jigo.messages.text import joined
 from jigo.syntax import tree
 from jigo.syntax.tree import Declaration, Expression, FunctionDefinition, Span
 
@@ -19,7 +21,6 @@ _FOREIGN_VALUES = {
     **dict.fromkeys(("Inf", "inf"), "positive_infinity()"),
     "NaN": "not_a_number()",
     "pi": "pi()",
-    "lp__": "target += ... to add to the log density, and target() to read it",
 }
 # What is allowed only in some places: the blocks, and the endings of the functions' names.
 _PLACES = {
@@ -48,34 +49,40 @@ class Scope:
         name = declaration.name
         check_name(name, declaration.span)
         if earlier := self.variables.get(name):
-            raise declaration.span.error(f"'{name}' is already declared, on line {earlier.span.line}. Rename one.")
+            raise declaration.span.error(say.ALREADY_DECLARED(name=name, line=earlier.span.line))
         self.variables[name] = declaration
 
     def undeclared(self, variable: tree.Variable) -> JigoError:
         name, elsewhere = variable.name, self.everywhere.get(variable.name)
         if elsewhere and self.function:
-            advice = "A function sees only its arguments, so pass it as one."
+            advice = say.PASS_AS_ARGUMENT
         elif elsewhere and elsewhere.origin == "local" and self.block == "generated quantities":
-            advice = "It is local to the model block. Declare it in transformed parameters."
+            advice = say.LOCAL_TO_MODEL
         elif elsewhere and elsewhere.span.start <= variable.span.start < elsewhere.span.end:
-            advice = "A declaration cannot use its own variable."
+            advice = say.USES_ITSELF
         elif elsewhere:
-            advice = f"It is declared later, on line {elsewhere.span.line}. Move that before its first use."
+            advice = say.DECLARED_LATER(line=elsewhere.span.line)
+        elif name == "lp__":
+            advice = say.WRITE_TARGET
         elif name in _FOREIGN_VALUES:
-            advice = f"Write {_FOREIGN_VALUES[name]}."
+            advice = say.WRITE(what=_FOREIGN_VALUES[name])
         elif name in self.functions:
-            advice = f"It is a function: call it as {name}(...)."
+            advice = say.IS_A_FUNCTION(name=name)
         else:
-            advice = suggestion(name, self.variables) or "Declare it before its first use."
-        return variable.span.error(f"'{name}' is not declared here. {advice}")
+            advice = suggestion(name, self.variables) or say.DECLARE_IT
+        return variable.span.error(say.NOT_DECLARED(name=name, advice=advice))
 
     def require(self, ability: str, what: str, span: Span) -> None:
         """Refuse `what` unless this is one of the places that have the ability."""
         blocks, endings = _PLACES[ability]
         if self.block not in blocks and not (self.function and self.function.name.endswith(endings)):
             raise span.error(
-                f"{what} is allowed only in the {' and '.join(blocks)} block{'s' * (len(blocks) > 1)}, "
-                f"and in functions whose names end in {' or '.join(endings)}."
+                say.WRONG_PLACE(
+                    what=what,
+                    blocks=joined(blocks, say.AND),
+                    s="s" if len(blocks) > 1 else "",
+                    endings=joined(endings, say.OR),
+                )
             )
 
     def is_data(self, expression: tree.Node) -> bool:
@@ -95,18 +102,18 @@ def holds_only_ints(kind: Type) -> bool:
 
 def check_name(name: str, span: Span) -> None:
     if name in _RESERVED:
-        raise span.error(f"'{name}' is a reserved word, so it cannot be a name.")
+        raise span.error(say.RESERVED_NAME(name=name))
     if name.endswith("__"):
-        raise span.error(f"Names that end in '__' are kept for the sampler's own columns. Rename '{name}'.")
+        raise span.error(say.SAMPLERS_NAME(name=name))
     if name.endswith(("_lupdf", "_lupmf")):
-        raise span.error(f"A name cannot end in {name[-6:]}. Define {name[:-6]}_l{name[-3:]}, which gives both.")
+        raise span.error(say.UNNORMALISED_NAME(ending=name[-6:], stem=name[:-6], kind=name[-3:]))
 
 
 def suggestion(name: str, known: Iterable[str]) -> str:
     """A sentence that offers the closest known name, or nothing."""
     spellings = {one.lower(): one for one in known if len(one) <= 60}
     close = difflib.get_close_matches(name.lower()[:60], spellings, 1, 0.75)
-    return f"Did you mean '{spellings[close[0]]}'?" if close else ""
+    return say.DID_YOU_MEAN(name=spellings[close[0]]) if close else ""
 
 
 def promoted(expression: Expression, wanted: Type) -> Expression:
@@ -116,4 +123,4 @@ def promoted(expression: Expression, wanted: Type) -> Expression:
 
 def a(kind: Type) -> str:
     """A type with its article."""
-    return f"{'an' if str(kind)[0] in 'ai' else 'a'} {kind}"
+    return say.A_TYPE(article="an" if str(kind)[0] in "ai" else "a", type=kind)

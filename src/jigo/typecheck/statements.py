@@ -5,6 +5,7 @@ from __future__ import annotations
 from itertools import pairwise
 
 from jigo.library.types import INT, REAL, STRING, VOID
+from jigo.messages import typecheck as say
 from jigo.syntax import tree
 from jigo.syntax.tree import Expression, Statement
 from jigo.typecheck.calls import resolve_call, resolve_density
@@ -28,39 +29,39 @@ def check_statement(node: Statement, scope: Scope) -> Statement:
         case tree.Assign():
             _check_assignment(node, scope)
         case tree.Tilde():
-            scope.require("increment", "A '~' statement", node.span)
+            scope.require("increment", say.TILDE_STATEMENT, node.span)
             node.density.name = node.family
             check_arguments(node.density, scope)
             resolve_density(node, scope)
             if cut := node.truncation:
-                cut.lower = cut.lower and check_scalar(cut.lower, scope, "A truncation's bound")
-                cut.upper = cut.upper and check_scalar(cut.upper, scope, "A truncation's bound")
+                cut.lower = cut.lower and check_scalar(cut.lower, scope, say.TRUNCATION_BOUND)
+                cut.upper = cut.upper and check_scalar(cut.upper, scope, say.TRUNCATION_BOUND)
                 cut.correction = check_statement(correction(node, cut, scope), scope)
         case tree.Increment():
             what = "jacobian +=" if node.jacobian else "target +="
             scope.require("jacobian" if node.jacobian else "increment", f"'{what}'", node.span)
             value = check_value(node.value, scope)
             if not value.type.is_numeric:
-                raise value.span.error(f"'{what}' adds numbers, but this is {a(value.type)}.")
+                raise value.span.error(say.ADDS_NUMBERS(statement=what, type=a(value.type)))
             node.value = promoted(value, value.type.as_real)
         case tree.CallStatement(call=call):
             check_arguments(call, scope)
             if resolve_call(call, scope).type != VOID:
-                advice = "Add it with target += ..." if call.has_bar else "Assign it to a variable."
-                raise node.span.error(f"{call.name} returns {a(call.type)}, which is not used. {advice}")
+                advice = say.ADD_TO_TARGET if call.has_bar else say.ASSIGN_IT
+                raise node.span.error(say.RESULT_UNUSED(name=call.name, type=a(call.type), advice=advice))
         case tree.Block():
             check_statements(node.statements, scope.inner())
         case tree.If():
-            node.condition = check_scalar(node.condition, scope, "A condition")
+            node.condition = check_scalar(node.condition, scope, say.A_CONDITION)
             node.then = check_statement(node.then, scope)
             node.otherwise = node.otherwise and check_statement(node.otherwise, scope)
         case tree.While():
-            node.condition = check_scalar(node.condition, scope, "A condition")
+            node.condition = check_scalar(node.condition, scope, say.A_CONDITION)
             node.body = check_statement(node.body, scope.inner(loop=True))
         case tree.For() | tree.ForEach():
             _check_loop(node, scope)
         case tree.Break() | tree.Continue() if not scope.in_loop:
-            raise node.span.error(f"'{node.span.text.rstrip('; ')}' is allowed only inside a loop.")
+            raise node.span.error(say.OUTSIDE_LOOP(word=node.span.text.rstrip("; ")))
         case tree.Return():
             _check_return(node, scope)
         case tree.Message():
@@ -74,15 +75,15 @@ def check_statement(node: Statement, scope: Scope) -> Statement:
 
 def _check_loop(node: tree.For | tree.ForEach, scope: Scope) -> None:
     if isinstance(node, tree.For):
-        node.low = check_int(node.low, scope, "The start of a loop")
-        node.high = check_int(node.high, scope, "The end of a loop")
+        node.low = check_int(node.low, scope, say.LOOP_START)
+        node.high = check_int(node.high, scope, say.LOOP_END)
         node.variable.type = INT
     else:
         node.container = check_value(node.container, scope)
         kind = node.container.type
         if not kind.ndim:
-            advice = f" Write 1:{node.container.span.text} to count." if kind == INT else ""
-            raise node.container.span.error(f"A loop runs over a range or a container, but this is {a(kind)}.{advice}")
+            advice = say.WRITE_RANGE(end=node.container.span.text) if kind == INT else ""
+            raise node.container.span.error(say.BAD_LOOP(type=a(kind), advice=advice))
         node.variable.type = kind.element if kind.rank else REAL
     inner = scope.inner(loop=True)
     inner.declare(node.variable)
@@ -91,15 +92,15 @@ def _check_loop(node: tree.For | tree.ForEach, scope: Scope) -> None:
 
 def _check_return(node: tree.Return, scope: Scope) -> None:
     if (function := scope.function) is None:
-        raise node.span.error("'return' is allowed only inside a function.")
+        raise node.span.error(say.RETURN_OUTSIDE_FUNCTION)
     returns = function.type.returns
     if node.value is None:
         if returns != VOID:
-            raise node.span.error(f"{function.name} must return {a(returns)}.")
+            raise node.span.error(say.MUST_RETURN(name=function.name, type=a(returns)))
     elif returns == VOID:
-        raise node.value.span.error(f"{function.name} is void, so it cannot return a value.")
+        raise node.value.span.error(say.VOID_RETURNS_VALUE(name=function.name))
     else:
-        node.value = assignable(check_value(node.value, scope), returns, f"The result of {function.name}")
+        node.value = assignable(check_value(node.value, scope), returns, say.RESULT_OF(name=function.name))
 
 
 def _check_assignment(node: tree.Assign, scope: Scope) -> None:
@@ -121,20 +122,20 @@ def _unpacked(target: Expression) -> list[Expression]:
 
 def _check_target(target: Expression, scope: Scope) -> None:
     if (variable := tree.root_variable(target)) is None:
-        raise target.span.error("Only a variable, or a part of one, can be assigned to.")
+        raise target.span.error(say.NOT_ASSIGNABLE)
     name, origin = variable.name, variable.declaration.origin
     if origin in ("loop", "argument"):
-        what = "a loop's variable" if origin == "loop" else "a function's argument"
-        raise target.span.error(f"'{name}' is {what}, so it cannot be assigned to. Copy it to a new variable.")
+        what = say.LOOP_VARIABLE if origin == "loop" else say.FUNCTION_ARGUMENT
+        raise target.span.error(say.READ_ONLY(name=name, what=what))
     if origin not in ("local", scope.block):
-        advice = "Copy it to a new variable."
+        advice = say.COPY_IT
         if origin == "parameters":
-            advice = "Give it a distribution with '~', or declare it in transformed parameters."
-        raise target.span.error(f"'{name}' belongs to the {origin} block, so it cannot be assigned to here. {advice}")
+            advice = say.GIVE_DISTRIBUTION
+        raise target.span.error(say.OTHER_BLOCKS_VARIABLE(name=name, block=origin, advice=advice))
     while isinstance(target, tree.Index | tree.TupleIndex):
         target = target.base
         if isinstance(target, tree.Index) and any(getattr(index, "type", None) != INT for index in target.indices):
-            raise target.span.error("Here a range or an array of indices must be in the last [...]. Join the brackets.")
+            raise target.span.error(say.RANGE_NOT_LAST)
 
 
 def _refuse_overlap(targets: list[Expression]) -> None:
@@ -145,8 +146,8 @@ def _refuse_overlap(targets: list[Expression]) -> None:
     ordered = sorted(range(len(targets)), key=texts.__getitem__)
     for first, second in pairwise(ordered):
         if f"{texts[second]}.".startswith((f"{texts[first]}.", f"{texts[first]}[")):
-            raise targets[second].span.error(f"This assigns to '{targets[first].span.text}' twice at once.")
+            raise targets[second].span.error(say.ASSIGNED_TWICE(name=targets[first].span.text))
     for target, root in zip(targets, roots, strict=True):
         for part in tree.walk(target):
             if isinstance(part, tree.Variable) and part is not root and part.name in written:
-                raise part.span.error(f"'{part.name}' cannot be an index in the statement that assigns to it.")
+                raise part.span.error(say.INDEX_IS_ASSIGNED(name=part.name))

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 
 from jigo.library.types import INT
+from jigo.messages import typecheck as say
 from jigo.syntax import tree
 from jigo.syntax.operators import BINARY
 from jigo.syntax.tree import Expression, Statement, clone
@@ -22,10 +23,10 @@ def correction(tilde: tree.Tilde, cut: tree.Truncation, scope: Scope) -> tree.Bl
     is_builtin = not tree.is_user_call(tilde.density)
     is_discrete = tilde.density.arguments[0].type.base == "int"
     if variate.type.ndim > 1 or not variate.type.is_numeric:
-        raise span.error(f"Only a distribution of single numbers can be truncated, but this is {a(variate.type)}.")
+        raise span.error(say.TRUNCATED_CONTAINER(type=a(variate.type)))
     for end in (cut.lower, cut.upper):
         if end and is_discrete and end.type != INT:
-            raise end.span.error(f"{tilde.family} is discrete, so this bound must be an int.")
+            raise end.span.error(say.DISCRETE_BOUND(family=tilde.family))
 
     def operation(left: Expression, symbol: str, right: Expression) -> Expression:
         return tree.Call(span, BINARY[symbol][0], [left, right], symbol)
@@ -34,8 +35,8 @@ def correction(tilde: tree.Tilde, cut: tree.Truncation, scope: Scope) -> tree.Bl
         old_name = tilde.family + {"_lcdf": "_cdf_log", "_lccdf": "_ccdf_log"}[ending]
         name = old_name if old_name in scope.functions else tilde.family + ending
         if not exists(name, scope):
-            advice = "Bound the variable in its declaration" if is_builtin else "Define it in the functions block"
-            raise span.error(f"This truncation needs {name}, which does not exist. {advice}.")
+            advice = say.BOUND_THE_VARIABLE if is_builtin else say.DEFINE_IT
+            raise span.error(say.TAIL_MISSING(name=name, advice=advice))
         point = clone(end)
         if is_discrete and end is cut.lower:  # P(y >= lower) = P(y > lower - 1)
             point = operation(point, "-", tree.IntLiteral(span, 1))
@@ -77,7 +78,7 @@ def correction(tilde: tree.Tilde, cut: tree.Truncation, scope: Scope) -> tree.Bl
     elif variate.type.is_scalar or (containers and is_builtin):
         adjust = subtract(log_mass(arguments))
     elif containers:
-        raise span.error(f"It is not clear how the arguments of {tilde.family} pair with the elements. Use a loop.")
+        raise span.error(say.UNCLEAR_PAIRING(family=tilde.family))
     else:
         is_filled = operation(size(variate), ">", tree.IntLiteral(span, 0))
         adjust = tree.If(span, is_filled, subtract(operation(size(variate), "*", log_mass(arguments))))
