@@ -1,5 +1,6 @@
 """The disk cache changes no result, models leave nothing behind, and includes stay in their folders."""
 
+import contextlib
 import gc
 import sys
 import threading
@@ -127,9 +128,9 @@ def test_an_include_reaches_nothing_outside_the_folders_given(tmp_path, monkeypa
     twin.mkdir()
     (twin / "far.stan").write_text("parameters { real secret; }")
     (home / "parts" / "onward.stan").write_text("#include ../home2/far.stan")
-    try:
+    with contextlib.suppress(OSError):
         (home / "door").symlink_to(twin, target_is_directory=True)
-    except OSError:
+    if not (home / "door").exists():  # Wine reports success and makes nothing
         pytest.skip("this system does not let users make links")
     monkeypatch.chdir(twin)
     routes = [

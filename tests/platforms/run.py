@@ -72,7 +72,7 @@ def build_windows(home):
 
 
 def start_windows(home):
-    """Wine turns the locale into code page 932, and the user's name into the path of the cache and of temporary files."""
+    """Wine takes code page 932 from the locale, and puts the user's name in the paths of caches and temporaries."""
     return ["wine", home / "python" / "python.exe"], {
         "LOCPATH": str(home),
         "LC_ALL": "ja_JP.UTF-8",

@@ -76,7 +76,7 @@ def test_macs_get_a_mach_o_object_whose_calls_can_all_be_linked(target, cpu_type
 
 
 def test_windows_gets_an_elf_object_with_its_own_calling_convention_and_stack_probes():
-    statement = "array[500] real w; array[500] real v; for (i in 1:500) { w[i] = a * i; v[i] = b * i; } target += w[N] * v[N + 1];"
+    statement = "array[500] real w, v; for (i in 1:500) { w[i] = a * i; v[i] = b * i; } target += w[N] * v[N + 1];"
     text, _ = llvm_text(statement, WINDOWS)
     assembly = jit.object_code(text, WINDOWS, assembly=True).decode()
     assert jit.object_code(text, WINDOWS).startswith(b"\x7fELF")

@@ -1,5 +1,6 @@
 """The trees that programs give, seen through the unparser."""
 
+import contextlib
 import json
 import re
 from pathlib import Path
@@ -144,9 +145,9 @@ def test_includes_come_only_from_the_given_folders(tmp_path):
 def test_a_link_does_not_lead_an_include_out_of_its_folder(tmp_path):
     (tmp_path / "home").mkdir()
     (tmp_path / "far.stan").write_text("model {}")
-    try:
+    with contextlib.suppress(OSError):
         (tmp_path / "home" / "near.stan").symlink_to(tmp_path / "far.stan")
-    except OSError:
+    if not (tmp_path / "home" / "near.stan").exists():  # Wine reports success and makes nothing
         pytest.skip("this system does not let users make links")
     with pytest.raises(ProgramError, match="outside the model's folder"):
         parse("#include near.stan", include_paths=[tmp_path / "home"])

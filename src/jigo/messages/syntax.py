@@ -273,3 +273,23 @@ RESERVED_WORD = Text(
     "{found} is a reserved word, so it cannot be a name or a value.", "{found} は予約語なので、名前や値には使えません。"
 )
 BAD_STATEMENT_START = Text("A statement cannot start with {found}.", "文を {found} で始めることはできません。")
+
+# Files
+
+CANNOT_READ = Text("Cannot read the program {path}: {reason}.", "プログラム {path} を読み込めません：{reason}。")
+FILE_TOO_LONG = Text(
+    "{path} is longer than the limit of {limit:,} characters for a program.",
+    "{path} はプログラムの上限 {limit:,} 文字を超えています。",
+)
+NO_INCLUDE_FOLDER = Text(
+    "There is no folder in which to look for {name!r}. Name one in include_paths.",
+    "{name!r} を探すフォルダがありません。include_paths で指定してください。",
+)
+INCLUDE_OUTSIDE = Text(
+    "{name!r} is outside the model's folder. To allow it, name its folder in include_paths.",
+    "{name!r} はモデルのフォルダの外にあります。使うには、そのフォルダを include_paths で指定してください。",
+)
+INCLUDE_NOT_FOUND = Text(
+    "Cannot find {name!r} in {folders}. Name its folder in include_paths.",
+    "{name!r} が {folders} に見つかりません。そのフォルダを include_paths で指定してください。",
+)
