@@ -6,6 +6,7 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
+from jigo.messages import syntax as say
 from jigo.messages.errors import LimitError, ProgramError
 from jigo.syntax.limits import MAX_CHARACTERS
 from jigo.syntax.source import Span
@@ -19,16 +20,16 @@ def read_source(path: str | os.PathLike[str]) -> str:
         with open(path, "rb") as file:
             content = file.read(_MAX_BYTES + 1)
     except (OSError, ValueError) as error:
-        raise ProgramError(f"Cannot read the program {path}: {getattr(error, 'strerror', error)}.") from None
+        raise ProgramError(say.CANNOT_READ(path=path, reason=getattr(error, "strerror", error))) from None
     if len(content) > _MAX_BYTES:
-        raise LimitError(f"{path} is longer than the limit of {MAX_CHARACTERS:,} characters for a program.")
+        raise LimitError(say.FILE_TOO_LONG(path=path, limit=MAX_CHARACTERS))
     return content.decode("utf-8-sig", errors="replace")
 
 
 def find_include(name: str, folders: Sequence[Path], span: Span) -> Path:
     """The file that an `#include` means. It must lie in one of `folders`."""
     if not folders:
-        raise span.error(f"There is no folder in which to look for {name!r}. Name one in include_paths.")
+        raise span.error(say.NO_INCLUDE_FOLDER(name=name))
     roots = [os.path.realpath(folder) for folder in folders]
     outside = False
     if name.isprintable():
@@ -41,5 +42,5 @@ def find_include(name: str, folders: Sequence[Path], span: Span) -> Path:
                 elif os.path.isfile(path):
                     return path
     if outside:
-        raise span.error(f"{name!r} is outside the model's folder. To allow it, name its folder in include_paths.")
-    raise span.error(f"Cannot find {name!r} in {', '.join(map(str, folders))}. Name its folder in include_paths.")
+        raise span.error(say.INCLUDE_OUTSIDE(name=name))
+    raise span.error(say.INCLUDE_NOT_FOUND(name=name, folders=", ".join(map(str, folders))))

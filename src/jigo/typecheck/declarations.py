@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from jigo.library.types import DECLARED_BASES, Type, promotion_cost
+from jigo.messages import typecheck as say
+from jigo.messages.text import joined
 from jigo.syntax import tree
 from jigo.syntax.tree import Declaration, DeclaredType, Expression
 from jigo.typecheck.expressions import check_int, check_value
@@ -29,26 +31,25 @@ def assignable(value: Expression, wanted: Type, target: str) -> Expression:
         return promoted(value, wanted)
     advice = ""
     if given == wanted.as_real:
-        advice = " A real does not turn into an int by itself: declare a real, or use to_int on data."
+        advice = say.REAL_IS_NOT_INT
     elif {given, wanted} == {Type("vector"), Type("row_vector")}:
-        advice = " Transpose it with '."
+        advice = say.TRANSPOSE_VALUE
     elif given.is_scalar and wanted.is_numeric and wanted.ndim:
-        advice = f" Fill it with rep_{'array' if wanted.rank else wanted.base}."
+        advice = say.FILL_IT(container="array" if wanted.rank else wanted.base)
     elif given.is_numeric and wanted.is_numeric and given.ndim == wanted.ndim and wanted.base != "int":
         converter = f"to_array_{wanted.rank}d" if wanted.rank else f"to_{wanted.base}"
-        advice = f" Convert it with {converter}." if wanted.ndim <= 2 and wanted.rank in (0, wanted.ndim) else ""
-    raise value.span.error(f"{target} is {a(wanted)}, but this is {a(given)}.{advice}")
+        advice = say.CONVERT_IT(converter=converter) if wanted.ndim <= 2 and wanted.rank in (0, wanted.ndim) else ""
+    raise value.span.error(say.WRONG_TYPE_ASSIGNED(target=target, wanted=a(wanted), given=a(given), advice=advice))
 
 
 def _check_type(declared: DeclaredType, node: Declaration, scope: Scope, outer_rank: int) -> None:
     if declared.name == "int" and node.origin in ("parameters", "transformed parameters"):
-        advice = "Sum a discrete parameter out of the model" if node.origin == "parameters" else "Put it in braces"
-        raise node.span.error(f"The {node.origin} block cannot declare an int. {advice}, or declare a real.")
+        raise node.span.error(say.INT_PARAMETER if node.origin == "parameters" else say.INT_TRANSFORMED_PARAMETER)
     base = DECLARED_BASES[declared.name]
     if node.origin == "local" and (declared.name != base or any(getattr(declared, name) for name in tree.LIMITS)):
-        raise declared.span.error(f"A local variable cannot have constraints. Declare '{node.name}' as a plain {base}.")
+        raise declared.span.error(say.CONSTRAINED_LOCAL(name=node.name, type=base))
     for sizes in (declared.dimensions, declared.sizes):
-        sizes[:] = [check_int(size, scope, "A size") for size in sizes]
+        sizes[:] = [check_int(size, scope, say.A_SIZE) for size in sizes]
         if node.origin != "local":
             _require_fixed(sizes, node)
     whole = type_of(declared)
@@ -58,9 +59,11 @@ def _check_type(declared: DeclaredType, node: Declaration, scope: Scope, outer_r
             shapes = dict.fromkeys((whole.scalar, whole, whole.with_rank(whole.rank + outer_rank)))
             wanted = next((shape for shape in shapes if promotion_cost(limit.type, shape) is not None), None)
             if wanted is None:
-                what = f"{name} bound" if name in ("lower", "upper") else name
-                allowed = " or ".join(map(a, shapes))
-                raise limit.span.error(f"The {what} of '{node.name}' must be {allowed}, but this is {a(limit.type)}.")
+                what = say.BOUND(end=name) if name in ("lower", "upper") else name
+                allowed = joined(map(a, shapes), say.OR)
+                raise limit.span.error(
+                    say.BAD_LIMIT_TYPE(limit=what, name=node.name, allowed=allowed, given=a(limit.type))
+                )
             setattr(declared, name, promoted(limit, wanted))
     for member in declared.elements:
         _check_type(member, node, scope, outer_rank + declared.rank)
@@ -72,6 +75,4 @@ def _require_fixed(sizes: list[Expression], node: Declaration) -> None:
         varies = isinstance(part, tree.Variable) and part.declaration.origin not in tree.DATA_BLOCKS
         is_impure = isinstance(part, tree.Call) and part.name.endswith(("_rng", "_lp"))
         if varies or is_impure or isinstance(part, tree.TargetValue):
-            raise part.span.error(
-                f"The size of '{node.name}' can depend only on data. Compute it in the transformed data block first."
-            )
+            raise part.span.error(say.SIZE_NOT_DATA(name=node.name))
