@@ -92,7 +92,7 @@ def pairs(fit, theirs):
         words = re.sub(r"^(sd_.*)\[Intercept\]$", r"\1", words)
         return "".join(sorted(re.sub(r"[\W_]|mu(?=v)", "", words)))
 
-    by_key = {key(name): name for name in theirs}
+    by_key = {key(name): name for name in theirs if not name.startswith("Intercept")}  # those are centred
     return {name: (draws, theirs[by_key[key(name)]].to_numpy().reshape(4, -1)) for name, draws in ours.items()}
 
 

@@ -24,6 +24,7 @@ from jigo.formula.priors import (
 )
 from jigo.formula.rows import Numbers
 
+_MOST_STATEMENTS = 30  # of priors for one vector: more would make the program long, and slow to compile
 _OUTCOME_TYPES = {
     Support.REAL: "vector[N]",
     Support.POSITIVE: "vector<lower=0>[N]",
@@ -166,12 +167,12 @@ class _Writer:
         return summands
 
     def _priors(self, name: str, labels: Sequence[str], widths: Numbers, *, by_row: bool = False) -> None:
-        """One statement for each run of elements with one width, or for each row of a matrix."""
-        priors = [normal(0, width) for width in widths]
-        if len(set(priors)) == 1:
-            self.program.priors.append(f"{f'to_vector({name})' if by_row else name} ~ {priors[0]};")
+        """A statement for each element, or for each row of a matrix. In a long vector, equal neighbours share one."""
+        priors, apart = [normal(0, width) for width in widths], by_row or len(widths) <= _MOST_STATEMENTS
+        if len(priors) == 1 and not by_row:
+            self.program.priors.append(f"{name} ~ {priors[0]};")
             return
-        for _, run in itertools.groupby(range(len(priors)), lambda index: index if by_row else priors[index]):
+        for _, run in itertools.groupby(range(len(priors)), lambda index: index if apart else priors[index]):
             first, *rest = run
             elements = f"{first + 1}:{rest[-1] + 1}" if rest else first + 1
             comment = _listed(labels[first : first + len(rest) + 1])
