@@ -45,7 +45,16 @@ def design(formula, data, **options):
 @pytest.mark.parametrize(
     ("terms", "expected"),
     [
-        ("x * f", lambda t: {"x": t.x, "fb": t.f == "b", "fc": t.f == "c", "x:fb": t.x * (t.f == "b"), "x:fc": t.x * (t.f == "c")}),
+        (
+            "x * f",
+            lambda t: {
+                "x": t.x,
+                "fb": t.f == "b",
+                "fc": t.f == "c",
+                "x:fb": t.x * (t.f == "b"),
+                "x:fc": t.x * (t.f == "c"),
+            },
+        ),
         ("0 + f", lambda t: {"fa": t.f == "a", "fb": t.f == "b", "fc": t.f == "c"}),
         ("h / z", lambda t: {"hq": t.h == "q", "hp:z": t.z * (t.h == "p"), "hq:z": t.z * (t.h == "q")}),
         ("(x + z)^2 - x", lambda t: {"z": t.z, "x:z": t.x * t.z}),
@@ -57,7 +66,7 @@ def design(formula, data, **options):
         ("I(x > 50 & f != 'a')", lambda t: {"I(x>50&f!='a')": (t.x > 50) & (t.f != "a")}),
         ("poly(z, 2, raw = TRUE)", lambda t: {"poly(z,2,raw=TRUE)1": t.z, "poly(z,2,raw=TRUE)2": t.z**2}),
     ],
-)  # fmt: skip
+)
 def test_terms_make_the_columns_that_r_makes(table, terms, expected):
     found, wanted = design(f"y ~ {terms}", table), expected(table)
     assert list(found) == list(wanted)
@@ -111,11 +120,19 @@ LIKELIHOODS = [
     ("count | trials(n)", "binomial(probit)", lambda eta, p, t: stats.binom(20, special.ndtr(eta)).logpmf(t["count"])),
     ("cbind(count, n - count)", "binomial", lambda eta, p, t: stats.binom(20, expit(eta)).logpmf(t["count"])),
     ("count", "poisson", lambda eta, p, t: stats.poisson(np.exp(eta)).logpmf(t["count"])),
-    ("count", "negbinomial", lambda eta, p, t: stats.nbinom(p["shape"], expit(np.log(p["shape"]) - eta)).logpmf(t["count"])),
-    ("count", "zero_inflated_poisson", lambda eta, p, t: inflated(stats.poisson(np.exp(eta)).logpmf(t["count"]), t["count"], p["zi"])),
+    (
+        "count",
+        "negbinomial",
+        lambda eta, p, t: stats.nbinom(p["shape"], expit(np.log(p["shape"]) - eta)).logpmf(t["count"]),
+    ),
+    (
+        "count",
+        "zero_inflated_poisson",
+        lambda eta, p, t: inflated(stats.poisson(np.exp(eta)).logpmf(t["count"]), t["count"], p["zi"]),
+    ),
     ("rating", "cumulative", lambda eta, p, t: ordinal(expit, eta, p, t)),
     ("rating", "cumulative(probit)", lambda eta, p, t: ordinal(special.ndtr, eta, p, t)),
-]  # fmt: skip
+]
 
 
 def likelihood_at_a_point(model, data):
