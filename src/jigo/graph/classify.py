@@ -4,15 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 
+from jigo.graph.formulas import is_gaussian, is_quadratic, is_standard, normalised_term
 from jigo.graph.levels import levels
-from jigo.graph.likelihood import (
-    densities,
-    find_likelihood,
-    is_gaussian,
-    is_quadratic,
-    normalised_term,
-    variate_of,
-)
+from jigo.graph.likelihood import densities, find_likelihood, variate_of
+from jigo.graph.model_graph import ModelGraph
 from jigo.graph.reach import Part, Parts, is_free_container, join
 from jigo.graph.term import Term
 from jigo.graph.verdicts import Role, Roles, Verdict, listed
@@ -20,34 +15,38 @@ from jigo.messages import roles as words
 from jigo.messages.errors import UsageError
 from jigo.syntax import tree
 
-# The location and scale come last, after this many other arguments.
-_LOCATION_SCALE = {"normal": 0, "cauchy": 0, "logistic": 0, "double_exponential": 0, "student_t": 1}
-
 Stated = Mapping[int | str, str]
 _Observed = set[tuple[Parts, ...]]  # for each density of the data, the parameters in each of its arguments
 
 
 def roles(program: tree.Program, terms: Sequence[Term], stated: Stated | None = None) -> Roles:
+    return find_roles(ModelGraph(program, terms), stated)
+
+
+def find_roles(graph: ModelGraph, stated: Stated | None = None) -> Roles:
     """The role of each term. `stated` settles some: it maps a line number, or a variate's name, to a role."""
+    terms = graph.terms
     settled = _stated_verdicts(terms, stated or {})
-    partners = {term: partner for term in terms if term not in settled and (partner := normalised_term(term, terms))}
+    partners = {
+        term: partner for term in terms if term not in settled and (partner := normalised_term(graph, term, terms))
+    }
     settled |= {
         term: Verdict(term, Role.JACOBIAN, words.DECLARED_JACOBIAN)
         for term in terms
         if term.is_jacobian and term not in settled
     }
     own = [term for term in terms if term not in partners]
-    find_likelihood(own, settled)
+    find_likelihood(graph, own, settled)
     likelihood = [verdict.term for verdict in settled.values() if verdict.role is Role.LIKELIHOOD]
     scaled = join(*(term.reach for term in terms)).scaled
-    observed = {tuple(one.parameter_parts for one in use.arguments) for term in likelihood for use in term.uses}
+    observed = {tuple(reach.parameter_parts for reach in use.arguments) for term in likelihood for use in term.uses}
     for term in own:
         if term not in settled and densities(term):
-            settled[term] = _distribution(term, observed, scaled)
+            settled[term] = _distribution(graph, term, observed, scaled)
     distributions = [verdict for verdict in settled.values() if verdict.role in (Role.PRIOR, Role.LATENT)]
     for term in own:
         if term not in settled:
-            settled[term] = _formula(term, likelihood, distributions, scaled)
+            settled[term] = _formula(graph, term, likelihood, distributions, scaled)
     latent = {part for verdict in settled.values() if verdict.role is Role.LATENT for part in verdict.subjects}
     for term, (_, role, reason, subjects, *_) in list(settled.items()):
         # `sum(phi) ~ normal(0, 0.01)` is part of the distribution of phi; `phi[1] ~ ...` has subjects of its own.
@@ -55,19 +54,19 @@ def roles(program: tree.Program, terms: Sequence[Term], stated: Stated | None = 
             settled[term] = Verdict(term, Role.LATENT, words.ON_LATENTS(names=listed(subjects)), subjects)
     for term, partner in partners.items():
         settled[term] = Verdict(term, settled[partner].role, words.NORMALISER(line=partner.span.line), partner=partner)
-    return levels(program, tuple(settled[term] for term in terms))
+    return levels(graph, tuple(settled[term] for term in terms))
 
 
 def _stated_verdicts(terms: Sequence[Term], stated: Stated) -> dict[Term, Verdict]:
     if not isinstance(stated, Mapping):
-        raise UsageError("roles must map line numbers to roles, as in roles={12: 'likelihood'}.")
+        raise UsageError(words.ROLES_ARE_A_MAPPING)
     found = {}
     for place, name in stated.items():
         if (role := str(name).lower()) not in ("likelihood", "latent", "prior", "jacobian"):
-            raise UsageError(f"A role is 'likelihood', 'latent', 'prior' or 'jacobian', not {name!r}.")
+            raise UsageError(words.NO_SUCH_ROLE(name=repr(name)))
         if not (chosen := [term for term in terms if str(place) in _addresses(term)]):
-            lines = ", ".join(dict.fromkeys(str(term.span.line) for term in terms)) or "none"
-            raise UsageError(f"roles names {place!r}, which is no term's line or variate. Lines with terms: {lines}.")
+            lines = ", ".join(dict.fromkeys(str(term.span.line) for term in terms)) or "-"
+            raise UsageError(words.NO_SUCH_TERM(place=repr(place), lines=lines))
         for term in chosen:
             variate = variate_of(term) if densities(term) else term.reach
             subjects = variate.parameter_parts if role in ("latent", "prior") else frozenset()
@@ -83,16 +82,16 @@ def _addresses(term: Term) -> set[str]:
     return found | {variable.name} if variable else found
 
 
-def _distribution(term: Term, observed: _Observed, scaled: frozenset[tuple[Part, Part]]) -> Verdict:
+def _distribution(graph: ModelGraph, term: Term, observed: _Observed, scaled: frozenset[tuple[Part, Part]]) -> Verdict:
     """A distribution of parameters is a prior if nothing stands above it."""
     variate = variate_of(term)
     subjects = frozenset(part for part in variate.values if part.is_parameter) or variate.parameter_parts
-    given = term.argument_reach if term.density else join(*(one for use in term.uses for one in use.arguments))
+    given = term.argument_reach if term.density else join(*(reach for use in term.uses for reach in use.arguments))
     above = given.parameter_parts | (term.reach.parameter_parts - variate.parameter_parts)
     if tied := [part for part in above if part.overlaps(subjects) and part.variable.type.ndim]:
         return Verdict(term, Role.LATENT, words.SELF_DEPENDENT(names=listed(tied)), subjects)
     above -= subjects
-    noise = _scales_of(subjects, scaled) if _is_standard(term) and not variate.computed else frozenset()
+    noise = _scales_of(subjects, scaled) if is_standard(graph, term) and not variate.computed else frozenset()
     if not above and not noise:
         return Verdict(term, Role.PRIOR, words.TOP_LEVEL(names=listed(subjects)), subjects)
     if _stand_beside(subjects, above | noise, observed):
@@ -106,18 +105,10 @@ def _scales_of(subjects: Parts, scaled: frozenset[tuple[Part, Part]]) -> Parts:
     return frozenset(scale for noise, scale in scaled if noise.overlaps(subjects))
 
 
-def _is_standard(term: Term) -> bool:
-    """Whether it is centred on zero with unit scale."""
-    if term.density is None or term.family not in _LOCATION_SCALE:
-        return term.family == "std_normal"
-    written = term.density.arguments[1 + _LOCATION_SCALE[term.family] :]
-    return list(map(tree.literal_value, written)) == [0, 1]
-
-
 def _stand_beside(subjects: Parts, others: Parts, observed: _Observed) -> bool:
     """Whether a density of the data takes `subjects` in one argument and just `others` in another, as mean and sd."""
     for arguments in observed:
-        beside = {part for parts in arguments if all(one.overlaps(others) for one in parts) for part in parts}
+        beside = {part for parts in arguments if all(inner.overlaps(others) for inner in parts) for part in parts}
         is_used = any(part.overlaps(parts) for part in subjects for parts in arguments)
         if is_used and all(part.overlaps(beside) for part in others):
             return True
@@ -125,20 +116,26 @@ def _stand_beside(subjects: Parts, others: Parts, observed: _Observed) -> bool:
 
 
 def _formula(
-    term: Term, likelihood: Sequence[Term], distributions: Sequence[Verdict], scaled: frozenset[tuple[Part, Part]]
+    graph: ModelGraph,
+    term: Term,
+    likelihood: Sequence[Term],
+    distributions: Sequence[Verdict],
+    scaled: frozenset[tuple[Part, Part]],
 ) -> Verdict:
     """A term with no density in it, and no data but sizes and indices."""
     if not (parts := term.reach.parameter_parts | term.control.parameter_parts):
         return Verdict(term, Role.PRIOR, words.CONSTANT)
     names = listed(parts)
     is_beside_data = any(set(term.loops) & set(other.loops) for other in likelihood)
-    is_explicit = bool(likelihood) and all(densities(one) and not variate_of(one).parameters for one in likelihood)
+    is_explicit = bool(likelihood) and all(
+        densities(other) and not variate_of(other).parameters for other in likelihood
+    )
     changed = [
         verdict for verdict in distributions if any(part.overlaps(variate_of(verdict.term).computed) for part in parts)
     ]
     covered = frozenset(part for verdict in changed for part in verdict.subjects)
     if not is_beside_data and is_explicit:
-        if changed and all(part.overlaps(covered) for part in parts) and not is_quadratic(term):
+        if changed and all(part.overlaps(covered) for part in parts) and not is_quadratic(graph, term):
             partner = min((verdict.term for verdict in changed), key=lambda other: abs(other.index - term.index))
             reason = words.CHANGE_OF_VARIABLES(names=names, line=partner.span.line)
             return Verdict(term, Role.JACOBIAN, reason, partner=partner)
@@ -147,6 +144,6 @@ def _formula(
                 return Verdict(term, Role.LATENT, words.SCALED(noise=names, names=listed(noise)), parts)
             return Verdict(term, Role.PRIOR, words.PENALTY(names=names), parts)
         field = frozenset(part for part in parts if is_free_container(part.variable))
-        if len(field) == 1 and is_gaussian(term):
+        if len(field) == 1 and is_gaussian(graph, term, next(iter(field)).variable):
             return Verdict(term, Role.LATENT, words.HYPERPARAMETERS(names=listed(parts - field)), field)
     return Verdict(term, Role.UNKNOWN, words.FORMULA_NEAR_LIKELIHOOD(names=names))

@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
-from functools import partial
-from typing import cast
+from typing import NamedTuple, cast
 
+from jigo.graph.interpreter import EXITS, Interpreter, Loop, Name, Range
 from jigo.graph.reach import NOTHING, Reach, blend, join, source, through
 from jigo.graph.sums import Summand, density_groups, is_cdf, is_density
 from jigo.graph.term import DensityUse, Term
@@ -15,14 +14,20 @@ from jigo.syntax.tree import Call, Declaration, Expression, FunctionDefinition, 
 _Key = tuple[tuple[Call, ...], Statement | Call]
 
 
+class _Added(NamedTuple):
+    reach: Reach = NOTHING
+    control: Reach = NOTHING
+    loops: tuple[Statement, ...] = ()
+
+
 def find_terms(program: tree.Program) -> list[Term]:
     """The terms of a checked program, in the order in which they run. Declared constraints' Jacobians are not terms."""
     flow = _Flow()
-    flow.variables = {variable: source(variable) for variable in program.declarations("data", "parameters")}
     flow.run(program.transformed_data)
     for variable in program.declarations("transformed data"):
-        if variable.type.ndim and not flow.variables[variable].values:  # data that is typed in, counted or simulated
-            flow.variables[variable] = join(flow.variables[variable], source(variable))
+        reach = flow.variables[variable] or NOTHING
+        if variable.type.ndim and not reach.values:  # data that is typed in, counted or simulated
+            flow.store(variable, join(reach, source(variable)))
     flow.run(program.transformed_parameters)
     flow.run(program.model)
     return [flow.term(index, key) for index, key in enumerate(flow.added)]
@@ -35,19 +40,11 @@ def _written_positions(index: tree.Node) -> list[int]:
     return numbers if len(numbers) == len(nodes) else []
 
 
-class _Flow:
+class _Flow(Interpreter[Reach]):
     def __init__(self) -> None:
-        self.variables: dict[Declaration, Reach] = {}
-        self.assigned: dict[Declaration, Reach] = {}  # every value given within the innermost branch or loop
-        self.control = NOTHING
-        self.left_early = NOTHING  # what decides whether a `break`, `continue` or `return` has skipped this
-        self.returned = NOTHING
-        self.calls: tuple[Call, ...] = ()
-        self.running: list[FunctionDefinition] = []
-        self.loops: tuple[Statement, ...] = ()
-        self.settled: dict[_Key, tuple[dict[Declaration, Reach], Reach]] = {}  # where each loop last came to rest
+        super().__init__()
         self.uses: dict[_Key, DensityUse] = {}
-        self.added: dict[_Key, tuple[Reach, Reach, tuple[Statement, ...]]] = {}
+        self.added: dict[_Key, _Added] = {}
 
     def term(self, index: int, key: _Key) -> Term:
         (calls, statement), (reach, control, loops) = key, self.added[key]
@@ -56,155 +53,89 @@ class _Flow:
         if isinstance(statement, tree.Increment) and len(groups := density_groups(statement.value)) == 1:
             first, *corrections = groups[0]
             density = cast(Call, first.value)
-        keys = sorted(
-            reach.densities, key=lambda one: (one != (calls, density), [c.span.start for c in (*one[0], one[1])])
-        )
-        uses = tuple(self.uses[one] for one in keys)
-        return Term(index, statement, calls, reach, control, loops, uses, density, tuple(corrections))
 
-    def add(self, statement: Statement | Call, reach: Reach) -> None:
-        key = (self.calls, statement)
-        earlier, control, _ = self.added.get(key, (NOTHING, NOTHING, ()))
-        self.added[key] = (join(earlier, reach), join(control, self.control, self.left_early), self.loops)
+        def order(use: DensityUse) -> tuple[bool, list[int]]:
+            return (use.calls, use.call) != (calls, density), [call.span.start for call in (*use.calls, use.call)]
 
-    def run(self, statements: Sequence[Statement]) -> None:
-        for statement in statements:
-            self.execute(statement)
+        uses = sorted((self.uses[site] for site in reach.densities), key=order)
+        return Term(index, statement, calls, reach, control, loops, tuple(uses), density, tuple(corrections))
 
-    def execute(self, node: Statement) -> None:
+    @property
+    def control(self) -> Reach:
+        return join(*(condition.test for condition in self.conditions))
+
+    def number(self, value: float) -> Reach:
+        return NOTHING
+
+    def given(self, variable: Declaration) -> Reach:
+        return source(variable)
+
+    def declare(self, variable: Declaration) -> Reach:
+        return super().declare(variable) or NOTHING
+
+    def store(self, name: Name, fact: Reach | None) -> None:
+        """The conditions of an early exit are conditions of all that it may skip."""
+        super().store(name, join(fact, self.control) if fact and name in EXITS else fact)
+
+    def choose(self, test: Reach, then: Reach, otherwise: Reach) -> Reach:
+        return join(then, otherwise).selected_by(test)
+
+    def item(self, loop: Loop, limits: list[Reach]) -> tuple[Reach, Reach]:
+        if isinstance(loop, tree.ForEach):
+            return limits[0], Reach(selectors=limits[0].selectors)
+        count = NOTHING.selected_by(*limits)
+        return count, count
+
+    def index(self, node: tree.Index, container: Reach, indices: list[Reach | Range[Reach]]) -> Reach:
+        if isinstance(node.base, tree.Variable) and node.base.declaration.origin == "parameters":
+            # A number that is picked out by name is a coefficient, and not a vector of noise.
+            variable, is_linear = node.base.declaration, not node.type.is_scalar
+            if positions := _written_positions(node.indices[0]):
+                container = join(*(source(variable, position, is_linear=is_linear) for position in positions))
+        return container.selected_by(*Range.ends(indices))
+
+    def update(self, target: Expression, old: Reach | None, indices: list[Reach | Range[Reach]], part: Reach) -> Reach:
+        return join(old or NOTHING, part).selected_by(*Range.ends(indices))
+
+    def apply(self, node: Expression, operands: list[Reach]) -> Reach:
         match node:
-            case Declaration():
-                self.variables[node] = self.value(node.value) if node.value else NOTHING
-            case tree.Assign():
-                self.assign(node.target, self.value(node.value))
-            case tree.Tilde(truncation=cut):
-                ends = [self.value(end) for end in (cut.lower, cut.upper) if end] if cut else []
-                self.add(node, join(self.value(node.density), *ends))
-            case tree.Increment():
-                self.add(node, self.value(node.value))
-            case tree.CallStatement() | tree.Message():
-                for child in tree.children(node):
-                    self.value(child)
-            case tree.Block():
-                self.run(node.statements)
-            case tree.If():
-                branches = [partial(self.execute, branch) for branch in (node.then, node.otherwise) if branch]
-                self.perhaps(self.value(node.condition), branches)
-            case tree.For() | tree.ForEach() | tree.While():
-                self.loop(node)
-            case tree.Return() | tree.Break() | tree.Continue():
-                if value := getattr(node, "value", None):
-                    self.returned = join(self.returned, self.value(value).selected_by(self.control, self.left_early))
-                self.left_early = join(self.left_early, self.control)
-
-    def perhaps(self, condition: Reach, branches: Sequence[Callable[[], None]]) -> dict[Declaration, Reach]:
-        """Run code that may be skipped or left midway, and give what each variable that it writes may then hold."""
-        before, assigned, control = self.variables, self.assigned, self.control
-        self.assigned, self.control = {}, join(control, condition)
-        for branch in branches:
-            self.variables = before.copy()
-            branch()
-        inner, self.variables, self.assigned, self.control = self.assigned, before, assigned, control
-        written = {variable: join(before[variable], reach) for variable, reach in inner.items() if variable in before}
-        for variable, reach in written.items():
-            self.store(variable, reach)
-        return written
-
-    def loop(self, node: tree.For | tree.ForEach | tree.While) -> None:
-        def body() -> None:
-            if isinstance(node, tree.While):
-                self.control = join(self.control, self.value(node.condition))
-            self.execute(node.body)
-
-        count, left_early = NOTHING, self.left_early
-        if isinstance(node, tree.For):
-            self.variables[node.variable] = count = NOTHING.selected_by(self.value(node.low), self.value(node.high))
-        elif isinstance(node, tree.ForEach):
-            self.variables[node.variable] = self.value(node.container)
-            count = Reach(selectors=self.variables[node.variable].selectors)
-        # Starting from its last rest, an inner loop takes one pass, so that nesting does not multiply the work.
-        written, left = self.settled.get((self.calls, node), ({}, NOTHING))
-        for variable, reach in written.items():
-            self.store(variable, join(self.variables[variable], reach))
-        self.loops, self.left_early = (*self.loops, node), join(left_early, left)
-        while True:
-            before, left = self.variables.copy(), self.left_early
-            written = self.perhaps(count, [body])
-            if left == self.left_early and all(before[variable] == reach for variable, reach in written.items()):
-                break
-        self.loops, self.settled[self.calls, node] = self.loops[:-1], (written, left)
-        if not self.running or not any(isinstance(part, tree.Return) for part in tree.walk(node.body)):
-            self.left_early = left_early
-
-    def store(self, variable: Declaration, reach: Reach) -> None:
-        self.variables[variable] = reach
-        self.assigned[variable] = join(self.assigned.get(variable, NOTHING), reach)
-
-    def assign(self, target: Expression, reach: Reach) -> None:
-        if isinstance(target, tree.TupleLiteral):
-            for element in target.elements:
-                self.assign(element, reach)
-        elif variable := tree.root_variable(target):
-            kept = NOTHING if target is variable else self.value(target)
-            self.store(variable.declaration, join(kept, reach).selected_by(self.control, self.left_early))
-
-    def value(self, node: tree.Node) -> Reach:
-        match node:
-            case tree.Variable():
-                return self.variables[node.declaration]
             case Call():
-                return self.call(node)
-            case tree.Index(base=base, indices=[first, *_]):
-                reach = self.value(base)
-                if isinstance(base, tree.Variable) and base.declaration.origin == "parameters":
-                    # A number that is picked out by name is a coefficient, and not a vector of noise.
-                    is_linear = not node.type.is_scalar
-                    named = [
-                        source(base.declaration, place, is_linear=is_linear) for place in _written_positions(first)
-                    ]
-                    reach = join(*named) if named else reach
-                return reach.selected_by(*map(self.value, node.indices))
-            case tree.Conditional() | tree.Logical():
-                test, *rest = tree.children(node)
-                condition, control = self.value(test), self.control
-                self.control = join(control, condition)
-                reach, self.control = join(*map(self.value, rest)), control
-                return reach.selected_by(condition) if isinstance(node, tree.Conditional) else blend(condition, reach)
+                result = through(node.name, operands)
+                if node.name.endswith("_jacobian"):
+                    self._record(node, result)
+                return result
+            case tree.Logical():
+                return blend(*operands)
             case tree.TargetValue():
-                return blend(*(reach for reach, _, _ in self.added.values()))
-        return join(*map(self.value, tree.children(node)))
+                return blend(*(added.reach for added in self.added.values()))
+        return join(*operands)
 
-    def call(self, node: Call) -> Reach:
-        arguments = [self.value(argument) for argument in node.arguments]
-        key, is_use = (self.calls, node), is_density(node) or is_cdf(node)
-        if is_use:
-            # A density that only serves to compute another's argument adds nothing to the target.
-            arguments = [argument._replace(densities=frozenset()) for argument in arguments]
-            if earlier := self.uses.get(key):
-                arguments = [join(*pair) for pair in zip(arguments, (earlier.variate, *earlier.arguments), strict=True)]
-            self.uses[key] = DensityUse(node, arguments[0], tuple(arguments[1:]))
-        if isinstance(node.resolved, FunctionDefinition):
-            result = self.inline(node, node.resolved, arguments)
-        elif node.name.startswith("reduce_sum"):
-            function = node.arguments[0].resolved  # type: ignore[attr-defined]
-            result = self.inline(node, function, [arguments[1], NOTHING, NOTHING, *arguments[3:]])
-        else:
-            result = through(node.name, arguments)
-            if node.name.endswith("_jacobian"):
-                self.add(node, result)
-        return result._replace(densities=result.densities | {key}) if is_use else result
+    def add(self, statement: tree.Tilde | tree.Increment) -> None:
+        if isinstance(statement, tree.Increment):
+            self._record(statement, self.value(statement.value))
+            return
+        cut = statement.truncation
+        ends = [self.value(end) for end in (cut.lower, cut.upper) if end] if cut else []
+        self._record(statement, join(self.value(statement.density), *ends))
 
-    def inline(self, call: Call, function: FunctionDefinition, arguments: list[Reach]) -> Reach:
-        assert function.body is not None
-        if function.recursive and any(outer.recursive for outer in self.running):
+    def _record(self, statement: Statement | Call, reach: Reach) -> None:
+        earlier = self.added.get((self.calls, statement), _Added())
+        control = join(earlier.control, self.control)
+        self.added[self.calls, statement] = _Added(join(earlier.reach, reach), control, self.loops)
+
+    def call(self, node: Call, arguments: list[Reach]) -> Reach:
+        if not (is_density(node) or is_cdf(node)):
+            return super().call(node, arguments)
+        key = (self.calls, node)
+        # A density that only serves to compute another's argument adds nothing to the target.
+        arguments = [argument._replace(densities=frozenset()) for argument in arguments]
+        if earlier := self.uses.get(key):
+            arguments = list(map(join, arguments, (earlier.variate, *earlier.arguments)))
+        self.uses[key] = DensityUse(node, arguments[0], tuple(arguments[1:]), self.calls)
+        result = super().call(node, arguments)
+        return result._replace(densities=result.densities | {key})
+
+    def recursive_call(self, node: Call, function: FunctionDefinition, arguments: list[Reach]) -> Reach:
+        if any(outer.recursive for outer in self.running):
             return blend(*arguments)
-        outer = (self.variables, self.assigned, self.control, self.left_early, self.returned, self.calls)
-        self.variables, self.assigned = dict(zip(function.arguments, arguments, strict=True)), {}
-        self.control, self.left_early, self.returned = join(self.control, self.left_early), NOTHING, NOTHING
-        self.calls = (*self.calls, call)
-        self.running.append(function)
-        self.execute(function.body)
-        self.running.pop()
-        result = blend(self.returned, *arguments) if function.recursive else self.returned
-        self.variables, self.assigned, self.control, self.left_early, self.returned, self.calls = outer
-        return result
+        return blend(self.inline(node, function, arguments), *arguments)

@@ -3,25 +3,34 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
+from jigo.graph.formulas import is_quadratic, is_subtracted
+from jigo.graph.model_graph import ModelGraph
 from jigo.graph.reach import Reach, join
-from jigo.graph.sums import is_fixed, summands
 from jigo.graph.term import DensityUse, Term
 from jigo.graph.verdicts import Role, Verdict, listed
 from jigo.messages import roles as words
-from jigo.syntax.tree import Call, Declaration, Expression, Increment, Variable, literal_value, walk
-
-_QUADRATIC = ("dot_self", "quad_form", "squared_distance")
+from jigo.syntax.tree import Declaration
 
 
-def find_likelihood(terms: Sequence[Term], settled: dict[Term, Verdict]) -> None:
+class _Found(NamedTuple):
+    """What the earlier rules have settled."""
+
+    graph: ModelGraph
+    has_likelihood: bool
+    outcomes: frozenset[Declaration]
+    remaining: Sequence[Term]
+
+
+def find_likelihood(graph: ModelGraph, terms: Sequence[Term], settled: dict[Term, Verdict]) -> None:
     """Add a verdict for each term that is, or cannot be told from, a distribution of data. Plain cases go first."""
     for rule in (_of_data, _of_mixed_variate, _censored, _of_outcome, _by_hand, _by_index, _reversed):
         likelihood = [verdict for verdict in settled.values() if verdict.role is Role.LIKELIHOOD]
-        remaining = [term for term in terms if term not in settled]
         outcomes = frozenset(outcome for verdict in likelihood for outcome in verdict.outcomes)
-        for term in remaining:
-            if verdict := rule(term, outcomes, bool(likelihood), remaining):
+        found = _Found(graph, bool(likelihood), outcomes, [term for term in terms if term not in settled])
+        for term in found.remaining:
+            if verdict := rule(term, found):
                 settled[term] = verdict
 
 
@@ -43,7 +52,7 @@ def _observed(variate: Reach) -> frozenset[Declaration]:
     return variate.data_values or _containers(variate.data)
 
 
-def _of_data(term: Term, *_: object) -> Verdict | None:
+def _of_data(term: Term, found: _Found) -> Verdict | None:
     """Densities whose variates are free of parameters."""
     of_data = [use for use in densities(term) if not use.variate.parameters]
     if not of_data:
@@ -59,16 +68,16 @@ def _of_data(term: Term, *_: object) -> Verdict | None:
     if outcomes:
         return Verdict(term, Role.LIKELIHOOD, words.OBSERVED(names=listed(outcomes)), outcomes=outcomes)
     # `0 ~ normal(sum(x), 0.01)` is a soft constraint as often as it is an observation.
-    if any(literal_value(use.call.arguments[0]) == 0 and _is_real(use) for use in of_data):
+    if any(found.graph.expression(use.call.arguments[0], use.calls).number == 0 and _is_real(use) for use in of_data):
         return Verdict(term, Role.UNKNOWN, words.FORMULA_NEAR_LIKELIHOOD(names=listed(term.reach.parameters)))
     return Verdict(term, Role.LIKELIHOOD, words.OBSERVED_CONSTANT)
 
 
 def _is_real(use: DensityUse) -> bool:
-    return bool(use.call.arguments[0].type.base != "int" and any(one.parameters for one in use.arguments))
+    return bool(use.call.arguments[0].type.base != "int" and any(argument.parameters for argument in use.arguments))
 
 
-def _of_mixed_variate(term: Term, outcomes: frozenset[Declaration], is_found: bool, _: object) -> Verdict | None:
+def _of_mixed_variate(term: Term, found: _Found) -> Verdict | None:
     """Residuals such as `y - mu`, and arrays that join data and missing values."""
     variate = variate_of(term)
     if not (data := variate.data_values):
@@ -77,29 +86,16 @@ def _of_mixed_variate(term: Term, outcomes: frozenset[Declaration], is_found: bo
         missing = frozenset(part for part in variate.values - variate.computed if part.is_parameter)
         return Verdict(term, Role.LIKELIHOOD, words.PARTLY_OBSERVED(names=listed(copied)), missing, copied)
     added = frozenset(part.variable for part in variate.linear) & data
-    if observed := (added & outcomes if is_found else _containers(added) or added):
+    if observed := (added & found.outcomes if found.has_likelihood else _containers(added) or added):
         return Verdict(term, Role.LIKELIHOOD, words.RESIDUAL(names=listed(observed)), outcomes=observed)
-    if is_found and not _containers(data) and not data & outcomes:
+    if found.has_likelihood and not _containers(data) and not data & found.outcomes:
         return None  # a parameter, shifted or scaled by settings
     return Verdict(term, Role.UNKNOWN, words.MIXED_VARIATE(names=listed(data)))
 
 
-def normalised_term(term: Term, terms: Sequence[Term]) -> Term | None:
-    """The density to which a term such as `target += -normal_lccdf(0 | mu, tau)` belongs."""
-    if densities(term) or not term.uses or not term.is_subtracted:
-        return None
-    wanted = {(use.family, *(one.span.text for one in use.call.arguments[1:])) for use in term.uses}
-    found = [
-        other
-        for other in terms
-        if other.density and wanted == {(other.uses[0].family, *(one.span.text for one in other.density.arguments[1:]))}
-    ]
-    return min(found, key=lambda other: (other.index > term.index, abs(other.index - term.index)), default=None)
-
-
-def _censored(term: Term, outcomes: frozenset[Declaration], is_found: bool, _: object) -> Verdict | None:
+def _censored(term: Term, found: _Found) -> Verdict | None:
     """Tail probabilities of data."""
-    if densities(term) or not term.uses or term.is_subtracted or not term.reach.parameters:
+    if densities(term) or not term.uses or is_subtracted(found.graph, term) or not term.reach.parameters:
         return None
     variate = join(*(use.variate for use in term.uses))
     if variate.parameters or not (limits := _observed(variate) or _containers(term.control.data)):
@@ -107,9 +103,9 @@ def _censored(term: Term, outcomes: frozenset[Declaration], is_found: bool, _: o
     return Verdict(term, Role.LIKELIHOOD, words.OBSERVED(names=listed(limits)), outcomes=_containers(limits))
 
 
-def _of_outcome(term: Term, outcomes: frozenset[Declaration], *_: object) -> Verdict | None:
+def _of_outcome(term: Term, found: _Found) -> Verdict | None:
     """Formulas that read the outcome, or that run only for some of its values."""
-    read = (term.reach.data | term.control.data) & outcomes
+    read = (term.reach.data | term.control.data) & found.outcomes
     if densities(term) or not read:
         return None
     if term.reach.parameters and not term.loops and read <= term.reach.data_values - term.control.data:
@@ -125,65 +121,38 @@ def _formula_data(term: Term) -> frozenset[Declaration]:
     return term.reach.data_values | _containers(term.control.data_values)
 
 
-def _by_hand(term: Term, _: object, is_found: bool, remaining: Sequence[Term]) -> Verdict | None:
+def _by_hand(term: Term, found: _Found) -> Verdict | None:
     """Formulas in data and parameters. They are the likelihood if nothing else can be."""
     if not (data := _formula_data(term)):
         return None
-    rivals = [found for other in remaining if (found := _formula_data(other))]
+    rivals = [read for other in found.remaining if (read := _formula_data(other))]
     shared = data if len(rivals) == 1 else _containers(data.intersection(*rivals))
-    if is_found or not shared:
+    if found.has_likelihood or not shared:
         return Verdict(term, Role.UNKNOWN, words.FORMULA_WITH_DATA(names=listed(data)))
     # A formula does not say which of its data are outcomes, so none are recorded.
     return Verdict(term, Role.LIKELIHOOD, words.ONLY_DATA_TERM(names=listed(_containers(shared) or shared)))
 
 
-def _by_index(term: Term, _: object, is_found: bool, remaining: Sequence[Term]) -> Verdict | None:
+def _by_index(term: Term, found: _Found) -> Verdict | None:
     """`log(p[w[n]])` is a categorical likelihood, if it is the only formula that reads data and nothing else can be."""
-    if is_found:
+    if found.has_likelihood:
         return None
-    formulas = [one for one in remaining if not densities(one) and one.reach.parameters and _containers(one.reach.data)]
-    if formulas != [term] or is_quadratic(term):
+    formulas = [
+        other
+        for other in found.remaining
+        if not densities(other) and other.reach.parameters and _containers(other.reach.data)
+    ]
+    if formulas != [term] or is_quadratic(found.graph, term):
         return None
     return Verdict(term, Role.LIKELIHOOD, words.ONLY_DATA_TERM(names=listed(_containers(term.reach.data))))
 
 
-def is_quadratic(term: Term) -> bool:
-    """Whether it is a penalty such as `-0.5 * dot_self(a - b)`, which no log Jacobian or log probability looks like."""
-    return any(isinstance(node, Call) and node.name in _QUADRATIC for node in walk(term.statement))
-
-
-def is_gaussian(term: Term) -> bool:
-    """Whether it is such a penalty and its normaliser, with no other summand that could be a hyperparameter's prior."""
-    parts = summands(term.statement.value) if isinstance(term.statement, Increment) else []
-    others = (
-        one.value for one in parts if not any(getattr(node, "name", "") in _QUADRATIC for node in walk(one.value))
-    )
-    return is_quadratic(term) and all(map(_is_normaliser, others))
-
-
-def _is_normaliser(node: Expression) -> bool:
-    """A constant, or a multiple of a logarithm."""
-    match node:
-        case Call(operator="*" | "/", arguments=[left, right]) if is_fixed(right):
-            return _is_normaliser(left)
-        case Call(operator="*", arguments=[left, right]) if is_fixed(left):
-            return _is_normaliser(right)
-        case Call(name="minus" | "sum", arguments=[inner]):
-            return _is_normaliser(inner)
-    return is_fixed(node) or (isinstance(node, Call) and node.name in ("log", "log1m", "log_determinant"))
-
-
-def _reversed(term: Term, _: object, is_found: bool, __: object) -> Verdict | None:
+def _reversed(term: Term, found: _Found) -> Verdict | None:
     """`mu ~ normal(y, sigma)`, which repeats one parameter for each element of the data."""
-    if term.density is None or term.variate is None:
+    if not (data := _containers(join(*(reach for use in densities(term) for reach in use.arguments)).data_values)):
         return None
-    data = _containers(term.argument_reach.data_values)
-    if term.family is None:
-        is_suspect = not is_found
-    else:
-        first = term.density.arguments[1:2]
-        counters = (node for node in walk(term.variate) if isinstance(node, Variable))
-        moves = term.variate_reach.selectors or any(one.declaration.origin == "loop" for one in counters)
-        is_repeated = any(one.type.ndim for one in first) or (term.loops and not moves)
-        is_suspect = term.variate.type.is_scalar and bool(is_repeated)
-    return Verdict(term, Role.UNKNOWN, words.REVERSED(names=listed(data))) if data and is_suspect else None
+    is_suspect = term.density is not None and term.family is None and not found.has_likelihood
+    for factor in found.graph.factors_of(term):
+        if factor.family and factor.variate and factor.variate.type.is_scalar:
+            is_suspect |= not factor.value.counters <= factor.variate.counters
+    return Verdict(term, Role.UNKNOWN, words.REVERSED(names=listed(data))) if is_suspect else None

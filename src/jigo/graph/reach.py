@@ -3,29 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
+from jigo.library import registry
+from jigo.library.effects import Action
 from jigo.syntax import tree
 from jigo.syntax.tree import Declaration, DeclaredType
-
-# These only move elements about. The number says how many arguments supply elements; the rest are sizes and positions.
-_REARRANGING = {
-    **dict.fromkeys(("transpose", "plus", "reverse", "diagonal", "diag_matrix", "head", "tail", "segment"), 1),
-    **dict.fromkeys(("to_vector", "to_row_vector", "to_matrix", "to_array_1d", "to_array_2d"), 1),
-    **dict.fromkeys(("rep_vector", "rep_row_vector", "rep_matrix", "rep_array"), 1),
-    **dict.fromkeys(("row", "col", "sub_row", "sub_col", "block"), 1),
-    **dict.fromkeys(("append_row", "append_col", "append_array"), 2),
-}
-_SUMS = frozenset({"add", "subtract", "minus", "sum", "mean", "cumulative_sum"})
-_PRODUCTS = frozenset({
-    "multiply", "elt_multiply", "fma", "dot_product", "rows_dot_product", "columns_dot_product", "diag_pre_multiply",
-    "diag_post_multiply",
-})  # fmt: skip
-# The position of the numerator.
-_QUOTIENTS = {
-    **dict.fromkeys(("divide", "elt_divide", "mdivide_right", "mdivide_right_tri_low", "mdivide_right_spd"), 0),
-    **dict.fromkeys(("mdivide_left", "mdivide_left_tri_low", "mdivide_left_spd"), 1),
-}
 
 
 class Part(NamedTuple):
@@ -46,6 +29,7 @@ class Part(NamedTuple):
 
 
 Parts = frozenset[Part]
+CallSite = tuple[tuple[tree.Call, ...], tree.Call]  # a call, after the calls of user functions that lead to it
 
 
 class Reach(NamedTuple):
@@ -56,7 +40,7 @@ class Reach(NamedTuple):
     computed: Parts = frozenset()  # the values that pass through arithmetic, and are not merely copied
     linear: Parts = frozenset()  # parameters that enter linearly, and data that is added on with no parameter's factor
     scaled: frozenset[tuple[Part, Part]] = frozenset()  # (z, s) where a linear form of z is multiplied by a scale of s
-    densities: frozenset[Any] = frozenset()  # the keys of the density and CDF calls whose results are among its values
+    densities: frozenset[CallSite] = frozenset()  # the density and CDF calls whose results are among its values
 
     @property
     def parameters(self) -> frozenset[Declaration]:
@@ -108,26 +92,30 @@ def blend(*reaches: Reach) -> Reach:
 
 def through(name: str, arguments: Sequence[Reach]) -> Reach:
     """What reaches the result of a built-in."""
-    if name in tree.SIZE_QUERIES:
+    effect = registry.effect_of(name)
+    operands = [arguments[position] for position in effect.operands]
+    if effect.action is Action.MEASURES:
         return NOTHING.selected_by(*(Reach(selectors=argument.selectors) for argument in arguments))
-    if count := _REARRANGING.get(name):
-        return join(*arguments[:count]).selected_by(*arguments[count:])
+    if effect.action is Action.REARRANGES:
+        return join(*operands).selected_by(*arguments[len(operands) :])
     result = blend(*arguments)
-    if name in _SUMS:
-        return result._replace(linear=join(*arguments).linear)
-    if name in _QUOTIENTS:
-        numerator, denominator = arguments[_QUOTIENTS[name]], arguments[1 - _QUOTIENTS[name]]
+    if effect.action in (Action.ADDS, Action.SUMS):
+        return result._replace(linear=join(*operands).linear)
+    if effect.action is Action.DIVIDES:
+        numerator, denominator = operands
         return result._replace(linear=numerator.linear, scaled=result.scaled | _scalings(numerator, denominator))
-    if name in _PRODUCTS and result.parameters:
-        left, right, *added = arguments
+    is_bilinear = effect.action in (Action.MULTIPLIES, Action.CONTRACTS) and len(set(effect.operands)) == len(operands)
+    if is_bilinear and result.parameters:
+        left, right = operands
         linear = {
             part
-            for one, other in ((left, right), (right, left))
-            for part in one.linear
+            for factor, other in ((left, right), (right, left))
+            for part in factor.linear
             if part.is_parameter or not other.parameters
         }
+        added = join(*(arguments[position] for position in effect.added))
         scaled = result.scaled | _scalings(left, right) | _scalings(right, left)
-        return result._replace(linear=join(*added).linear | linear, scaled=scaled)
+        return result._replace(linear=added.linear | linear, scaled=scaled)
     return result
 
 

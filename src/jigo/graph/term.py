@@ -17,6 +17,7 @@ class DensityUse(NamedTuple):
     call: Call
     variate: Reach
     arguments: tuple[Reach, ...]
+    calls: tuple[Call, ...]  # of the user functions that lead to it
 
     @property
     def is_cdf(self) -> bool:
@@ -69,11 +70,6 @@ class Term:
     def is_jacobian(self) -> bool:
         """Whether the program itself calls it a Jacobian."""
         return isinstance(self.statement, Call) or getattr(self.statement, "jacobian", False)
-
-    @property
-    def is_subtracted(self) -> bool:
-        """Whether it is written with a leading minus, as a normalising constant is."""
-        return isinstance(self.statement, tree.Increment) and self.statement.value.span.text.lstrip("( ")[:1] == "-"
 
     @property
     def variate(self) -> Expression | None:

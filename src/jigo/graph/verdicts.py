@@ -64,4 +64,4 @@ class Roles:
 
 def listed(variables: Iterable[Declaration | Part]) -> str:
     """The names, sorted and without repeats."""
-    return ", ".join(sorted({(one.variable if isinstance(one, Part) else one).name for one in variables}))
+    return ", ".join(sorted({(item.variable if isinstance(item, Part) else item).name for item in variables}))

@@ -72,3 +72,16 @@ UNPROVEN = Text(
     "The role of line {line} ({text}) is not certain: {reason}. State it, as in roles={{{line}: 'likelihood'}}.",
     "{line} 行目({text})の役割を確定できません。{reason}。roles={{{line}: 'likelihood'}} のように指定してください。",
 )
+
+ROLES_ARE_A_MAPPING = Text(
+    "roles must map line numbers to roles, as in roles={12: 'likelihood'}.",
+    "roles には roles={12: 'likelihood'} のように、行番号と役割の対応を指定してください。",
+)
+NO_SUCH_ROLE = Text(
+    "A role is 'likelihood', 'latent', 'prior' or 'jacobian', not {name}.",
+    "役割は 'likelihood'、'latent'、'prior'、'jacobian' のいずれかです。{name} は使えません。",
+)
+NO_SUCH_TERM = Text(
+    "roles names {place}, which is no term's line or variate. Lines with terms: {lines}.",
+    "roles の {place} は、どの項の行番号でも変量名でもありません。項のある行: {lines}。",
+)

@@ -12,7 +12,7 @@ import numpy as np
 
 from jigo.compiler.pipeline import compile_cached, compile_staged, kept
 from jigo.data import Data
-from jigo.graph import ModelGraph, find_terms, split_terms
+from jigo.graph import ModelGraph, Roles, Stated, find_roles, find_terms, split_terms
 from jigo.lowering.entry import Entry
 from jigo.lowering.table import Constants, Table
 from jigo.model.batches import interruptibly
@@ -44,6 +44,14 @@ class CompiledModel:
     @functools.cached_property
     def graph(self) -> ModelGraph:
         return ModelGraph(self.program, self.terms)
+
+    def roles(self, stated: Stated | None = None) -> Roles:
+        """The role of each term. `stated` settles some: it maps a line number, or a variate's name, to a role."""
+        return self._found_roles if stated is None else find_roles(self.graph, stated)
+
+    @functools.cached_property
+    def _found_roles(self) -> Roles:
+        return find_roles(self.graph)
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Another process compiles the source again, for its own processor."""
