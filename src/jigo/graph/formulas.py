@@ -76,7 +76,7 @@ def is_standard(graph: ModelGraph, term: Term) -> bool:
 
 
 def is_quadratic(graph: ModelGraph, term: Term) -> bool:
-    """Whether it has a penalty such as `-0.5 * dot_self(a - b)`, which no log Jacobian or log probability looks like."""
+    """Whether it has a penalty such as `-0.5 * dot_self(a - b)`, unlike any log Jacobian or log probability."""
     return any(
         graph.dependence(summand, [variable]) is Dependence.QUADRATIC
         for summand in _summands(graph, term)
@@ -86,7 +86,7 @@ def is_quadratic(graph: ModelGraph, term: Term) -> bool:
 
 
 def is_gaussian(graph: ModelGraph, term: Term, field: Declaration) -> bool:
-    """Whether it is quadratic in the field, with a normaliser, and no summand that could be a hyperparameter's prior."""
+    """Whether it is quadratic in the field, and has no summand that could be a hyperparameter's prior."""
     degrees = {summand: graph.dependence(summand, [field]) for summand in _summands(graph, term)}
     others = (summand for summand, degree in degrees.items() if degree is Dependence.NONE)
     return max(degrees.values(), default=None) is Dependence.QUADRATIC and all(

@@ -18,6 +18,7 @@ from jigo.syntax.tree import Call, Declaration, Expression, FunctionDefinition, 
 
 Fact = TypeVar("Fact")
 Loop = tree.For | tree.ForEach | tree.While
+Step = Callable[[], None]
 Site = tuple[tuple[Call, ...], tree.Node]  # a node, and the calls of user functions that lead to it
 
 
@@ -132,7 +133,7 @@ class Interpreter(ABC, Generic[Fact]):
         for statement in statements:
             self._unless_skipped(statement, partial(self.execute, statement))
 
-    def _unless_skipped(self, node: tree.Node, action: Callable[[], None]) -> None:
+    def _unless_skipped(self, node: tree.Node, action: Step) -> None:
         for exit in EXITS:
             if (flag := self.variables.get(exit)) is not None:
 
@@ -189,9 +190,7 @@ class Interpreter(ABC, Generic[Fact]):
                 indices = self._indices(target) if isinstance(target, tree.Index) else []
                 self.assign(target.base, self.update(target, old, indices, value))
 
-    def branch(
-        self, test: Fact, node: tree.Node, then: Callable[[], None] | None, otherwise: Callable[[], None] | None
-    ) -> None:
+    def branch(self, test: Fact, node: tree.Node, then: Step | None, otherwise: Step | None) -> None:
         """Run both branches, and join what they assign."""
         first, second = (
             self.isolated(action, Condition(test, holds, node)) if action else {}
@@ -208,7 +207,7 @@ class Interpreter(ABC, Generic[Fact]):
             return otherwise if then is None else then
         return self.choose(test, then, otherwise)
 
-    def isolated(self, action: Callable[[], None], condition: Condition[Fact] | None = None) -> dict[Name, Fact | None]:
+    def isolated(self, action: Step, condition: Condition[Fact] | None = None) -> dict[Name, Fact | None]:
         """What the action assigns, which is not kept."""
         outer, depth = self.variables, len(self.conditions)
         self.variables = outer.new_child()
@@ -275,17 +274,17 @@ class Interpreter(ABC, Generic[Fact]):
                 return self.member(self.value(node.base), node.position)
             case tree.Conditional():
                 test = self.value(node.condition)
-                then = self._value_if(node.then, Condition(test, True, node.condition))
-                return self.choose(test, then, self._value_if(node.otherwise, Condition(test, False, node.condition)))
+                then = self.value_if(node.then, Condition(test, True, node.condition))
+                return self.choose(test, then, self.value_if(node.otherwise, Condition(test, False, node.condition)))
             case tree.Logical():
                 left = self.value(node.left)
-                right = self._value_if(node.right, Condition(left, node.operator == "&&", node.left))
+                right = self.value_if(node.right, Condition(left, node.operator == "&&", node.left))
                 return self.apply(node, [left, right])
             case Call():
                 return self.call(node, [self.value(argument) for argument in node.arguments])
         return self.apply(node, [self.value(part) for part in tree.children(node) if isinstance(part, Expression)])
 
-    def _value_if(self, node: Expression, condition: Condition[Fact]) -> Fact:
+    def value_if(self, node: Expression, condition: Condition[Fact]) -> Fact:
         self.conditions.append(condition)
         value = self.value(node)
         self.conditions.pop()

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 
 import numpy as np
 
 from jigo.graph import Term
+from jigo.graph.interpreter import Condition, Interpreter, Loop, Range, Step
 from jigo.inference.conjugacy import forms
 from jigo.inference.conjugacy.forms import FIXED, OPAQUE, Form, Subject, either, unknown
 from jigo.inference.conjugacy.rules import TOTAL, function_form
@@ -17,9 +18,9 @@ from jigo.messages.text import Text
 from jigo.model.density import Density
 from jigo.model.outputs import Output
 from jigo.syntax import tree
-from jigo.syntax.tree import Call, Declaration, Expression, Statement
+from jigo.syntax.tree import Call, Declaration, Expression
 
-_ROUNDS = 8  # a loop whose forms still grow after this many passes is raising powers
+_MOST_PASSES = 8  # a loop whose forms still grow after this many passes is raising powers
 _RANGES = {forms.REAL: (None, None), forms.POSITIVE: (0, None), forms.UNIT: (0, 1)}
 
 
@@ -54,7 +55,7 @@ def term_forms(density: Density, names: Collection[str]) -> dict[Term, Form]:
     analysis, program = _Analysis(density), density.model.program
     for output in density.parameters:
         node = output.declaration
-        analysis.require_fixed(node, *tree.children(node.declared))  # type: ignore[arg-type]
+        analysis.require_fixed_type(node)
         if output.name in names and output.size:
             if (subject := subject_of(output)).support == forms.OTHER:
                 raise obstacle(node, say.CUT_BY_DECLARATION(name=output.name))
@@ -66,22 +67,23 @@ def term_forms(density: Density, names: Collection[str]) -> dict[Term, Form]:
     return analysis.found
 
 
-class _Analysis:
+class _Analysis(Interpreter[Form]):
+    """Whatever chooses, counts or indexes must be fixed, so each branch and pass runs for all values or for none."""
+
     def __init__(self, density: Density) -> None:
+        super().__init__()
         self.density = density
         self.terms = {term.key: term for term in density.model.terms}
-        self.variables: dict[Declaration, Form | None] = {}  # None until assigned; absent if fixed
         self.found: dict[Term, Form] = {}
-        self.calls: tuple[Call, ...] = ()
-        self.returned: list[Form] = []
-        self.depth = 0  # of branches and loops, inside which an assignment may or may not happen
 
-    def require_fixed(self, node: tree.Node, *parts: tree.Node) -> None:
-        for part in parts:
-            if not isinstance(part, Expression):
-                self.require_fixed(node, *tree.children(part))
-            elif not self.value(part).is_fixed:
-                raise obstacle(node, say.DEPENDS_ON_PARAMETER)
+    def require_fixed(self, node: tree.Node, *facts: Form) -> None:
+        if not unknown(*facts).is_fixed:
+            raise obstacle(node, say.DEPENDS_ON_PARAMETER)
+
+    def require_fixed_type(self, node: Declaration) -> None:
+        types = (part for part in tree.walk(node.declared or node) if isinstance(part, tree.DeclaredType))
+        parts = (part for declared in types for part in tree.children(declared) if isinstance(part, Expression))
+        self.require_fixed(node, *map(self.value, parts))
 
     def require_loose(self, node: Declaration) -> None:
         """A transformed parameter's constraint must hold wherever the parameters lie."""
@@ -98,123 +100,101 @@ class _Analysis:
         if not (holds or form.is_fixed):
             raise obstacle(node, say.CONSTRAINT_MAY_BIND(name=node.name))
 
+    def constant(self, node: Expression) -> float | None:
+        """The number that it is in normal form, whatever the data."""
+        graph = self.density.model.graph
+        return graph.expanded(graph.expression(node, self.calls)).number
+
     def extremes(self, node: Expression | None, absent: float = math.nan) -> tuple[float, float]:
-        """The least and the greatest value of a literal or of some data; NaN for anything else."""
+        """The least and the greatest value of a number or of some data; NaN for anything else."""
         if node is None:
             return absent, absent
-        values: float | np.ndarray | None = tree.written_number(node)
-        if (root := tree.root_variable(node)) and root.declaration.origin in tree.DATA_BLOCKS:
-            values = self.density.values.get(root.name)
+        value = self.density.model.graph.expression(node, self.calls)
+        values = self.density.values.get(value.variable.name) if value.variable else value.number
         return (math.nan, math.nan) if values is None or not np.size(values) else (np.min(values), np.max(values))
 
-    def run(self, statements: Sequence[Statement]) -> None:
-        for statement in statements:
-            self.execute(statement)
-
-    def execute(self, node: Statement) -> None:
-        match node:
-            case Declaration():
-                self.require_fixed(node, *(tree.children(node.declared) if node.declared else ()))
-                self.variables[node] = self.value(node.value) if node.value else None
-            case tree.Assign():
-                self.assign(node.target, self.value(node.value))
-            case tree.Tilde() | tree.Increment():
-                self.term(node)
-            case tree.CallStatement():
-                self.value(node.call)
-            case tree.Block():
-                self.run(node.statements)
-            case tree.If():
-                self.require_fixed(node.condition, node.condition)
-                self.perhaps([branch for branch in (node.then, node.otherwise) if branch])
-            case tree.For() | tree.ForEach() | tree.While():
-                self.loop(node)
-            case tree.Return():
-                self.returned.append(self.value(node.value) if node.value else FIXED)
-
-    def term(self, node: tree.Tilde | tree.Increment) -> None:
-        term = self.terms[self.calls, node]
-        if term.index in self.density.skipped and not tree.holds_terms(node):
-            return
-        form = self.value(node.density if isinstance(node, tree.Tilde) else node.value)
-        if term.truncation:
-            ends = [self.value(end) for end in (term.truncation.lower, term.truncation.upper) if end]
-            if not unknown(*ends, *map(self.value, node.density.arguments)).is_fixed:  # type: ignore[union-attr]
-                raise obstacle(node, say.TRUNCATED)
-        if term.index not in self.density.skipped and not form.is_fixed:
-            if form.opaque:
-                raise obstacle(node, say.NOT_CONJUGATE)
-            self.found[term] = either(self.found.get(term, form), form)
-
-    def perhaps(self, statements: Sequence[Statement]) -> None:
-        self.depth += 1
-        self.run(statements)
-        self.depth -= 1
-
-    def loop(self, node: tree.For | tree.ForEach | tree.While) -> None:
-        for _ in range(_ROUNDS):
-            before = self.variables.copy()
-            if isinstance(node, tree.ForEach):
-                self.variables[node.variable] = forms.rearranged(self.value(node.container))
-            else:
-                for control in (node.low, node.high) if isinstance(node, tree.For) else (node.condition,):
-                    self.require_fixed(control, control)
-            self.perhaps([node.body])
-            if self.variables == before:
-                return
-        raise obstacle(node, say.NOT_CONJUGATE)
-
-    def assign(self, target: Expression, form: Form) -> None:
-        if isinstance(target, tree.TupleLiteral):
-            for element in target.elements:
-                self.assign(element, form)
-            return
-        root = tree.root_variable(target)
-        assert root is not None
-        self.value(target)  # its indices must be fixed
-        old = self.variables.get(root.declaration)
-        if root is not target and not (root.type.ndim > 2 == target.type.ndim):
-            form = forms.rearranged(form)
-        replaces = old is None or (root is target and not self.depth)
-        self.variables[root.declaration] = form if replaces or old is None else either(old, form)
-
-    def value(self, node: Expression) -> Form:
-        match node:
-            case tree.Variable():
-                return self.variables.get(node.declaration) or FIXED
-            case tree.Promote():
-                return self.value(node.value)
-            case tree.TupleIndex():
-                return self.value(node.base)
-            case tree.Index():
-                self.require_fixed(node, *node.indices)
-                form = self.value(node.base)
-                return form if len(node.indices) <= node.base.type.ndim - 2 else forms.rearranged(form)
-            case Call():
-                return self.call(node, [self.value(argument) for argument in node.arguments])
-            case tree.Conditional():
-                branches = either(self.value(node.then), self.value(node.otherwise))
-                return branches if self.value(node.condition).is_fixed else OPAQUE
-            case tree.Logical():
-                return unknown(self.value(node.left), self.value(node.right))
-            case tree.ArrayLiteral() | tree.RowLiteral() | tree.TupleLiteral():
-                return either(*map(self.value, node.elements))
-            case tree.TargetValue():
-                return OPAQUE
+    def number(self, value: float) -> Form:
         return FIXED
 
+    def given(self, variable: Declaration) -> Form:
+        return FIXED
+
+    def declare(self, variable: Declaration) -> Form | None:
+        self.require_fixed_type(variable)
+        return super().declare(variable)
+
+    def message(self, statement: tree.Message) -> None:
+        """It changes nothing, and a `reject` stands under a fixed condition."""
+
+    def choose(self, test: Form, then: Form, otherwise: Form) -> Form:
+        return either(then, otherwise) if test.is_fixed else OPAQUE
+
+    def branch(self, test: Form, node: tree.Node, then: Step | None, otherwise: Step | None) -> None:
+        self.require_fixed(node, test)
+        super().branch(test, node, then, otherwise)
+
+    def item(self, loop: Loop, limits: list[Form]) -> tuple[Form, Form]:
+        if isinstance(loop, tree.ForEach):
+            return forms.rearranged(limits[0]), FIXED
+        self.require_fixed(loop, *limits)
+        return FIXED, FIXED
+
+    def widened(self, loop: Loop, passes: int) -> None:
+        if passes >= _MOST_PASSES:
+            raise obstacle(loop, say.NOT_CONJUGATE)
+
+    def index(self, node: tree.Index, container: Form, indices: list[Form | Range[Form]]) -> Form:
+        self.require_fixed(node, *Range.ends(indices))
+        return container if len(indices) <= node.base.type.ndim - 2 else forms.rearranged(container)
+
+    def update(
+        self, target: tree.Index | tree.TupleIndex, old: Form | None, indices: list[Form | Range[Form]], part: Form
+    ) -> Form:
+        self.require_fixed(target, *Range.ends(indices))
+        is_whole_matrix = isinstance(target, tree.Index) and len(indices) <= target.base.type.ndim - 2
+        part = part if is_whole_matrix else forms.rearranged(part)
+        return part if old is None else either(old, part)
+
+    def add(self, statement: tree.Tilde | tree.Increment) -> None:
+        term = self.terms[self.calls, statement]
+        if term.index in self.density.skipped and not tree.holds_terms(statement):
+            return
+        form = self.value(statement.density if isinstance(statement, tree.Tilde) else statement.value)
+        if isinstance(statement, tree.Tilde) and (cut := statement.truncation):
+            parts = [*filter(None, (cut.lower, cut.upper)), *statement.density.arguments]
+            if not unknown(*map(self.value, parts)).is_fixed:
+                raise obstacle(statement, say.TRUNCATED)
+        if term.index not in self.density.skipped and not form.is_fixed:
+            if form.opaque:
+                raise obstacle(statement, say.NOT_CONJUGATE)
+            self.found[term] = either(self.found.get(term, form), form)
+
+    def value_if(self, node: Expression, condition: Condition[Form]) -> Form:
+        if tree.holds_terms(node):
+            self.require_fixed(condition.node, condition.test)
+        return super().value_if(node, condition)
+
     def call(self, node: Call, arguments: list[Form]) -> Form:
-        is_users = tree.is_user_call(node)
-        if unknown(*arguments).is_fixed and not (is_users and node.name.endswith(("_lp", "_jacobian"))):
-            return FIXED
-        if is_users and not node.resolved.recursive:
-            return self.inline(node, arguments)
-        if node.name == "uniform_lpdf" and not is_users:
-            return self.uniform(node, *arguments)
-        form = OPAQUE if is_users else function_form(node, arguments)
-        if form.opaque and (is_users or not (node.operator or node.name in TOTAL)):
-            raise obstacle(node, say.NOT_CONJUGATE)
-        return form
+        adds_terms = tree.is_user_call(node) and node.name.endswith(("_lp", "_jacobian"))
+        return FIXED if unknown(*arguments).is_fixed and not adds_terms else super().call(node, arguments)
+
+    def recursive_call(self, node: Call, function: tree.FunctionDefinition, arguments: list[Form]) -> Form:
+        raise obstacle(node, say.NOT_CONJUGATE)
+
+    def apply(self, node: Expression, operands: list[Form]) -> Form:
+        match node:
+            case Call(name="uniform_lpdf"):
+                return self.uniform(node, *operands)
+            case Call():
+                form = function_form(node, operands, lambda position: self.constant(node.arguments[position]))
+                if form.opaque and not (node.operator or node.name in TOTAL):
+                    raise obstacle(node, say.NOT_CONJUGATE)
+                return form
+            case tree.Logical():
+                return unknown(*operands)
+            case tree.TargetValue():
+                return OPAQUE
+        return either(*operands)
 
     def uniform(self, node: Call, variate: Form, *ends: Form) -> Form:
         """It is a constant only if it spans the whole support."""
@@ -222,12 +202,3 @@ class _Analysis:
         if variate.is_probability and unknown(*ends).is_fixed and low <= 0 and high >= 1:
             return forms.summed(forms.log(variate))
         raise obstacle(node, say.CUT_BY_UNIFORM)
-
-    def inline(self, node: Call, arguments: list[Form]) -> Form:
-        outer = self.variables, self.calls, self.returned, self.depth
-        self.variables = dict(zip(node.resolved.arguments, arguments, strict=True))
-        self.calls, self.returned, self.depth = (*self.calls, node), [], 0
-        self.execute(node.resolved.body)
-        result = either(*self.returned)
-        self.variables, self.calls, self.returned, self.depth = outer
-        return result

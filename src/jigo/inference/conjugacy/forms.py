@@ -8,7 +8,7 @@ from typing import NamedTuple
 REAL, POSITIVE, UNIT, SIMPLEX, MATRIX, OTHER = "real", "positive", "unit", "simplex", "matrix", "other"
 # θ, 1 - θ, and their logarithms. A power of a covariance matrix is a matrix power, and its log is the log determinant.
 VALUE, REST, LOG, LOG_REST = "value", "rest", "log", "log rest"
-COPY, ODDS, GAP = "copy", "odds", "gap"
+COPY, NEGATED, ODDS, GAP = "copy", "negated", "odds", "gap"
 _MOST_MONOMIALS = 20_000
 
 
@@ -37,7 +37,8 @@ class Form(NamedTuple):
     monomials: frozenset[Monomial] = frozenset({()})
     single: bool = True  # each element is a multiple of just one of them
     mixed: frozenset[Subject] = frozenset()  # containers, several of whose elements may meet in one element
-    plain: str = ""  # COPY if each element is θ or 1 - θ; ODDS if their ratio; GAP if one probability less another
+    # COPY if each element is θ or 1 - θ; NEGATED if minus that; ODDS if their ratio; GAP if one less another
+    plain: str = ""
     whole: bool = False  # it is a scalar multiple of a power of a covariance matrix, entire
     opaque: bool = False
 

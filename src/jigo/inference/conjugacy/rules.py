@@ -23,6 +23,8 @@ from jigo.inference.conjugacy.forms import (
     times,
     unknown,
 )
+from jigo.library import registry
+from jigo.library.effects import Action, Effect
 from jigo.syntax import tree
 
 Rule = Callable[..., Form]
@@ -31,10 +33,6 @@ Rule = Callable[..., Form]
 def _given(form: Form, *fixed: Form) -> Form:
     """`form`, provided that the other arguments are fixed."""
     return form if unknown(*fixed).is_fixed else OPAQUE
-
-
-def _moved(form: Form, *sizes: Form) -> Form:
-    return _given(rearranged(form), *sizes)
 
 
 def _contracted(*factors: Form) -> Form:
@@ -53,30 +51,17 @@ def _each(names: str, rule: Rule) -> dict[str, Rule]:
     return dict.fromkeys(names.split(), rule)
 
 
+# Where the library's statement of a function's effect is not enough.
 FUNCTIONS: dict[str, Rule] = {
-    **dict.fromkeys(tree.SIZE_QUERIES, lambda _: FIXED),
-    **_each("plus transpose reverse diagonal head tail segment row col sub_row sub_col block", _moved),
-    **_each("to_vector to_row_vector to_matrix to_array_1d to_array_2d", _moved),
-    **_each("rep_vector rep_row_vector rep_matrix rep_array", _moved),
-    **_each("append_row append_col append_array", lambda a, b: rearranged(either(a, b))),
-    **_each("minus diag_matrix", lambda x: times(x, FIXED)),
-    **_each("add subtract add_diag", add),
-    **_each("sum mean cumulative_sum trace", summed),
-    **_each("elt_multiply diag_pre_multiply diag_post_multiply", times),
-    **_each("multiply dot_product rows_dot_product columns_dot_product", _contracted),
+    **_each("diag_matrix", lambda x: times(x, FIXED)),  # its zeros are no copies
     **_each("dot_self rows_dot_self columns_dot_self", lambda x: summed(square(x))),
-    **_each("crossprod tcrossprod", lambda x: _contracted(x, x)),
-    **_each("quad_form quad_form_sym trace_quad_form", _quadratic),
     **_each("mdivide_left mdivide_left_spd", _solved),
+    **_each("divide mdivide_right mdivide_right_spd", lambda x, y: _solved(y, x)),
     **_each("inverse inverse_spd", lambda x: matrix_power(x, -1)),
     **_each("log_determinant log_determinant_spd", log_determinant),
     **_each("log log2 log10", log),
     **_each("lmultiply multiply_log", lambda x, y: times(x, log(y))),
-    "divide": lambda x, y: _solved(y, x),
     "elt_divide": divide,
-    "fma": lambda x, y, z: add(times(x, y), z),
-    "csr_matrix_times_vector": lambda m, n, w, v, u, b: _given(_contracted(w, b), m, n, v, u),
-    "quad_form_diag": lambda matrix, x: times(matrix, x, x),
     "squared_distance": lambda x, y: summed(square(add(x, y))),
     "cholesky_decompose": lambda x: matrix_power(x, 0.5),
     "square": square,
@@ -95,13 +80,18 @@ TOTAL = frozenset(
 )
 
 
-def function_form(call: tree.Call, arguments: list[Form]) -> Form:
-    """The form of a built-in's result."""
+def function_form(call: tree.Call, arguments: list[Form], constant: Callable[[int], float | None]) -> Form:
+    """The form of a built-in's result. `constant(k)` is the value of argument k, if that is a known number."""
     nodes, name = call.arguments, call.name
-    if name in ("pow", "elt_pow") and (exponent := tree.written_number(nodes[1])) is not None:
+    if name in ("pow", "elt_pow") and (exponent := constant(1)) is not None:
         return power(arguments[0], exponent)
-    if name == "subtract" and tree.written_number(nodes[0]) == 1:
+    if name == "subtract" and arguments[1].is_probability and constant(0) == 1:
         return one_minus(arguments[1])
+    if name == "minus" and arguments[0].is_probability:
+        return arguments[0]._replace(plain=forms.NEGATED)
+    for position, form in enumerate(arguments):
+        if name == "add" and form.plain == forms.NEGATED and constant(1 - position) == 1:
+            return one_minus(form._replace(plain=forms.COPY))
     if name == "subtract" and all(form.is_probability for form in arguments):
         return add(*arguments)._replace(plain=forms.GAP)
     if name in ("multiply", "divide") and any(node.type.is_scalar for node in nodes[name == "divide" :]):
@@ -110,7 +100,28 @@ def function_form(call: tree.Call, arguments: list[Form]) -> Form:
         return forms.scaled(whole[0]) if whole and any(form.is_fixed for form in arguments) else result
     if name in DENSITIES:
         return summed(DENSITIES[name](*arguments))
-    return FUNCTIONS[name](*arguments) if name in FUNCTIONS else OPAQUE
+    return FUNCTIONS[name](*arguments) if name in FUNCTIONS else _by_effect(registry.effect_of(name), arguments)
+
+
+def _by_effect(effect: Effect, arguments: list[Form]) -> Form:
+    operands = [arguments[position] for position in effect.operands]
+    others = [form for position, form in enumerate(arguments) if position not in effect.operands + effect.added]
+    match effect.action:
+        case Action.MEASURES:
+            return FIXED
+        case Action.REARRANGES:
+            result = rearranged(either(*operands))
+        case Action.ADDS:
+            result = add(*operands) if len(operands) > 1 else times(*operands, FIXED)
+        case Action.SUMS | Action.CONTRACTS:
+            result = _contracted(*operands)
+        case Action.MULTIPLIES:
+            result = add(times(*operands), *(arguments[position] for position in effect.added))
+        case Action.DIVIDES:
+            result = _given(summed(operands[0]), operands[1])
+        case _:
+            return OPAQUE
+    return _given(result, *others)
 
 
 def _trials(probability: Form) -> Form:
