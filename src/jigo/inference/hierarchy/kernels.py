@@ -1,0 +1,260 @@
+"""The density in the sampler's coordinates, and the maps to and from the program's, as machine code.
+
+The sampler's point is the hyperparameters θ, then the z that are not integrated out. All three entry points are
+compiled once, and read the model from a `Layout`.
+"""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+
+from jigo.compiler.dsl import (
+    INF,
+    INT,
+    INTS,
+    NAN,
+    REAL,
+    REALS,
+    Buffer,
+    Scalar,
+    allocate,
+    call_address,
+    check,
+    context,
+    is_finite,
+    kernel,
+    log,
+    poll,
+    routine,
+    select,
+)
+from jigo.inference.hierarchy.factor import Factor, Sparsity, factorise, pull_back, standardise, substitute
+from jigo.inference.hierarchy.native import Ints, Reals, call_entry, compiled
+from jigo.inference.hierarchy.tape import OPERANDS, Functions, backpropagate, clear, evaluate
+from jigo.messages import hierarchy as say
+
+# The gradient for an integrated z must be -z. This is the root mean square of the difference that rounding may explain,
+# relative to z; the log density is then right to about this much.
+_TOLERANCE = 0.01
+
+
+class Layout(NamedTuple):
+    """Integers and arrays. In machine code it is a table with the address of each array."""
+
+    density: int  # the address of the program's entry point
+    state: int
+    weights: Reals
+    total_count: int
+    dim: int
+    hyper_count: int
+    hypers: Ints  # positions in the program's point
+    positions: Ints  # of x there
+    free_count: int
+    free: Ints  # the z that the sampler moves
+    integrated_count: int
+    integrated: Ints
+    fixed: Reals  # the z at which the density is evaluated, where it is integrated out
+    bounded_count: int
+    bounded: Ints  # the x that are values between bounds, rather than unconstrained coordinates
+    bounds: Reals
+    # The tape of the coefficients.
+    function_address: int
+    function_state: int
+    node_count: int
+    nodes: Ints
+    # A[places[k]] gains numbers[k] * coefficient[coefficients[k]].
+    addend_count: int
+    places: Ints
+    coefficients: Ints
+    numbers: Reals
+    # A Sparsity.
+    size: int
+    entry_count: int
+    round_count: int
+    columns: Ints
+    rows: Ints
+    rounds: Ints
+    targets: Ints
+    multipliers: Ints
+    sources: Ints
+
+    def table(self) -> Ints:
+        return np.array([field.ctypes.data if isinstance(field, np.ndarray) else field for field in self], np.int64)
+
+
+class _Model:
+    """A Layout's table, whose fields are read as attributes."""
+
+    def __init__(self, table: Buffer) -> None:
+        self.table = table
+
+    def __getattr__(self, name: str) -> Scalar:
+        slot, kind = Layout._fields.index(name), str(Layout.__annotations__[name])
+        if "Ints" in kind or "Reals" in kind:
+            return self.table.follow(slot, INT if "Ints" in kind else REAL)
+        return self.table[slot]
+
+    @property
+    def sparsity(self) -> Sparsity:
+        return Sparsity(*(getattr(self, name) for name in Sparsity._fields))
+
+
+class _Work(NamedTuple):
+    values: Buffer  # of the coefficients
+    partials: Buffer
+    factor: Factor
+    z: Buffer
+    x: Buffer
+
+    @staticmethod
+    def empty(model: _Model) -> _Work:
+        values, partials = allocate(model.node_count), allocate(len(OPERANDS) * model.node_count)
+        return _Work(values, partials, Factor.empty(model.sparsity), allocate(model.size), allocate(model.size + 1))
+
+
+@routine
+def _condition(table: Buffer, work: _Work, q: Buffer) -> Scalar:
+    """Factorise A at the hyperparameters in q, and give log |dx / dz|."""
+    model, matrix = _Model(table), work.factor.matrix
+    functions = Functions(model.function_address, model.function_state)
+    evaluate(model.nodes, model.node_count, functions, q, work.values, work.partials)
+    clear(matrix, model.size + model.entry_count)
+    places, numbers, coefficients = model.places, model.numbers, model.coefficients
+    for k in range(model.addend_count):
+        matrix[places[k]] = matrix[places[k]] + numbers[k] * work.values[coefficients[k]]
+    return factorise(model.sparsity, work.factor)
+
+
+@kernel
+def _scatter(target: Buffer, positions: Buffer, source: Buffer, count: Scalar) -> None:
+    for k in range(count):
+        target[positions[k]] = source[k]
+
+
+@kernel
+def _gather(target: Buffer, source: Buffer, positions: Buffer, count: Scalar) -> None:
+    for k in range(count):
+        target[k] = source[positions[k]]
+
+
+@kernel
+def _copy(target: Buffer, source: Buffer, count: Scalar) -> None:
+    for k in range(count):
+        target[k] = source[k]
+
+
+def _start(model: _Model, work: _Work, point: Buffer, q: Buffer) -> None:
+    """Copy the sampler's point to the hyperparameters in q, and to z."""
+    _scatter(q, model.hypers, point, model.hyper_count)
+    _copy(work.z, model.fixed, model.size)
+    _scatter(work.z, model.free, point.view(model.hyper_count), model.free_count)
+
+
+def _distances(model: _Model, x: Buffer, k: Scalar) -> tuple[Scalar, Scalar]:
+    """From the k-th bounded coordinate to its lower and its upper bound, either of which may be infinite."""
+    value = x[model.bounded[k]]
+    return value - model.bounds[2 * k], model.bounds[2 * k + 1] - value
+
+
+@routine
+def _place(table: Buffer, work: _Work, q: Buffer) -> Scalar:
+    """Write x at `work.z` into q. Gives log |dq / dx|, which is NaN if x is out of its bounds."""
+    model, log_jacobian = _Model(table), 0.0
+    substitute(model.sparsity, work.factor, work.z, work.x)
+    _scatter(q, model.positions, work.x, model.size)
+    for k in range(model.bounded_count):
+        above, below = _distances(model, work.x, k)
+        q[model.positions[model.bounded[k]]] = log(select(above < INF, above, 1.0) / select(below < INF, below, 1.0))
+        log_jacobian += select((above > 0) & (below > 0), log(1 / above + 1 / below), NAN)
+    return log_jacobian
+
+
+@compiled(INTS, REALS, REALS, REALS, REALS)
+def log_density(table: Buffer, weights: Buffer, point: Buffer, gradient: Buffer, out: Buffer) -> None:
+    """It has the signature of the program's own entry point."""
+    model = _Model(table)
+    work, q, by_q, by_x = _Work.empty(model), allocate(model.dim), allocate(model.dim), allocate(model.size + 1)
+    _start(model, work, point, q)
+    log_jacobian = _condition(table, work, q) + _place(table, work, q)
+    check(is_finite(log_jacobian), say.NO_CONDITIONAL)
+    call_entry(model.density, model.state, weights, q, by_q, out, writes=(3, 4))
+    out[0] = out[0] + log_jacobian
+
+    _gather(by_x, by_q, model.positions, model.size)
+    by_x[model.size] = 0.0
+    for k in range(model.bounded_count):
+        above, below = _distances(model, work.x, k)
+        slope, j = 1 / above + 1 / below, model.bounded[k]
+        by_x[j] = by_x[j] * slope + (1 / below - 1 / above)
+    by_matrix, by_value = allocate(model.size + model.entry_count), allocate(model.node_count)
+    pull_back(model.sparsity, work.factor, work.z, work.x, by_x, by_matrix)
+
+    errors, squares, integrated = 0.0, 0.0, model.integrated
+    for k in range(model.integrated_count):
+        errors += (by_x[integrated[k]] + work.z[integrated[k]]) ** 2
+        squares += work.z[integrated[k]] ** 2
+    check(errors * model.integrated_count <= _TOLERANCE**2 * squares, say.NOT_NORMAL)
+
+    clear(by_value, model.node_count)
+    places, numbers, coefficients = model.places, model.numbers, model.coefficients
+    for k in range(model.addend_count):
+        by_value[coefficients[k]] = by_value[coefficients[k]] + numbers[k] * by_matrix[places[k]]
+    backpropagate(model.nodes, model.node_count, work.partials, by_value, by_q)
+    _gather(gradient, by_q, model.hypers, model.hyper_count)
+    _gather(gradient.view(model.hyper_count), by_x, model.free, model.free_count)
+
+
+@routine
+def _log_density_of_x(table: Buffer, work: _Work, q: Buffer, out: Buffer) -> Scalar:
+    """Place x, and give its log density, or NaN if it has none. The program's own log density is left in out[0]."""
+    model, log_jacobian = _Model(table), _place(table, work, q)
+    if not is_finite(log_jacobian):
+        return NAN
+    arguments = model.state, model.weights, q, allocate(model.dim), out
+    status = call_address(model.density, context(), *arguments, returns=INT, writes=(4, 5))
+    return select(status == 0, out[0] + log_jacobian, NAN)
+
+
+@compiled(INTS, INT, REALS, REALS, REALS, REALS, INT)
+def to_program(
+    table: Buffer, count: Scalar, points: Buffer, results: Buffer, excess: Buffer, errors: Buffer, checked: Scalar
+) -> None:
+    """Each row of `results` starts with standard normal numbers for the integrated z, and becomes the program's point.
+
+    `excess` gets the log density at the sampler's point less the program's. With `checked`, `errors` gets how far the
+    density is from standard normal in the integrated z, between their fixed values and the drawn ones.
+    """
+    model = _Model(table)
+    work, out, noise = _Work.empty(model), allocate(model.total_count), allocate(model.integrated_count)
+    for row in range(count):
+        poll()
+        point, q = points.view(row * (model.hyper_count + model.free_count)), results.view(row * model.dim)
+        _copy(noise, q, model.integrated_count)
+        _start(model, work, point, q)
+        log_jacobian, sampled, fall = _condition(table, work, q), 0.0, 0.0
+        if checked != 0:
+            sampled = _log_density_of_x(table, work, q, out)
+        for k in range(model.integrated_count):
+            fall += (noise[k] ** 2 - work.z[model.integrated[k]] ** 2) / 2
+        _scatter(work.z, model.integrated, noise, model.integrated_count)
+        if checked != 0:
+            errors[row] = sampled - fall - _log_density_of_x(table, work, q, out)
+            excess[row] = log_jacobian + sampled - out[0]
+        else:
+            excess[row] = log_jacobian + _place(table, work, q) + fall
+
+
+@compiled(INTS, INT, REALS, REALS, REALS)
+def from_program(table: Buffer, count: Scalar, points: Buffer, values: Buffer, results: Buffer) -> None:
+    """`values` has each point's x, and the constant."""
+    model = _Model(table)
+    work = _Work.empty(model)
+    for row in range(count):
+        poll()
+        q, point = points.view(row * model.dim), results.view(row * (model.hyper_count + model.free_count))
+        _gather(point, q, model.hypers, model.hyper_count)
+        _condition(table, work, q)
+        standardise(model.sparsity, work.factor, values.view(row * (model.size + 1)), work.z)
+        _gather(point.view(model.hyper_count), work.z, model.free, model.free_count)

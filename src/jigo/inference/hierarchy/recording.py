@@ -1,0 +1,370 @@
+"""Recording the log density as a tape, with the data's values and indices folded in.
+
+The program's own IR is rewritten so that every real operation on a parameter appends a node. Loops, locals and user
+functions leave no trace, so the tape is the same however the program is spelt. A branch on a parameter is recorded
+only as it was taken; `transform.py` says why that cannot give a wrong posterior.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable, Sequence
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from jigo.compiler.dsl import (
+    INT,
+    REAL,
+    Buffer,
+    Cell,
+    Primitive,
+    Scalar,
+    Status,
+    Value,
+    bits,
+    branch,
+    check,
+    exp,
+    from_bits,
+    is_finite,
+    kernel,
+    log,
+    real,
+    routine,
+    select,
+    to_int,
+)
+from jigo.compiler.ir.builder import current
+from jigo.compiler.ir.nodes import COMPARISONS, POINTER, PURE, VOID, Function, Op, Region, root, walk
+from jigo.compiler.kernels.routines import define
+from jigo.compiler.kernels.values import lift
+from jigo.compiler.options import Options
+from jigo.compiler.runtime.context import Context
+from jigo.graph import Term
+from jigo.inference.hierarchy.native import Ints
+from jigo.inference.hierarchy.surrogates import MULTI_NORMALS, ON_HALF_LINE, ON_UNIT_INTERVAL, summed
+from jigo.inference.hierarchy.tape import OPERANDS, WIDTH, Functions, Operation, is_reference, node_of, reference, value_of
+from jigo.library import transforms
+from jigo.library.tensor import VECTOR, Packed, Tensor
+from jigo.lowering import storage
+from jigo.lowering.entry import Entry
+from jigo.lowering.slots import Slot
+from jigo.lowering.table import Constants, Table
+from jigo.messages.errors import LimitError
+from jigo.syntax import tree
+
+if TYPE_CHECKING:
+    from jigo.model.density import Density
+
+# While it is recorded, a tape is one buffer of reals: this header, the nodes, then their values.
+_COUNT, _CAPACITY, _HEADER = 0, 1, 2
+_RECORD = 0.0  # as the entry point's first input; any other is the number of a function to evaluate
+_FIRST_CAPACITY, _GROWTH = 2**12, 8
+_MOST_NODES = 2**27  # 5 GB; beyond these the program is sampled as written
+_ARITHMETIC = {
+    "add": Operation.ADD,
+    "sub": Operation.SUBTRACT,
+    "mul": Operation.MULTIPLY,
+    "scale": Operation.MULTIPLY,
+    "div": Operation.DIVIDE,
+}
+_FUNCTIONS = frozenset({"apply", "sqrt", "abs", "copysign"})
+_EXP, _LOG = int(Operation.FUNCTION), int(Operation.FUNCTION) + 1
+_Function = tuple[str, Primitive | None, int]  # an operation's kind, its primitive, and its number of arguments
+
+
+class Recording(NamedTuple):
+    """The first nodes are the unconstrained coordinates, in order."""
+
+    nodes: Ints
+    totals: Ints  # an operand for the total of each term, then for the constraints' Jacobian
+    constrained: Ints  # an operand for the value of each coordinate that is constrained by bounds alone
+    functions: Functions
+
+
+def record(density: Density, point: np.ndarray) -> Recording:
+    """The tape of the density at a valid point. Raises LimitError or EvaluationError if there can be none."""
+    prepared = density.prepare(Recorder, *density.skipped)
+    capacity, dim, point = _FIRST_CAPACITY, density.dim, np.ascontiguousarray(point, float)
+    results = np.zeros(dim + len(density.weights))
+    while True:
+        tape = np.empty(_HEADER + (WIDTH + 1) * capacity)
+        tape[_COUNT], tape[_CAPACITY] = 0, capacity
+        try:
+            prepared(Context(), np.array([_RECORD]), point, results, tape)
+        except LimitError:
+            if capacity >= _MOST_NODES:
+                raise
+            capacity *= _GROWTH
+            continue
+        nodes = tape[_HEADER : _HEADER + WIDTH * int(tape[_COUNT])].view(np.int64).reshape(-1, WIDTH)
+        operands = results.view(np.int64)
+        return Recording(nodes, operands[dim:], operands[:dim], Functions(prepared.address, prepared.state))
+
+
+class Recorder(Entry):
+    """With the input `_RECORD`, it writes the tape to `out` and the fields of a Recording to `gradient`.
+
+    With the inputs (function, a, b, c), it writes that function's value and three partial derivatives to `out`.
+    """
+
+    def build(self, inputs: Buffer, q: Buffer, out: Buffer, *skipped: int) -> None:
+        self.skipped = skipped
+        self.sums = [Cell(0.0) for _ in range(len(self.terms) + 1)]
+        self.unconstrained: dict[tree.Declaration, Tensor | Scalar] = {}  # of the parameters with bounds
+        self.results = inputs  # `trace` passes the buffer for them here
+
+        def constrain(slot: Slot, declared: transforms.Declared, start: Scalar) -> object:
+            value = storage.computed(declared.constrain(q.view(start), self.add_jacobian))
+            if not slot.is_structured:
+                kind, shape = (value.kind, value.shape) if isinstance(value, Tensor) else (VECTOR, (1,))
+                Packed(kind, shape, self.results.view(start)).assign(value)
+            if slot.bounds:
+                free = Packed(value.kind, value.shape, q.view(start)) if isinstance(value, Tensor) else q[start]
+                self.unconstrained[slot.declaration] = free
+            return value
+
+        self.each_parameter(constrain)
+        self.run_blocks("transformed parameters", "model")
+        for index, total in enumerate(self.sums):
+            self.results[self.dim + index] = total.get()
+
+    def increment(self, term: Term | None, value: Scalar) -> None:
+        super().increment(term, value)
+        position = -1 if term is None else term.index
+        if position not in self.skipped:
+            self.sums[position].add(value)
+
+    def call(self, node: tree.Call, arguments: list[object]) -> object:
+        if tree.is_user_call(node):
+            return super().call(node, arguments)
+        if node.name in MULTI_NORMALS:
+            return MULTI_NORMALS[node.name](*arguments)
+        formula = (ON_UNIT_INTERVAL | ON_HALF_LINE).get(node.name.removesuffix("_lpdf"))
+        variable = tree.root_variable(node.arguments[0]) if formula and self.is_added_density(node) else None
+        if formula and variable and variable.declaration in self.unconstrained:
+            outer, self.variables = self.variables, self.variables | self.unconstrained
+            coordinates, self.variables = self.evaluate(node.arguments[0]), outer
+            return summed(formula, coordinates, *arguments)
+        return super().call(node, arguments)
+
+    @classmethod
+    def trace(
+        cls,
+        program: tree.Program,
+        terms: Sequence[Term],
+        layout: Table,
+        constants: Constants,
+        options: Sequence[Hashable],
+    ) -> Function:
+        params = tuple(Op("param", POINTER, (), k) for k in range(5))
+        table, inputs, q, results, tape = Buffer(params[0], INT), *(Buffer(param, REAL) for param in params[1:])
+        rewriter = _Rewriter()
+        references = Op("param", POINTER, (), len(params))  # stands for q until the rewriting
+
+        def with_data() -> Recorder:
+            entry = cls(program, terms, layout)
+            entry.read_table(table, dict(constants))
+            return entry
+
+        def density() -> None:
+            with_data().build(results, Buffer(references, REAL), tape, *options)  # type: ignore[arg-type]
+
+        plain = rewriter.optimised(define(Function(cls.__name__, (*params, references)), density))
+
+        def recording() -> None:
+            rewriter.rewrite(plain, [references], tape, {references: _inputs(tape, q, with_data().dim).pointer})
+
+        def body() -> None:
+            branch(inputs[0] == _RECORD, recording, lambda: _differentiate(rewriter.functions, inputs, tape))
+
+        return define(Function(cls.__name__, params), body)
+
+
+def _values(tape: Buffer) -> Buffer:
+    return tape.view(_HEADER + WIDTH * to_int(tape[_CAPACITY]))
+
+
+@routine(returns=REAL)
+def _plain(tape: Buffer, x: Scalar) -> Scalar:
+    """The number that a real stands for."""
+    return value_of(bits(x), _values(tape))
+
+
+@routine(returns=REAL)
+def _append(tape: Buffer, value: Scalar, operation: Scalar, a: Scalar, b: Scalar, c: Scalar) -> Scalar:
+    count = to_int(tape[_COUNT])
+    check(tape[_COUNT] < tape[_CAPACITY], "The tape is full.", status=Status.LIMIT)
+    node = tape.view(_HEADER + WIDTH * count)
+    node[0], node[1], node[2], node[3] = from_bits(operation), a, b, c
+    _values(tape)[count], tape[_COUNT] = value, tape[_COUNT] + 1
+    return from_bits(reference(count))
+
+
+@kernel
+def _inputs(tape: Buffer, q: Buffer, dim: Scalar) -> Buffer:
+    references = Buffer(current().emit("alloc", POINTER, lift(dim, INT)), REAL)
+    for k in range(dim):
+        references[k] = _append(tape, q[k], int(Operation.INPUT), from_bits(k), 0.0, 0.0)
+    return references
+
+
+@routine(returns=REAL)
+def _arithmetic(tape: Buffer, operation: Scalar, a: Scalar, b: Scalar) -> Scalar:
+    """Zeros in the data make no node, so that a design matrix of indicators is as sparse as an array of indices."""
+    is_product, is_sum = operation == int(Operation.MULTIPLY), operation == int(Operation.ADD)
+    is_additive = is_sum | (operation == int(Operation.SUBTRACT))
+    x, y = value_of(bits(a), _values(tape)), value_of(bits(b), _values(tape))
+    value = select(is_additive, select(is_sum, x + y, x - y), select(is_product, x * y, x / y))
+    if not (is_reference(bits(a)) | is_reference(bits(b))):
+        return value
+    if b == select(is_additive, 0.0, 1.0):
+        return a
+    if (is_sum & (a == 0)) | (is_product & (a == 1)):
+        return b
+    if (is_product & (b == 0)) or (a == 0 and not is_additive):
+        return 0.0
+    return _append(tape, value, operation, a, b, 0.0)
+
+
+@routine(returns=REAL)
+def _function(tape: Buffer, value: Scalar, operation: Scalar, a: Scalar, b: Scalar, c: Scalar) -> Scalar:
+    if not (is_reference(bits(a)) | is_reference(bits(b)) | is_reference(bits(c))):
+        return value
+    if operation == _LOG:
+        inner = tape.view(_HEADER + WIDTH * node_of(bits(a)))
+        if bits(inner[0]) == _EXP:
+            return inner[1]  # so a lognormal latent is normal in its unconstrained coordinate
+    return _append(tape, value, operation, a, b, c)
+
+
+@routine(returns=REAL)
+def _choice(tape: Buffer, taken: Scalar, low: Scalar, high: Scalar, then: Scalar, otherwise: Scalar) -> Scalar:
+    """select(low < high, then, otherwise), of which `taken` is the present result. Tests for infinity are settled."""
+    margin = _arithmetic(tape, int(Operation.SUBTRACT), high, low)
+    if not (is_reference(bits(margin)) & is_finite(_plain(tape, margin))):
+        return taken
+    return _append(tape, _plain(tape, taken), int(Operation.CHOOSE), margin, then, otherwise)
+
+
+def _applied(function: _Function, arguments: Sequence[Scalar]) -> Scalar:
+    kind, primitive, count = function
+    return Value(current().pure(kind, REAL, *(lift(x, REAL) for x in arguments[:count]), attr=primitive))
+
+
+def _differentiate(functions: Sequence[_Function], inputs: Buffer, out: Buffer) -> None:
+    from jigo.compiler.autodiff.derivatives import PARTIALS  # a cache hit does not need the compiler
+
+    def answer(function: _Function) -> None:
+        kind, primitive, count = function
+        arguments = [inputs[k] for k in OPERANDS[:count]]
+        out[0] = value = _applied(function, arguments)
+        for k, partial in enumerate((primitive.partials if primitive else PARTIALS[kind])(value, *arguments), 1):
+            out[k] = real(partial)
+
+    for number, function in enumerate(functions, Operation.FUNCTION):
+        branch(inputs[0] == number, lambda function=function: answer(function))
+
+
+class _Rewriter:
+    """Turns IR that computes reals into IR that records them."""
+
+    def __init__(self) -> None:
+        self.functions: list[_Function] = [("apply", exp, 1), ("apply", log, 1)]
+        self.routines: dict[Function, Function] = {}
+
+    def optimised(self, function: Function) -> Function:
+        """A copy with invariants out of their loops. The point is known to be valid, so nothing need reject it."""
+        from jigo.compiler import stages  # a cache hit does not need the compiler
+
+        options = Options.from_environment()
+        function = stages.improve(function, options)
+        for region in [function.body, *(region for op in walk(function.body) for region in op.regions)]:
+            region[:] = [op for op in region if not (op.kind == "check" and op.attr.status == Status.REJECTED)]
+        return stages.improve(function, options)
+
+    def rewrite(self, function: Function, sources: Sequence[Op], tape: Buffer, replaced: dict[Op, Op]) -> None:
+        """Append the function's body, rewritten, to the present region. `replaced` receives the new results."""
+        from jigo.compiler.autodiff.derivatives import activity
+
+        active = activity(list(walk(function.body)), sources)
+        _Body(self, tape, active, replaced).emit(function.body)
+
+    def routine(self, function: Function) -> Function:
+        """The recording form of a routine, which takes the tape as one more argument."""
+        if function not in self.routines:
+            tape = Op("param", POINTER, (), len(function.params))
+            new = Function(f"{function.name}_recorded", (*function.params, tape), returns=function.returns)
+            new.writes, new.recursive = function.writes | {tape.attr}, function.recursive
+            self.routines[function] = new
+            plain, replaced = self.optimised(function), dict[Op, Op]()
+            sources = [param for param in plain.params if param.type in (REAL, POINTER)]
+            define(new, lambda: self.rewrite(plain, sources, Buffer(tape, REAL), replaced))
+            new.result = plain.result and replaced.get(plain.result, plain.result)
+        return self.routines[function]
+
+    def number(self, function: _Function) -> int:
+        if function not in self.functions:
+            self.functions.append(function)
+        return Operation.FUNCTION + self.functions.index(function)
+
+
+class _Body:
+    """The rewriting of one function. `active` has the operations whose reals may be references."""
+
+    def __init__(self, rewriter: _Rewriter, tape: Buffer, active: set[Op], replaced: dict[Op, Op]) -> None:
+        self.rewriter, self.tape, self.active, self.replaced = rewriter, tape, active, replaced
+        self.compared: dict[Op, tuple[Op, ...]] = {}
+
+    def emit(self, region: Region) -> None:
+        for op in region:
+            is_active = any(root(arg) in self.active and arg.type in (REAL, POINTER) for arg in op.args)
+            is_active |= op.kind == "add_to" and op.attr is None and op in self.active
+            op.args = tuple(self.replaced.get(arg, arg) for arg in op.args)
+            result = self._recorded(op) if is_active else self._kept(op)
+            if result is not None:
+                self.replaced[op] = lift(result, REAL)
+
+    def _kept(self, op: Op) -> None:
+        builder = current()
+        if op.kind == "for":
+            op.attr = None  # its iterations now share the tape
+        if op.kind == "foreign" and op.type == VOID and not (op.attr.repeatable or op.attr.writes):
+            return  # a print statement
+        builder.region.append(op)
+        bodies, op.regions = op.regions, tuple([] for _ in op.regions)
+        for old, new in zip(bodies, op.regions, strict=True):
+            with builder.inside(new):
+                self.emit(old)
+
+    def _plain(self, op: Op) -> Op:
+        return lift(_plain(self.tape, Value(op)), REAL) if op.type == REAL and op.kind != "const" else op
+
+    def _recorded(self, op: Op) -> Scalar | None:
+        tape, builder, arguments = self.tape, current(), [Value(arg) for arg in op.args]
+        if op.type == REAL and op.kind in _ARITHMETIC:
+            return _arithmetic(tape, int(_ARITHMETIC[op.kind]), *arguments)
+        if op.kind == "neg":
+            return _arithmetic(tape, int(Operation.MULTIPLY), arguments[0], -1.0)
+        if op.kind in ("add_to", "add_at") and op.args[-1].type == REAL:
+            read, write = ("get", "set") if op.kind == "add_to" else ("load", "store")
+            before = Value(builder.emit(read, REAL, *op.args[:-1]))
+            builder.emit(write, VOID, *op.args[:-1], lift(_arithmetic(tape, int(Operation.ADD), before, arguments[-1])))
+            return None
+        if op.kind in _FUNCTIONS and len(op.args) <= len(OPERANDS):
+            function = op.kind, op.attr, len(op.args)
+            value = _applied(function, [Value(self._plain(arg)) for arg in op.args])
+            padding = [0.0] * (len(OPERANDS) - len(arguments))
+            return _function(tape, value, self.rewriter.number(function), *arguments, *padding)
+        if op.kind == "select" and op.type == REAL and op.args[0] in self.compared:
+            builder.region.append(op)
+            return _choice(tape, Value(op), *map(Value, self.compared[op.args[0]]), *arguments[1:])
+        if op.kind == "call":
+            op.args, op.attr = (*op.args, tape.pointer), self.rewriter.routine(op.attr)
+        elif op.kind == "foreign" and op.attr.writes:
+            check(False, "A library routine cannot be recorded.", status=Status.FAULT)
+        elif op.kind in PURE and op.kind != "select":
+            if op.kind in ("lt", "le"):
+                self.compared[op] = op.args
+            op.args = tuple(map(self._plain, op.args))
+        return self._kept(op)

@@ -1,0 +1,108 @@
+"""A quadratic approximation to the terms that are not normal, fitted to warm-up draws.
+
+Those terms read the moved coordinates through affine expressions η, such as a linear predictor or a standardised
+residual. Each is a *site*, as in expectation propagation, and is given b η - w η² / 2, with w the mean curvature over
+the draws and b such that the mean slope is right (Opper and Archambeau 2009, The variational Gaussian approximation
+revisited). The approximation only shapes a change of variables, so a poor one costs speed and never accuracy.
+"""
+
+from __future__ import annotations
+
+from functools import cached_property
+
+import numpy as np
+
+from jigo.inference.hierarchy.expansion import ONE, UNIT, Expansion, Kind, Products, Remainder, Treatment
+from jigo.inference.hierarchy.native import Flags, Ints, Reals
+from jigo.inference.hierarchy.tape import (
+    WIDTH,
+    Functions,
+    Operation,
+    Tape,
+    ancestors,
+    is_reference,
+    node_of,
+    reference,
+    renumbered,
+)
+
+# A fit takes as many draws as keep it to about this many operations of the tape, within the two limits.
+_WORK, _FEWEST_DRAWS, _MOST_DRAWS = 100_000, 6, 96
+_SECANT = 0.5  # half its width, in standard deviations of the site; a secant also finds the curvature of a kink
+_NARROWEST, _WIDEST = 1e-6, 1.0
+_LEAST_CURVATURE = 1e-6  # keeps A positive definite where a term is locally convex
+
+
+class Sites:
+    def __init__(self, expansion: Expansion, remainder: Remainder, dim: int, functions: Functions) -> None:
+        self._expansion, self._remainder, self._dim, self._functions = expansion, remainder, dim, functions
+        self._needed = ancestors(expansion.tape, remainder.nodes)
+        self.nodes = np.flatnonzero(self._read_by(self._needed))
+        in_prior = self._read_by(ancestors(expansion.tape, remainder.nodes[~remainder.is_observed]))[self.nodes]
+        self._treatments = np.where(in_prior, Treatment.APPROXIMATE, Treatment.APPROXIMATE | Treatment.OBSERVED)
+
+    def _read_by(self, readers: Flags) -> Flags:
+        """The affine operands of those of the readers that are not affine."""
+        tape, kinds = self._expansion.tape, self._expansion.kinds
+        operands, read = tape[readers & (kinds == Kind.OTHER)], np.zeros(len(tape), bool)
+        read[node_of(operands[is_reference(operands)])] = True
+        return read & (kinds == Kind.AFFINE)
+
+    def unfitted(self) -> Products:
+        """Before there are draws, each site is taken to be standard normal, as a standardised residual roughly is."""
+        return self._products(np.ones(len(self.nodes)), np.zeros(len(self.nodes)))
+
+    def fitted(self, points: Reals) -> Products:
+        """From rows of the program's unconstrained coordinates; see `draws_needed`."""
+        dim, count = self._dim, len(self.nodes)
+        inputs = np.hstack([points, np.zeros((len(points), count))])
+        sites, multipliers = self._sites.values(inputs), self._multipliers.values(points) * self._remainder.weights
+        # Every site moves at once. Random signs make the curvature between two sites of one term average out.
+        steps = np.clip(_SECANT * sites.std(0), _NARROWEST, _WIDEST)
+        steps = steps * np.random.default_rng(0).choice([-1.0, 1.0], sites.shape)
+        inputs[:, dim:] = steps
+        above = self._shifted.gradients(inputs, multipliers)[:, dim:]
+        inputs[:, dim:] = -steps
+        below = self._shifted.gradients(inputs, multipliers)[:, dim:]
+        curvatures = np.maximum(((below - above) / (2 * steps)).mean(0), _LEAST_CURVATURE)
+        return self._products(curvatures, ((above + below) / 2).mean(0) + curvatures * sites.mean(0))
+
+    @property
+    def draws_needed(self) -> int:
+        return int(np.clip(_WORK // (len(self._shifted.nodes) + 1), _FEWEST_DRAWS, _MOST_DRAWS))
+
+    def _products(self, curvatures: Reals, slopes: Reals) -> Products:
+        table = np.empty((2, len(self.nodes), 4), np.int64)
+        table[..., 0] = table[0, :, 1] = reference(self.nodes)
+        table[1, :, 1], table[..., 2], table[..., 3] = ONE, UNIT, self._treatments
+        return Products(table.reshape(-1, 4), np.concatenate([-curvatures / 2, slopes]))
+
+    @cached_property
+    def _sites(self) -> Tape:
+        return Tape(self._expansion.tape, self.nodes, self._functions).pruned()
+
+    @cached_property
+    def _multipliers(self) -> Tape:
+        return Tape(self._expansion.coefficients, self._remainder.coefficients, self._functions).pruned()
+
+    @cached_property
+    def _shifted(self) -> Tape:
+        """The remainder's tape with one more input for each site, which is added to it where the remainder reads it."""
+        tape, needed = self._expansion.tape, self._needed
+        added = np.zeros(len(tape), np.int64)
+        added[self.nodes] = 2  # the input, and the sum
+        ends = np.cumsum(needed + added) - 1
+        numbers = ends - added
+        nodes = np.zeros((int(ends[-1]) + 1, WIDTH), np.int64)
+        is_reader = needed & (self._expansion.kinds == Kind.OTHER)
+        for chosen, operands in ((is_reader, ends), (needed & ~is_reader, numbers)):
+            nodes[numbers[chosen]] = renumbered(tape[chosen], operands)
+        own = numbers[self.nodes]
+        nodes[own + 1, 0], nodes[own + 1, 1] = Operation.INPUT, self._dim + np.arange(len(own))
+        nodes[own + 2, 0], nodes[own + 2, 1], nodes[own + 2, 2] = Operation.ADD, reference(own), reference(own + 1)
+        return Tape(nodes, numbers[self._remainder.nodes], self._functions)
+
+
+def joined(first: Products, second: Products) -> Products:
+    table: Ints = np.concatenate([first.table, second.table])
+    return Products(table, np.concatenate([first.weights, second.weights]))

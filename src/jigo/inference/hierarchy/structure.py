@@ -1,0 +1,141 @@
+"""All that stays fixed about a transform: the coordinates that it moves, their matrix A, and its sparsity."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from jigo.inference.hierarchy.elimination import Pattern, eliminate
+from jigo.inference.hierarchy.expansion import Entries, Expansion, Products, Treatment
+from jigo.inference.hierarchy.native import Flags, Ints, Reals
+from jigo.inference.hierarchy.recording import Recording
+from jigo.inference.hierarchy.candidates import Candidate
+from jigo.inference.hierarchy.sites import Sites, joined
+from jigo.inference.hierarchy.tape import Tape, is_reference
+from jigo.messages.errors import LimitError
+
+# Nanoseconds for each part of one gradient of the transform, measured on one core of a 2024 server.
+_PER_COORDINATE, _PER_ENTRY, _PER_UPDATE, _PER_ADDEND, _PER_NODE = 6.0, 5.0, 2.5, 2.0, 8.0
+_STEPS_PER_NODE, _FEWEST_STEPS = 40, 5_000_000  # the work that expanding may take, against the length of the tape
+_LEAST_CAPACITY, _GROWTH, _MOST_CAPACITY = 2**9, 4, 2**25
+_MOST_POSTPONED = 32  # coordinates that are not normal, and are eliminated last so that the others integrate out
+
+
+@dataclass(frozen=True, eq=False)
+class Structure:
+    """Arrays over x follow the order of elimination."""
+
+    variables: Sequence[Candidate]
+    positions: Ints  # of x in the program's point
+    bounds: Reals  # a row for each x, which is infinite if x is the unconstrained coordinate itself
+    expansion: Expansion
+    exact: Products
+    sites: Sites
+    separated: Treatment | None  # products with all these flags leave their cross entries out of A
+    entries: Entries  # before any fitting
+    coefficients: Tape  # with an output for each of the entries
+    pattern: Pattern
+    places: Ints  # of the entries
+    is_normal: Flags  # whether z is exactly standard normal, and independent of all else
+
+    @property
+    def nanoseconds(self) -> float:
+        pattern = self.pattern
+        factoring = _PER_COORDINATE * pattern.size + _PER_ENTRY * len(pattern.rows) + _PER_UPDATE * len(pattern.targets)
+        return factoring + _PER_ADDEND * len(self.places) + _PER_NODE * len(self.coefficients.nodes)
+
+    @property
+    def is_fitted(self) -> bool:
+        """Whether A depends on warm-up draws."""
+        return bool(self.entries.approximate.any())
+
+    @property
+    def is_bounded(self) -> bool:
+        return any(variable.is_bounded for variable in self.variables)
+
+    def values(self, points: Reals) -> Reals:
+        """The x at rows of the program's unconstrained coordinates."""
+        x, (lower, upper) = points[:, self.positions], self.bounds.T
+        if (both := np.isfinite(lower) & np.isfinite(upper)).any():
+            x[:, both] = lower[both] + (upper - lower)[both] / (1 + np.exp(-x[:, both]))
+        for bound, sign in ((lower, 1), (upper, -1)):
+            if (one_sided := np.isfinite(bound) & ~both).any():
+                x[:, one_sided] = bound[one_sided] + sign * np.exp(x[:, one_sided])
+        return x
+
+    def numbers(self, points: Reals) -> Reals:
+        """The numbers of the entries, fitted to rows of the program's unconstrained coordinates."""
+        products = joined(self.exact, self.sites.fitted(points)) if len(self.sites.nodes) else self.exact
+        means = None
+        if self.separated is not None:
+            x, everything = np.empty(self.pattern.size), self.expansion.coefficients
+            x[self.pattern.order] = self.values(points).mean(0)
+            tape = Tape(everything, np.arange(len(everything)), self.coefficients.functions)
+            means = x, tape.values(points.mean(0, keepdims=True))[0]
+        return self.expansion.entries(_separating(products, self.separated), _budget(self.expansion), means).numbers
+
+
+def _budget(expansion: Expansion) -> int:
+    return max(_STEPS_PER_NODE * len(expansion.tape), _FEWEST_STEPS)
+
+
+def _separating(products: Products, separated: Treatment | None) -> Products:
+    if separated is None:
+        return products
+    table = products.table.copy()
+    table[products.treatments & separated == separated, 3] |= Treatment.SEPARATED
+    return Products(table, products.weights)
+
+
+class Analysis:
+    """The density expanded in some variables. Raises EvaluationError or LimitError if that is too much work."""
+
+    def __init__(self, recording: Recording, weights: Reals, is_observed: Flags, variables: Sequence[Candidate]) -> None:
+        self._recording, self._variables = recording, variables
+        used = is_reference(recording.totals) & (weights != 0)
+        self._terms = recording.totals[used], weights[used], is_observed[used]
+        self._capacity = max(_LEAST_CAPACITY, 1 << (len(recording.nodes) // 8).bit_length())
+        self._expanded: tuple[Expansion, Products, Sites] | None = None
+
+    def structure(self, separated: Treatment | None, most_nanoseconds: float) -> Structure | None:
+        """None if its factorisation would take longer than this."""
+        while True:
+            try:
+                return self._structure(separated, most_nanoseconds)
+            except LimitError:
+                if self._capacity >= _MOST_CAPACITY:
+                    raise
+                self._capacity, self._expanded = _GROWTH * self._capacity, None
+
+    def _expand(self) -> tuple[Expansion, Products, Sites]:
+        recording, nodes = self._recording, np.concatenate([variable.nodes for variable in self._variables])
+        expansion = Expansion(recording.nodes, nodes, self._capacity)
+        exact, remainder = expansion.split(*self._terms)
+        return expansion, exact, Sites(expansion, remainder, len(recording.constrained), recording.functions)
+
+    def _structure(self, separated: Treatment | None, most_nanoseconds: float) -> Structure | None:
+        expansion, exact, sites = self._expanded = self._expanded or self._expand()
+        entries = expansion.entries(_separating(joined(exact, sites.unfitted()), separated), _budget(expansion))
+        if _PER_ADDEND * len(entries.rows) > most_nanoseconds:
+            return None
+        postponed = entries.approximate & (entries.approximate.sum() <= min(_MOST_POSTPONED, expansion.size // 2))
+        most_updates = int(most_nanoseconds / _PER_UPDATE)
+        pattern = eliminate(expansion.size, entries.columns, entries.rows, postponed, most_updates)
+        if pattern is None:
+            return None
+        return Structure(
+            self._variables,
+            np.concatenate([variable.positions for variable in self._variables])[pattern.order],
+            np.concatenate([variable.bounds for variable in self._variables])[pattern.order],
+            expansion,
+            exact,
+            sites,
+            separated,
+            entries,
+            Tape(expansion.coefficients, entries.coefficients, self._recording.functions).pruned(),
+            pattern,
+            pattern.places(entries.columns, entries.rows),
+            ~pattern.downstream(entries.approximate[pattern.order]),
+        )

@@ -1,0 +1,200 @@
+"""A tape: a list of scalar operations, each reading constants and earlier nodes (a Wengert list).
+
+A node is four integers: its operation and three operands. An operand is the bits of a constant, or a reference to a
+node. References have the bits of a NaN that no arithmetic produces, so they can travel through a program's variables.
+"""
+
+from __future__ import annotations
+
+from enum import IntEnum
+from typing import NamedTuple
+
+import numpy as np
+
+from jigo.compiler.dsl import (
+    INT,
+    INTS,
+    REALS,
+    Buffer,
+    Scalar,
+    allocate,
+    call_address,
+    context,
+    from_bits,
+    kernel,
+    loop,
+    poll,
+    routine,
+    select,
+)
+from jigo.inference.hierarchy.native import KEY_WIDTH, Flags, Ints, Reals, compiled
+
+WIDTH = KEY_WIDTH  # so that a hash table's keys are a tape
+OPERANDS = (1, 2, 3)
+_TAG_SHIFT = 48
+_TAG = 0x7FFC
+_NODE_MASK = 2**_TAG_SHIFT - 1
+
+
+class Operation(IntEnum):
+    """Numbers from `FUNCTION` on are the other functions that one program uses; see `Functions`."""
+
+    INPUT = 0  # the first operand is its position
+    ADD = 1
+    SUBTRACT = 2
+    MULTIPLY = 3
+    DIVIDE = 4
+    CHOOSE = 5  # the second operand if the first is positive, else the third
+    FUNCTION = 6
+
+
+class Functions(NamedTuple):
+    """The compiled entry point that gives the value and the partial derivatives of a program's functions."""
+
+    address: Scalar
+    state: Scalar
+
+
+def reference(node: Scalar) -> Scalar:
+    return node | (_TAG << _TAG_SHIFT)
+
+
+def is_reference(operand: Scalar) -> Scalar:
+    return (operand >> _TAG_SHIFT) == _TAG
+
+
+def node_of(operand: Scalar) -> Scalar:
+    return operand & _NODE_MASK
+
+
+def value_of(operand: Scalar, values: Buffer) -> Scalar:
+    is_node = is_reference(operand)
+    return select(is_node, values[select(is_node, node_of(operand), 0)], from_bits(operand))
+
+
+def clear(buffer: Buffer, size: Scalar) -> None:
+    loop(size, lambda index: buffer.__setitem__(index, 0.0))
+
+
+@routine
+def evaluate(nodes: Buffer, count: Scalar, functions: Functions, inputs: Buffer, values: Buffer, partials: Buffer) -> None:
+    """Write each node's value, and its partial derivatives for `backpropagate`."""
+    request, answer = allocate(WIDTH), allocate(WIDTH)
+    for n in range(count):
+        node, slopes = nodes.view(WIDTH * n), partials.view(len(OPERANDS) * n)
+        operation, a, b = node[0], value_of(node[1], values), value_of(node[2], values)
+        if operation == int(Operation.MULTIPLY):
+            values[n], slopes[0], slopes[1] = a * b, b, a
+        elif operation == int(Operation.ADD):
+            values[n], slopes[0], slopes[1] = a + b, 1.0, 1.0
+        elif operation == int(Operation.INPUT):
+            values[n] = inputs[node[1]]
+        elif operation == int(Operation.SUBTRACT):
+            values[n], slopes[0], slopes[1] = a - b, 1.0, -1.0
+        elif operation == int(Operation.DIVIDE):
+            inverse = 1 / b
+            values[n], slopes[0], slopes[1] = a * inverse, inverse, -a * inverse * inverse
+        elif operation == int(Operation.CHOOSE):
+            values[n] = select(a > 0, b, value_of(node[3], values))
+            slopes[0], slopes[1], slopes[2] = 0.0, select(a > 0, 1.0, 0.0), select(a > 0, 0.0, 1.0)
+        else:
+            request[0], request[1], request[2], request[3] = float(operation), a, b, value_of(node[3], values)
+            call_address(functions.address, context(), functions.state, request, 0, 0, answer, returns=INT, writes=(5,))
+            values[n], slopes[0], slopes[1], slopes[2] = answer[0], answer[1], answer[2], answer[3]
+
+
+@routine
+def backpropagate(nodes: Buffer, count: Scalar, partials: Buffer, adjoints: Buffer, gradient: Buffer) -> None:
+    """Reverse mode: from the `adjoints` of some nodes, add to the `gradient` of the inputs."""
+    for n in range(count - 1, -1, -1):
+        node, adjoint = nodes.view(WIDTH * n), adjoints[n]
+        if node[0] == int(Operation.INPUT):
+            gradient[node[1]] += adjoint
+        elif adjoint != 0:  # which must stay zero even against an infinite derivative
+            for k in OPERANDS:
+                if is_reference(node[k]):
+                    adjoints[node_of(node[k])] += adjoint * partials[len(OPERANDS) * n + k - 1]
+
+
+@compiled(INTS, INT, INTS)
+def _mark_ancestors(nodes: Buffer, count: Scalar, marks: Buffer) -> None:
+    for n in range(count - 1, -1, -1):
+        if marks[n] != 0:
+            for k in OPERANDS:
+                if is_reference(nodes[WIDTH * n + k]):
+                    marks[node_of(nodes[WIDTH * n + k])] = 1
+
+
+def ancestors(nodes: Ints, outputs: Ints) -> Flags:
+    """Which nodes the outputs depend on, themselves included."""
+    marks = np.zeros(len(nodes), np.int64)
+    marks[outputs] = 1
+    _mark_ancestors(nodes, len(nodes), marks)
+    return marks != 0
+
+
+def renumbered(nodes: Ints, numbers: Ints) -> Ints:
+    """A copy of these nodes in which each reference to node n is one to numbers[n]."""
+    nodes = nodes.copy()
+    references = is_reference(nodes)
+    nodes[references] = reference(numbers[node_of(nodes[references])])
+    return nodes
+
+
+@kernel
+def _gather(out: Buffer, values: Buffer, positions: Buffer, count: Scalar) -> None:
+    for k in range(count):
+        out[k] = values[positions[k]]
+
+
+@compiled(INTS, INTS, INTS, INTS, REALS, REALS, REALS, REALS)
+def _run_rows(
+    sizes: Buffer,
+    nodes: Buffer,
+    outputs: Buffer,
+    seeded: Buffer,
+    points: Buffer,
+    seeds: Buffer,
+    results: Buffer,
+    gradients: Buffer,
+) -> None:
+    rows, count, dim, output_count, seed_count = sizes[0], sizes[1], sizes[2], sizes[3], sizes[4]
+    values, adjoints, partials = allocate(count + 1), allocate(count), allocate(len(OPERANDS) * count)
+    for row in range(rows):
+        poll()
+        evaluate(nodes, count, Functions(sizes[5], sizes[6]), points.view(row * dim), values, partials)
+        _gather(results.view(row * output_count), values, outputs, output_count)
+        if seed_count > 0:
+            clear(adjoints, count)
+            for k in range(seed_count):
+                adjoints[seeded[k]] += seeds[row * seed_count + k]
+            backpropagate(nodes, count, partials, adjoints, gradients.view(row * dim))
+
+
+class Tape(NamedTuple):
+    nodes: Ints  # of shape (count, WIDTH)
+    outputs: Ints
+    functions: Functions
+
+    def pruned(self) -> Tape:
+        """Without the nodes that no output needs."""
+        needed = ancestors(self.nodes, self.outputs)
+        numbers = np.cumsum(needed) - 1
+        return Tape(renumbered(self.nodes[needed], numbers), numbers[self.outputs], self.functions)
+
+    def values(self, points: Reals) -> Reals:
+        """The outputs at each row of inputs."""
+        results = np.empty((len(points), len(self.outputs)))
+        self._run(points, self.outputs, self.outputs[:0], np.empty(0), results, np.empty(0))
+        return results
+
+    def gradients(self, points: Reals, weights: Reals) -> Reals:
+        """At each row of inputs, the gradient of the sum of the outputs times that row of weights."""
+        gradients = np.zeros(points.shape)
+        self._run(points, self.outputs[:0], self.outputs, np.ascontiguousarray(weights), np.empty(0), gradients)
+        return gradients
+
+    def _run(self, points: Reals, read: Ints, seeded: Ints, seeds: Reals, results: Reals, gradients: Reals) -> None:
+        sizes = [len(points), len(self.nodes), points.shape[1], len(read), len(seeded), *self.functions]
+        points = np.ascontiguousarray(points)
+        _run_rows(np.array(sizes, np.int64), self.nodes, read, seeded, points, seeds, results, gradients)

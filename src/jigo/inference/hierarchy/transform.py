@@ -1,0 +1,182 @@
+"""The change of variables that the sampler sees.
+
+Given the hyperparameters θ, the moved coordinates x are normal or nearly so, with precision A(θ) = U D U' and mean
+m(θ). The sampler moves θ and z, where x = m(θ) + U'⁻¹ D^(-1/2) z, so that no funnel is left whatever θ does (Kleppe
+2019, Dynamically rescaled Hamiltonian Monte Carlo). The density is always the program's own times the exact Jacobian.
+
+Where x is exactly normal, z is standard normal and independent of θ. It is then held at a fixed value, which gives the
+marginal density of the rest, and is drawn afterwards. That alone relies on A being right, so it is checked twice: at
+every evaluation the gradient for z must be -z, and at every draw the density must fall by z² / 2.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import cached_property
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from jigo.compiler.runtime.context import Context
+from jigo.inference.hierarchy import kernels
+from jigo.inference.hierarchy.native import Reals
+from jigo.inference.hierarchy.structure import Structure
+from jigo.messages.errors import EvaluationError
+from jigo.model.batches import interruptibly
+from jigo.model.density import Native
+
+if TYPE_CHECKING:
+    from jigo.model.density import Density
+
+_MOST_ERROR = 0.02  # in the log density of a draw, beyond its rounding
+_ROUNDING = 1e-12
+_NEAR_MEAN = 0.01  # the size of the fixed z where x has bounds to stay within
+
+
+class NotGaussianError(Exception):
+    """A draw showed that what was integrated out is not normal. Sample again with `fallback`."""
+
+    def __init__(self, fallback: Conditioning | None) -> None:
+        super().__init__()
+        self.fallback = fallback
+
+
+class Model(NamedTuple):
+    """What all the refits of one transform share."""
+
+    density: Density
+    structure: Structure
+    nanoseconds: float  # of the program's own gradient
+    fallback: Callable[[], Conditioning | None]  # finds a transform that leaves bounded latents as they are
+
+
+class Conditioning:
+    """The sampler's `Transform` for one structure. It is immutable, and safe to share by threads."""
+
+    def __init__(self, model: Model, integrates: bool, numbers: Reals | None = None) -> None:
+        """`numbers` are those of A, if they have been fitted."""
+        self._model, self._density, self._structure = model, model.density, model.structure
+        density, structure = model.density, model.structure
+        self.nanoseconds, self.out_size = model.nanoseconds + structure.nanoseconds, len(density.weights) + 1
+        self._is_integrated = structure.is_normal & integrates
+        is_hyper = np.ones(density.dim, bool)
+        is_hyper[structure.positions] = False
+        self._hypers, free = np.flatnonzero(is_hyper), np.count_nonzero(~self._is_integrated)
+        self.source = np.concatenate([self._hypers, np.full(free, -1)])
+        self.dim, self.standard = len(self.source), self.source < 0
+        self.scales: dict[int, float] = {}
+        self._layout = self._laid_out(structure.entries.numbers if numbers is None else numbers)
+        self._table = self._layout.table()
+        self.native = Native(kernels.log_density.code().address, self._table.ctypes.data, density.weights, self)
+
+    @property
+    def names(self) -> list[str]:
+        """The variables that are standardised or integrated out, in the program's order."""
+        variables = sorted(self._structure.variables, key=lambda variable: variable.positions[0])
+        return [variable.name for variable in variables if variable.is_latent]
+
+    @cached_property
+    def integrated(self) -> list[str]:
+        is_integrated = np.zeros(self._density.dim, bool)
+        is_integrated[self._structure.positions] = self._is_integrated
+        whole = {variable.name for variable in self._structure.variables if is_integrated[variable.positions].all()}
+        return [name for name in self.names if name in whole]
+
+    def simpler(self) -> Conditioning | None:
+        """A transform that assumes less, or None for the program's own coordinates."""
+        if self._structure.is_bounded:
+            return self._model.fallback()
+        return Conditioning(self._model, integrates=False) if self._is_integrated.any() else None
+
+    def refitted(self, points: Reals, gradients: Reals | None = None) -> Conditioning:
+        """A transform whose approximations are fitted to these rows of the sampler's coordinates."""
+        structure = self._structure
+        if not structure.is_fitted:
+            return self
+        count = min(structure.sites.draws_needed, len(points))
+        points = points[np.linspace(0, len(points) - 1, count).round().astype(int)]
+        drawn, _, _ = self._to_program(points, np.random.default_rng(0), checked=False)
+        numbers = structure.numbers(drawn)
+        if not np.isfinite(numbers).all():
+            return self
+        new = Conditioning(self._model, bool(self._is_integrated.any()), numbers)
+        return new if np.isfinite(new.from_unconstrained(drawn)).all() else self
+
+    def is_valid_at(self, points: Reals) -> bool:
+        """Whether the density exists, in the form that was integrated out, at each row's hyperparameters."""
+        gradient, out = np.empty(self.dim), np.empty(self.out_size)
+        for point in points:
+            centred = np.where(self.standard, 0.0, point[self.source])
+            try:
+                kernels.log_density(self._table, self._density.weights, centred, gradient, out)
+            except EvaluationError:
+                return False
+            if not (np.isfinite(out[0]) and np.isfinite(gradient).all()):
+                return False
+        return True
+
+    def from_unconstrained(self, points: Reals) -> Reals:
+        points = np.ascontiguousarray(points, float)
+        values, results = np.ones((len(points), self._layout.size + 1)), np.empty((len(points), self.dim))
+        values[:, :-1] = self._structure.values(points)
+        kernels.from_program(self._table, len(points), points, values, results)
+        return results
+
+    def to_unconstrained(self, points: Reals, generator: np.random.Generator, check: bool = True) -> tuple[Reals, Reals]:
+        """The program's points, and by how much the sampler's log density exceeds the program's there."""
+        checked = check and bool(self._is_integrated.any())
+        results, excess, errors = self._to_program(points, generator, checked)
+        if checked and not (abs(errors) < _MOST_ERROR + _ROUNDING * abs(excess)).all():
+            raise NotGaussianError(self.simpler())
+        return results, excess
+
+    def _to_program(self, points: Reals, generator: np.random.Generator, checked: bool) -> tuple[Reals, Reals, Reals]:
+        count, integrated = len(points), self._layout.integrated_count
+        results, excess, errors = np.empty((count, self._density.dim)), np.empty(count), np.empty(count)
+        results[:, :integrated] = generator.standard_normal((count, integrated))
+        arguments = self._table, count, np.ascontiguousarray(points, float), results, excess, errors, int(checked)
+        running, code = Context(), kernels.to_program.code()
+        interruptibly(running, lambda: code(running, *arguments))
+        return results, excess, errors
+
+    def _laid_out(self, numbers: Reals) -> kernels.Layout:
+        density, structure, pattern = self._density, self._structure, self._structure.pattern
+        free, integrated = np.flatnonzero(~self._is_integrated), np.flatnonzero(self._is_integrated)
+        bounded, tape = np.flatnonzero(np.isfinite(structure.bounds).any(1)), structure.coefficients
+        # Irregular values, so that no error in A cancels by symmetry.
+        fixed = np.sin(1.0 + np.arange(pattern.size) ** 2.0) * (_NEAR_MEAN if len(bounded) else 1.0)
+        return kernels.Layout(
+            density=density.native.address,
+            state=density.native.state,
+            weights=density.weights,
+            total_count=self.out_size,
+            dim=density.dim,
+            hyper_count=len(self._hypers),
+            hypers=self._hypers,
+            positions=structure.positions,
+            free_count=len(free),
+            free=free,
+            integrated_count=len(integrated),
+            integrated=integrated,
+            fixed=fixed,
+            bounded_count=len(bounded),
+            bounded=bounded,
+            bounds=structure.bounds[bounded],
+            function_address=tape.functions.address,
+            function_state=tape.functions.state,
+            node_count=len(tape.nodes),
+            nodes=tape.nodes,
+            addend_count=len(numbers),
+            places=structure.places,
+            coefficients=tape.outputs,
+            numbers=numbers,
+            size=pattern.size,
+            entry_count=len(pattern.rows),
+            round_count=len(pattern.rounds) - 1,
+            columns=pattern.columns,
+            rows=pattern.rows,
+            rounds=pattern.rounds,
+            targets=pattern.targets,
+            multipliers=pattern.multipliers,
+            sources=pattern.sources,
+        )
