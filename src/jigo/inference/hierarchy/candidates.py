@@ -43,7 +43,9 @@ def _candidate(output: Output, roles: Roles, recording: Recording) -> Candidate 
     if declared is None or output.constraint not in _LINEAR_TYPES:
         return None
     positions = np.r_[output.free]
-    unconstrained = Candidate(output.name, positions, positions, np.full((len(positions), 2), [-np.inf, np.inf]), is_latent)
+    unconstrained = Candidate(
+        output.name, positions, positions, np.full((len(positions), 2), [-np.inf, np.inf]), is_latent
+    )
     if declared.lower is None and declared.upper is None:
         return unconstrained
     if not is_latent or np.ndim(output.lower) or np.ndim(output.upper):

@@ -16,6 +16,7 @@ from jigo.inference.hierarchy.selection import choose
 from jigo.inference.hierarchy.structure import Analysis, Structure
 from jigo.inference.hierarchy.tape import Operation, is_reference, node_of
 from jigo.inference.hierarchy.transform import Conditioning, Model
+from jigo.inference.starts import initial_points
 from jigo.lowering.points import Gradient
 from jigo.messages import hierarchy as say
 from jigo.messages.errors import EvaluationError, LimitError
@@ -75,7 +76,10 @@ def find_transform(density: Density, points: Reals) -> Conditioning | None:
 
 def describe(density: Density) -> list[Text]:
     """What sampling will do with the latents, in a line for each treatment."""
-    transform = find_transform(density, np.random.default_rng(0).uniform(-1, 1, density.dim))
+    try:
+        transform = find_transform(density, initial_points(density, None, [np.random.default_rng(0)])[0])
+    except EvaluationError:  # there is no valid start, which sampling will explain
+        return []
     if transform is None:
         return []
     standardised = [name for name in transform.names if name not in transform.integrated]

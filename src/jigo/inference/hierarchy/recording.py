@@ -7,7 +7,7 @@ only as it was taken; `transform.py` says why that cannot give a wrong posterior
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Hashable, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -35,7 +35,7 @@ from jigo.compiler.dsl import (
     to_int,
 )
 from jigo.compiler.ir.builder import current
-from jigo.compiler.ir.nodes import COMPARISONS, POINTER, PURE, VOID, Function, Op, Region, root, walk
+from jigo.compiler.ir.nodes import POINTER, PURE, VOID, Function, Op, Region, root, walk
 from jigo.compiler.kernels.routines import define
 from jigo.compiler.kernels.values import lift
 from jigo.compiler.options import Options
@@ -43,7 +43,16 @@ from jigo.compiler.runtime.context import Context
 from jigo.graph import Term
 from jigo.inference.hierarchy.native import Ints
 from jigo.inference.hierarchy.surrogates import MULTI_NORMALS, ON_HALF_LINE, ON_UNIT_INTERVAL, summed
-from jigo.inference.hierarchy.tape import OPERANDS, WIDTH, Functions, Operation, is_reference, node_of, reference, value_of
+from jigo.inference.hierarchy.tape import (
+    OPERANDS,
+    WIDTH,
+    Functions,
+    Operation,
+    is_reference,
+    node_of,
+    reference,
+    value_of,
+)
 from jigo.library import transforms
 from jigo.library.tensor import VECTOR, Packed, Tensor
 from jigo.lowering import storage
@@ -68,6 +77,7 @@ _ARITHMETIC = {
     "scale": Operation.MULTIPLY,
     "div": Operation.DIVIDE,
 }
+_ORDERINGS = frozenset({"lt", "le"})
 _FUNCTIONS = frozenset({"apply", "sqrt", "abs", "copysign"})
 _EXP, _LOG = int(Operation.FUNCTION), int(Operation.FUNCTION) + 1
 _Function = tuple[str, Primitive | None, int]  # an operation's kind, its primitive, and its number of arguments
@@ -287,7 +297,12 @@ class _Rewriter:
         """Append the function's body, rewritten, to the present region. `replaced` receives the new results."""
         from jigo.compiler.autodiff.derivatives import activity
 
-        active = activity(list(walk(function.body)), sources)
+        ops = list(walk(function.body))
+        choices = [op for op in ops if op.kind == "select" and op.type == REAL and op.args[0].kind in _ORDERINGS]
+        active = activity(ops, sources)
+        # A choice between two constants has no derivative, yet depends on the parameters that it compares.
+        while steered := [op for op in choices if op not in active and not active.isdisjoint(op.args[0].args)]:
+            active = activity(ops, [*active, *steered])
         _Body(self, tape, active, replaced).emit(function.body)
 
     def routine(self, function: Function) -> Function:
@@ -319,7 +334,7 @@ class _Body:
     def emit(self, region: Region) -> None:
         for op in region:
             is_active = any(root(arg) in self.active and arg.type in (REAL, POINTER) for arg in op.args)
-            is_active |= op.kind == "add_to" and op.attr is None and op in self.active
+            is_active |= op.kind == "select" and op in self.active
             op.args = tuple(self.replaced.get(arg, arg) for arg in op.args)
             result = self._recorded(op) if is_active else self._kept(op)
             if result is not None:
@@ -364,7 +379,7 @@ class _Body:
         elif op.kind == "foreign" and op.attr.writes:
             check(False, "A library routine cannot be recorded.", status=Status.FAULT)
         elif op.kind in PURE and op.kind != "select":
-            if op.kind in ("lt", "le"):
+            if op.kind in _ORDERINGS:
                 self.compared[op] = op.args
             op.args = tuple(map(self._plain, op.args))
         return self._kept(op)

@@ -13,7 +13,7 @@ from functools import cached_property
 import numpy as np
 
 from jigo.inference.hierarchy.expansion import ONE, UNIT, Expansion, Kind, Products, Remainder, Treatment
-from jigo.inference.hierarchy.native import Flags, Ints, Reals
+from jigo.inference.hierarchy.native import Flags, Reals
 from jigo.inference.hierarchy.tape import (
     WIDTH,
     Functions,
@@ -48,11 +48,18 @@ class Sites:
         read[node_of(operands[is_reference(operands)])] = True
         return read & (kinds == Kind.AFFINE)
 
-    def unfitted(self) -> Products:
-        """Before there are draws, each site is taken to be standard normal, as a standardised residual roughly is."""
-        return self._products(np.ones(len(self.nodes)), np.zeros(len(self.nodes)))
+    def unfitted(self, exact: Products) -> Products:
+        """The exact products and the sites', before there are draws.
 
-    def fitted(self, points: Reals) -> Products:
+        Each site is taken to be standard normal, as a standardised residual roughly is. The likelihood's linear terms,
+        such as y η in a Poisson density, are left out with the remainder that balances them.
+        """
+        if (self._treatments & Treatment.OBSERVED).any():
+            is_linear = (exact.table[:, 1] == ONE) & (exact.treatments & Treatment.OBSERVED != 0)
+            exact = Products(exact.table, np.where(is_linear, 0.0, exact.weights))
+        return self._joined(exact, np.ones(len(self.nodes)), np.zeros(len(self.nodes)))
+
+    def fitted(self, exact: Products, points: Reals) -> Products:
         """From rows of the program's unconstrained coordinates; see `draws_needed`."""
         dim, count = self._dim, len(self.nodes)
         inputs = np.hstack([points, np.zeros((len(points), count))])
@@ -65,17 +72,18 @@ class Sites:
         inputs[:, dim:] = -steps
         below = self._shifted.gradients(inputs, multipliers)[:, dim:]
         curvatures = np.maximum(((below - above) / (2 * steps)).mean(0), _LEAST_CURVATURE)
-        return self._products(curvatures, ((above + below) / 2).mean(0) + curvatures * sites.mean(0))
+        return self._joined(exact, curvatures, ((above + below) / 2).mean(0) + curvatures * sites.mean(0))
 
     @property
     def draws_needed(self) -> int:
         return int(np.clip(_WORK // (len(self._shifted.nodes) + 1), _FEWEST_DRAWS, _MOST_DRAWS))
 
-    def _products(self, curvatures: Reals, slopes: Reals) -> Products:
+    def _joined(self, exact: Products, curvatures: Reals, slopes: Reals) -> Products:
         table = np.empty((2, len(self.nodes), 4), np.int64)
         table[..., 0] = table[0, :, 1] = reference(self.nodes)
         table[1, :, 1], table[..., 2], table[..., 3] = ONE, UNIT, self._treatments
-        return Products(table.reshape(-1, 4), np.concatenate([-curvatures / 2, slopes]))
+        weights = np.concatenate([exact.weights, -curvatures / 2, slopes])
+        return Products(np.concatenate([exact.table, table.reshape(-1, 4)]), weights)
 
     @cached_property
     def _sites(self) -> Tape:
@@ -101,8 +109,3 @@ class Sites:
         nodes[own + 1, 0], nodes[own + 1, 1] = Operation.INPUT, self._dim + np.arange(len(own))
         nodes[own + 2, 0], nodes[own + 2, 1], nodes[own + 2, 2] = Operation.ADD, reference(own), reference(own + 1)
         return Tape(nodes, numbers[self._remainder.nodes], self._functions)
-
-
-def joined(first: Products, second: Products) -> Products:
-    table: Ints = np.concatenate([first.table, second.table])
-    return Products(table, np.concatenate([first.weights, second.weights]))

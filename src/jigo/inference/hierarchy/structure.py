@@ -7,12 +7,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from jigo.inference.hierarchy.candidates import Candidate
 from jigo.inference.hierarchy.elimination import Pattern, eliminate
 from jigo.inference.hierarchy.expansion import Entries, Expansion, Products, Treatment
 from jigo.inference.hierarchy.native import Flags, Ints, Reals
 from jigo.inference.hierarchy.recording import Recording
-from jigo.inference.hierarchy.candidates import Candidate
-from jigo.inference.hierarchy.sites import Sites, joined
+from jigo.inference.hierarchy.sites import Sites
 from jigo.inference.hierarchy.tape import Tape, is_reference
 from jigo.messages.errors import LimitError
 
@@ -67,7 +67,7 @@ class Structure:
 
     def numbers(self, points: Reals) -> Reals:
         """The numbers of the entries, fitted to rows of the program's unconstrained coordinates."""
-        products = joined(self.exact, self.sites.fitted(points)) if len(self.sites.nodes) else self.exact
+        products = self.sites.fitted(self.exact, points) if len(self.sites.nodes) else self.exact
         means = None
         if self.separated is not None:
             x, everything = np.empty(self.pattern.size), self.expansion.coefficients
@@ -92,7 +92,9 @@ def _separating(products: Products, separated: Treatment | None) -> Products:
 class Analysis:
     """The density expanded in some variables. Raises EvaluationError or LimitError if that is too much work."""
 
-    def __init__(self, recording: Recording, weights: Reals, is_observed: Flags, variables: Sequence[Candidate]) -> None:
+    def __init__(
+        self, recording: Recording, weights: Reals, is_observed: Flags, variables: Sequence[Candidate]
+    ) -> None:
         self._recording, self._variables = recording, variables
         used = is_reference(recording.totals) & (weights != 0)
         self._terms = recording.totals[used], weights[used], is_observed[used]
@@ -117,7 +119,7 @@ class Analysis:
 
     def _structure(self, separated: Treatment | None, most_nanoseconds: float) -> Structure | None:
         expansion, exact, sites = self._expanded = self._expanded or self._expand()
-        entries = expansion.entries(_separating(joined(exact, sites.unfitted()), separated), _budget(expansion))
+        entries = expansion.entries(_separating(sites.unfitted(exact), separated), _budget(expansion))
         if _PER_ADDEND * len(entries.rows) > most_nanoseconds:
             return None
         postponed = entries.approximate & (entries.approximate.sum() <= min(_MOST_POSTPONED, expansion.size // 2))

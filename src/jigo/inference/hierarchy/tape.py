@@ -77,7 +77,9 @@ def clear(buffer: Buffer, size: Scalar) -> None:
 
 
 @routine
-def evaluate(nodes: Buffer, count: Scalar, functions: Functions, inputs: Buffer, values: Buffer, partials: Buffer) -> None:
+def evaluate(
+    nodes: Buffer, count: Scalar, functions: Functions, inputs: Buffer, values: Buffer, partials: Buffer
+) -> None:
     """Write each node's value, and its partial derivatives for `backpropagate`."""
     request, answer = allocate(WIDTH), allocate(WIDTH)
     for n in range(count):

@@ -21,7 +21,9 @@ from jigo.compiler.runtime.context import Context
 from jigo.inference.hierarchy import kernels
 from jigo.inference.hierarchy.native import Reals
 from jigo.inference.hierarchy.structure import Structure
+from jigo.messages import hierarchy as say
 from jigo.messages.errors import EvaluationError
+from jigo.messages.text import Text
 from jigo.model.batches import interruptibly
 from jigo.model.density import Native
 
@@ -103,17 +105,22 @@ class Conditioning:
         return new if np.isfinite(new.from_unconstrained(drawn)).all() else self
 
     def is_valid_at(self, points: Reals) -> bool:
-        """Whether the density exists, in the form that was integrated out, at each row's hyperparameters."""
+        """Whether the density exists, in the form that was integrated out, at each row's hyperparameters.
+
+        The form is also tried at their negatives, where a branch that the tape did not see may be taken.
+        """
+        if any(self._failure(point) for point in points):
+            return False
+        return not (self._is_integrated.any() and say.NOT_NORMAL in map(self._failure, -points))
+
+    def _failure(self, point: Reals) -> Text | None:
         gradient, out = np.empty(self.dim), np.empty(self.out_size)
-        for point in points:
-            centred = np.where(self.standard, 0.0, point[self.source])
-            try:
-                kernels.log_density(self._table, self._density.weights, centred, gradient, out)
-            except EvaluationError:
-                return False
-            if not (np.isfinite(out[0]) and np.isfinite(gradient).all()):
-                return False
-        return True
+        centred = np.where(self.standard, 0.0, point[self.source])
+        try:
+            kernels.log_density(self._table, self._density.weights, centred, gradient, out)
+        except EvaluationError as error:
+            return say.NOT_NORMAL if error.reason == say.NOT_NORMAL else say.NO_CONDITIONAL
+        return None if np.isfinite(out[0]) and np.isfinite(gradient).all() else say.NO_CONDITIONAL
 
     def from_unconstrained(self, points: Reals) -> Reals:
         points = np.ascontiguousarray(points, float)
@@ -122,7 +129,9 @@ class Conditioning:
         kernels.from_program(self._table, len(points), points, values, results)
         return results
 
-    def to_unconstrained(self, points: Reals, generator: np.random.Generator, check: bool = True) -> tuple[Reals, Reals]:
+    def to_unconstrained(
+        self, points: Reals, generator: np.random.Generator, check: bool = True
+    ) -> tuple[Reals, Reals]:
         """The program's points, and by how much the sampler's log density exceeds the program's there."""
         checked = check and bool(self._is_integrated.any())
         results, excess, errors = self._to_program(points, generator, checked)
