@@ -220,7 +220,11 @@ class Writer:
             for arg, name in zip(op.args, args, strict=True)
         ]
         if target.symbol is None:
-            return code.call(code.value(f"inttoptr i64 {args[0]} to ptr"), op.type, *typed[1:], declare=False)
+            callee = code.value(f"inttoptr i64 {args[0]} to ptr")
+            result = code.call(callee, INT if target.status else op.type, *typed[1:], declare=False)
+            if target.status:
+                self.pass_on(result, None)
+            return result
         typed += [("i32", "0")] * target.symbol.startswith("special.")
         if target.status:
             self.pass_on(code.call("@signals", INT, (POINTER, "%context"), (BOOL, "false"), declare=False), None)
