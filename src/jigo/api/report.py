@@ -15,7 +15,7 @@ from jigo.api.plotting import outcomes_of, replicated
 from jigo.graph import roles as find_roles
 from jigo.marginals.arguments import check_mass
 from jigo.messages import report as say
-from jigo.messages import tables
+from jigo.messages import results, tables
 from jigo.messages.errors import JigoError, NoAnswerError, UsageError
 from jigo.messages.text import Text, translate
 from jigo.posterior.writing import File, as_path, destination, write_atomically
@@ -256,9 +256,9 @@ def write_report(
 ) -> Path:
     translate("", lang)
     if not all(isinstance(text, str | None) for text in (title, justification)):
-        raise UsageError("title and justification must be text.")
+        raise UsageError(results.REPORT_TEXTS)
     if sensitivity is not None and not (isinstance(sensitivity, Sensitivity) and _is_of(sensitivity, fit)):
-        raise UsageError("sensitivity must be a result of this same fit's sensitivity().")
+        raise UsageError(results.OTHER_SENSITIVITY)
     path = report_path(file, fit.model.stem)
     if names:
         fit.posterior.select(names)
@@ -276,6 +276,6 @@ def report_path(file: File | None, stem: str) -> Path:
     """By default a name after the program's. Only an HTML file is ever replaced, whatever a slip of the hand names."""
     path = Path(f"{stem}-report.html") if file is None else as_path(file)
     if path.suffix.lower() not in (".html", ".htm"):
-        raise UsageError(f"A report's name must end in .html, and {path} does not. A browser prints it to PDF.")
-    destination(path)
+        raise UsageError(results.REPORT_NAME(file=path))
+    destination(path, "html")
     return path

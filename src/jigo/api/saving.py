@@ -11,6 +11,7 @@ from jigo.api.fit import Fit
 from jigo.api.model import Model
 from jigo.formula.design import Design
 from jigo.messages.errors import NoAnswerError
+from jigo.messages.results import NOT_KEPT
 
 if TYPE_CHECKING:
     from jigo.posterior import Posterior
@@ -51,8 +52,9 @@ def restore_draws(fit: Fit) -> Fit:
         from jigo.inference.outputs import posterior_from
 
         if fit.posterior.unconstrained is None or fit.seed is None:
-            raise NoAnswerError("These draws were too large to keep, and cannot be made again. Fit again.")
+            raise NoAnswerError(NOT_KEPT)
         return posterior_from(fit.density, fit.method, fit.posterior.unconstrained, seed=fit.seed)
 
     fit.posterior.supply(lambda name: remade().draws(name))
+    fit.posterior.find_density = fit.posterior.find_density or (lambda: fit.density)
     return fit

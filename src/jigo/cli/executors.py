@@ -4,13 +4,19 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import TYPE_CHECKING
 
+from jigo.messages import results as say
 from jigo.messages.errors import UsageError
+
+if TYPE_CHECKING:
+    from concurrent.futures import Executor
+
+    from distributed import Client
 
 
 @contextmanager
-def opened(where: str, cores: int | None) -> Iterator[Any]:
+def opened(where: str, cores: int | None) -> Iterator[Executor | Client | None]:
     if where == "threads":
         yield None
     elif where == "processes":
@@ -20,23 +26,20 @@ def opened(where: str, cores: int | None) -> Iterator[Any]:
         with _client(where) as client:
             yield client
     else:
-        raise UsageError(f"--executor must be threads, processes or an address like tcp://HOST:PORT, not {where!r}.")
+        raise UsageError(say.BAD_EXECUTOR(where=where))
 
 
 @contextmanager
-def _processes(cores: int | None) -> Iterator[Any]:
+def _processes(cores: int | None) -> Iterator[Executor]:
     import multiprocessing
-    import signal
     from concurrent.futures import ProcessPoolExecutor
 
     from jigo.api.methods import whole_number
     from jigo.inference.chains import available_cores
 
     count = available_cores() if cores is None else whole_number("cores", cores)
-    # A terminal sends Ctrl-C to the workers too, and each would print a traceback.
-    quiet = signal.signal, (signal.SIGINT, signal.SIG_IGN)
     others = set(multiprocessing.active_children())
-    with ProcessPoolExecutor(count, multiprocessing.get_context("spawn"), *quiet) as pool:
+    with ProcessPoolExecutor(count, multiprocessing.get_context("spawn"), _start_worker) as pool:
         try:
             yield pool
         except BaseException:
@@ -45,12 +48,29 @@ def _processes(cores: int | None) -> Iterator[Any]:
             raise
 
 
-def _client(address: str) -> Any:
+def _start_worker() -> None:
+    """Makes a worker end with the command, however that ends: SIGTERM and SIGKILL give it no time to tell them."""
+    import multiprocessing
+    import os
+    import signal
+    import threading
+
+    def follow() -> None:
+        if parent := multiprocessing.parent_process():
+            parent.join()
+            os._exit(1)
+
+    # A terminal sends Ctrl-C to the workers too, and each would print a traceback.
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=follow, daemon=True).start()
+
+
+def _client(address: str) -> Client:
     try:
         from distributed import Client
     except ImportError:
-        raise UsageError('A scheduler\'s address needs Dask: pip install "jigo[dask]".') from None
+        raise UsageError(say.NEEDS_DASK) from None
     try:
         return Client(address, set_as_default=False)
     except (OSError, ValueError) as error:
-        raise UsageError(f"Cannot use the Dask scheduler at {address}: {error}") from None
+        raise UsageError(say.NO_SCHEDULER(address=address, reason=error)) from None

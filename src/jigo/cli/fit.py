@@ -7,6 +7,7 @@ from functools import partial
 
 from jigo.cli import options, summary
 from jigo.cli.output import show
+from jigo.messages import results as say
 from jigo.messages.errors import UsageError
 
 USAGE = "MODEL [DATA ...]"
@@ -19,7 +20,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     options.add_roles(parser)
     summary.add_results(parser)
     group = parser.add_argument_group("many fits")
-    group.add_argument("--by", metavar="COLUMN", help="fit the rows of each value of this column apart")
+    group.add_argument("--by", metavar="COLUMN", help=say.HELP_BY)
     options.add_executor(group)
 
 
@@ -28,7 +29,7 @@ def run(arguments: Namespace) -> int:
     if arguments.by is not None:
         return _run_by(arguments)
     if arguments.executor != "threads":
-        raise UsageError("--executor shares out many fits, so it needs --by COLUMN.")
+        raise UsageError(say.EXECUTOR_NEEDS_BY)
     return summary.give_results(options.fit_from(arguments), arguments)
 
 
@@ -38,10 +39,11 @@ def _run_by(arguments: Namespace) -> int:
 
     for option in _FOR_ONE_FIT:
         if getattr(arguments, option.replace("-", "_"), None) is not None:
-            raise UsageError(f"--{option} takes one fit, so it cannot go with --by. In Python, each fit has it.")
+            raise UsageError(say.NOT_WITH_BY(option=option))
     with options.executor_from(arguments) as executor:
         fits = options.fit_from(arguments, by=arguments.by, executor=executor)
-    table = fits.summary(*arguments.variables, prob=arguments.interval)
+    marks = {"prob": arguments.interval, **summary.decisions_from(arguments)}
+    table = fits.summary(*arguments.variables, **marks)
     if probabilities := {condition: fits.prob(condition) for condition in arguments.prob}:
         table.facts["probabilities"] = probabilities
         table.notes += tuple(
@@ -49,4 +51,4 @@ def _run_by(arguments: Namespace) -> int:
             for condition, values in probabilities.items()
             for name, value in values.items()
         )
-    return show(table, arguments, partial(fits.plot, *arguments.variables, prob=arguments.interval))
+    return show(table, arguments, partial(fits.plot, *arguments.variables, **marks))

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING
 from jigo.cli.main import FAILED_DIAGNOSTICS, SUCCESS
 from jigo.messages import tables as say
 from jigo.messages.errors import StorageError
+from jigo.messages.results import CANNOT_PRINT
 from jigo.messages.text import translate
 
 if TYPE_CHECKING:
@@ -46,4 +47,4 @@ def _write(text: str) -> None:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         if isinstance(error, BrokenPipeError):
             raise
-        raise StorageError(f"Cannot write the result: {error.strerror}.") from None
+        raise StorageError(CANNOT_PRINT(reason=error.strerror)) from None

@@ -17,11 +17,18 @@ def check_questions(arguments: Namespace, density: Density) -> None:
         return
     from jigo.inference.outputs import variables
     from jigo.posterior import Posterior
+    from jigo.posterior.expressions import Reader, read_name
     from jigo.posterior.probability import read_condition
+    from jigo.posterior.variables import look_up
 
     empty = Posterior("", variables(density), {})
     for name in names:
-        # Under --by, each group has its own elements.
-        empty.resolve(name.partition("[")[0] if getattr(arguments, "by", None) else name)
+        if getattr(arguments, "by", None) and "[" in name:
+            # Each group has its own elements, so only the variable's name can be judged by the first.
+            name = name.partition("[")[0]
+            if not name.isidentifier():
+                continue
+        if look_up(empty.variables, name, density.values) is None:
+            read_name(name, Reader(empty.variables, density))
     for condition in conditions:
         read_condition(empty, density, condition)

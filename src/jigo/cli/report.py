@@ -9,6 +9,7 @@ from pathlib import PurePath
 from jigo.cli import options, priors
 from jigo.cli.main import FAILED_DIAGNOSTICS, SUCCESS
 from jigo.messages import report as say
+from jigo.messages import results
 from jigo.messages.tables import WARNING
 from jigo.messages.text import translate
 
@@ -20,11 +21,11 @@ def add_arguments(parser: ArgumentParser) -> None:
     options.add_fitting(parser)
     options.add_roles(parser)
     group = parser.add_argument_group("report")
-    group.add_argument("-o", "--output", "--out", metavar="FILE", help="where to write (default: PROGRAM-report.html)")
+    group.add_argument("-o", "--output", "--out", metavar="FILE", help=results.HELP_OUTPUT)
     options.add_language(group)
-    group.add_argument("--title", metavar="TEXT", help="the page's heading")
-    group.add_argument("--justification", metavar="TEXT", help="your reasons for the priors")
-    group.add_argument("--conclusion", metavar="CONDITION", help="to follow through other priors, such as 'pi > 0.2'")
+    group.add_argument("--title", metavar="TEXT", help=results.HELP_TITLE)
+    group.add_argument("--justification", metavar="TEXT", help=results.HELP_JUSTIFICATION)
+    group.add_argument("--conclusion", metavar="CONDITION", help=results.HELP_CONCLUSION)
     options.add_interval(group)
     options.add_variables(group)
 

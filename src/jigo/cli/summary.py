@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
+import re
 from argparse import ArgumentParser, Namespace
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from jigo.cli import options
 from jigo.cli.output import show
-from jigo.messages import tables as say
+from jigo.messages import results as say
 from jigo.messages.errors import UsageError
+from jigo.messages.tables import PROBABILITY
 from jigo.present.pictures import KINDS
 
 if TYPE_CHECKING:
@@ -19,7 +21,7 @@ USAGE = "FIT"
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("fit", metavar="FIT", help="a file from `jigo fit --save` or `fit.save`")
+    parser.add_argument("fit", metavar="FIT", help=say.HELP_FIT)
     add_results(parser)
 
 
@@ -35,33 +37,45 @@ def add_results(parser: ArgumentParser) -> None:
     group = parser.add_argument_group("results")
     options.add_variables(group)
     options.add_interval(group)
-    group.add_argument(
-        "--prob",
-        action="append",
-        type=_condition,
-        default=[],
-        metavar="CONDITION",
-        help="the probability of a condition: 'a > b'",
-    )
-    group.add_argument("--save", metavar="FILE", help="save the fit as netCDF")
-    group.add_argument("--cmdstan-csv", metavar="FOLDER", help="write the draws as CmdStan does")
+    group.add_argument("--prob", action="append", type=_condition, default=[], metavar="CONDITION", help=say.HELP_PROB)
+    group.add_argument("--rope", type=_rope, metavar="LOW,HIGH", help=say.HELP_ROPE)
+    group.add_argument("--reference", type=float, metavar="VALUE", help=say.HELP_REFERENCE)
+    parser._negative_number_matcher = re.compile(r"-\.?\d")  # as from Python 3.14, so that -0.1,0.1 is no option
+    group.add_argument("--save", metavar="FILE", help=say.HELP_SAVE)
+    group.add_argument("--cmdstan-csv", metavar="FOLDER", help=say.HELP_CMDSTAN_CSV)
     options.add_plot(parser, KINDS)
 
 
 def _condition(word: str) -> str:
     if word.replace(".", "").isdigit():
-        raise UsageError(f"--prob takes a condition, such as 'a > b'. For intervals, write --interval {word}.")
+        raise UsageError(say.PROB_IS_NUMBER(word=word))
     return word
+
+
+def _rope(word: str) -> tuple[float, float] | None:
+    from jigo.marginals.arguments import check_rope
+
+    try:
+        low, high = map(float, word.split(","))
+    except ValueError:
+        raise UsageError(say.ROPE_WORD(word=word)) from None
+    return check_rope((low, high))
+
+
+def decisions_from(arguments: Namespace) -> dict[str, Any]:
+    """Those of the keywords `rope` and `reference` that were given."""
+    return {key: value for key in ("rope", "reference") if (value := getattr(arguments, key)) is not None}
 
 
 def check_destinations(arguments: Namespace) -> None:
     """Refuse before the fit what would otherwise fail after it."""
     if arguments.plot_kind and not arguments.plot:
-        raise UsageError("--plot-kind needs --plot FILE.")
+        raise UsageError(say.NEEDS_PLOT(option="plot-kind"))
     if arguments.save is not None:
         from jigo.posterior.writing import destination
 
-        destination(arguments.save)
+        inputs = [arguments.fit] if "fit" in arguments else [arguments.model, *arguments.data]
+        destination(arguments.save, "fit", inputs)
 
 
 def give_results(fit: Fit, arguments: Namespace) -> int:
@@ -69,9 +83,11 @@ def give_results(fit: Fit, arguments: Namespace) -> int:
         fit.save(arguments.save)
     if arguments.cmdstan_csv is not None:
         fit.to_cmdstan_csv(arguments.cmdstan_csv, *arguments.variables)
-    table = fit.summary(*arguments.variables, prob=arguments.interval, lang=arguments.lang)
+    marks = {"prob": arguments.interval, **decisions_from(arguments)}
+    table = fit.summary(*arguments.variables, lang=arguments.lang, **marks)
     if probabilities := {condition: fit.prob(condition) for condition in arguments.prob}:
         table.facts["probabilities"] = probabilities
-        table.notes += tuple(say.PROBABILITY(condition=key, value=value) for key, value in probabilities.items())
-    mass = {"prob": arguments.interval} if arguments.plot_kind in (None, "halfeye", "forest", "steps") else {}
-    return show(table, arguments, partial(fit.plot, *arguments.variables, kind=arguments.plot_kind, **mass))
+        table.notes += tuple(PROBABILITY(condition=key, value=value) for key, value in probabilities.items())
+    if arguments.plot_kind not in (None, "halfeye", "forest"):
+        marks = {"prob": arguments.interval} if arguments.plot_kind == "steps" else {}
+    return show(table, arguments, partial(fit.plot, *arguments.variables, kind=arguments.plot_kind, **marks))

@@ -53,7 +53,7 @@ def probability(posterior: Posterior, density: Density, condition: str) -> float
 
 
 def _marginal(posterior: Posterior, element: Element) -> Marginal:
-    return posterior.marginal(posterior.variables[element[0]].element_name(element[1]))
+    return posterior.marginal_at(posterior.variables[element[0]], element[1])
 
 
 def _element(posterior: Posterior, node: tree.Node) -> Element | None:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import functools
 import math
 import weakref
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -13,20 +13,20 @@ import numpy as np
 from jigo.compiler.runtime.machine import most_bytes
 from jigo.inference.chains import stream
 from jigo.messages.errors import LimitError
+from jigo.messages.results import NO_ROOM
 from jigo.messages.sampler import GENERATED_FAILED
 from jigo.model.density import Density
-from jigo.posterior import GENERATED, PARAMETERS, TRANSFORMED, Posterior, Variable
+from jigo.posterior import BLOCKS, GENERATED, TRANSFORMED, Posterior, Variable
+from jigo.posterior.posterior import PREVIEWED, Draws, Preview, is_large
 
 _GENERATED_KEY, _INDEPENDENT_KEY = (0, 1), (0, 2)  # no chain's key has two parts
+_BATCH_VALUES = 2**20  # of a pass that keeps only previews: 8 MB, which the next batch uses again
 
 
 def require_room(chains: int, draws: int, width: int) -> None:
     """Refuse at once a run whose draws could not be kept."""
     if (count := chains * draws * width) > (most := most_bytes() // 8):
-        raise LimitError(
-            f"{chains:,} chains of {draws:,} draws come to {count:,} numbers; memory allows {most:,}. "
-            "Ask for fewer draws, and use thin for a longer run."
-        )
+        raise LimitError(NO_ROOM(chains=chains, draws=draws, count=count, most=most))
 
 
 def variables(density: Density) -> list[Variable]:
@@ -43,22 +43,63 @@ def posterior_from(
     """The Posterior for draws of shape (chains, draws, dim), or their maker; `record` holds its other keywords."""
     points = unconstrained if callable(unconstrained) else lambda: unconstrained
 
-    def generate() -> dict[str, np.ndarray]:
-        values, failures, cause = density.generate(points(), stream(seed, *_GENERATED_KEY))
+    outputs = variables(density)
+
+    def run(block: str, batches: Iterable[np.ndarray]) -> Iterator[dict[str, np.ndarray]]:
+        """The values up to this block for each batch of points. Random numbers do not depend on the batching."""
+        if block != GENERATED:
+            yield from (density.constrain(batch, transformed=block == TRANSFORMED) for batch in batches)
+            return
+        generator, failures, cause = stream(seed, *_GENERATED_KEY), 0, None
+        for batch in batches:
+            generated = density.generate(batch, generator)
+            failures, cause = failures + generated.failures, cause or generated.first_failure
+            yield generated.values
         if failures and (posterior := owner()):
-            count = math.prod(points().shape[:2])
-            posterior.method_warnings += (GENERATED_FAILED(failures=failures, draws=count, cause=cause),)
+            warning = GENERATED_FAILED(failures=failures, draws=math.prod(points().shape[:2]), cause=cause)
+            posterior.method_warnings = tuple(dict.fromkeys((*posterior.method_warnings, warning)))
+
+    def whole(block: str) -> dict[str, np.ndarray]:
+        (values,) = run(block, [points()])
         return values
 
-    makers = {
-        PARAMETERS: lambda: density.constrain(points(), transformed=False),
-        TRANSFORMED: lambda: density.constrain(points()),
-        GENERATED: generate,
+    @functools.cache
+    def skimmed(block: str) -> tuple[dict[str, np.ndarray], dict[str, Preview]]:
+        rows, own = points().reshape(math.prod(points().shape[:2]), density.dim), in_block[block]
+        step = max(_BATCH_VALUES // sum(output.size for output in outputs), 1)
+        return _skim(own, run(block, (rows[at : at + step] for at in range(0, len(rows), step))), points().shape[:2])
+
+    in_block = {block: [output for output in outputs if output.block == block] for block in BLOCKS}
+    sources: dict[str, Draws] = {}
+    for output in outputs:
+        is_beside_large = not is_large(output) and any(map(is_large, in_block[output.block]))
+        make = (lambda block: skimmed(block)[0]) if is_beside_large else whole
+        sources[output.name] = functools.partial(make, output.block)
+    result = Posterior(method, outputs, sources, unconstrained=unconstrained, seed=seed, **record)
+    result.find_density = lambda: density
+    result.previews = {
+        output.name: functools.partial(lambda large: skimmed(large.block)[1][large.name], output)
+        for output in filter(is_large, outputs)
     }
-    sources = {one.name: makers[one.block] for one in density.outputs}
-    result = Posterior(method, variables(density), sources, unconstrained=unconstrained, seed=seed, **record)
     owner = weakref.ref(result)  # a cycle would keep the draws in memory until the collector runs
     return result
+
+
+def _skim(
+    outputs: Sequence[Variable], batches: Iterable[Mapping[str, np.ndarray]], shape: tuple[int, ...]
+) -> tuple[dict[str, np.ndarray], dict[str, Preview]]:
+    """The draws of the small variables, and previews of the large ones, which are never held whole."""
+    kept: dict[str, list[np.ndarray]] = {output.name: [] for output in outputs}
+    undefined = {output.name: np.zeros(output.size, int) for output in filter(is_large, outputs)}
+    for batch in batches:
+        for output in outputs:
+            rows = batch[output.name].reshape(len(batch[output.name]), output.size)
+            kept[output.name].append(rows[:, : PREVIEWED if is_large(output) else None].copy())
+            if is_large(output) and np.isnan(rows.min()):
+                undefined[output.name] += np.isnan(rows).sum(axis=0)
+    small = [output for output in outputs if not is_large(output)]
+    draws = {output.name: np.concatenate(kept[output.name]).reshape(*shape, *output.shape) for output in small}
+    return draws, {name: Preview(np.concatenate(kept[name]).reshape(*shape, -1), undefined[name]) for name in undefined}
 
 
 def independent_posterior(

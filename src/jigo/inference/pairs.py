@@ -39,7 +39,9 @@ def dependence(posterior: Posterior, density: Density, pair: list[Element]) -> t
     """The distribution, or None where it has no form that is written here; and the pair in the order that it takes."""
     names = {element_name(*element): element for element in pair}
     if posterior.method == "exact":
-        return _in_closed_form(density, pair, [posterior.marginal(name) for name in names]), pair
+        return _in_closed_form(
+            density, pair, [posterior.marginal_at(posterior.variables[name], at) for name, at in pair]
+        ), pair
     for sweep in quadrature.solve(density).sweeps if posterior.method == "quadrature" else ():
         if {sweep.own.element, sweep.other.element} == names.keys():
             return Given(partial(_on_grid, sweep)), [names[str(one.element)] for one in (sweep.own, sweep.other)]

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from jigo.messages.errors import UsageError
+from jigo.messages.results import BAD_REFERENCE, BAD_ROPE
 
 
 def generator(seed: Any) -> np.random.Generator:
@@ -42,3 +43,19 @@ def check_mass(prob: Any) -> float:
     if value.ndim or not 0 < value <= 1:
         raise UsageError(f"The probability must be one number above 0 and at most 1, such as 0.95, not {prob!r:.60}.")
     return float(value)
+
+
+def check_rope(rope: object) -> tuple[float, float] | None:
+    """A region of practical equivalence, if one is given. An end may be infinite."""
+    if rope is None:
+        return None
+    ends = numbers(rope, "rope")
+    if ends.shape != (2,) or not ends[0] <= ends[1]:
+        raise UsageError(BAD_ROPE(rope=rope))
+    return float(ends[0]), float(ends[1])
+
+
+def check_reference(reference: object) -> float:
+    if not isinstance(reference, int | float | np.integer | np.floating) or not np.isfinite(reference):
+        raise UsageError(BAD_REFERENCE(value=reference))
+    return float(reference)

@@ -36,6 +36,7 @@ class Origin(NamedTuple):
     at: tuple[int, ...]
     lang: str
     is_posterior: bool
+    is_ratio: bool
 
 
 class Marginal(ABC):
@@ -181,6 +182,17 @@ class Marginal(ABC):
             raise UsageError(f"side must be 'upper' or 'lower', not {side!r}.")
         low, high = self.support()
         return Interval(low, self.quantile(prob)) if side == "upper" else Interval(self.isf(prob), high)
+
+    def between(self, low: float, high: float) -> Any:
+        """P(low <= X <= high)."""
+        return plain(np.maximum(self.cdf(high) - self._less(low), 0))
+
+    def direction(self, reference: float = 0.0) -> Any:
+        """The probability of direction: the larger of P(X > reference) and P(X < reference)."""
+        return plain(np.maximum(self.sf(reference), self._less(reference)))
+
+    def _less(self, x: float) -> Any:
+        return self.cdf(np.nextafter(x, -np.inf))
 
     def affine(self, scale: float = 1.0, shift: float = 0.0) -> Marginal:
         """The distribution of scale * X + shift."""

@@ -125,3 +125,48 @@ NO_ROWS = Text(
     "The data has no rows of observations to take in order. Give the data of each step as data=[..., ...].",
     "データに、順に取り込める観測の並びがありません。各段階のデータを data=[..., ...] で指定してください。",
 )
+
+ROPE = Text("ROPE [{low:g}, {high:g}]", "ROPE [{low:g}, {high:g}]")
+DECISIONS = Text(
+    "in ROPE {rope:.1%}, P({side} {reference:g}) {direction:.1%}",
+    "ROPE 内 {rope:.1%}、P({side} {reference:g}) {direction:.1%}",
+)
+LOG_SCALE = Text("{name} (log scale)", "{name}（対数目盛）")
+NOT_POSITIVE = Text(
+    "A log axis needs positive values, and {name} has others.",
+    "対数目盛には正の値が必要ですが、{name} はそうではありません。",
+)
+BAD_AXES = Text(
+    "ax must be Matplotlib axes, or a list or an array of them, not {value!r:.60}.",
+    "ax には Matplotlib の Axes か、そのリストまたは配列を指定します。{value!r:.60} は使えません。",
+)
+TOO_FEW_AXES = Text(
+    "This plot has {panels} panels, and ax holds {given}. Name fewer variables, or give an array of axes.",
+    "この図のパネルは {panels} 個ですが、ax は {given} 個です。変数を減らすか、Axes の配列を渡してください。",
+)
+PAIRS_AXES = Text(
+    "A pairs plot needs one ax, or a square array of them, not {given}.",
+    "散布図行列の ax は、1 つか正方形の配列にしてください（{given} 個が指定されました）。",
+)
+NO_KIND = Text(
+    "There is no plot {kind!r:.40}.{hint} Choose {kinds}.",
+    "{kind!r:.40} という図はありません。{hint}{kinds} から選んでください。",
+)
+NO_OPTION = Text("This plot has no option {name!r}.{hint}", "この図にオプション {name!r} はありません。{hint}")
+OPTIONS_ARE = Text(" Its options are {names}.", "使えるのは {names} です。")
+TOO_MANY_EYES = Text(
+    "A panel holds {most} half-eyes, not {count:,}. Name elements, or use a forest.",
+    "1 つのパネルに描ける half-eye は {most} 個までです（{count:,} 個）。要素を指定するか、forest を使ってください。",
+)
+BAD_PROBS = Text(
+    "prob must be from one to four probabilities below 1, not {value!r:.60}.",
+    "prob には 1 未満の確率を 1〜4 個指定します。{value!r:.60} は使えません。",
+)
+BAD_CHOICE = Text(
+    "{name} must be one of {choices}, not {value!r:.60}.",
+    "{name} は {choices} のいずれかです。{value!r:.60} は使えません。",
+)
+BARS_NEED_INTEGERS = Text(
+    "Bars count whole numbers, and {name} is real. Use kind='density' or 'ecdf'.",
+    "棒グラフは整数の度数を描くものですが、{name} は実数です。kind='density' か 'ecdf' を使ってください。",
+)

@@ -14,6 +14,13 @@ MCSE = Text("MCSE", "MC\n誤差")
 ESS_BULK = Text("bulk\nESS", "bulk\nESS")
 ESS_TAIL = Text("tail\nESS", "tail\nESS")
 RHAT = Text("R-hat", "R-hat")
+IN_ROPE = Text("in\nROPE", "ROPE\n内の確率")
+DIRECTION = Text("prob. of\ndirection", "方向の\n確率")
+ROPE_NOTE = Text(
+    "The ROPE is [{low:g}, {high:g}]. The probability of direction is that of the likelier side of {reference:g}.",
+    "ROPE（実質的等価範囲）は [{low:g}, {high:g}] です。方向の確率は、{reference:g} より大きい確率と小さい確率のうち、"
+    "高いほうです。",
+)
 POINT_ESTIMATES = {"mle": Text("MLE", "最尤推定値\n(MLE)"), "map": Text("MAP", "事後確率\n最大値 (MAP)")}
 
 METHODS = {

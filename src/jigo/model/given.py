@@ -13,6 +13,7 @@ from jigo.data.spelling import listing, suggestion
 from jigo.lowering.points import Evaluate, Unconstrain
 from jigo.lowering.table import OUTPUT_BLOCKS
 from jigo.lowering.usage import usage
+from jigo.messages import results as say
 from jigo.messages.errors import DataError, UsageError
 from jigo.model.outputs import Output
 from jigo.syntax.tree import Declaration, Expression
@@ -31,8 +32,8 @@ def unconstrain(density: Density, values: Mapping[str, Any], q: np.ndarray) -> n
     names = {name for output in density.outputs for name in (output.name, output.declaration.name)}
     if unknown := [name for name in values if name not in names]:
         known = [output.name for output in density.parameters]
-        hint = suggestion(str(unknown[0]), known) or f" It has {listing(known) or 'none'}."
-        raise UsageError(f"The model has no parameter {unknown[0]!r}.{hint}")
+        hint = suggestion(str(unknown[0]), known) or say.IT_HAS(names=listing(known) or say.NONE)
+        raise UsageError(say.NO_PARAMETER(name=unknown[0], hint=hint))
     inputs = [np.empty(0)]
     for output in density.parameters:
         given = slot_value(values, output.name)
@@ -40,7 +41,7 @@ def unconstrain(density: Density, values: Mapping[str, Any], q: np.ndarray) -> n
     order = density.order if len(density.order) else slice(None)
     batch = density.run(density.prepare(Unconstrain), q[None, order], density.dim, np.concatenate(inputs))
     if batch.error:
-        raise InvalidValuesError(f"The given parameter values are invalid: {batch.error}")
+        raise InvalidValuesError(say.INVALID_VALUES(reason=batch.error.args[0]))
     result = np.empty(density.dim)
     result[order] = batch.out[0]
     return result
@@ -50,11 +51,11 @@ def _flat(value: Any, output: Output) -> np.ndarray:
     try:
         array = np.asarray(value, float)
     except (TypeError, ValueError):
-        raise UsageError(f"The value of {output.name} must be made of numbers, not {value!r:.40}.") from None
+        raise UsageError(say.VALUE_NOT_NUMBERS(name=output.name, value=value)) from None
     if array.shape != output.shape and not (array.size == output.size <= 1):
-        raise UsageError(f"{output.name} has shape {list(output.shape)}, but its value has shape {list(array.shape)}.")
+        raise UsageError(say.VALUE_SHAPE(name=output.name, shape=list(output.shape), given=list(array.shape)))
     if not np.isfinite(array).all():
-        raise UsageError(f"The value of {output.name} must be finite.")
+        raise UsageError(say.VALUE_NOT_FINITE(name=output.name))
     return array.ravel()
 
 
@@ -70,15 +71,15 @@ def evaluate(density: Density, text: str, draws: Callable[[str], np.ndarray], co
     outputs = program.declarations(*OUTPUT_BLOCKS)
     expression = check_expression(text, program.declarations("data", "transformed data") + outputs, program.functions)
     if not expression.type.is_numeric:
-        raise UsageError(f"{text} is a tuple; ask for one of its members.")
+        raise UsageError(say.A_TUPLE(name=text))
     reads = usage(expression).reads
     used = [output for output in density.outputs if output.declaration in reads]
     columns = [np.reshape(values := draws(output.name), (len(values), output.size)) for output in used]
     rows = np.hstack(columns) if columns else np.empty((count, 0))
     try:
-        prepared = density.prepare(Evaluate, _Question(text, expression, [one for one in outputs if one in reads]))
+        prepared = density.prepare(Evaluate, _Question(text, expression, [name for name in outputs if name in reads]))
     except DataError as error:  # the data has been accepted, so the fault is the expression's
-        raise UsageError(str(error)) from None
+        raise UsageError(error.message) from None
     rank = expression.type.ndim
 
     def run(rows: np.ndarray, size: int) -> np.ndarray:
@@ -90,5 +91,5 @@ def evaluate(density: Density, text: str, draws: Callable[[str], np.ndarray], co
     shape = tuple(map(int, run(rows[:1], 0)[0])) if rank and len(rows) else (0,) * rank
     out = run(rows, int(np.prod(shape)))
     if (out[:, :rank] != shape).any():
-        raise UsageError(f"The size of {text} differs from draw to draw.")
+        raise UsageError(say.SIZE_VARIES(name=text))
     return out[:, rank:].reshape(len(rows), *shape)

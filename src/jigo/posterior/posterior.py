@@ -6,7 +6,7 @@ import math
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, fields
 from functools import cached_property, partial
-from typing import Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -14,15 +14,34 @@ import jigo.marginals as marginals
 from jigo.data.spelling import listing
 from jigo.marginals import Marginal
 from jigo.marginals.base import Origin
-from jigo.messages.errors import LimitError, NoAnswerError
+from jigo.messages import results as say
+from jigo.messages.errors import LimitError, NoAnswerError, UsageError
 from jigo.posterior.convergence import Convergence, convergence
-from jigo.posterior.variables import GENERATED, PARAMETERS, TRANSFORMED, Index, Variable, part, resolve
+from jigo.posterior.variables import GENERATED, PARAMETERS, TRANSFORMED, Index, Selection, Variable, look_up, part
+
+if TYPE_CHECKING:
+    from jigo.model.density import Density
 
 # Draws now, or a function that makes them when first asked. One function may serve several variables
 # (a whole block, say) by returning a mapping of them all: it is then called once.
 Draws = np.ndarray | Callable[[], np.ndarray | Mapping[str, np.ndarray]]
 MARKOV_METHODS = ("nuts", "gibbs", "metropolis")
 MOST_VALUES = 250_000_000  # draws that are made without being asked for by name: 2 GB
+# An array that is computed from the parameters and has more elements than this, such as log_lik or y_rep, has one for
+# each row of the data. Its R-hat and ESS would cost far more than the fit, so they are found only for the rows shown.
+MOST_DIAGNOSED = 500
+PREVIEWED = 60  # elements of such an array that a page can show
+
+
+class Preview(NamedTuple):
+    """What one pass over a large variable keeps of it."""
+
+    leading: np.ndarray  # the draws of its first elements, (chains, draws, count)
+    undefined: np.ndarray  # for every element, the number of draws in which it is NaN
+
+
+def is_large(variable: Variable) -> bool:
+    return variable.block != PARAMETERS and variable.size > MOST_DIAGNOSED
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,6 +104,10 @@ class Posterior:
         self._draws, self._shape = dict(draws), shape
         self._unconstrained, self.landmarks = unconstrained, landmarks
         self._convergence: dict[str, Convergence] = {}
+        self._expressions: dict[str, Variable] = {}
+        # Set by whatever knows the program: the density on which expressions run, and previews of large variables.
+        self.find_density: Callable[[], Density] | None = None
+        self.previews: dict[str, Callable[[], Preview]] = {}
 
     def __repr__(self) -> str:
         return f"<Posterior by {self.method}: {', '.join(self.variables)}>"
@@ -92,7 +115,8 @@ class Posterior:
     def __getstate__(self) -> dict[str, Any]:
         """For another process: the draws themselves, in place of the functions that make them."""
         draws = {one.name: self.draws(one.name) for one in self.affordable if one.name in self._draws}
-        return vars(self) | {"_draws": draws, "_unconstrained": self.unconstrained}
+        dropped: dict[str, object] = {"find_density": None, "previews": {}, "_expressions": {}}
+        return vars(self) | dropped | {"_draws": draws, "_unconstrained": self.unconstrained}
 
     def supply(self, make: Callable[[str], np.ndarray]) -> None:
         """Take from `make(name)`, when they are first asked for, the draws of any variable that has none."""
@@ -105,15 +129,43 @@ class Posterior:
         return self.method in MARKOV_METHODS
 
     def resolve(self, name: str) -> tuple[Variable, Index]:
-        """The variable and 0-based index that `name` stands for: `L`, `L[2]`, `L[2,1]` or `a[Osaka]`."""
-        return resolve(self.variables, name)
+        """The variable and 0-based index that `name` stands for: `L`, `L[2]`, `L[2,1]` or `a[Osaka]`.
+
+        A slice such as `L[,2]`, or any other Stan expression, gives a variable of its own, which has it for a name.
+        """
+        if isinstance(name, str) and name in self.variables:
+            return self.variables[name], ()
+        if isinstance(name, str) and name.strip() in self._expressions:
+            return self._expressions[name.strip()], ()
+        try:
+            found = look_up(self.variables, name)
+        except UsageError:
+            if self.find_density is None:
+                raise
+            found = look_up(self.variables, name, self.find_density().values)
+        if found and not isinstance(found[0], Selection):
+            return found
+        self._expressions[name.strip()] = variable = found[0] if found else self._compute(name.strip())
+        return variable, ()
+
+    def _compute(self, name: str) -> Variable:
+        from jigo.posterior.expressions import compute
+
+        if self.find_density is None:
+            raise UsageError(say.ONLY_ELEMENTS(name=name))
+        variable, values = compute(name, self.find_density(), self.variables, self.draws, math.prod(self.shape))
+        self._draws[name] = values.reshape(*self.shape, *variable.shape)
+        return variable
 
     def draws(self, name: str) -> np.ndarray:
-        """The draws of a variable or a part of it: a read-only (chains, draws, *shape); NaN where one failed."""
+        """The draws of whatever `name` stands for: a read-only (chains, draws, *shape); NaN where one failed."""
         variable, index = self.resolve(name)
         source = self._draws.get(variable.name)
+        if source is None and isinstance(variable, Selection):
+            columns = self.columns(variable.source, variable.chosen.ravel())
+            source = self._draws[variable.name] = columns.reshape(*self.shape, *variable.shape)
         if source is None:
-            raise NoAnswerError(f"This fit holds no draws of {variable.name}.")
+            raise NoAnswerError(say.NO_DRAWS(name=variable.name))
         if callable(source):
             made = source()
             self._draws.update(made if isinstance(made, Mapping) else {variable.name: made})
@@ -123,6 +175,25 @@ class Posterior:
         view = part(array, index)
         view.flags.writeable = False
         return view
+
+    def columns(self, variable: Variable, positions: np.ndarray) -> np.ndarray:
+        """The draws at these row-major positions, (chains, draws, len(positions)), with no more work than they need."""
+        if positions.max(initial=0) < PREVIEWED and (preview := self._preview(variable)):
+            values = preview.leading
+        else:
+            values = self.draws(variable.name).reshape(*self.shape, variable.size)
+        is_run = len(positions) and (np.diff(positions) == 1).all()
+        return values[..., positions[0] : positions[-1] + 1] if is_run else values[..., positions]
+
+    def undefined(self, variable: Variable) -> np.ndarray:
+        """For each element, in row-major order, the number of draws in which it is NaN."""
+        if preview := self._preview(variable):
+            return preview.undefined
+        return np.isnan(self.draws(variable.name)).sum(axis=(0, 1)).ravel()
+
+    def _preview(self, variable: Variable) -> Preview | None:
+        is_pending = variable.name in self.previews and callable(self._draws[variable.name])
+        return self.previews[variable.name]() if is_pending else None
 
     @property
     def unconstrained(self) -> np.ndarray | None:
@@ -150,10 +221,22 @@ class Posterior:
         """As `marginal`, for a user: it knows its name and its language when it is plotted."""
         variable, index = self.resolve(name)
         marginal = self.marginal_at(variable, index)
-        marginal.origin = Origin(variable, index, lang, not self.method.startswith(("prior", "posterior predictive")))
+        is_posterior = not self.method.startswith(("prior", "posterior predictive"))
+        marginal.origin = Origin(variable, index, lang, is_posterior, self.is_ratio(variable))
         return marginal
 
+    def is_ratio(self, variable: Variable) -> bool:
+        """Whether the program, if it is at hand, makes it a ratio."""
+        if self.find_density is None or variable.block != GENERATED:
+            return False
+        from jigo.posterior.ratios import is_ratio
+
+        return is_ratio(variable, self.find_density().model.program)
+
     def marginal_at(self, variable: Variable, index: Index) -> Marginal:
+        if isinstance(variable, Selection) and self.is_exact(variable).any():
+            source = variable.source
+            return self.marginal_at(source, ())[np.unravel_index(variable.chosen[index], source.shape)]
         if variable.name in self.exact:
             return self.exact[variable.name][index] if index else self.exact[variable.name]
         if (key := variable.element_name(index)) in self.exact:
@@ -168,6 +251,8 @@ class Posterior:
 
     def is_exact(self, variable: Variable) -> np.ndarray:
         """For each element, whether its marginal is free of Monte Carlo error."""
+        if isinstance(variable, Selection):
+            return self.is_exact(variable.source).ravel()[variable.chosen]
         if variable.name in self.exact or not self.exact:
             return np.full(variable.shape, variable.name in self.exact)
         return np.array([name in self.exact for name in variable.element_names()], dtype=bool).reshape(variable.shape)
@@ -178,6 +263,17 @@ class Posterior:
         if variable.name not in self._convergence:
             self._convergence[variable.name] = convergence(self.draws(variable.name))
         return Convergence(*(np.asarray(values)[index] for values in self._convergence[variable.name]))
+
+    def convergence_at(self, variable: Variable, positions: np.ndarray) -> Convergence:
+        """As `convergence`, for the elements at these row-major positions."""
+        if variable.name in self._convergence or len(positions) == variable.size:
+            return Convergence(*(np.ravel(values)[positions] for values in self.convergence(variable.name)))
+        return convergence(self.columns(variable, positions))
+
+    @property
+    def diagnosed(self) -> tuple[Variable, ...]:
+        """The variables whose R-hat and ESS the warnings cover: all parameters, and the others unless large."""
+        return tuple(variable for variable in self.affordable if not is_large(variable))
 
     @cached_property
     def affordable(self) -> tuple[Variable, ...]:
@@ -197,14 +293,15 @@ class Posterior:
         if parts := [self.resolve(name) for name in flat]:
             return list(dict.fromkeys(parts))
         if left := [name for name, variable in self.variables.items() if variable not in self.affordable]:
-            raise LimitError(
-                f"The draws of {listing(left)} come to more than {MOST_VALUES:,} numbers. Name the variables you want."
-            )
+            raise LimitError(say.TOO_MANY_DRAWS(names=listing(left), most=MOST_VALUES))
         return [(variable, ()) for variable in self.variables.values()]
 
     def whole(self, names: Iterable[str] = ()) -> list[Variable]:
         """As `select`, for formats that hold only whole variables."""
-        return list(dict.fromkeys(variable for variable, _ in self.select(names)))
+        found = [named.source if isinstance(named, Selection) else named for named, _ in self.select(names)]
+        if computed := [variable.name for variable in found if variable.name not in self.variables]:
+            raise UsageError(say.WHOLE_VARIABLES(name=computed[0]))
+        return list(dict.fromkeys(found))
 
     @cached_property
     def warnings(self) -> tuple[str, ...]:

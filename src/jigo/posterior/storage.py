@@ -16,6 +16,7 @@ import numpy as np
 
 import jigo.marginals as marginals
 from jigo.data import Data, Origin
+from jigo.messages import results as say
 from jigo.messages.errors import StorageError
 from jigo.messages.text import Text
 from jigo.posterior.groups import Group, group_of, make_groups, stored_name
@@ -39,7 +40,7 @@ class Saved(NamedTuple):
 
 def save(file: File, saved: Saved, attributes: Mapping[str, str]) -> None:
     """Blocks too large to hold in memory are left out; their draws can be made again from those of the parameters."""
-    destination(file)
+    destination(file, "fit")
     posterior, data, context = saved
     groups, pool = make_groups(posterior, data, posterior.affordable), bytearray()
     record = {
@@ -98,21 +99,19 @@ def load(file: File) -> Saved:
                 stream.seek(0)
                 content = stream.read()
     except OSError as error:
-        raise StorageError(f"Cannot read {file}: {error.strerror}.") from None
-    damaged = StorageError(f"{file} is truncated or damaged. Copy it again, or fit again and save.")
+        raise StorageError(say.CANNOT_READ(file=file, reason=error.strerror)) from None
+    damaged = StorageError(say.DAMAGED(file=file))
     if not content.startswith(_HDF5):
-        raise damaged if _HDF5.startswith(content) else StorageError(f"{file} is not a saved fit: it is not netCDF-4.")
+        raise damaged if _HDF5.startswith(content) else StorageError(say.NOT_NETCDF(file=file))
     end = len(content) - len(_CHECKSUM_MARK) - 4
     if content[end:-4] == _CHECKSUM_MARK and zlib.crc32(memoryview(content)[:end]).to_bytes(4) != content[-4:]:
         raise damaged
     try:
         with h5py.File(io.BytesIO(content), "r") as root:
             if "jigo_format" not in root.attrs:
-                raise StorageError(f"{file} is not a fit saved by jigo. If ArviZ wrote it, use arviz.from_netcdf.")
+                raise StorageError(say.NOT_OURS(file=file))
             if (version := np.asarray(root.attrs["jigo_format"]).item()) > FORMAT:
-                raise StorageError(
-                    f"{file} is in format {version}, from a newer jigo; this one reads format {FORMAT}. Upgrade jigo."
-                )
+                raise StorageError(say.NEWER_FORMAT(file=file, version=version, ours=FORMAT))
             return _read(root)
     except (OSError, LookupError, ValueError, TypeError, AttributeError, RuntimeError):
         raise damaged from None

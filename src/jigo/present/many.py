@@ -30,10 +30,13 @@ class CombinedSummary(Table):
         warnings: Iterable[str],
         facts: Mapping[str, Any],
         lang: str,
+        rope: Sequence[float] | None = None,
+        reference: float = 0.0,
     ) -> None:
         self._labels, self._by = [label for label, _ in posteriors], facts["by"]
         self._summaries = [
-            Summary(one, some, prob=prob) if some is not None else None for one, some in _held(posteriors, names)
+            None if held is None else Summary(posterior, held, prob=prob, rope=rope, reference=reference)
+            for posterior, held in _held(posteriors, names)
         ]
         # Elements match by name, since a level such as a[Osaka] need not have the same index in every data set.
         variables: dict[str, dict[str, list[tuple[int, int]]]] = {}

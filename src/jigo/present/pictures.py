@@ -6,6 +6,7 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from jigo.messages.errors import UsageError
+from jigo.messages.results import PICTURE_NAME
 from jigo.posterior.writing import File, as_path, destination
 
 FORMATS = ("png", "svg", "pdf")
@@ -17,8 +18,8 @@ def picture_format(file: File) -> str:
     """The format that the name asks for, once the file is known to be writable."""
     suffix = as_path(file).suffix.lower().lstrip(".")
     if suffix not in FORMATS:
-        raise UsageError(f"A plot is saved as .png, .svg or .pdf, and {file} is none of these.")
-    destination(file)
+        raise UsageError(PICTURE_NAME(file=file))
+    destination(file, suffix)
     return suffix
 
 

@@ -12,10 +12,14 @@ import numpy as np
 
 from jigo.data.spelling import listing
 from jigo.marginals import Draws, Marginal
-from jigo.marginals.arguments import check_mass
+from jigo.marginals.arguments import check_mass, check_reference, check_rope
 from jigo.messages import tables as say
+from jigo.messages.errors import JigoError, NoAnswerError
+from jigo.messages.results import DIAGNOSED_IN_PART
 from jigo.posterior import Posterior, Variable
 from jigo.posterior.convergence import Convergence
+from jigo.posterior.posterior import is_large
+from jigo.posterior.variables import Selection
 from jigo.present.columns import Column
 from jigo.present.methods import method_notes
 from jigo.present.table import Table
@@ -34,7 +38,9 @@ _MODE_ERROR = 5  # a mode from draws is about this many times as noisy as a mean
 class Summary(Table):
     """One row for each element. Rows are computed on demand, so that a page of a large fit comes quickly.
 
-    `points` adds a column for each of "mle" and "map" that it holds.
+    `points` adds a column for each of "mle" and "map" that it holds. `rope` adds the probability of that range of
+    practical equivalence (Kruschke 2018), and the probability of direction: the larger of P(x > reference) and
+    P(x < reference) (Makowski et al. 2019).
     """
 
     def __init__(
@@ -43,15 +49,19 @@ class Summary(Table):
         names: Iterable[str] = (),
         *,
         prob: float = 0.95,
+        rope: Sequence[float] | None = None,
+        reference: float = 0.0,
         points: Mapping[str, PointEstimate] | None = None,
         notes: Iterable[str] = (),
         lang: str = "en",
     ) -> None:
         self.posterior, self.prob, self.points = posterior, check_mass(prob), dict(points or {})
+        self.rope, self.reference = check_rope(rope), check_reference(reference)
         names, notes = list(names), [*method_notes(posterior), *notes]
         selected = posterior.select(names) if names else [(variable, ()) for variable in posterior.affordable]
-        self.parts = [(one, np.arange(one.size).reshape(one.shape)[index].ravel()) for one, index in selected]
-        exact = np.concatenate([np.zeros(0, bool), *(posterior.is_exact(one).ravel()[at] for one, at in self.parts)])
+        self.parts = [(variable, variable.positions(index)) for variable, index in selected]
+        flags = (posterior.is_exact(variable).ravel()[positions] for variable, positions in self.parts)
+        exact = np.concatenate([np.zeros(0, bool), *flags])
         self.sampled = not exact.all()
         title: str = say.METHODS[posterior.method]
         chains, length = posterior.shape if self.sampled else (0, 0)
@@ -61,11 +71,16 @@ class Summary(Table):
             title = say.FROM_CHAINS(method=title, chains=chains, draws=length, seed=posterior.seed)
         elif self.sampled:
             title = say.FROM_DRAWS(method=title, draws=chains * length, seed=posterior.seed)
-        if not names and (
-            left := [name for name, one in posterior.variables.items() if one not in posterior.affordable]
-        ):
+        left = [name for name, variable in posterior.variables.items() if variable not in posterior.affordable]
+        if left and not names:
             notes.append(say.LEFT_OUT(names=listing(left)))
-        facts = {"method": posterior.method, "seed": posterior.seed, "probability": self.prob}
+        large = [variable.name for variable, _ in self.parts if is_large(variable)]
+        if large and posterior.is_markov:
+            notes.append(DIAGNOSED_IN_PART(names=listing(dict.fromkeys(large))))
+        facts: dict[str, object] = {"method": posterior.method, "seed": posterior.seed, "probability": self.prob}
+        if self.rope:
+            notes.append(say.ROPE_NOTE(low=self.rope[0], high=self.rope[1], reference=self.reference))
+            facts |= {"rope": self.rope, "reference": self.reference}
         super().__init__((), title=title, notes=notes, warnings=posterior.warnings, facts=facts, lang=lang)
 
     def __len__(self) -> int:
@@ -74,7 +89,7 @@ class Summary(Table):
     @property
     def names(self) -> list[str]:
         """The rows' names, which need no estimate."""
-        return [name for part in self.parts for name in _names(*part)]
+        return [name for variable, positions in self.parts for name in variable.names_at(positions)]
 
     @cached_property
     def columns(self) -> Sequence[Column]:
@@ -91,15 +106,20 @@ class Summary(Table):
 
     def _columns_for(self, parts: Sequence[Part]) -> list[Column]:
         parts = [(variable, positions) for variable, positions in parts if len(positions)]
-        names = [_names(*part) for part in parts]
+        names = [variable.names_at(positions) for variable, positions in parts]
         columns = [Column.text("variable", say.VARIABLE, (name for some in names for name in some))]
         if not parts:
             return columns
-        of = _joined([_estimates(marginal, self.prob) for marginal in self._marginals(parts)])
+        of = _joined(
+            [_estimates(marginal, self.prob) | self._decisions(marginal) for marginal in self._marginals(parts)]
+        )
         of |= _joined([self._diagnostics(*part) for part in parts])
         with np.errstate(all="ignore"):
             of["mcse"] = np.where(of["independent"], of["sd"] / np.sqrt(of["ess_bulk"]), of["mcse"])
             columns += self._estimate_columns(of, parts)
+        if self.rope:
+            columns.append(Column.numbers("rope", say.IN_ROPE, of["rope"], spec=".3f"))
+            columns.append(Column.numbers("p_direction", say.DIRECTION, of["p_direction"], spec=".3f"))
         if self.sampled:
             columns.append(Column.numbers("mcse", say.MCSE, of["mcse"], _second_digit(of["mcse"])))
         if self.sampled and self.posterior.is_markov:
@@ -109,6 +129,33 @@ class Summary(Table):
         if self.posterior.method.startswith("prior"):
             return [replace(column, heading=say.without_posterior(column.heading)) for column in columns]
         return columns
+
+    def _decisions(self, marginal: Marginal) -> Fields:
+        if not self.rope:
+            return {}
+        return {"rope": marginal.between(*self.rope), "p_direction": marginal.direction(self.reference)}
+
+    def _point(self, estimate: PointEstimate, variable: Variable) -> np.ndarray:
+        """In row-major order. That of an expression is its value at the estimates of its variables."""
+        missing = np.full(variable.size, np.nan)
+        if isinstance(variable, Selection):
+            return self._point(estimate, variable.source)[variable.chosen.ravel()]
+        if variable.name in self.posterior.variables:
+            return missing if (value := estimate(variable.name)) is None else np.ravel(value)
+        from jigo.posterior.expressions import Computed, evaluate
+
+        assert isinstance(variable, Computed) and self.posterior.find_density
+        known, density = self.posterior.variables, self.posterior.find_density()
+
+        def read(name: str) -> np.ndarray:
+            if np.isnan(values := self._point(estimate, known[name])).all():
+                raise NoAnswerError(name)
+            return values
+
+        try:
+            return evaluate(variable.stan, density, known, read, 1).ravel()
+        except JigoError:
+            return missing
 
     def _estimate_columns(self, of: Fields, parts: Sequence[Part]) -> list[Column]:
         # With heavy tails the quartiles are known far better than the mean, so each has its own error.
@@ -127,7 +174,7 @@ class Summary(Table):
 
         columns = [Column.bars(say.DENSITY, of["heights"].T)]
         for key, estimate in self.points.items():
-            values = np.concatenate([_point(estimate, *part) for part in parts])
+            values = np.concatenate([self._point(estimate, variable)[at] for variable, at in parts])
             heading = None if np.isnan(values).all() else say.POINT_ESTIMATES[key]
             columns.append(Column.numbers(key, heading, values, np.fmin(moments, spread * relative)))
         noise, percent = np.where(of["exact"], 1, _MODE_ERROR), 100 * self.prob
@@ -163,7 +210,7 @@ class Summary(Table):
         exact = posterior.is_exact(variable).ravel()[positions]
         values = np.full((len(Convergence._fields), len(positions)), np.nan)
         if posterior.is_markov and not exact.all():
-            values = np.reshape(posterior.convergence(variable.name), (len(values), -1))[:, positions]
+            values = np.array(posterior.convergence_at(variable, positions))
         fields = dict(zip(Convergence._fields, np.where(exact, np.nan, values), strict=True))
         independent = ~exact & (not posterior.is_markov)
         if independent.any():
@@ -171,21 +218,11 @@ class Summary(Table):
         return fields | {"exact": exact, "independent": independent}
 
 
-def _names(variable: Variable, positions: np.ndarray) -> list[str]:
-    names = variable.element_names(labelled=True)
-    return [names[position] for position in positions]
-
-
-def _point(estimate: PointEstimate, variable: Variable, positions: np.ndarray) -> np.ndarray:
-    value = estimate(variable.name)
-    return np.full(len(positions), np.nan) if value is None else np.ravel(value)[positions]
-
-
 def _from_draws(posterior: Posterior, parts: Sequence[Part]) -> Iterator[Marginal]:
     if not parts:
         return
     count = math.prod(posterior.shape)
-    pieces = [posterior.draws(variable.name).reshape(count, -1)[:, at[0] : at[-1] + 1] for variable, at in parts]
+    pieces = [posterior.columns(variable, at).reshape(count, -1) for variable, at in parts]
     values = pieces[0] if len(pieces) == 1 else np.hstack(pieces)
     lower, upper = np.hstack([np.reshape(variable.bounds(), (2, -1))[:, at] for variable, at in parts])
     step = max(_BATCH_VALUES // count, 1)

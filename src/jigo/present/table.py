@@ -15,6 +15,7 @@ from jigo.data.options import whole_number
 from jigo.data.spelling import listing, suggestion
 from jigo.messages import tables as say
 from jigo.messages.errors import UsageError
+from jigo.messages.results import COLUMNS_ARE, NO_COLUMN, NO_ROW
 from jigo.messages.text import translate
 from jigo.present import pages
 from jigo.present.columns import Column
@@ -52,8 +53,8 @@ class Table:
     def __getitem__(self, key: str) -> np.ndarray:
         """One field of every row, such as `table["mean"]`."""
         if not isinstance(key, str) or key not in self._fields:
-            hint = suggestion(str(key), self._fields) or f" It has {listing(self._fields, 30)}; for a row, use .row()."
-            raise UsageError(f"The table has no column {key!r}.{hint}")
+            hint = suggestion(str(key), self._fields) or COLUMNS_ARE(names=listing(self._fields, 30))
+            raise UsageError(NO_COLUMN(name=key, hint=hint))
         return np.array(self._fields[key])
 
     def __iter__(self) -> Any:
@@ -64,7 +65,7 @@ class Table:
         """The first row that has this name."""
         names = next(iter(self._fields.values()))
         if name not in names:
-            raise UsageError(f"The table has no row {name!r}.{suggestion(str(name), names)}")
+            raise UsageError(NO_ROW(name=name, hint=suggestion(str(name), names)))
         position = names.index(name)
         return {key: values[position] for key, values in self._fields.items()}
 

@@ -18,6 +18,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from jigo.data.spelling import listing, suggestion
+from jigo.messages import plots as say
 from jigo.messages.errors import UsageError
 from jigo.messages.text import display_width, translate
 from jigo.posterior.writing import File, write_atomically
@@ -43,10 +44,9 @@ class Canvas:
     """A plot asks once for its panels, draws on them, and names what it drew with `key` and `note`."""
 
     def __init__(self, ax: Any, lang: str) -> None:
-        translate("", lang)
         self.lang, self.given = lang, None if ax is None else list(np.ravel(np.array(ax, dtype=object)))
         if self.given is not None and not (self.given and all(isinstance(one, Axes) for one in self.given)):
-            raise UsageError(f"ax must be Matplotlib axes, or a list or an array of them, not {ax!r:.60}.")
+            raise UsageError(say.BAD_AXES(value=ax))
         families = dict.fromkeys([*matplotlib.rcParams["font.family"], fallback_family()])
         self.font: dict[str, Any] = {"parse_math": False, "usetex": False, "fontfamily": list(families)}
         self.figure: Figure = self.given[0].figure.figure if self.given else Picture(layout="constrained")
@@ -63,10 +63,7 @@ class Canvas:
         count = sum(band.panels for band in bands)
         if self.given:
             if len(self.given) < count:
-                raise UsageError(
-                    f"This plot has {count} panels, and ax holds {len(self.given)}. "
-                    "Name fewer variables, or give an array of axes."
-                )
+                raise UsageError(say.TOO_FEW_AXES(panels=count, given=len(self.given)))
             self.axes = self.given[:count]
             return self.axes
         rows = [math.ceil(band.panels / band.columns) for band in bands]
@@ -98,10 +95,10 @@ class Canvas:
         if title:
             ax.set_title(self.say(title, most), loc="left", **self.font)
 
-    def remark(self, ax: Axes, text: str) -> None:
+    def remark(self, ax: Axes, *lines: str) -> None:
         """A few words in the upper right corner of a panel."""
         where: dict[str, Any] = {"transform": ax.transAxes, "ha": "right", "va": "top", "in_layout": False}
-        ax.text(0.99, 0.99, self.say(text), size=7.5, color=GREY, **where, **self.font)
+        ax.text(0.99, 0.99, "\n".join(map(self.say, lines)), size=7.5, color=GREY, **where, **self.font)
 
     def key(self, label: str, artist: Artist) -> None:
         """An entry of the one legend that all panels share."""
@@ -160,7 +157,7 @@ def _legend_columns(labels: Sequence[str], width: float) -> int:
 
 def choose(kind: str | None, kinds: Sequence[str]) -> None:
     if kind is not None and (not isinstance(kind, str) or kind not in kinds):
-        raise UsageError(f"There is no plot {kind!r:.40}.{suggestion(str(kind), kinds)} Choose {listing(kinds, 20)}.")
+        raise UsageError(say.NO_KIND(kind=kind, hint=suggestion(str(kind), kinds), kinds=listing(kinds, 20)))
 
 
 def draw_figure(
@@ -170,8 +167,8 @@ def draw_figure(
     known = [one.name for one in inspect.signature(draw).parameters.values() if one.kind is one.KEYWORD_ONLY]
     if unknown := [key for key in options if key not in known]:
         known += ["ax", "file", "lang", "legend"]
-        hint = suggestion(unknown[0], known) or f" Its options are {listing(known, 20)}."
-        raise UsageError(f"This plot has no option {unknown[0]!r}.{hint}")
+        hint = suggestion(unknown[0], known) or say.OPTIONS_ARE(names=listing(known, 20))
+        raise UsageError(say.NO_OPTION(name=unknown[0], hint=hint))
     with our_style() if ax is None else nullcontext(), np.errstate(all="ignore"):
         canvas = Canvas(ax, lang)
         draw(canvas, *arguments, **options)

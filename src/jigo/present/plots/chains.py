@@ -93,7 +93,7 @@ def pairs(canvas: Canvas, posterior: Posterior, names: Sequence[str]) -> None:
     if canvas.room(4) == 1:
         cells = {(1, 0): canvas.panels(Band(1))[0]}
     elif canvas.room(count**2) < count**2:
-        raise UsageError(f"A pairs plot needs one ax, or a square array of them, not {canvas.room(count**2)}.")
+        raise UsageError(say.PAIRS_AXES(given=canvas.room(count**2)))
     else:
         side = min(1.9, PAGE_WIDTH / count)
         axes = canvas.panels(Band(count**2, count, side * 0.95), width=side * count)

@@ -34,6 +34,7 @@ def across(
     interval: str = "hdi",
     point: str = "median",
     reference: float | None = None,
+    rope: Sequence[float] | None = None,
 ) -> None:
     """A forest for each element, with a row for each posterior that has it."""
     if not posteriors:
@@ -45,7 +46,7 @@ def across(
             with suppress(UsageError):
                 rows[label] = posterior.marginal(element.title)
         groups.append(group_of(Stack(list(rows.values())), element.title, list(rows)))
-    estimates(canvas, groups, None, prob=prob, interval=interval, point=point, reference=reference)
+    estimates(canvas, groups, None, prob=prob, interval=interval, point=point, reference=reference, rope=rope)
 
 
 def pareto(canvas: Canvas, k: np.ndarray) -> None:

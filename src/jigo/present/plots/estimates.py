@@ -4,20 +4,20 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
 
-from jigo.marginals import Marginal
+from jigo.marginals import Draws, Marginal
 from jigo.messages import plots as say
 from jigo.messages.errors import UsageError
 from jigo.present.columns import rounded
 from jigo.present.plots.canvas import Band, Canvas
-from jigo.present.plots.curves import curve, is_constant, joined, span
-from jigo.present.plots.marks import Marks, name_rows, slab
+from jigo.present.plots.curves import Curve, curve, is_constant, joined, span
+from jigo.present.plots.marks import Marks, Probabilities, name_rows, slab
 from jigo.present.plots.quantities import Group
 from jigo.present.plots.style import GREY
+from jigo.present.plots.ticks import use_log
 
 MOST_PANELS, MOST_NAMED_PANELS = 12, 36
 MOST_LABELLED = 60  # rows of a forest; a longer one is sorted and unlabelled
@@ -34,35 +34,60 @@ def estimates(
     most: int = MOST_NAMED_PANELS,
     is_posterior: bool = True,
     *,
-    prob: Any = 0.95,
-    interval: str = "hdi",
+    prob: Probabilities = 0.95,
+    interval: str | None = None,
     point: str = "median",
     reference: float | None = None,
+    rope: Sequence[float] | None = None,
+    log: bool | None = None,
 ) -> None:
     """By default a half-eye for each scalar and a forest for each array; in too few axes, one panel for all."""
-    marks = Marks(prob, interval, point, reference)
-    if kind == "forest" or canvas.room(min(len(groups), most)) < min(len(groups), most):
-        panels = [list(groups)]
-    else:
-        panels = sorted(([group] for group in groups[:most]), key=lambda panel: _size(panel) > 1)
-        if len(groups) > most:
-            canvas.note(say.SOME_SHOWN(shown=most, total=len(groups)))
+    panels = _panels(canvas, groups, kind, most)
+    logs = [_is_logarithmic(panel, log) for panel in panels]
+    # The highest density of x is not that of log x, while equal tails are the same on both scales.
+    marks = Marks(prob, ("eti" if any(logs) else "hdi") if interval is None else interval, point, reference, rope)
     sizes = [_size(panel) for panel in panels]
     if kind == "halfeye" and max(sizes) > MOST_EYES:
-        raise UsageError(f"A panel holds {MOST_EYES} half-eyes, not {max(sizes):,}. Name elements, or use a forest.")
+        raise UsageError(say.TOO_MANY_EYES(most=MOST_EYES, count=max(sizes)))
     single = 0 if kind == "forest" else sizes.count(1)
     heights = [_height(size, kind) for size in sizes[single:]]
     pairs = [heights[start : start + 2] for start in range(0, len(heights), 2)]
     bands = [Band(single, 3, 2.3 if len(panels) == 1 else 1.55), *(Band(len(two), 2, max(two)) for two in pairs)]
-    for place, (ax, panel) in enumerate(zip(canvas.panels(*bands), panels, strict=True)):
+    for place, (ax, panel, is_log) in enumerate(zip(canvas.panels(*bands), panels, logs, strict=True)):
+        if is_log:
+            use_log(ax, "x")
+        title = panel[0].names[0] if place < single else panel[0].title if len(panel) == 1 else say.VALUE
+        canvas.label(ax, x=say.LOG_SCALE(name=title) if is_log else title)
         if place < single:
             _single(canvas, ax, panel[0], marks)
         else:
             (_eyes if kind == "halfeye" else _forest)(canvas, ax, panel, marks)
-            canvas.label(ax, x=panel[0].title if len(panel) == 1 else say.VALUE)
-        if reference is not None:
-            ax.axvline(reference, color=GREY, linewidth=0.7, linestyle=(0, (4, 2)), zorder=2)
+        marks.draw_guides(canvas, ax)
     marks.explain(canvas, is_posterior)
+
+
+def _panels(canvas: Canvas, groups: Sequence[Group], kind: str | None, most: int) -> list[list[Group]]:
+    """The groups in each panel, scalars first."""
+    if (kind == "forest" and len(groups) > 1) or canvas.room(min(len(groups), most)) < min(len(groups), most):
+        return [list(groups)]
+    if len(groups) > most:
+        canvas.note(say.SOME_SHOWN(shown=most, total=len(groups)))
+    panels: list[list[Group]] = []
+    spare = canvas.room(max(most, MOST_PANELS)) - len(groups[:most])
+    for group in groups[:most]:
+        parts = group.split() if min(group.shape, default=0) <= spare + 1 else [group]
+        parts = parts if len(parts) <= spare + 1 else [group]
+        panels, spare = [*panels, *([part] for part in parts)], spare - len(parts) + 1
+    return sorted(panels, key=lambda panel: _size(panel) > 1)
+
+
+def _is_logarithmic(panel: Sequence[Group], asked: bool | None) -> bool:
+    if not (all(group.is_ratio for group in panel) if asked is None else asked):
+        return False
+    others = [group for group in panel if group.variable.integer or np.any(group.marginal().cdf(0) != 0)]
+    if others and asked:
+        raise UsageError(say.NOT_POSITIVE(name=others[0].title))
+    return not others
 
 
 def _size(panel: Sequence[Group]) -> int:
@@ -75,20 +100,28 @@ def _height(rows: int, kind: str | None) -> float:
 
 def _single(canvas: Canvas, ax: Axes, group: Group, marks: Marks) -> None:
     marginal = group.flat()[0]
-    regions, ends = marks.regions(marginal), span(marginal, marks.probs[0])
-    shape = curve(
-        marginal, joined([ends, (regions[0].min(), regions[0].max())]) if np.isfinite(regions[0]).all() else ends
-    )
+    regions, is_log = marks.regions(marginal), ax.get_xscale() == "log"
+    shape = _density(marginal, marks, regions[0], is_log)
     top = shape.y.max(initial=0) or 1
     slab(ax, shape, regions, 0, 1)
     marks.draw(ax, marginal, -0.07 * top, regions)
-    ax.set_ylim(-0.15 * top, 1.17 * top)
+    ax.set_ylim(-0.15 * top, (1.36 if marks.rope else 1.17) * top)
     ax.set_yticks([])
     if not len(shape.x):
         ax.set_xticks([])
     ax.spines["left"].set_visible(False)
-    canvas.label(ax, x=group.names[0])
-    canvas.remark(ax, _figures(marginal, marks, regions[0]) if len(shape.x) else say.UNDEFINED)
+    lines = [_figures(marginal, marks, regions[0]), *marks.decisions(marginal, is_log)] if len(shape.x) else []
+    canvas.remark(ax, *lines or [say.UNDEFINED])
+
+
+def _density(marginal: Marginal, marks: Marks, region: np.ndarray, is_log: bool) -> Curve:
+    """Over a range that holds the widest region. On a log axis it is that of log x, so that area is probability."""
+    if is_log:
+        logs = Draws(np.log(marginal.values)) if isinstance(marginal, Draws) else marginal.transform("log")
+        shape = _density(logs, marks, np.log(region), is_log=False)
+        return shape._replace(x=np.exp(shape.x), atom=shape.atom and (np.exp(shape.atom[0]), shape.atom[1]))
+    ends = span(marginal, marks.probs[0])
+    return curve(marginal, joined([ends, (region.min(), region.max())]) if np.isfinite(region).all() else ends)
 
 
 def _figures(marginal: Marginal, marks: Marks, region: np.ndarray) -> str:
@@ -105,9 +138,11 @@ def _figures(marginal: Marginal, marks: Marks, region: np.ndarray) -> str:
 
 
 def _name_rows(canvas: Canvas, ax: Axes, panel: Sequence[Group], rows: np.ndarray) -> None:
-    names = [name for group in panel for name in group.names]
-    if len(panel) == 1 and panel[0].shape and any(panel[0].variable.labels):
-        names = [name[len(panel[0].variable.name) + 1 : -1] for name in names]
+    names, first = [name for group in panel for name in group.names], panel[0]
+    if len(panel) == 1 and len(first.shape) == 1 and (labels := first.variable.axis_labels(len(first.index))):
+        names = list(labels)
+    elif len(panel) == 1 and first.shape and any(first.variable.labels):
+        names = [name[len(first.variable.stem) + 1 : -1] for name in names]
     name_rows(canvas, ax, names, rows)
 
 
@@ -115,7 +150,11 @@ def _eyes(canvas: Canvas, ax: Axes, panel: Sequence[Group], marks: Marks) -> Non
     marginals = [one for group in panel for one in group.flat()]
     rows = -np.arange(len(marginals))
     for row, marginal in zip(rows, marginals, strict=True):
-        regions, shape = marks.regions(marginal), curve(marginal, span(marginal, marks.probs[0]))
+        regions, is_log = marks.regions(marginal), ax.get_xscale() == "log"
+        shape = _density(marginal, marks, regions[0], is_log)
+        for line in marks.decisions(marginal, is_log):
+            where = {"transform": ax.get_yaxis_transform(), "ha": "right", "in_layout": False}
+            ax.text(0.99, row + 0.6, canvas.say(line), size=7, color=GREY, **where, **canvas.font)
         slab(ax, shape, regions, row, 0.8 / (shape.y.max(initial=0) or 1))
         marks.draw(ax, marginal, row, regions)
     _name_rows(canvas, ax, panel, rows)

@@ -41,7 +41,7 @@ def plot_marginal(marginal: Marginal, kind: str | None, label: str | None, lang:
     origin = marginal.origin
     lang = chosen_language(lang or (origin.lang if origin else None))
     if origin and label is None:
-        group = Group(origin.variable, origin.at, lambda: marginal)
+        group = Group(origin.variable, origin.at, lambda: marginal, origin.is_ratio)
     else:
         group = group_of(marginal, translate(say.VALUE if label is None else label, lang))
     if not group.size:
@@ -61,7 +61,11 @@ def plot_family(family: Family, kind: str | None, lang: str, **options: Any) -> 
     family.posterior._require_proper()
     if kind is None and family.count and not any(one.shape for one in family.marginals().values()):
         has_curve = isinstance(family.prior, Marginal) or np.all(family.prior.proper)
-        kind = "update" if has_curve and not {"prob", "interval", "point", "reference"} & set(options) else None
+        kind = (
+            "update"
+            if has_curve and not {"prob", "interval", "point", "reference", "rope", "log"} & set(options)
+            else None
+        )
     if kind in ("update", "steps"):
         return render(_update if kind == "update" else _steps, family, lang=lang, **options)
     return plot_distribution(family.posterior, kind, lang, family.parameter_name, **options)

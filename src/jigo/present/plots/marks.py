@@ -10,32 +10,41 @@ from matplotlib.axes import Axes
 from matplotlib.colors import to_hex, to_rgb
 from matplotlib.lines import Line2D
 
+from jigo.data.spelling import listing
 from jigo.marginals import Marginal
-from jigo.marginals.arguments import check_mass
+from jigo.marginals.arguments import check_mass, check_reference, check_rope
 from jigo.messages import plots as say
 from jigo.messages.errors import UsageError
 from jigo.present.plots.canvas import Canvas
 from jigo.present.plots.curves import Curve
-from jigo.present.plots.style import BLUE, INK, RULE
+from jigo.present.plots.style import BLUE, DASHES, GREY, INK, ORANGE, RULE
 from jigo.present.plots.ticks import Spaced
+
+Probabilities = float | Sequence[float] | np.ndarray
 
 
 class Marks:
     """Which point and which intervals stand for a distribution, and how they are drawn."""
 
-    def __init__(self, prob: Any, interval: str, point: str, reference: float | None = None) -> None:
+    def __init__(
+        self,
+        prob: Probabilities,
+        interval: str,
+        point: str,
+        reference: float | None = None,
+        rope: Sequence[float] | None = None,
+    ) -> None:
         probs = list(prob) if isinstance(prob, list | tuple | np.ndarray) else [prob]
         self.probs = sorted({check_mass(one) for one in probs}, reverse=True)
         if not 0 < len(self.probs) <= 4 or self.probs[0] == 1:
-            raise UsageError(f"prob must be from one to four probabilities below 1, not {prob!r:.60}.")
+            raise UsageError(say.BAD_PROBS(value=prob))
         if len(probs) == 1 and np.ndim(prob) == 0 and self.probs[0] > 0.5:
             self.probs.append(0.5)
         for name, value, known in (("interval", interval, say.INTERVALS), ("point", point, say.POINTS)):
             if not isinstance(value, str) or value not in known:
-                raise UsageError(f"{name} must be {' or '.join(map(repr, known))}, not {value!r:.60}.")
-        if reference is not None and not (isinstance(reference, int | float | np.number) and np.isfinite(reference)):
-            raise UsageError(f"reference must be a finite number, not {reference!r:.60}.")
-        self.interval, self.point, self.reference = interval, point, reference
+                raise UsageError(say.BAD_CHOICE(name=name, choices=listing(known), value=value))
+        self.interval, self.point, self.rope = interval, point, check_rope(rope)
+        self.reference = None if reference is None else check_reference(reference)
         self.widths = np.linspace(1.0, 3.2, len(self.probs)) if len(self.probs) > 1 else [1.6]
 
     def regions(self, marginal: Marginal) -> list[np.ndarray]:
@@ -53,6 +62,28 @@ class Marks:
             lines.set_gid(f"interval-{self.probs[level]:g}")
         look = {"markersize": 1.2, "markeredgewidth": 0, "color": INK} if dense else _POINT
         ax.plot(getattr(marginal, self.point)(), rows, "o", zorder=4, gid="point", **look)
+
+    def draw_guides(self, canvas: Canvas, ax: Axes) -> None:
+        """The reference line and the ROPE. The axis grows to show them, as far as it can."""
+        least = 0 if ax.get_xscale() == "log" else -np.inf
+        if self.reference is not None and self.reference > least:
+            ax.axvline(self.reference, color=GREY, linewidth=0.7, linestyle=DASHES[1], zorder=2)
+        if self.rope:
+            ax.update_datalim([(end, 0) for end in self.rope if least < end < np.inf], updatey=False)
+            ax.autoscale_view(scaley=False)
+            limits = ax.get_xlim()
+            band = ax.axvspan(*np.clip(self.rope, *limits), color=ORANGE, alpha=0.18, linewidth=0, gid="rope")
+            ax.set_xlim(limits)
+            canvas.key(say.ROPE(low=self.rope[0], high=self.rope[1]), band)
+
+    def decisions(self, marginal: Marginal, is_log: bool) -> list[str]:
+        """With a ROPE, a line that gives its probability and that of the likelier side of the reference."""
+        if not self.rope:
+            return []
+        reference = float(is_log) if self.reference is None else self.reference
+        direction = marginal.direction(reference)
+        side = ">" if marginal.sf(reference) >= direction else "<"
+        return [say.DECISIONS(rope=marginal.between(*self.rope), side=side, reference=reference, direction=direction)]
 
     def explain(self, canvas: Canvas, is_posterior: bool) -> None:
         points, intervals = (say.POINTS, say.INTERVALS) if is_posterior else (say.PLAIN_POINTS, say.PLAIN_INTERVALS)

@@ -47,7 +47,7 @@ def predictive(canvas: Canvas, outcomes: Sequence[Outcome], kind: str | None, is
         ends, cells = _range(outcome), outcome.simulated.shape[1]
         canvas.label(ax, x=outcome.title)
         if kind == "bars" and not outcome.integer:
-            raise UsageError(f"Bars count whole numbers, and {outcome.title} is real. Use kind='density' or 'ecdf'.")
+            raise UsageError(say.BARS_NEED_INTEGERS(name=outcome.title))
         if np.isnan(ends[0]):
             canvas.remark(ax, say.UNDEFINED)
         elif kind == "intervals":

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
@@ -13,8 +13,10 @@ from jigo.marginals import Marginal
 from jigo.messages import plots as say
 from jigo.messages.errors import NoAnswerError
 from jigo.posterior import PARAMETERS, Posterior, Variable
-from jigo.posterior.variables import Index, part
+from jigo.posterior.variables import Index, along, part
 from jigo.present.plots.canvas import Canvas
+
+_MOST_COLUMNS = 6  # a matrix with more, and with fewer rows, most likely has a column for each group
 
 
 @dataclass(frozen=True)
@@ -24,6 +26,7 @@ class Group:
     variable: Variable
     index: Index
     marginal: Callable[[], Marginal]
+    is_ratio: bool = False
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -39,13 +42,27 @@ class Group:
 
     @property
     def title(self) -> str:
-        return self.variable.element_name(self.index) if self.shape else self.names[0]
+        return self.variable.title(self.index)
 
     def flat(self, positions: np.ndarray | None = None) -> Marginal:
         """The marginal of the elements at these row-major positions, along one axis."""
         if not self.shape:
             return self.marginal()[None]
         return self.marginal()[np.unravel_index(np.arange(self.size) if positions is None else positions, self.shape)]
+
+    def split(self) -> list[Group]:
+        """A matrix's columns, which seldom share a scale; or its rows, if it is wide. Correlations stay together."""
+        if len(self.shape) != 2 or np.isfinite(self.variable.bounds()).all():
+            return [self]
+        axis = 0 if self.shape[1] > max(self.shape[0], _MOST_COLUMNS) else 1
+
+        def marginal(place: int) -> Marginal:
+            return self.marginal()[place] if axis == 0 else self.marginal()[:, place]
+
+        return [
+            replace(self, variable=along(self.variable, self.index, axis, k), index=(), marginal=partial(marginal, k))
+            for k in range(self.shape[axis])
+        ]
 
 
 @dataclass(frozen=True)
@@ -55,7 +72,7 @@ class Element:
 
     @property
     def title(self) -> str:
-        return self.variable.element_names(self.index, labelled=True)[0]
+        return self.variable.title(self.index)
 
     def draws(self, posterior: Posterior) -> np.ndarray:
         return part(posterior.draws(self.variable.name), self.index)
@@ -66,11 +83,13 @@ class Element:
 
 def groups(posterior: Posterior, names: Sequence[str]) -> list[Group]:
     """The named parts; with no names, the parameters, or all that a program without parameters has."""
-    parts = posterior.select(names) if names else []
-    if not names:
-        variables = [one for one in posterior.variables.values() if one.size]
-        parts = [(one, ()) for one in [one for one in variables if one.block == PARAMETERS] or variables]
-    found = [Group(*one, partial(posterior.marginal_at, *one)) for one in parts]
+    if names:
+        parts = posterior.select(names)
+    else:
+        variables = [variable for variable in posterior.variables.values() if variable.size]
+        parameters = [variable for variable in variables if variable.block == PARAMETERS]
+        parts = [(variable, ()) for variable in parameters or variables]
+    found = [Group(*named, partial(posterior.marginal_at, *named), posterior.is_ratio(named[0])) for named in parts]
     if not (found := [group for group in found if group.size]):
         raise NoAnswerError(say.NOTHING)
     return found

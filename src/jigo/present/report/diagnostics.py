@@ -14,7 +14,7 @@ from jigo.present.table import Table
 
 def by_variable(posterior: Posterior) -> Table:
     """The worst value among each variable's elements."""
-    variables = [one for one in posterior.affordable if one.size]
+    variables = [one for one in posterior.diagnosed if one.size]
     found = [posterior.convergence(one.name) for one in variables]
     return Table(
         [
