@@ -126,8 +126,9 @@ def test_a_full_disk_leaves_the_earlier_file_as_it_was(fit, tmp_path, monkeypatc
     def full(_):
         raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
 
-    (path := tmp_path / "fit.nc").write_bytes(b"earlier")
+    fit.save(path := tmp_path / "fit.nc")
+    earlier = path.read_bytes()
     monkeypatch.setattr(os, "fsync", full)
     with pytest.raises(StorageError, match=r"fit\.nc: No space left"):
         fit.save(path)
-    assert list(tmp_path.iterdir()) == [path] and path.read_bytes() == b"earlier"
+    assert list(tmp_path.iterdir()) == [path] and path.read_bytes() == earlier

@@ -30,7 +30,8 @@ if TYPE_CHECKING:
 class Fit:
     """The posterior of a model for some data, by any method.
 
-    Variables are named as in Stan, from 1: "beta", "beta[2]", "L[2,1]", or by label, "a[Osaka]".
+    Variables are named as in Stan, from 1: "beta", "beta[2]", "L[2,1]", or by label, "a[Osaka]". Any Stan expression
+    on them serves as a name too: "b[,2]", "exp(b[2] - b[1])".
     """
 
     absent: Collection[str] = ()  # variables that the data lacked, and that hold stand-ins
@@ -97,14 +98,31 @@ class Fit:
         return self.posterior.draws(name)
 
     @in_callers_language
-    def summary(self, *names: str, prob: float = 0.95, lang: str | None = None) -> Table:
-        """Estimates, intervals of probability `prob`, and diagnostics, for these variables or else for all."""
+    def summary(
+        self,
+        *names: str,
+        prob: float = 0.95,
+        rope: Sequence[float] | None = None,
+        reference: float = 0.0,
+        lang: str | None = None,
+    ) -> Table:
+        """Estimates, intervals of probability `prob`, and diagnostics, for these variables or else for all.
+
+        `rope=(low, high)` adds the probability of that range, and that of the likelier side of `reference`.
+        """
         from jigo.api.estimate import summary_points
         from jigo.present.summary import Summary
 
         points, notes = summary_points(self)
         return Summary(
-            self.posterior, names or self._headline(), prob=prob, points=points, notes=notes, lang=lang or self.lang
+            self.posterior,
+            names or self._headline(),
+            prob=prob,
+            rope=rope,
+            reference=reference,
+            points=points,
+            notes=notes,
+            lang=lang or self.lang,
         )
 
     def _headline(self) -> list[str]:

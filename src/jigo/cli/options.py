@@ -205,7 +205,9 @@ def mass(word: str) -> float:
 
 
 def split_names(word: str) -> list[str]:
-    return re.findall(r"(?:\[[^\]]*\]|[^,\s])+", word)
+    from jigo.posterior import subscripts
+
+    return subscripts.split_names(word)
 
 
 def named_prior(word: str) -> tuple[str, str]:

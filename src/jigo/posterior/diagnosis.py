@@ -35,7 +35,7 @@ def diagnose(posterior: Posterior) -> list[Text]:
     found = list(_transitions(posterior))
     sampled = [one for one in posterior.affordable if not posterior.is_exact(one).all()]
     if posterior.is_markov and any(one.block == PARAMETERS for one in sampled):
-        found += _mixing(posterior, sampled)
+        found += _mixing(posterior, [one for one in sampled if one in posterior.diagnosed])
     return found + list(_undefined(posterior, sampled))
 
 
@@ -91,7 +91,7 @@ def _undefined(posterior: Posterior, variables: Sequence[Variable]) -> Iterator[
     """An element that is NaN in every draw was never assigned, which programs often intend."""
     if not variables:
         return
-    counts = [np.isnan(posterior.draws(one.name)).sum(axis=(0, 1)).ravel() for one in variables]
+    counts = [posterior.undefined(one) for one in variables]
     missing, total = np.concatenate(counts), math.prod(posterior.shape)
     if (partly := (missing > 0) & (missing < total)).any():
         first = int(partly.argmax())

@@ -118,6 +118,7 @@ class Study:
         for k in waiting:
             result = results.get(k, densities[k])
             if isinstance(result, Posterior):
+                result.find_density = functools.partial(ready.__getitem__, k)  # it may come from another process
                 found[k] = Answer(scenarios[k], result, ready[k], self.base, pareto_k=found[k].pareto_k)
             else:
                 found[k] = replace(found[k], failure=_reason(result))
