@@ -15,7 +15,7 @@ def test_elements_count_from_one_or_go_by_label():
     for name in ("L[2,1]", "L[2][1]", "L[Osaka, 1]", "L[２,１]"):
         np.testing.assert_array_equal(fit.draws(name), DRAWS[..., 1, 0])
     np.testing.assert_allclose(fit.marginal("L[東京]").mean(), DRAWS[:, :, 0].mean(axis=(0, 1)))
-    for name, words in [("L[0,1]", "count from 1"), ("L[1,1,1]", "too many"), ("l", "Did you mean 'L'"), (3, "string")]:
+    for name, words in [("L[0,1]", "from 1 to 2"), ("L[1,1,1]", "too many"), ("l", "Did you mean 'L'"), (3, "string")]:
         with pytest.raises(UsageError, match=words):
             fit.draws(name)
 

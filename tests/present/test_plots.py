@@ -195,7 +195,7 @@ def test_the_command_needs_no_system_font_and_no_pyplot(tmp_path):
         ({"kind": "forrest"}, UsageError, "Did you mean 'forest'"),
         ({"probs": 0.9}, UsageError, "Did you mean 'prob'"),
         ({"prob": 95}, UsageError, "at most 1"),
-        ({"interval": "hpd"}, UsageError, "'hdi' or 'eti'"),
+        ({"interval": "hpd"}, UsageError, "'hdi', 'eti'"),
         ({"ax": "left"}, UsageError, "Matplotlib axes"),
         ({"lang": "fr"}, UsageError, "'en' or 'ja'"),
         ({"file": "plot.gif"}, UsageError, ".png, .svg or .pdf"),

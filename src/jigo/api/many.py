@@ -76,14 +76,21 @@ class Fits(Mapping[Hashable, Fit]):
         """Each fit's probability of a Stan condition."""
         return {name: fit.prob(condition) for name, fit in self._fits.items()}
 
-    def summary(self, *names: str, prob: float = 0.95, lang: str | None = None) -> Table:
+    def summary(
+        self,
+        *names: str,
+        prob: float = 0.95,
+        rope: tuple[float, float] | None = None,
+        reference: float = 0.0,
+        lang: str | None = None,
+    ) -> Table:
         """One table, in which the data sets' rows for an element stand together."""
         from jigo.present.many import CombinedSummary
 
         posteriors = [(str(name), fit.posterior) for name, fit in self._fits.items()]
         failures = {str(name): say.reason(error) for name, error in self.failures.items()}
         facts = {"by": self.by, "seed": self.seed, "failures": failures}
-        return CombinedSummary(posteriors, names, prob, self._warnings(), facts, lang or self.lang)
+        return CombinedSummary(posteriors, names, prob, self._warnings(), facts, lang or self.lang, rope, reference)
 
     def plot(self, *names: str, lang: str | None = None, **options: Any) -> Figure:
         """A forest for each element, with a row for each data set. The options are those of `Fit.plot`."""

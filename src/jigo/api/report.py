@@ -17,7 +17,7 @@ from jigo.marginals.arguments import check_mass
 from jigo.messages import report as say
 from jigo.messages import results, tables
 from jigo.messages.errors import JigoError, NoAnswerError, UsageError
-from jigo.messages.text import Text, translate
+from jigo.messages.text import Text
 from jigo.posterior.writing import File, as_path, destination, write_atomically
 from jigo.present.inputs import data_table
 from jigo.present.plots import chains, predictive, sensitivity
@@ -254,7 +254,6 @@ def write_report(
     roles: Any,
     lang: str,
 ) -> Path:
-    translate("", lang)
     if not all(isinstance(text, str | None) for text in (title, justification)):
         raise UsageError(results.REPORT_TEXTS)
     if sensitivity is not None and not (isinstance(sensitivity, Sensitivity) and _is_of(sensitivity, fit)):

@@ -27,7 +27,6 @@ def _is_watched() -> bool:
 @contextmanager
 def progress_bar(wanted: bool | None, lang: str = "en") -> Iterator[Report | None]:
     """Yield `report(done, total, phase=SAMPLING)`, or None for no bar. By default a watched stderr gets one."""
-    translate("", lang)
     if not (_is_watched() if wanted is None else wanted):
         yield None
         return

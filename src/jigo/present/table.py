@@ -15,6 +15,7 @@ from jigo.data.options import whole_number
 from jigo.data.spelling import listing, suggestion
 from jigo.messages import tables as say
 from jigo.messages.errors import UsageError
+from jigo.messages.language import chosen_language
 from jigo.messages.results import COLUMNS_ARE, NO_COLUMN, NO_ROW
 from jigo.messages.text import translate
 from jigo.present import pages
@@ -38,9 +39,8 @@ class Table:
         facts: Mapping[str, Any] | None = None,
         lang: str = "en",
     ) -> None:
-        translate(title, lang)
         self._columns, self.title, self.notes, self.warnings = columns, title, tuple(notes), tuple(warnings)
-        self.facts, self.lang = dict(facts or {}), lang
+        self.facts, self.lang = dict(facts or {}), chosen_language(lang)
 
     @property
     def columns(self) -> Sequence[Column]:

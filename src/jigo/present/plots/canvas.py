@@ -20,6 +20,7 @@ from matplotlib.ticker import MaxNLocator
 from jigo.data.spelling import listing, suggestion
 from jigo.messages import plots as say
 from jigo.messages.errors import UsageError
+from jigo.messages.language import chosen_language
 from jigo.messages.text import display_width, translate
 from jigo.posterior.writing import File, write_atomically
 from jigo.present.pages import printable
@@ -44,7 +45,8 @@ class Canvas:
     """A plot asks once for its panels, draws on them, and names what it drew with `key` and `note`."""
 
     def __init__(self, ax: Any, lang: str) -> None:
-        self.lang, self.given = lang, None if ax is None else list(np.ravel(np.array(ax, dtype=object)))
+        self.lang = chosen_language(lang)
+        self.given = None if ax is None else list(np.ravel(np.array(ax, dtype=object)))
         if self.given is not None and not (self.given and all(isinstance(one, Axes) for one in self.given)):
             raise UsageError(say.BAD_AXES(value=ax))
         families = dict.fromkeys([*matplotlib.rcParams["font.family"], fallback_family()])
