@@ -159,12 +159,13 @@ class Fit:
         roles: Mapping[int | str, str] | None = None,
         refits: int | None = None,
         executor: Any = None,
+        progress: bool | None = None,
         lang: str | None = None,
     ) -> Audit:
         """Every prior, implied ones too, with its level and its faults. Measuring those takes up to `refits` runs."""
         from jigo.api.priors import audit
 
-        return audit(self, roles, refits, executor, lang or self.lang)
+        return audit(self, roles, refits, executor, lang or self.lang, progress)
 
     @in_callers_language
     def sensitivity(
@@ -180,6 +181,7 @@ class Fit:
         refits: int | None = None,
         roles: Mapping[int | str, str] | None = None,
         executor: Any = None,
+        progress: bool | None = None,
         lang: str | None = None,
     ) -> Sensitivity:
         """Whether the priors drive the result: `fit.sensitivity()["pi"].sensitive`. docs/priors.md has the forms.
@@ -196,6 +198,7 @@ class Fit:
             "how": how,
             "refits": refits,
             "roles": roles,
+            "progress": progress,
         }
         return sensitivity(self, conclusion, priors, sweep, **given, executor=executor, lang=lang or self.lang)
 

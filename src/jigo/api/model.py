@@ -31,7 +31,7 @@ if TYPE_CHECKING:
     from jigo.model.density import Density
     from jigo.present.calibration import Calibration
     from jigo.present.methods import Methods
-    from jigo.present.table import Table
+    from jigo.present.structure import Check
 
 READING = ("columns", "levels", "encoding", "sheet", "decimal")
 LARGEST_SEED = 2**63 - 1
@@ -163,19 +163,13 @@ class Model:
         return gather(model.compiled.declared, data, **reading)
 
     @in_callers_language
-    def check(self, data: Any = None, *, lang: str | None = None, **reading: Any) -> Table:
-        """Validate the data as `fit` would, and list what each variable got; with no data, what each needs."""
-        from jigo.messages import tables
-        from jigo.present.inputs import data_table
+    def check(self, data: Any = None, *, lang: str | None = None, **reading: Any) -> Check:
+        """Validate the data as `fit` would, and say what each line of the model is and how it will be fitted."""
+        from jigo.api.checking import check_program, check_with_data
 
-        if data is None and self._compiled:
-            return data_table(
-                self.compiled.declared, None, tables.PROGRAM_IS_VALID(file=self.name), chosen_language(lang)
-            )
-        density = self.bind(data, **reading)
-        density.prepare_outputs()
-        title = tables.DATA_IS_VALID(file=self.name, dim=density.dim)
-        return data_table(density.model.declared, density.data, title, chosen_language(lang))
+        if data is None and self._compiled and self._compiled.declared:
+            return check_program(self._compiled, self.name, chosen_language(lang))
+        return check_with_data(self.bind(data, **reading), self.name, chosen_language(lang))
 
     @in_callers_language
     def bind(self, data: Any = None, *, seed: int | None = None, **reading: Any) -> Density:
