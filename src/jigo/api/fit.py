@@ -34,6 +34,7 @@ class Fit:
     on them serves as a name too: "b[,2]", "exp(b[2] - b[1])".
     """
 
+    is_posterior = True  # false for draws from the prior, and for those generated from other data
     absent: Collection[str] = ()  # variables that the data lacked, and that hold stand-ins
 
     def __init__(

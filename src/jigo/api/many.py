@@ -4,14 +4,12 @@ from __future__ import annotations
 
 import hashlib
 import os
-from collections.abc import Hashable, Iterator, Mapping
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from concurrent.futures import Executor
 from contextlib import suppress
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Protocol, TypeVar
 
 from jigo.api import methods
-from jigo.api.fit import Fit
-from jigo.api.model import DataSets, Model
-from jigo.api.saving import restore_draws
 from jigo.data import Data
 from jigo.data.gather import gather_by
 from jigo.data.spelling import listing, suggestion
@@ -20,7 +18,7 @@ from jigo.messages import many as say
 from jigo.messages.errors import JigoError, UsageError
 from jigo.messages.text import Text, translate
 from jigo.present.progress import progress_bar
-from jigo.workflow.many import run_each
+from jigo.workflow.many import Cluster, run_each
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -31,12 +29,24 @@ if TYPE_CHECKING:
     from jigo.present.table import Table
 
 
+class Fitted(Protocol):
+    """What `Fits` uses of a Fit."""
+
+    posterior: Posterior
+
+    def prob(self, condition: str, /) -> float: ...
+
+
+Fit = TypeVar("Fit", bound=Fitted)
+Settings = Mapping[str, Any]  # the keywords of a method, each of which checks its own
+
+
 class Fits(Mapping[Hashable, Fit]):
     """Fits by the name of their data set. A data set that has none is in `failures`, with its error."""
 
     def __init__(self, outcomes: Mapping[Hashable, Fit | Exception], by: str | None, seed: int, lang: str) -> None:
-        self._fits = {name: one for name, one in outcomes.items() if isinstance(one, Fit)}
-        self.failures = {name: one for name, one in outcomes.items() if not isinstance(one, Fit)}
+        self._fits = {name: fit for name, fit in outcomes.items() if not isinstance(fit, Exception)}
+        self.failures = {name: error for name, error in outcomes.items() if isinstance(error, Exception)}
         self.by, self.seed, self.lang = by, seed, lang
 
     def _name(self, name: Hashable) -> Hashable:
@@ -48,8 +58,8 @@ class Fits(Mapping[Hashable, Fit]):
             raise error
         if name not in self._fits:
             known = list(map(str, self._fits))
-            hint = suggestion(str(name), known) or f" There are {listing(known)}."
-            raise _UnknownName(f"There is no data set {name!r}.{hint}")
+            hint = suggestion(str(name), known) or say.THERE_ARE(names=listing(known))
+            raise _UnknownName(say.NO_SUCH_DATA_SET(name=name) + hint)
         return self._fits[name]
 
     def __contains__(self, name: object) -> bool:
@@ -111,78 +121,82 @@ class _UnknownName(UsageError, KeyError):
 
 
 def fit_each(
-    model: Model,
+    model: CompiledModel,
     parts: Mapping[Hashable, Data | JigoError],
     names: tuple[str, ...],
-    settings: Mapping[str, Any],
+    settings: Settings,
+    as_fit: Callable[[Data, Posterior], Fit],
     *,
     by: str | None,
-    executor: Any,
+    executor: Executor | Cluster | None,
     progress: bool | None,
     lang: str,
-) -> Fits:
+) -> Fits[Fit]:
     """Fit each part by the first of the methods `names` that can."""
-    ready = {name: (one, _own_seed(settings["seed"], name)) for name, one in parts.items() if isinstance(one, Data)}
+    ready = {name: (data, _own_seed(settings["seed"], name)) for name, data in parts.items() if isinstance(data, Data)}
     # Whole fits share the cores better than the chains of one do, so chains get only the cores that are left over.
     cores = settings["cores"] or available_cores()
-    each = 1 if executor is not None else max(cores // max(len(ready), 1), 1)
+    cores_each = 1 if executor is not None else max(cores // max(len(ready), 1), 1)
     with progress_bar(progress, lang) as report:
         results = run_each(
             _infer,
-            (model.compiled, names, {**settings, "cores": each}),
+            (model, names, {**settings, "cores": cores_each}),
             ready.values(),
             executor=executor,
             cores=cores,
             progress=report and (lambda done, total: report(done, total, say.FITTING)),
         )
-    outcomes: dict[Hashable, Any] = dict(parts)
-    for (name, (one, _)), result in zip(ready.items(), results, strict=True):
-        failed = isinstance(result, Exception)
-        outcomes[name] = result if failed else restore_draws(Fit(model, one, result, lang=lang))  # type: ignore[arg-type]
+    posteriors = dict(zip(ready, results, strict=True))
+    outcomes: dict[Hashable, Fit | Exception] = {}
+    for name, data in parts.items():
+        if isinstance(data, JigoError):
+            outcomes[name] = data
+        else:
+            result = posteriors[name]
+            outcomes[name] = result if isinstance(result, Exception) else as_fit(data, result)
     fits = Fits(outcomes, by, settings["seed"], lang)
     if not fits:
         name, error = next(iter(fits.failures.items()))
         if isinstance(error, JigoError):
-            raise type(error)(f"No data set has a fit. For {name}: {error}") from None
+            raise type(error)(say.ALL_FAILED(name=name, reason=error.message)) from None
         raise error
     return fits
 
 
-def first_density(model: Model, parts: Mapping[Hashable, Data | JigoError], seed: int) -> Density | None:
+def first_density(model: CompiledModel, parts: Mapping[Hashable, Data | JigoError], seed: int) -> Density | None:
     for part in parts.values():
         if isinstance(part, Data):
             with suppress(JigoError):  # `fit_each` records it
-                return model.compiled.bind(part, seed)
+                return model.bind(part, seed)
     return None
 
 
 def read_each(
-    model: Model, data: Any, by: str | None, reading: Mapping[str, Any]
+    model: CompiledModel, data: object, by: str | None, reading: Settings, read: Callable[[object], Data]
 ) -> Mapping[Hashable, Data | JigoError]:
     """Files and frames are read here, so that workers need neither them nor their readers."""
-    parts: dict[Any, Data | JigoError] = {}
-    data = data.sources if isinstance(data, DataSets) else data
+    parts: dict[Hashable, Data | JigoError] = {}
     if by is not None:
-        parts |= gather_by(model.compiled.declared, data, by, **reading)
+        parts.update(gather_by(model.declared, data, by, **reading).items())
     elif isinstance(data, Mapping | list | tuple):
         for name, source in _named(data).items():
             try:
-                parts[name] = model.read(source, **reading)
+                parts[name] = read(source)
             except JigoError as error:
                 parts[name] = error
     else:
-        raise UsageError("Give a list of data sets, a mapping from names to data sets, or a table and by=COLUMN.")
+        raise UsageError(say.NOT_DATA_SETS)
     if not parts:
-        raise UsageError("There are no data sets to fit.")
+        raise UsageError(say.NO_DATA_SETS)
     return parts
 
 
-def _named(data: Mapping[Hashable, Any] | list[Any] | tuple[Any, ...]) -> Mapping[Any, Any]:
+def _named(data: Mapping[Hashable, object] | Sequence[object]) -> Mapping[Hashable, object]:
+    """Distinct paths name themselves, and the items of any other list are named by position."""
     if isinstance(data, Mapping):
         return data
-    if all(isinstance(one, str | os.PathLike) for one in data) and len(set(map(os.fspath, data))) == len(data):
-        return {os.fspath(one): one for one in data}
-    return dict(enumerate(data))
+    paths: dict[Hashable, object] = {os.fspath(item): item for item in data if isinstance(item, str | os.PathLike)}
+    return paths if len(paths) == len(data) else dict(enumerate(data))
 
 
 def _own_seed(seed: int, name: Hashable) -> int:
@@ -190,7 +204,7 @@ def _own_seed(seed: int, name: Hashable) -> int:
     return int.from_bytes(hashlib.sha256(f"{seed} {name}".encode(errors="replace")).digest()[:6])
 
 
-def _infer(shared: tuple[CompiledModel, tuple[str, ...], Mapping[str, Any]], item: tuple[Data, int]) -> Posterior:
+def _infer(shared: tuple[CompiledModel, tuple[str, ...], Settings], item: tuple[Data, int]) -> Posterior:
     (model, names, settings), (data, seed) = shared, item
     posterior = methods.infer(names, model.bind(data, seed), {**settings, "seed": seed})
     posterior.seed = seed

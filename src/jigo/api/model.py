@@ -29,6 +29,7 @@ if TYPE_CHECKING:
     from jigo.api.prediction import Prior
     from jigo.formula.design import Design
     from jigo.model.density import Density
+    from jigo.posterior import Posterior
     from jigo.present.calibration import Calibration
     from jigo.present.methods import Methods
     from jigo.present.structure import Check
@@ -281,11 +282,18 @@ class Model:
         seed = options["seed"]
         if by is not None or isinstance(data, DataSets):
             from jigo.api.many import first_density, fit_each, read_each
+            from jigo.api.saving import restore_draws
 
-            parts = read_each(model, data, by, reading)
-            if preflight and (first := first_density(model, parts, seed)):
+            def as_fit(data: Data, posterior: Posterior) -> Fit:
+                return restore_draws(Fit(model, data, posterior, lang=lang))
+
+            sources = data.sources if isinstance(data, DataSets) else data
+            parts = read_each(model.compiled, sources, by, reading, lambda source: model.read(source, **reading))
+            if preflight and (first := first_density(model.compiled, parts, seed)):
                 preflight(first)
-            return fit_each(model, parts, names, options, by=by, executor=executor, progress=progress, lang=lang)
+            return fit_each(
+                model.compiled, parts, names, options, as_fit, by=by, executor=executor, progress=progress, lang=lang
+            )
         if executor is not None:
             raise UsageError(say.EXECUTOR_NEEDS_MANY)
         with progress_bar(progress, lang) as report:

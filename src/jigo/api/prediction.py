@@ -101,6 +101,8 @@ class Prediction:
 class Derived(Fit):
     """Draws that are not the posterior of the data that comes with them, so questions about that data are refused."""
 
+    is_posterior = False
+
     def _refuse(self, *arguments: Any, **options: Any) -> NoReturn:
         raise NoAnswerError(say.NOT_A_POSTERIOR)
 

@@ -221,10 +221,17 @@ class Report:
         fit, now = self.fit, record.versions()
         facts: list[tuple[str, Any]] = [(say.SEED, fit.seed)]
         facts += [(say.PLATFORM if name == "platform" else name, value) for name, value in self._versions.items()]
-        facts += [(say.PROGRAM_HASH, record.program_hash(fit)), (say.DATA_HASH, record.data_hash(fit.data))]
+        facts += [
+            (say.PROGRAM_HASH, record.program_hash(fit.model.compiled.program)),
+            (say.DATA_HASH, record.data_hash(fit.data)),
+        ]
         facts += [(say.REPORTED_BY, ", ".join(map(" ".join, now.items())))] * (now != self._versions)
         facts += [(say.WRITTEN, datetime.date.today().isoformat())]
-        yield from (Block("text", say.REPEAT), Block("call", record.call(fit)), Block("facts", more=facts))
+        yield from (
+            Block("text", say.REPEAT),
+            Block("call", record.call(fit.posterior, fit.model.title, fit.model.specification)),
+            Block("facts", more=facts),
+        )
 
 
 def _last_part(source: str) -> str:
