@@ -5,15 +5,14 @@ from __future__ import annotations
 import hashlib
 import platform
 from importlib.metadata import version
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 import jigo
 from jigo.data import Data
-
-if TYPE_CHECKING:
-    from jigo.api.fit import Fit
+from jigo.formula.header import Specification
+from jigo.posterior import Posterior
+from jigo.syntax.tree import Program
 
 
 def versions() -> dict[str, str]:
@@ -23,20 +22,21 @@ def versions() -> dict[str, str]:
     return {"jigo": jigo.__version__, "Python": platform.python_version(), **libraries, "platform": machine}
 
 
-def call(fit: Fit) -> str:
-    chains, draws = fit.posterior.shape
-    given = {"method": fit.method, "chains": chains, "draws": draws, "seed": fit.seed}
+def call(posterior: Posterior, title: str, stated: Specification | None) -> str:
+    """Python that repeats the fit, for a model with this title and, if it has one, this formula."""
+    chains, draws = posterior.shape
+    given = {"method": posterior.method, "chains": chains, "draws": draws, "seed": posterior.seed}
     words = [f"{key}={value!r}" for key, value in given.items()]
-    words += [f"{key}={text}" for key, text in fit.posterior.details.get("options", {}).items()]
-    source, stated = repr(fit.model.title), fit.model.specification
-    if stated and fit.model.title == stated.formula:
+    words += [f"{key}={text}" for key, text in posterior.details.get("options", {}).items()]
+    source = repr(title)
+    if stated and title == stated.formula:
         source = f"formula={stated.formula!r}, family={stated.family!r}"
     return f"import jigo\n\nfit = jigo.Model({source}).fit(data, {', '.join(words)})"
 
 
-def program_hash(fit: Fit) -> str:
+def program_hash(program: Program) -> str:
     """Of the program's text, followed by that of the files it includes."""
-    return hashlib.sha256("".join(one.text for one in fit.model.compiled.program.sources).encode()).hexdigest()
+    return hashlib.sha256("".join(source.text for source in program.sources).encode()).hexdigest()
 
 
 def data_hash(data: Data) -> str:

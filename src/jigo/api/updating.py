@@ -6,17 +6,21 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Protocol
 
 import numpy as np
 
-from jigo.api.prediction import Derived
 from jigo.data import Data
+from jigo.graph.classify import Stated
 from jigo.inference import integrals
+from jigo.lowering.simulation.outcomes import Outcomes
 from jigo.marginals import Marginal
 from jigo.messages import plots as say
 from jigo.messages.errors import DataError, ImproperError, JigoError, NoAnswerError, UsageError
+from jigo.messages.many import BAD_STEPS, IN_ONE_STEP
 from jigo.messages.simulation import NOT_A_POSTERIOR
+from jigo.model.compiled import CompiledModel
+from jigo.model.density import Density
 from jigo.posterior import Posterior
 from jigo.present.plots import updating
 from jigo.present.plots.canvas import Canvas
@@ -27,18 +31,35 @@ from jigo.workflow.prior_draws import draw_prior
 from jigo.workflow.priors.answers import Answer
 from jigo.workflow.priors.inventory import find_priors
 from jigo.workflow.priors.scenario import Scenario
-from jigo.workflow.simulation.outcomes import Outcomes
-from jigo.workflow.simulation.running import points_of
-
-if TYPE_CHECKING:
-    from jigo.api.fit import Fit
+from jigo.workflow.running import points_of
 
 
-class _Before:
+class Refittable(Protocol):
+    """What these plots use of a Model."""
+
+    @property
+    def compiled(self) -> CompiledModel: ...
+    def fit(self, data: object, /, *, seed: int | None, progress: bool) -> Fit: ...
+
+
+class Fit(Protocol):
+    """What these plots use of a Fit."""
+
+    data: Data
+    posterior: Posterior
+    is_posterior: bool
+
+    @property
+    def model(self) -> Refittable: ...
+    @property
+    def density(self) -> Density: ...
+
+
+class _Prior:
     """A fit's prior, one element at a time."""
 
-    def __init__(self, fit: Fit, roles: Any) -> None:
-        if isinstance(fit, Derived):
+    def __init__(self, fit: Fit, roles: Stated | None) -> None:
+        if not fit.is_posterior:
             raise NoAnswerError(NOT_A_POSTERIOR)
         self.fit, self.outcomes = fit, Outcomes(fit.model.compiled, roles)
 
@@ -51,7 +72,7 @@ class _Before:
 
     @cached_property
     def _drawn(self) -> Posterior:
-        return draw_prior(self.fit.density, self.outcomes, chains=4, draws=2000, seed=self.fit.seed or 0)
+        return draw_prior(self.fit.density, self.outcomes, chains=4, draws=2000, seed=self.fit.posterior.seed or 0)
 
     @cached_property
     def _own(self) -> Answer:
@@ -68,7 +89,7 @@ class _Before:
         """The log density, and whether it is proper. A statement of its own is exact however vague; draws are not."""
         if self._own.prior_pdf(element.title, np.zeros(1)) is not None:
             return lambda x: np.log(self._own.prior_pdf(element.title, x)), True  # type: ignore[arg-type]
-        flat = [one.declared for one in self.outcomes.roles.flat if one.name == element.variable.name]
+        flat = [parameter.declared for parameter in self.outcomes.roles.flat if parameter.name == element.variable.name]
         if flat and flat[0] and flat[0].name in tree.PLAIN_TYPES and not (flat[0].lower and flat[0].upper):
             return np.zeros_like, False
         return self.marginal(element).logpdf, True
@@ -76,7 +97,11 @@ class _Before:
     def likelihood(self, element: Element) -> updating.LogCurve | None:
         """Of a model's only parameter, from the likelihood's own terms."""
         density, variable = self.fit.density, element.variable
-        if density.dim != 1 or variable.size != 1 or not any(one.name == variable.name for one in density.parameters):
+        if (
+            density.dim != 1
+            or variable.size != 1
+            or variable.name not in (output.name for output in density.parameters)
+        ):
             return None
 
         def point(value: float) -> np.ndarray:
@@ -88,15 +113,17 @@ class _Before:
         return lambda x: density.term_totals(np.array([point(value) for value in x]))[:, terms].sum(axis=1)
 
 
-def update(canvas: Canvas, fit: Fit, names: Sequence[str], *, roles: Any = None) -> None:
-    before = _Before(fit, roles)
-    names = names or [one.name for one in before.outcomes.roles.top_level]
+def update(canvas: Canvas, fit: Fit, names: Sequence[str], *, roles: Stated | None = None) -> None:
+    prior = _Prior(fit, roles)
+    names = names or [parameter.name for parameter in prior.outcomes.roles.top_level]
     updates = []
-    for one in elements(canvas, fit.posterior, names, canvas.room(updating.MOST_PANELS), hardest=False):
-        if one.variable.integer:
-            raise NoAnswerError(say.NO_DENSITY(name=one.title))
-        marginal, likelihood = one.marginal(fit.posterior), before.likelihood(one)
-        updates.append(updating.Update(one.title, marginal, *before.curve(one), likelihood, fit.density.dim == 1))
+    for element in elements(canvas, fit.posterior, names, canvas.room(updating.MOST_PANELS), hardest=False):
+        if element.variable.integer:
+            raise NoAnswerError(say.NO_DENSITY(name=element.title))
+        marginal, likelihood = element.marginal(fit.posterior), prior.likelihood(element)
+        updates.append(
+            updating.Update(element.title, marginal, *prior.curve(element), likelihood, fit.density.dim == 1)
+        )
     updating.update(canvas, updates)
 
 
@@ -105,67 +132,72 @@ def steps(
     fit: Fit,
     names: Sequence[str],
     *,
-    at: Any = None,
-    data: Sequence[Any] | None = None,
-    roles: Any = None,
-    prob: Any = 0.95,
+    at: Sequence[int] | None = None,
+    data: Sequence[object] | None = None,
+    roles: Stated | None = None,
+    prob: float | Sequence[float] = 0.95,
     interval: str = "hdi",
     point: str = "median",
 ) -> None:
     """The model is fitted again to the first rows of the data, or to each of `data`."""
-    marks, before = Marks(prob, interval, point), _Before(fit, roles)
-    names = names or [one.name for one in before.outcomes.roles.top_level]
+    marks, prior = Marks(prob, interval, point), _Prior(fit, roles)
+    names = names or [parameter.name for parameter in prior.outcomes.roles.top_level]
     chosen = elements(canvas, fit.posterior, names, canvas.room(updating.MOST_PANELS), hardest=False)
-    stages: dict[str, Any] = {}  # None for the prior
+    stages: dict[str, object] = {}  # None for the prior
     if data is None:
-        size = _row_count(fit, before.outcomes)
+        size = _row_count(fit, prior.outcomes)
         for count in updating.step_counts(total := int(fit.data[size]), at):
             rows = fit if count == total else _first_rows(fit, size, count)
             stages[say.AFTER(count=count) if count else say.PRIOR] = rows if count else None
     elif at is None and isinstance(data, list | tuple) and 0 < len(data) < updating.MOST_STEPS:
-        stages = {say.PRIOR: None} | {say.STEP(number=k + 1): one for k, one in enumerate(data)}
+        stages = {say.PRIOR: None} | {say.STEP(number=k + 1): rows for k, rows in enumerate(data)}
     else:
-        raise UsageError(f"data must be a list of up to {updating.MOST_STEPS - 1} data sets, and comes without at.")
+        raise UsageError(BAD_STEPS(most=updating.MOST_STEPS - 1))
     labels, columns = [], []
     for label, stage in stages.items():
-        marginals, is_doubtful = _stage(fit, before, stage, chosen)
+        marginals, is_doubtful = _stage(fit, prior, stage, chosen)
         labels.append(say.DOUBTFUL(label=label) if is_doubtful else label)
         columns.append(marginals)
         if is_doubtful:
             canvas.note(say.HAS_WARNINGS)
-    quantities = [(one.title, [column[k] for column in columns]) for k, one in enumerate(chosen)]
+    quantities = [(element.title, [column[k] for column in columns]) for k, element in enumerate(chosen)]
     updating.steps(canvas, labels, quantities, marks)
 
 
-def _stage(fit: Fit, before: _Before, data: Any, chosen: Sequence[Element]) -> tuple[Sequence[Marginal | None], bool]:
+def _stage(fit: Fit, prior: _Prior, data: object, chosen: Sequence[Element]) -> tuple[Sequence[Marginal | None], bool]:
     """The marginals, and whether their fit has warnings."""
     if data is None:
         with suppress(NoAnswerError):
-            return [before.marginal(one) for one in chosen], False
+            return [prior.marginal(element) for element in chosen], False
         return [None] * len(chosen), False
     try:
-        step = fit if data is fit else fit.model.fit(data, seed=fit.seed, progress=False)
+        step = fit if data is fit else fit.model.fit(data, seed=fit.posterior.seed, progress=False)
     except ImproperError:
         return [None] * len(chosen), False
     except DataError as error:
-        raise DataError(f"{error}\nThis is in the data of one step. Choose other steps with at= or data=.") from None
+        raise DataError(IN_ONE_STEP(problem=error.message)) from None
     posterior = step.posterior
-    has = [all(np.less(one.index, posterior.variables[one.variable.name].shape)) for one in chosen]
-    return [one.marginal(posterior) if ok else None for one, ok in zip(chosen, has, strict=True)], bool(step.warnings)
+    marginals = [element.marginal(posterior) if _has(posterior, element) else None for element in chosen]
+    return marginals, bool(posterior.warnings)
+
+
+def _has(posterior: Posterior, element: Element) -> bool:
+    """With fewer rows a variable may have fewer elements."""
+    return all(np.less(element.index, posterior.variables[element.variable.name].shape))
 
 
 def _row_count(fit: Fit, outcomes: Outcomes) -> str:
     """The name of the one size that all outcomes begin with."""
-    names = {one.name for one in outcomes.data}
-    sizes = {one.sizes[0] if one.sizes else None for one in fit.model.compiled.declared if one.name in names}
+    names = {outcome.name for outcome in outcomes.data}
+    sizes = {next(iter(variable.sizes), None) for variable in fit.model.compiled.declared if variable.name in names}
     if len(sizes) != 1 or not isinstance(size := sizes.pop(), str):
         raise NoAnswerError(say.NO_ROWS)
     return size
 
 
 def _first_rows(fit: Fit, size: str, count: int) -> Data:
-    arrays = {
-        one.name: np.array(fit.data[one.name][tuple(slice(count if n == size else None) for n in one.sizes)])
-        for one in fit.model.compiled.declared
-    }
+    arrays = {}
+    for variable in fit.model.compiled.declared:
+        kept = tuple(slice(count if extent == size else None) for extent in variable.sizes)
+        arrays[variable.name] = np.array(fit.data[variable.name][kept])
     return replace(fit.data, arrays=arrays | {size: np.array(count)}, labels={}, origins={})

@@ -6,14 +6,15 @@ from argparse import ArgumentParser, Namespace
 
 from jigo.cli import options
 from jigo.cli.output import show
+from jigo.messages import study_commands as say
 
 USAGE = "MODEL [DATA ...]"
 
 
 def add_arguments(parser: ArgumentParser) -> None:
     options.add_input(parser)
-    group = parser.add_argument_group("calibration")
-    group.add_argument("--simulations", type=int, default=1000, metavar="N", help="data sets to fit (default: 1000)")
+    group = parser.add_argument_group(say.CALIBRATION_GROUP)
+    group.add_argument("--simulations", type=int, default=1000, metavar="N", help=say.SIMULATIONS)
     options.add_variables(group)
     options.add_executor(group)
     options.add_fitting(parser, swaps=False)

@@ -7,20 +7,21 @@ from functools import partial
 
 from jigo.cli import options
 from jigo.cli.output import show
+from jigo.messages import study_commands as say
 
 USAGE = "FAMILY (--between LOW HIGH [--prob P] | --mean M --sd S | --mean M --observations N)"
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("family", metavar="FAMILY", help="beta, gamma, inv_gamma, normal, lognormal or student_t")
-    parser.add_argument("--name", default="theta", help="the parameter that the statement is for (default: theta)")
-    group = parser.add_argument_group("belief")
-    group.add_argument("--between", nargs=2, type=float, metavar=("LOW", "HIGH"), help="a range")
-    group.add_argument("--prob", type=float, metavar="P", help="the range's probability (default: 0.95)")
-    group.add_argument("--mean", type=float, metavar="M", help="the parameter's mean")
-    group.add_argument("--sd", type=float, metavar="S", help="of the parameter; with --observations, of one of them")
-    group.add_argument("--observations", type=float, metavar="N", help="how many observations the mean is worth")
-    group.add_argument("--nu", type=float, default=4, help="a student_t's degrees of freedom (default: 4)")
+    parser.add_argument("family", metavar="FAMILY", help=say.FAMILY)
+    parser.add_argument("--name", default="theta", help=say.NAME)
+    group = parser.add_argument_group(say.BELIEF_GROUP)
+    group.add_argument("--between", nargs=2, type=float, metavar=("LOW", "HIGH"), help=say.BETWEEN)
+    group.add_argument("--prob", type=float, metavar="P", help=say.RANGE_PROB)
+    group.add_argument("--mean", type=float, metavar="M", help=say.MEAN)
+    group.add_argument("--sd", type=float, metavar="S", help=say.SD)
+    group.add_argument("--observations", type=float, metavar="N", help=say.OBSERVATIONS)
+    group.add_argument("--nu", type=float, default=4, help=say.NU)
     options.add_output(parser)
     options.add_plot(parser)
 

@@ -6,6 +6,7 @@ from argparse import ArgumentParser, Namespace
 
 from jigo.cli import options, priors
 from jigo.cli.output import show
+from jigo.messages import study_commands as say
 
 USAGE = priors.USAGE
 
@@ -14,13 +15,13 @@ def add_arguments(parser: ArgumentParser) -> None:
     options.add_input(parser, saved=True)
     options.add_fitting(parser)
     options.add_roles(parser)
-    parser.add_argument("--wbic", action="store_true", help="approximate it by WBIC, as for a singular model")
+    parser.add_argument("--wbic", action="store_true", help=say.WBIC)
     add_normalised(parser)
     options.add_output(parser)
 
 
 def add_normalised(parser: ArgumentParser) -> None:
-    parser.add_argument("--normalised", action="store_true", help="state that the likelihood has all its constants")
+    parser.add_argument("--normalised", action="store_true", help=say.NORMALISED)
 
 
 def run(arguments: Namespace) -> int:

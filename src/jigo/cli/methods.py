@@ -7,6 +7,7 @@ from functools import partial
 
 from jigo.cli import options
 from jigo.cli.output import show
+from jigo.messages import study_commands as say
 
 USAGE = "MODEL [DATA ...]"
 
@@ -15,8 +16,8 @@ def add_arguments(parser: ArgumentParser) -> None:
     options.add_input(parser)
     options.add_output(parser)
     options.add_plot(parser)
-    group = parser.add_argument_group("comparison")
-    group.add_argument("--only", type=options.split_names, metavar="A,B", help="these methods (default: all)")
+    group = parser.add_argument_group(say.COMPARISON_GROUP)
+    group.add_argument("--only", type=options.split_names, metavar="A,B", help=say.ONLY)
     options.add_interval(group)
     options.add_variables(group)
     options.add_chains(group)

@@ -7,16 +7,17 @@ from functools import partial
 
 from jigo.cli import options, predict
 from jigo.cli.output import show
+from jigo.messages import study_commands as say
 
 USAGE = "MODEL [DATA ...]"
 
 
 def add_arguments(parser: ArgumentParser) -> None:
     options.add_input(parser)
-    group = parser.add_argument_group("drawing")
+    group = parser.add_argument_group(say.DRAWING_GROUP)
     options.add_swaps(group)
     options.add_draws(group)
-    group.add_argument("--predictive", action="store_true", help="show the simulated outcomes, not the parameters")
+    group.add_argument("--predictive", action="store_true", help=say.PREDICTIVE)
     predict.add_results(parser)
 
 

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from jigo.cli import options
 from jigo.cli.output import show
+from jigo.messages import study_commands as say
 from jigo.messages.errors import UsageError
 
 if TYPE_CHECKING:
@@ -28,9 +29,7 @@ def add_study(parser: ArgumentParser, *, swaps: bool) -> None:
     options.add_roles(parser)
     options.add_executor(parser)
     options.add_output(parser)
-    parser.add_argument(
-        "--refits", type=int, metavar="N", help="the most runs of the sampler for priors not named (default: 4)"
-    )
+    parser.add_argument("--refits", type=int, metavar="N", help=say.REFITS)
 
 
 def run(arguments: Namespace) -> int:
@@ -49,10 +48,10 @@ def fit_from(arguments: Namespace) -> Fit:
     if not options.is_saved(arguments.model):
         return options.fit_from(arguments)
     if arguments.data or arguments.swaps:
-        hint = " Data to predict for goes after --new." if "new" in arguments else ""
-        raise UsageError(f"A saved fit has its own data and priors. To change them, give the Stan program.{hint}")
+        hint = say.NEW_DATA_HINT if "new" in arguments else ""
+        raise UsageError(say.SAVED_HAS_DATA + hint)
     if unused := [key for key in options.fitting_from(arguments) if key not in _FOR_ANY_FIT]:
-        raise UsageError(f"A saved fit is not fitted again, so --{unused[0].replace('_', '-')} needs the Stan program.")
+        raise UsageError(say.SAVED_NOT_REFITTED(option=unused[0].replace("_", "-")))
     from jigo.api.saving import load
 
     return load(arguments.model)

@@ -7,6 +7,8 @@ from functools import partial
 
 from jigo.cli import options, priors
 from jigo.cli.output import show
+from jigo.cli.parser import in_language
+from jigo.messages import study_commands as say
 from jigo.present.pictures import SENSITIVITY_KINDS
 
 USAGE = priors.USAGE
@@ -16,30 +18,28 @@ _MOST_STEPS = 1000
 
 def add_arguments(parser: ArgumentParser) -> None:
     priors.add_study(parser, swaps=False)
-    group = parser.add_argument_group("sensitivity")
+    group = parser.add_argument_group(say.SENSITIVITY_GROUP)
     group.add_argument(
         "--prior",
         dest="alternatives",
         action="append",
         type=options.named_prior,
         metavar="NAME=PRIOR",
-        help="a prior to set beside the fit's own, such as 'pi=beta(1, 1)' (default: flatter and other shapes)",
+        help=say.ALTERNATIVE,
     )
     group.add_argument(
         "--sweep",
         type=_sweep,
         metavar="NAME=VALUES",
-        help="a blank in --prior, or a number in the data: s=1,2,5 or s=LOW:HIGH[:COUNT], in equal ratios if LOW > 0",
+        help=say.SWEEP,
     )
-    group.add_argument("--conclusion", metavar="CONDITION", help="a condition to follow, such as 'pi > 0.2'")
-    group.add_argument(
-        "--level", type=options.mass, default=0.95, metavar="P", help="at which it counts as shown (default: 0.95)"
-    )
+    group.add_argument("--conclusion", metavar="CONDITION", help=say.CONCLUSION)
+    group.add_argument("--level", type=options.mass, default=0.95, metavar="P", help=say.LEVEL)
     group.add_argument(
         "--how",
         choices=("auto", "reweight", "refit"),
         default="auto",
-        help="reweight never samples, and refit never reweights",
+        help=say.HOW,
     )
     options.add_variables(group)
     options.add_interval(group)
@@ -51,7 +51,7 @@ def run(arguments: Namespace) -> int:
     with options.executor_from(arguments) as executor:
         result = fit.sensitivity(
             arguments.conclusion,
-            priors=arguments.alternatives and [dict([one]) for one in arguments.alternatives],
+            priors=arguments.alternatives and [dict([pair]) for pair in arguments.alternatives],
             sweep=arguments.sweep,
             variables=arguments.variables,
             prob=arguments.interval,
@@ -71,12 +71,12 @@ def _sweep(word: str) -> dict[str, list[float]]:
     name, _, values = word.partition("=")
     try:
         if ":" not in values:
-            return {name.strip(): [float(one) for one in values.split(",")]}
+            return {name.strip(): [float(value) for value in values.split(",")]}
         low, high, *rest = values.split(":")
         (count,) = map(int, rest or [str(_SWEEP_STEPS)])
         if not 1 <= count <= _MOST_STEPS:
-            raise ArgumentTypeError(f"a sweep has from 1 to {_MOST_STEPS:,} values, not {count:,}")
+            raise ArgumentTypeError(in_language(say.SWEEP_LENGTH(most=_MOST_STEPS, count=count)))
         spacing = np.geomspace if min(float(low), float(high)) > 0 else np.linspace
-        return {name.strip(): [float(f"{one:.6g}") for one in spacing(float(low), float(high), count)]}
+        return {name.strip(): [float(f"{value:.6g}") for value in spacing(float(low), float(high), count)]}
     except ValueError:
-        raise ArgumentTypeError(f"write NAME=1,2,5 or NAME=LOW:HIGH[:COUNT], and not {word!r}") from None
+        raise ArgumentTypeError(in_language(say.BAD_SWEEP(word=word))) from None

@@ -49,3 +49,12 @@ NOTHING_VARIES = Text(
 UNDEFINED = Text(
     "The model cannot be evaluated at the true values or at a draw.", "真値または標本でモデルを評価できません。"
 )
+ALL_FAILED = Text("No simulated data set could be fitted. {reason}", "どの模擬データも推定できませんでした。{reason}")
+NOT_RANKED = Text(
+    "{name} is a generated quantity. Name parameters or transformed parameters.",
+    "{name} は生成量です。パラメータか変換パラメータを指定してください。",
+)
+TOO_FEW_DRAWS = Text(
+    "Ranks need at least {least} draws from each fit, not {count}.",
+    "順位を求めるには、1 回の推定につき {least} 個以上の標本が必要です。{count} 個では足りません。",
+)

@@ -8,8 +8,9 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import Executor
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -21,7 +22,7 @@ from jigo.messages.errors import JigoError, NoAnswerError, UsageError
 from jigo.model.density import Density
 from jigo.posterior import GENERATED, PARAMETERS, Posterior
 from jigo.posterior.variables import part, resolve
-from jigo.workflow.many import run_each
+from jigo.workflow.many import Cluster, run_each
 from jigo.workflow.uniformity import Uniformity
 
 MOST_RANK = 99  # draws that the truth is ranked among: few, so that a chain's are far apart and nearly independent
@@ -55,20 +56,20 @@ class Ranks:
     """The ranks by quantity, and their tests. Quantities that never vary, as a correlation's diagonal, are left out."""
 
     def __init__(self, labels: Sequence[str], results: Sequence[_Ranked | Exception]) -> None:
-        done = [one for one in results if isinstance(one, _Ranked)]
-        self.failures = [one for one in results if isinstance(one, Exception)]
-        if bugs := [one for one in self.failures if not isinstance(one, JigoError)]:
+        fits = [result for result in results if isinstance(result, _Ranked)]
+        self.failures = [result for result in results if isinstance(result, JigoError)]
+        if bugs := [result for result in results if not isinstance(result, _Ranked | JigoError)]:
             raise bugs[0]
-        if not done:
-            raise type(self.failures[0])(f"No simulated data set could be fitted. {self.failures[0]}")
-        self.count, self.methods = len(done), Counter(one.method for one in done)
-        self.warned = [one.warning for one in done if one.warning]
-        varies, ranks = np.any([one.varies for one in done], axis=0), np.array([one.ranks for one in done])
+        if not fits:
+            raise type(self.failures[0])(say.ALL_FAILED(reason=self.failures[0].message))
+        self.count, self.methods = len(fits), Counter(fit.method for fit in fits)
+        self.warned = [fit.warning for fit in fits if fit.warning]
+        varies, ranks = np.any([fit.varies for fit in fits], axis=0), np.array([fit.ranks for fit in fits])
         self.ranks = {label: ranks[:, k] for k, label in enumerate(labels) if varies[k]}
         if not self.ranks:
             raise NoAnswerError(say.NOTHING_VARIES)
         self._test = Uniformity(self.count, MOST_RANK)
-        self.p_values = np.array([self._test.p_value(one) for one in self.ranks.values()])
+        self.p_values = np.array([self._test.p_value(column) for column in self.ranks.values()])
         self.threshold = FALSE_ALARM / len(self.ranks)  # Bonferroni's, which holds however the quantities depend
 
     @cached_property
@@ -85,17 +86,17 @@ def rank_truths(
     *,
     names: Sequence[str] = (),
     seed: int,
-    executor: Any = None,
+    executor: Executor | Cluster | None = None,
     cores: int | None = None,
     progress: Progress | None = None,
 ) -> Ranks:
     """Fit each simulation by `infer(density, seed)`. `names` are the variables to rank; by default, the parameters."""
-    known = {one.name: one for one in variables(density)}
-    names = list(dict.fromkeys(names or (name for name, one in known.items() if one.block == PARAMETERS)))
+    known = {variable.name: variable for variable in variables(density)}
+    names = list(dict.fromkeys(names or (name for name in known if known[name].block == PARAMETERS)))
     labels = []
     for variable, index in (resolve(known, name) for name in names):
         if variable.block == GENERATED:
-            raise UsageError(f"{variable.name} is a generated quantity. Name parameters or transformed parameters.")
+            raise UsageError(say.NOT_RANKED(name=variable.name))
         labels += variable.element_names(index, labelled=True)
     seeds = stream(seed, *_SEEDS_KEY).integers(2**48, size=len(simulations)).tolist()
     study, items = _Study(density, infer, names, likelihood), zip(simulations, seeds, strict=True)
@@ -104,6 +105,7 @@ def rank_truths(
 
 
 def _rank(study: _Study, item: tuple[Simulation, int]) -> _Ranked:
+    """The number of draws below the truth, for each quantity. Ties are broken at random."""
     ((point, outcomes), seed), template = item, study.density
     density = template.model.bind(Data({**template.data, **outcomes}, template.data.labels), template.seed)
     posterior, generator = study.infer(density, seed), stream(seed, *_RANKS_KEY)

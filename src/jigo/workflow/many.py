@@ -9,15 +9,25 @@ import threading
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import BrokenExecutor, CancelledError, Executor, Future, ThreadPoolExecutor
 from queue import Empty, SimpleQueue
-from typing import Any, TypeVar
+from typing import Generic, Protocol, TypeVar, runtime_checkable
 
 from jigo.compiler.runtime.stopping import Stop
 from jigo.inference.chains import REPORT_SECONDS, Progress, available_cores
+from jigo.messages import many as say
 from jigo.messages.errors import JigoError, LimitError, UsageError
 
-T = TypeVar("T")
-_MOST_PARTS = 200  # enough to balance a cluster, and few enough that tiny fits are not all postage
-_OPENING = threading.Lock()
+Shared = TypeVar("Shared")
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+_MOST_BATCHES = 200  # enough to balance a cluster, and few enough that sending them costs less than tiny fits do
+_UNPICKLING = threading.Lock()
+
+
+@runtime_checkable
+class Cluster(Protocol):
+    """What jigo uses of a Dask client."""
+
+    def get_executor(self, *, pure: bool) -> Executor: ...
 
 
 class WorkerError(JigoError):
@@ -25,21 +35,21 @@ class WorkerError(JigoError):
 
 
 def run_each(
-    task: Callable[[Any, Any], T],
-    shared: Any,
-    items: Iterable[Any],
+    task: Callable[[Shared, Item], Result],
+    shared: Shared,
+    items: Iterable[Item],
     *,
-    executor: Any = None,
+    executor: Executor | Cluster | None = None,
     cores: int | None = None,
     progress: Progress | None = None,
-) -> list[T | Exception]:
+) -> list[Result | Exception]:
     """`task(shared, item)` for each item, in order. An item that fails has its exception in place of a result.
 
     `task` is a module-level function that takes its seed from its arguments. Another process unpickles `shared` once,
     so a model in it compiles once there. `executor` is a concurrent.futures.Executor or a Dask client, and is left
     running; without one, `cores` local threads do the work. They also do whatever a broken executor left undone.
     """
-    items, results = list(items), dict[int, Any]()
+    items, results = list(items), dict[int, Result | Exception]()
     job = _Job(task, shared)
 
     def report() -> None:
@@ -60,32 +70,37 @@ def run_each(
     return [results[position] for position in range(len(items))]
 
 
-def _as_executor(executor: Any) -> Executor:
-    if hasattr(executor, "get_executor") and not isinstance(executor, type):
+def _as_executor(executor: object) -> Executor:
+    if isinstance(executor, Cluster) and not isinstance(executor, type):
         return executor.get_executor(pure=False)
     if not isinstance(executor, Executor):
-        raise UsageError(f"executor must be a concurrent.futures.Executor or a Dask client, not {executor!r:.60}.")
+        raise UsageError(say.NOT_AN_EXECUTOR(given=executor))
     return executor
 
 
 def _distribute(
-    job: _Job, items: Sequence[Any], results: dict[int, Any], executor: Executor, report: Callable[[], None]
+    job: _Job[Shared, Item, Result],
+    items: Sequence[Item],
+    results: dict[int, Result | Exception],
+    executor: Executor,
+    report: Callable[[], None],
 ) -> None:
     """Add to `results` all that it lacks, unless the executor breaks."""
-    pending, finished = dict[Future[Any], Sequence[int]](), SimpleQueue[Future[Any]]()
+    pending: dict[Future[list[Result | Exception]], Sequence[int]] = {}
+    finished: SimpleQueue[Future[list[Result | Exception]]] = SimpleQueue()
 
-    def submit(part: Sequence[int]) -> None:
+    def submit(batch: Sequence[int]) -> None:
         try:
-            future = executor.submit(_run_part, job, [items[position] for position in part])
+            future = executor.submit(_run_batch, job, [items[position] for position in batch])
         except BrokenExecutor:
             return
         except Exception as error:  # it is closed, or the task cannot be pickled
-            raise UsageError(f"The executor takes no work: {error}.") from None
-        pending[future] = part
+            raise UsageError(say.TAKES_NO_WORK(reason=error)) from None
+        pending[future] = batch
         future.add_done_callback(finished.put)
 
     left = [position for position in range(len(items)) if position not in results]
-    size = math.ceil(len(left) / _MOST_PARTS) or 1
+    size = math.ceil(len(left) / _MOST_BATCHES) or 1
     try:
         for start in range(0, len(left), size):
             submit(left[start : start + size])
@@ -95,16 +110,16 @@ def _distribute(
             except Empty:
                 report()
                 continue
-            part = pending.pop(future)
+            batch = pending.pop(future)
             try:
-                results.update(zip(part, future.result(), strict=True))
+                results.update(zip(batch, future.result(), strict=True))
             except (BrokenExecutor, CancelledError):
                 continue
             except Exception as error:
-                if len(part) == 1:
-                    results[part[0]] = WorkerError(f"The executor gave no result. {type(error).__name__}: {error}")
+                if len(batch) == 1:
+                    results[batch[0]] = WorkerError(say.NO_RESULT(kind=type(error).__name__, reason=error))
                 else:  # only one of them may be at fault
-                    for position in part:
+                    for position in batch:
                         submit([position])
             report()
     finally:
@@ -112,37 +127,37 @@ def _distribute(
             future.cancel()
 
 
-class _Job:
+class _Job(Generic[Shared, Item, Result]):
     """A task and what its calls share. It is pickled once, however often it is sent."""
 
-    def __init__(self, task: Callable[[Any, Any], Any], shared: Any) -> None:
+    def __init__(self, task: Callable[[Shared, Item], Result], shared: Shared) -> None:
         self.task, self.shared, self.stop = task, shared, Stop()
 
     @functools.cached_property
-    def _packed(self) -> bytes:
+    def _pickled(self) -> bytes:
         return pickle.dumps((self.task, self.shared))
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        return bytes, (self._packed,)
+    def __reduce__(self) -> tuple[type[bytes], tuple[bytes]]:
+        return bytes, (self._pickled,)
 
 
 @functools.lru_cache(maxsize=2)
-def _unpacked(packed: bytes) -> _Job:
-    return _Job(*pickle.loads(packed))
+def _unpickled(pickled: bytes) -> _Job:
+    return _Job(*pickle.loads(pickled))
 
 
-def _run_part(job: _Job | bytes, items: Sequence[Any]) -> list[Any]:
+def _run_batch(job: _Job[Shared, Item, Result] | bytes, items: Sequence[Item]) -> list[Result | Exception]:
     if isinstance(job, bytes):
-        with _OPENING:
-            job = _unpacked(job)
+        with _UNPICKLING:
+            job = _unpickled(job)
     return [job.stop.within(_outcome, job, item) for item in items]
 
 
-def _outcome(job: _Job, item: Any) -> Any:
+def _outcome(job: _Job[Shared, Item, Result], item: Item) -> Result | Exception:
     try:
         return job.task(job.shared, item)
     except MemoryError:
-        return LimitError("There is not enough memory.")
+        return LimitError(say.OUT_OF_MEMORY)
     except JigoError as error:
         return error.with_traceback(None)  # its frames would keep the failed fit's memory
     except Exception as error:

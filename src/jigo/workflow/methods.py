@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from jigo.messages.errors import ImproperError, LimitError, NoAnswerError
+from jigo.messages.text import joined
 from jigo.posterior import PARAMETERS, Posterior
 
 # From the most exact to the least.
@@ -27,7 +28,7 @@ class Measures(NamedTuple):
 
     mean: np.ndarray
     sd: np.ndarray
-    low: np.ndarray
+    low: np.ndarray  # the ends of the equal-tailed interval
     high: np.ndarray
     mean_error: np.ndarray
     sd_ratio: np.ndarray
@@ -47,9 +48,9 @@ class Comparison:
             except ImproperError:
                 raise
             except (NoAnswerError, LimitError) as error:
-                self.refusals[name] = error.args[0]
+                self.refusals[name] = error.message
         if not self.runs:
-            raise NoAnswerError("\n".join(self.refusals.values()))
+            raise NoAnswerError(joined(self.refusals.values(), "\n"))
         # A sampler with no warnings is a better reference than one with some; an approximation never is.
         sound = (name for name, run in self.runs.items() if run.posterior.is_markov and not run.posterior.warnings)
         best = next(iter(self.runs))
@@ -57,7 +58,7 @@ class Comparison:
 
     def parameters(self) -> Sequence[str]:
         variables = self.runs[self.reference].posterior.variables
-        return [name for name, one in variables.items() if one.block == PARAMETERS] or list(variables)
+        return [name for name, variable in variables.items() if variable.block == PARAMETERS] or list(variables)
 
     @np.errstate(all="ignore")
     def measures(self, method: str, name: str, prob: float) -> Measures:
