@@ -9,8 +9,10 @@ from jigo.api.model import READING, DataSets, Model
 from jigo.data.options import whole_number
 from jigo.marginals.arguments import check_mass
 from jigo.messages import priors as say
+from jigo.messages import swaps as refusals
 from jigo.messages.errors import NoAnswerError, UsageError
 from jigo.posterior.variables import Variable, resolve
+from jigo.present.progress import progress_bar
 
 if TYPE_CHECKING:
     from jigo.api.fit import Fit
@@ -24,14 +26,13 @@ Stated = Mapping[int | str, str] | None
 
 
 def with_priors(model: Model, priors: Any, stated: Stated) -> tuple[Model, tuple[Swap, ...]]:
-    from jigo.graph import roles
     from jigo.model.swap import rewrite
     from jigo.workflow.priors.scenario import read_swaps
 
-    program, terms = model.compiled.program, model.compiled.terms
-    if not (swaps := read_swaps(program, roles(program, terms, stated), priors)):
+    compiled = model.compiled
+    if not (swaps := read_swaps(compiled.program, compiled.roles(stated), priors)):
         return model, ()
-    (name, code), *included = rewrite(program, terms, swaps).sources
+    (name, code), *included = rewrite(compiled.graph, swaps).sources
     return type(model)(code=code, name=name, include_paths=dict(included)), swaps
 
 
@@ -68,14 +69,18 @@ def _numbered(priors: Any, variables: Mapping[str, Variable]) -> Any:
     return {number(key): prior for key, prior in priors.items()} if isinstance(priors, Mapping) else priors
 
 
-def audit(fit: Fit, stated: Stated, refits: int | None, executor: Any, lang: str) -> Audit:
+def audit(
+    fit: Fit, stated: Stated, refits: int | None, executor: Any, lang: str, progress: bool | None = None
+) -> Audit:
     from jigo.present.priors import Audit
     from jigo.workflow.priors import audit
     from jigo.workflow.priors.study import DEFAULT_REFITS, Study
 
     budget = DEFAULT_REFITS if refits is None else whole_number("refits", refits, 0)
-    study = Study(fit.density, fit.posterior, stated, executor, may_sample=budget > 0)
-    return Audit(study, audit.audit(study, budget), fit.model.name, lang)
+    with progress_bar(progress, lang) as report:
+        study = Study(fit.density, fit.posterior, stated, executor, may_sample=budget > 0, progress=report)
+        rows = audit.audit(study, budget)
+    return Audit(study, rows, fit.model.name, lang)
 
 
 def sensitivity(
@@ -92,6 +97,7 @@ def sensitivity(
     roles: Stated,
     executor: Any,
     lang: str,
+    progress: bool | None = None,
 ) -> Sensitivity:
     from jigo.present.sensitivity import Sensitivity
     from jigo.workflow.priors.sensitivity import Analysis
@@ -102,9 +108,11 @@ def sensitivity(
     refits = None if refits is None else whole_number("refits", refits, 0)
     for name in names:
         fit.posterior.resolve(name)
-    study = Study(fit.density, fit.posterior, roles, executor, may_sample=refits != 0 and how != "reweight")
     priors = _numbered(priors, fit.posterior.variables)
-    analysis = Analysis(study, conclusion, priors, sweep, level=level, how=how, refits=refits)
+    may_sample = refits != 0 and how != "reweight"
+    with progress_bar(progress, lang) as report:
+        study = Study(fit.density, fit.posterior, roles, executor, may_sample, report)
+        analysis = Analysis(study, conclusion, priors, sweep, level=level, how=how, refits=refits)
     return Sensitivity(analysis, names, prob, fit.model.name, lang)
 
 
@@ -127,11 +135,11 @@ def elicit(
 
     if between is not None and mean is None and sd is None and observations is None:
         if not hasattr(between, "__len__") or len(between) != 2:
-            raise UsageError(f"between is a pair, as in between=(0.4, 0.6), not {between!r:.40}.")
+            raise UsageError(refusals.BETWEEN_IS_A_PAIR(given=f"{between!r:.40}"))
         return elicitation.from_range(family, between[0], between[1], 0.95 if prob is None else prob, nu=nu)
     if between is None and prob is None and mean is not None:
         if observations is not None:
             return elicitation.from_observations(family, mean, observations, sd=sd)
         if sd is not None:
             return elicitation.from_moments(family, mean, sd, nu=nu)
-    raise UsageError("State one belief: a range and its probability, a mean and an sd, or a mean and observations.")
+    raise UsageError(refusals.ONE_BELIEF)

@@ -178,3 +178,7 @@ PRIOR_MEAN = Text("mean", "平均")
 PRIOR_MEDIAN = Text("median", "中央値")
 PRIOR_SD = Text("sd", "標準偏差")
 PRIOR_INTERVAL = Text("95% ETI", "95%区間")
+
+COMPARING = Text("Trying other priors", "ほかの事前分布を試しています")
+REFITTING = Text("Fitting with other priors", "ほかの事前分布で再推定中")
+FOLLOWING = Text("Varying the priors' strength", "事前分布の強さを変えています")

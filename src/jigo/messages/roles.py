@@ -85,3 +85,38 @@ NO_SUCH_TERM = Text(
     "roles names {place}, which is no term's line or variate. Lines with terms: {lines}.",
     "roles の {place} は、どの項の行番号でも変量名でもありません。項のある行: {lines}。",
 )
+
+TERMS_TITLE = Text("What each line of the model is", "モデルの各行の役割")
+LINE = Text("line", "行")
+ROLE = Text("role", "役割")
+STATEMENT = Text("statement", "文")
+REASON = Text("because", "理由")
+FLAT_PRIORS = Text(
+    "No line gives {names} a prior, so it is flat.", "{names} には事前分布の文がないため、一様(flat)です。"
+)
+PARTLY_FLAT = Text(
+    "Some elements of {names} have no prior, so theirs is flat.",
+    "{names} の一部の要素には事前分布の文がないため、一様(flat)です。",
+)
+SOLVED_EXACTLY = Text(
+    "{names} will be solved exactly: the posterior is {family}.", "{names} は厳密に解けます。事後分布は {family} です。"
+)
+NO_CLOSED_FORM = Text(
+    "There is no closed form (line {line}): {reason}", "閉じた形の解はありません({line} 行目)。{reason}"
+)
+BY_QUADRATURE = Text(
+    "The posterior will be found by numerical integration, or by NUTS if that proves slow.",
+    "事後分布は数値積分で求めます。時間がかかる場合は NUTS を使います。",
+)
+BY_NUTS = Text("The posterior will be sampled by NUTS.", "事後分布は NUTS でサンプリングします。")
+ONLY_SIMULATED = Text(
+    "There is no parameter, so only the generated quantities will run.",
+    "パラメータがないため、generated quantities だけを実行します。",
+)
+GIVE_DATA = Text(
+    "Give the data too, to see how the model will be fitted.", "データも指定すると、推定の方法が表示されます。"
+)
+PRINT_PROGRAM = Text(
+    "print only the plain Stan program: that of a formula, or one with its int parameters summed out",
+    "Stan プログラムだけを出力します(式から生成したもの、または int パラメータを周辺化したもの)",
+)

@@ -26,7 +26,9 @@ _RANGES = {forms.REAL: (None, None), forms.POSITIVE: (0, None), forms.UNIT: (0, 
 
 def obstacle(node: tree.Node | Term, reason: Text) -> NoAnswerError:
     """The refusal that names a line."""
-    return NoAnswerError(say.OBSTACLE(reason=reason, where=node.span.where, excerpt=node.span.excerpt()))
+    error = NoAnswerError(say.OBSTACLE(reason=reason, where=node.span.where, excerpt=node.span.excerpt()))
+    error.about(reason, node.span.line)
+    return error
 
 
 def require_plain_declarations(density: Density) -> None:

@@ -31,10 +31,14 @@ class Factor(NamedTuple):
         """The distribution is of this power of the last parameter: -2 where that is an sd, and 1 as a rule."""
         return self.block.power
 
+    @property
+    def family(self) -> str:
+        """The name under which `jigo.families` exports the distribution."""
+        return type(self.distribution).__name__
+
     def describe(self) -> dict[str, Any]:
         lines = sorted({term.span.line for term in self.terms})
-        family = type(self.distribution).__name__
-        return {"parameters": list(self.names), "family": family, "power": self.power, "lines": lines}
+        return {"parameters": list(self.names), "family": self.family, "power": self.power, "lines": lines}
 
 
 class Product:

@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from jigo.library.distributions.table import FAMILIES
+from jigo.messages import swaps as say
 from jigo.messages.errors import ProgramError, UsageError
 from jigo.syntax import tree
 from jigo.syntax.parser import parse
@@ -47,9 +48,9 @@ class Choice:
             return
         for parameter, value in zip(FAMILIES[self.family or ""].parameters, self.arguments, strict=True):
             if not isinstance(value, str) and not parameter.domain.holds(value):
-                raise UsageError(f"In {self}, the {parameter.role} must be {parameter.domain.wording}.")
+                raise UsageError(say.BAD_SETTING(prior=self, role=parameter.role, domain=parameter.domain.wording))
         if not self.support[0] < self.support[1]:
-            raise UsageError(f"The prior {self} leaves no value possible.")
+            raise UsageError(say.NOTHING_POSSIBLE(prior=self))
 
     @property
     def is_univariate(self) -> bool:
@@ -108,12 +109,12 @@ def read_choice(prior: Any, variate: str = "") -> Choice:
         kept = slice(max(above[0] - 1, 0), above[-1] + 2)
         return Choice(DRAWN, drawn=type(prior)(prior.points[kept], prior.heights[kept]))
     text = prior.stan() if hasattr(prior, "stan") and not isinstance(prior, Mapping) else prior
-    advice = f"A prior is written as in Stan, such as 'normal(0, 1)', or is 'flat'; not {text!r:.80}."
+    advice = say.HOW_TO_WRITE(given=f"{text!r:.80}")
     if not isinstance(text, str):
         raise UsageError(advice)
     named, tilde, text = text.strip().removesuffix(";").rpartition("~")
     if tilde and "".join(named.split()) != "".join(variate.split()) and not variate.isdigit():
-        raise UsageError(f"The prior given for {variate} is written for {named.strip()}.")
+        raise UsageError(say.WRITTEN_FOR_ANOTHER(name=variate, other=named.strip()))
     if text.strip() in ("flat", "flat()"):
         return Choice()
     try:

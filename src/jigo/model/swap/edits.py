@@ -5,6 +5,7 @@ from __future__ import annotations
 import itertools
 import re
 
+from jigo.messages import swaps as say
 from jigo.messages.errors import UsageError
 from jigo.syntax.lexer import Lexer, Token
 from jigo.syntax.tree import BLOCKS, Program, Span
@@ -26,7 +27,7 @@ class Edits:
     def replace(self, span: Span, text: str) -> None:
         text += "\n" * span.source.text.count("\n", span.start, span.end)
         if self.changes.setdefault((span.file, span.start, span.end), text) != text:
-            raise UsageError(f"Two of the priors both change line {span.line}. Name the whole parameter.")
+            raise UsageError(say.SAME_LINE(line=span.line))
 
     def add(self, block: str, text: str) -> None:
         """At the start of a block, which is made if the program lacks it."""

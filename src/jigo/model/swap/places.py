@@ -9,6 +9,7 @@ from typing import NamedTuple
 from jigo.data.spelling import listing, suggestion
 from jigo.graph import Part, Role, Roles, Term, Verdict
 from jigo.graph.verdicts import listed
+from jigo.messages import swaps as say
 from jigo.messages.errors import NoAnswerError, UsageError
 from jigo.syntax import tree
 from jigo.syntax.tree import Declaration
@@ -25,7 +26,7 @@ class Place(NamedTuple):
     removed: tuple[Term, ...] = ()
     parameter: Declaration | None = None  # if the prior is that of a whole parameter
     narrowed: tuple[Term, ...] = ()  # these leave out the element `position`
-    position: int = 0
+    position: tuple[int, ...] = ()
 
 
 def find_place(program: tree.Program, roles: Roles, key: str | int) -> Place:
@@ -38,18 +39,16 @@ def find_place(program: tree.Program, roles: Roles, key: str | int) -> Place:
     if name.isdigit():
         found = [one.term for one in stated if one.term.density and int(name) in one.term.span.lines]
         if len(found) != 1:
-            raise UsageError(f"Line {name} holds {len(found) or 'no'} priors. Name the parameter instead.")
+            raise UsageError((say.SEVERAL_ON_LINE if found else say.NO_PRIOR_ON_LINE)(line=name, count=len(found)))
         return place_of(found[0], roles)
     if found := [one.term for one in stated if not one.term.calls and name in _spellings(one.term)]:
         return Place(name, tuple(found), _normalisers(found, roles))
     if (match := re.fullmatch(r"(\w+)\[([0-9]{1,9}(?:,[0-9]{1,9})*)\]", name)) and match[1] in parameters:
         return _element(name, parameters[match[1]], [int(one) for one in match[2].split(",")], roles)
     if any(one.name == name for one in program.declarations(*tree.BLOCKS[1:])):
-        raise UsageError(
-            f"{name} is not a parameter and has no prior of its own. The parameters are {listing(parameters)}."
-        )
-    hint = suggestion(name, parameters) or f" It has {listing(parameters) or 'none'}."
-    raise UsageError(f"The model has no parameter {key!r}.{hint}")
+        raise UsageError(say.NOT_A_PARAMETER(name=name, known=listing(parameters)))
+    hint = suggestion(name, parameters) or (say.IT_HAS(known=listing(parameters)) if parameters else say.IT_HAS_NONE)
+    raise UsageError(say.NO_SUCH_PARAMETER(name=repr(key), hint=hint))
 
 
 def place_of(term: Term, roles: Roles) -> Place:
@@ -86,12 +85,9 @@ def _about(part: Part, roles: Roles) -> list[Verdict]:
     found = [one for one in roles.verdicts if part.overlaps(one.subjects)]
     for term, role, _, subjects, *_ in found:
         if role not in _DISTRIBUTIONS:
-            raise NoAnswerError(f"The distribution of {name} is part of the likelihood, on line {term.span.line}.")
+            raise NoAnswerError(say.PART_OF_LIKELIHOOD(name=name, line=term.span.line))
         if any(one.variable is not part.variable for one in subjects):
-            raise NoAnswerError(
-                f"Line {term.span.line} gives {listed(subjects)} one distribution, so that of {name} cannot be changed "
-                f"alone. Use the line's number in place of the name, or edit the program."
-            )
+            raise NoAnswerError(say.JOINT_DISTRIBUTION(line=term.span.line, names=listed(subjects), name=name))
     return found
 
 
@@ -102,7 +98,7 @@ def _whole(parameter: Declaration, roles: Roles) -> Place:
         # Beside a distribution of the parameter itself, one of a function of it is a soft constraint, and stays.
         terms = [term for term in terms if not term.variate_reach.computed]
     elif shared := [term for term in jacobians if len(term.reach.parameters) > 1]:
-        raise NoAnswerError(f"The Jacobian on line {shared[0].span.line} ties {parameter.name} to other parameters.")
+        raise NoAnswerError(say.SHARED_JACOBIAN(line=shared[0].span.line, name=parameter.name))
     else:
         terms += jacobians
     if len(terms) == 1 and terms[0].density and (place := place_of(terms[0], roles)).parameter:
@@ -112,15 +108,10 @@ def _whole(parameter: Declaration, roles: Roles) -> Place:
 
 def _element(name: str, parameter: Declaration, index: list[int], roles: Roles) -> Place:
     if len(index) != parameter.type.ndim or min(index) < 1:
-        raise UsageError(f"{name} is not one element of {parameter.name}; elements count from 1.")
+        raise UsageError(say.NOT_AN_ELEMENT(name=name, parameter=parameter.name))
     terms = [one.term for one in _about(Part(parameter, index[0]), roles)]
     for term in terms:
-        variate = term.variate
-        is_indexed = isinstance(variate, tree.Index) and variate.type.is_scalar
-        base = variate.base if isinstance(variate, tree.Index) and is_indexed else variate
-        if len(index) > 1 or term.calls or getattr(base, "declaration", None) is not parameter:
-            raise NoAnswerError(
-                f"{name} cannot be taken out of line {term.span.line}. Give all of {parameter.name} a new prior, or "
-                "write a statement for that element."
-            )
-    return Place(name, narrowed=tuple(terms), position=index[0])
+        # A normaliser that varies is written for all the elements, and would then count one too many.
+        if any(other.reach.parameters for other in _normalisers([term], roles)):
+            raise NoAnswerError(say.CANNOT_TAKE_OUT(name=name, line=term.span.line, parameter=parameter.name))
+    return Place(name, narrowed=tuple(terms), position=tuple(index))

@@ -8,8 +8,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from jigo.graph import Term
-from jigo.library.distributions.table import FAMILIES
+from jigo.graph import Expr, Factor, Inexpressible, ModelGraph, Term
+from jigo.messages import swaps as say
 from jigo.messages.errors import NoAnswerError, UsageError
 from jigo.model.swap.choice import Choice, Setting, number_text, setting_of
 from jigo.model.swap.edits import Edits
@@ -42,11 +42,9 @@ class Rewritten(NamedTuple):
     settings: dict[str, float]
 
 
-def rewrite(
-    program: tree.Program, terms: Sequence[Term], swaps: Sequence[Swap], settings: Mapping[str, float] | None = None
-) -> Rewritten:
+def rewrite(graph: ModelGraph, swaps: Sequence[Swap], settings: Mapping[str, float] | None = None) -> Rewritten:
     """With `settings`, these and the priors' own numbers become data, so that other values need no new code."""
-    writer = _Writer(program, terms, settings)
+    writer = _Writer(graph, settings)
     for swap in swaps:
         writer.swap(swap)
     return writer.finish()
@@ -65,11 +63,12 @@ def declared_bounds(parameter: Declaration) -> Bounds:
 
 
 class _Writer:
-    def __init__(self, program: tree.Program, terms: Sequence[Term], settings: Mapping[str, float] | None) -> None:
-        self.program, self.terms, self.edits = program, terms, Edits(program)
+    def __init__(self, graph: ModelGraph, settings: Mapping[str, float] | None) -> None:
+        self.graph, self.program, self.terms, self.edits = graph, graph.program, graph.terms, Edits(graph.program)
         self.has_settings, self.is_variable, self.settings = settings is not None, False, dict(settings or {})
         self.bounds: dict[Declaration, dict[str, str]] = {}
         self.names: set[str] = set()
+        self.narrowed: dict[Term, list[Place]] = {}
 
     def number(self, value: float) -> str:
         if not self.is_variable:
@@ -82,15 +81,12 @@ class _Writer:
         if {place.name, place.name.partition("[")[0]} & self.names or place.name in {
             one.partition("[")[0] for one in self.names
         }:
-            raise UsageError(f"{place.name} is given two priors at once.")
+            raise UsageError(say.TWO_PRIORS(name=place.name))
         self.names.add(place.name)
         changed = (*place.replaced, *place.removed, *place.narrowed)
         for term in changed:
             if any(other.statement is term.statement and other not in changed for other in self.terms):
-                raise NoAnswerError(
-                    f"The prior of {place.name} is on line {term.span.line}, in a function that serves other variables "
-                    "too. Write it in the model block."
-                )
+                raise NoAnswerError(say.SHARED_FUNCTION(name=place.name, line=term.span.line))
         self.is_variable = self.has_settings and (
             choice.is_univariate or choice.drawn is not None or choice.family in _WITH_NUMBERS
         )
@@ -102,7 +98,7 @@ class _Writer:
         for term in place.removed:
             self._remove(term)
         for term in place.narrowed:
-            self._narrow(term, place.position)
+            self.narrowed.setdefault(term, []).append(place)
         for term in place.replaced:
             self._replace(term, choice)
         if not place.replaced and choice.family:
@@ -131,7 +127,7 @@ class _Writer:
         if isinstance(statement, tree.Tilde):
             self.edits.replace(statement.span, "{}")
         elif not isinstance(statement, tree.Increment):
-            raise NoAnswerError(f"The Jacobian on line {term.span.line} is built in, and cannot be taken out.")
+            raise NoAnswerError(say.BUILT_IN_JACOBIAN(line=term.span.line))
         else:
             for part in [term.density, *(one.value for one in term.corrections)] if term.density else [statement.value]:
                 self.edits.replace(part.span, "0")
@@ -155,27 +151,60 @@ class _Writer:
             self._remove(term)
             self.edits.add("model", self._statement(variate, rank, choice))
         else:
-            raise NoAnswerError(f"Line {term.span.line} is part of a sum, which cannot hold {choice}. Write it with ~.")
+            raise NoAnswerError(say.PART_OF_SUM(line=term.span.line, prior=choice))
 
-    def _narrow(self, term: Term, position: int) -> None:
-        assert term.density is not None
-        variate = term.variate
-        if isinstance(variate, tree.Index) and _is_whole_statement(term):
-            self.edits.replace(term.span, f"{{ if (({unparse(variate.indices[0])}) != {position}) {term.span.text} }}")
-            return
-        if isinstance(variate, tree.Index) or term.family not in FAMILIES:
-            raise NoAnswerError(f"One element cannot be taken out of line {term.span.line}. Name the whole parameter.")
-        pieces = [
-            [unparse(_sliced(one, span) if one.type.ndim else one) for one in term.density.arguments]
-            for span in [f"1:{position - 1}"] * (position > 1) + [f"{position + 1}:"]
+    def _narrow(self, term: Term, places: Sequence[Place]) -> None:
+        """Write the term again as loops over its elements, with tests that leave these out."""
+        name = places[0].name.partition("[")[0]
+        refusal = NoAnswerError(say.CANNOT_TAKE_OUT(name=places[0].name, line=term.span.line, parameter=name))
+        factors = self.graph.factors_of(term)
+        densities = [factor for factor in factors if factor.family]
+        others = [] if term.truncation else [factor.value for factor in factors if not factor.family]
+        if len(densities) != 1 or any(variable.origin == "parameters" for variable in self.graph.variables(*others)):
+            raise refusal
+        (factor,), algebra = densities, self.graph.algebra
+        variate = factor.variate
+        is_element = variate and variate.variable and variate.variable.name == name and variate.type.is_scalar
+        if not (variate and is_element) or factor.weight is not algebra.one:
+            raise refusal
+        tests = [
+            algebra.negation(algebra.all_of(map(algebra.equal, variate.args[1:], map(algebra.number, place.position))))
+            for place in places
         ]
-        if isinstance(term.statement, tree.Tilde):
-            cut = f" {term.truncation.span.text}" if term.truncation else ""
-            statements = (f"{first} ~ {term.family}({', '.join(rest)}){cut};" for first, *rest in pieces)
-            self.edits.replace(term.span, f"{{ {' '.join(statements)} }}")
+        try:
+            text = self._as_loops(replace(factor, conditions=(*factor.conditions, *tests)))
+        except Inexpressible:
+            raise refusal from None
+        if _is_whole_statement(term) and not (term.loops or term.calls):
+            self.edits.replace(term.span, text)
         else:
-            calls = (f"{term.density.name}({first}{' | ' * bool(rest)}{', '.join(rest)})" for first, *rest in pieces)
-            self.edits.replace(term.density.span, " + ".join(calls))
+            self._remove(term)
+            self.edits.add("model", text)
+
+    def _as_loops(self, factor: Factor) -> str:
+        """A factor that is a density, as one line of Stan."""
+        counters: dict[Expr, tree.Expression] = {
+            counter: tree.Variable(factor.term.span, self.edits.fresh("i"), type=counter.type)
+            for counter in factor.counters
+        }
+
+        def around(template: str, *nodes: Expr | None) -> str:
+            statements, values = self.graph.to_trees([node for node in nodes if node], counters)
+            text = " ".join([*map(unparse, statements), template.format(*map(unparse, values))])
+            return "{ " + " ".join(text.split()) + " }" if statements else text
+
+        def nested(template: str, node: Expr, body: str) -> str:
+            return around(template + body.replace("{", "{{").replace("}", "}}"), node)
+
+        ends = factor.truncation or ()
+        cut = f" T[{', '.join('{}' if end else '' for end in ends)}]" if ends else ""
+        blanks = ", ".join("{}" for _ in factor.arguments)
+        text = around(f"{{}} ~ {factor.family}({blanks}){cut};", *factor.value.args, *ends)
+        for condition in reversed(factor.conditions):
+            text = nested("if ({}) ", condition, text)
+        for counter in reversed(factor.counters):
+            text = nested(f"for ({unparse(counters[counter])} in 1:{{}}) ", counter.args[1], text)
+        return f"{{ {text} }}"
 
     def _bound(self, parameter: Declaration, swap: Swap) -> None:
         """Narrow the declaration to the prior's support, since a sampler cannot see a wall."""
@@ -185,7 +214,7 @@ class _Writer:
         own, support, written = swap.bounds or declared_bounds(parameter), swap.choice.support, {}
         low, high = own
         if (not isinstance(low, str) and low >= support[1]) or (not isinstance(high, str) and high <= support[0]):
-            raise UsageError(f"The prior {swap.choice} allows no value within the bounds of {parameter.name}.")
+            raise UsageError(say.OUTSIDE_BOUNDS(prior=swap.choice, name=parameter.name))
         for side, bound, end, pick in zip(("lower", "upper"), own, support, (max, min), strict=True):
             if isinstance(bound, str):
                 node = getattr(declared, side)
@@ -218,6 +247,8 @@ class _Writer:
         return unparse(replace(parameter, declared=replace(bare, **limits)))  # type: ignore[arg-type]
 
     def finish(self) -> Rewritten:
+        for term, places in self.narrowed.items():
+            self._narrow(term, places)
         # `real a, b;` is one piece of text for two declarations.
         for span in {_position(one.span): one.span for one in self.bounds}.values():
             together = [one for one in self.program.parameters if _position(one.span) == _position(span)]
@@ -225,10 +256,6 @@ class _Writer:
         for name in self.settings:
             self.edits.add("data", f"real {name};")
         return Rewritten(self.edits.sources(), self.settings)
-
-
-def _sliced(node: tree.Expression, positions: str) -> tree.Expression:
-    return tree.Index(node.span, node, [tree.Variable(node.span, positions)])
 
 
 def _position(span: Span) -> tuple[str, int]:

@@ -13,6 +13,7 @@ import numpy as np
 
 from jigo.model.swap import Choice, Swap, declared_bounds
 from jigo.model.swap.choice import Setting, ends_of, setting_of
+from jigo.syntax.unparse import unparse
 from jigo.workflow.priors.distributions import Distribution
 from jigo.workflow.priors.inventory import Prior
 from jigo.workflow.priors.scales import data_scale, has_tiny_shape, is_flat
@@ -104,7 +105,7 @@ def _rounded_up(value: float) -> float:
 
 def _last_size(prior: Prior) -> str:
     declared = prior.parameters[0].declared
-    return declared.sizes[-1].span.text if declared and declared.sizes else f"num_elements({prior.name})"
+    return unparse(declared.sizes[-1]) if declared and declared.sizes else f"num_elements({prior.name})"
 
 
 def _scenario(

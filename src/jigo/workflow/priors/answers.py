@@ -11,6 +11,7 @@ import numpy as np
 
 import jigo.marginals as marginals
 from jigo.marginals import Marginal
+from jigo.messages import swaps as say
 from jigo.messages.errors import NoAnswerError
 from jigo.model.density import Density
 from jigo.model.swap import Choice
@@ -18,7 +19,15 @@ from jigo.posterior import PARAMETERS, Posterior
 from jigo.syntax.tree import PLAIN_TYPES
 from jigo.workflow.priors.distributions import Distribution
 from jigo.workflow.priors.inventory import Prior
-from jigo.workflow.priors.measures import LEVELS, Columns, batch_error, normal_density, normal_score, paired
+from jigo.workflow.priors.measures import (
+    LEVELS,
+    Columns,
+    batch_error,
+    normal_density,
+    normal_score,
+    paired,
+    without_rounding_noise,
+)
 from jigo.workflow.priors.scenario import Scenario
 
 REWEIGHTED = "reweighted"
@@ -84,7 +93,7 @@ class Answer:
         if name not in self._columns:
             draws = self.posterior.draws(name)
             values = draws.reshape(math.prod(draws.shape[:2]), math.prod(draws.shape[2:]))
-            self._columns[name] = Columns(np.ascontiguousarray(values, float))
+            self._columns[name] = Columns(without_rounding_noise(np.ascontiguousarray(values, float)))
         return self._columns[name]
 
     def _shape(self, name: str) -> tuple[int, ...]:
@@ -98,7 +107,7 @@ class Answer:
 
     def marginal(self, name: str) -> Marginal:
         if self.failure:
-            raise NoAnswerError(f"Under {self.label}: {self.failure}")
+            raise NoAnswerError(say.FAILED_UNDER(label=self.label, reason=self.failure))
         if self.weights is None:
             return self.posterior.marginal(name)
         variable, index = self.posterior.resolve(name)
@@ -114,7 +123,7 @@ class Answer:
             else:
                 values = self.columns(name).values
                 weights = np.full(len(values), 1 / len(values)) if self.weights is None else self.weights
-                mean = weights @ values
+                mean = np.where(np.ptp(values, axis=0) == 0, values[0], weights @ values)
                 self._moments[name] = mean, np.sqrt(weights @ np.square(values - mean))
         return self._moments[name]
 

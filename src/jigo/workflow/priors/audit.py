@@ -82,7 +82,7 @@ def audit(study: Study, refits: int) -> list[Row]:
     is_mixed = study.base.is_trusted
     rows, suspects, trials = [], list[Row](), list[tuple[Fault, Scenario]]()
     for prior in study.priors:
-        count, power = observations(prior, study.density, study.roles), scale_power(study.program, prior)
+        count, power = observations(prior, study.density, study.roles), scale_power(study.density.model.graph, prior)
         figures = (
             _is_proper(prior, study),
             *(level(prior, count) if is_mixed or is_flat(prior) else (None, math.nan)),
@@ -90,12 +90,15 @@ def audit(study: Study, refits: int) -> list[Row]:
         )
         rows.append(row := Row(prior.name, prior.statement, prior.line, prior.term is None, *figures, prior))
         scenarios = {one.kind: one for one in made.alternatives(prior, count, power)}
-        if row.level == INFORMATIVE and prior.family == "normal" and prior.name in study.posterior.variables:
-            suspects += [row] * (_SUSPICIOUS < _conflict_score(prior) <= 1)
+        is_tight_normal = row.level == INFORMATIVE and prior.family == "normal"
+        if is_tight_normal and prior.name in study.posterior.variables and _SUSPICIOUS < _conflict_score(prior) <= 1:
+            suspects.append(row)
         for fault, kinds in _faults(study, row, power):
             if is_mixed or fault.kind not in ("edge", "conflict"):
                 row.faults.append(fault)
-                trials += [(fault, scenarios[kind]) for kind in kinds if kind in scenarios][:is_mixed]
+                remedy = next((scenarios[kind] for kind in kinds if kind in scenarios), None)
+                if remedy and is_mixed:
+                    trials.append((fault, remedy))
     trials.sort(key=lambda trial: trial[0].kind == "improper")
     probes = {row.prior: made.far_wider(row.prior) for row in suspects}
     tried = list(dict.fromkeys([*(scenario for _, scenario in trials), *probes.values()]))

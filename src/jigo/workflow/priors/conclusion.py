@@ -13,6 +13,7 @@ import numpy as np
 from jigo.graph import Role
 from jigo.inference.conditions import probability
 from jigo.marginals.roots import find_root
+from jigo.messages import priors as say
 from jigo.messages.errors import ImproperError
 from jigo.model.density import Density
 from jigo.posterior import Posterior
@@ -87,6 +88,7 @@ def conclude(study: Study, condition: str, level: float, refits: int) -> Conclus
     for direction in (-1, 1):
         tempering.refits = (refits + (direction > 0)) // 2
         for step in range(1, _DOUBLINGS + 1):
+            study.report(step - 1 + _DOUBLINGS * (direction > 0), 2 * _DOUBLINGS, say.FOLLOWING)
             if math.isnan(value := tempering.probability(direction * step)):
                 break
             found[direction * step] = value

@@ -12,6 +12,7 @@ LEVELS = np.array([0.1, 0.5, 0.9])
 _BATCHES = 40
 _BLOCK_VALUES = 2**16  # draws that are worked on together, and stay in the cache
 _LEAST_PROBABILITY = 1e-4  # a smaller tail is not resolved by a few thousand draws
+_ROUNDING = 16 * np.finfo(float).eps
 _INVERSE = np.frompyfunc(NormalDist().inv_cdf, 1, 1)
 
 
@@ -56,6 +57,17 @@ def normal_density(score: np.ndarray) -> np.ndarray:
 def significance(tests: int) -> float:
     """The standard errors that noise passes in about one of a hundred sets of this many tests."""
     return max(3.0, NormalDist().inv_cdf(1 - 0.005 / max(tests, 1)) * 1.06)  # 1.06: the errors are from 40 batches
+
+
+@np.errstate(all="ignore")
+def without_rounding_noise(values: np.ndarray) -> np.ndarray:
+    """Draws that differ only in their last bits, as those of a correlation matrix's diagonal do, become one number."""
+    spread = np.ptp(values, axis=0)
+    if not (is_constant := spread <= _ROUNDING * abs(values[0])).any():
+        return values
+    values = values.copy()
+    values[:, is_constant] = [float(f"{value:.13g}") for value in values[0, is_constant]]
+    return values
 
 
 class Columns:

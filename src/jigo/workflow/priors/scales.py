@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+import contextlib
 import math
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
 import numpy as np
 
-from jigo.graph import Role, Roles
+from jigo.graph import Dependence, Expr, Inexpressible, ModelGraph, Role, Roles, walk
+from jigo.graph.expression import inputs
+from jigo.graph.factors import distribution_of
 from jigo.library.distributions.table import FAMILIES
 from jigo.model.density import Density
 from jigo.syntax import tree
@@ -19,8 +22,10 @@ FLAT, VERY_VAGUE, VERY_WEAK, WEAK, INFORMATIVE = "flat", "very vague", "very wea
 # The least width of each level, in units of what one observation tells. A width w is worth 1 / w² observations.
 _LEVELS = ((50, VERY_VAGUE), (5, VERY_WEAK), (0.45, WEAK), (0, INFORMATIVE))
 _NORMAL_QUARTILES = 1.349
-_LADDER = np.array([1e-6, 0.05, 0.25, 0.4, 0.5, 0.6, 0.75, 0.95, 1 - 1e-6])[:, None]  # one of these is near the mode
-_FELT_WORTH, _FELT_PULL = 2, 0.3  # in observations, and in posterior sds
+_PROBABILITIES = np.array([1e-6, 0.05, 0.25, 0.4, 0.5, 0.6, 0.75, 0.95, 1 - 1e-6])[
+    :, None
+]  # one of these is near the mode
+_FELT_WORTH, _FELT_SLOPE = 2, 0.3  # in observations, and in posterior sds
 TINY_SHAPE = 0.1
 
 
@@ -40,30 +45,29 @@ def observations(prior: Prior, density: Density, roles: Roles) -> float:
         count = max(
             [len(one) for one in arrays if one.ndim] or [int(one) for one in arrays if one.dtype.kind == "i"] or [1]
         )
-    share = max((sizes.get(one, 1) for one in prior.parameters if _is_grouped(density.model.program, one)), default=1)
+    share = max((sizes.get(one, 1) for one in prior.parameters if _is_grouped(density.model.graph, one)), default=1)
     return max(count / max(share, 1), 1)
 
 
 def _trials(density: Density, roles: Roles) -> Iterator[int]:
     """A binomial count stands for its trials, and a multinomial one for its total."""
-    for term in roles.terms(Role.LIKELIHOOD):
-        if term.density and term.family in ("binomial", "binomial_logit", "multinomial", "multinomial_logit"):
-            node = term.density.arguments[term.family.startswith("binomial")]
-            variable = tree.root_variable(node)
-            trials = density.values.get(variable.name) if variable else tree.written_number(node)
-            outcomes = max((np.size(density.values.get(one.name, 1)) for one in roles[term].outcomes), default=1)
-            if trials is not None:
-                yield int(np.sum(trials)) * (1 if np.ndim(trials) else outcomes)
+    graph = density.model.graph
+    for factor in (factor for term in roles.terms(Role.LIKELIHOOD) for factor in graph.factors_of(term)):
+        if factor.family in ("binomial", "binomial_logit"):
+            trials = factor.arguments[0]
+        elif factor.variate and factor.family in ("multinomial", "multinomial_logit"):
+            trials = graph.algebra.call("sum", factor.variate)
+        else:
+            continue
+        with contextlib.suppress(Inexpressible):
+            if (grid := graph.grid(factor, density.values)) is not None:
+                yield int(graph.evaluate(trials, density.values, grid).sum())
 
 
-def _is_grouped(program: tree.Program, parameter: Declaration) -> bool:
+def _is_grouped(graph: ModelGraph, parameter: Declaration) -> bool:
     """Whether an array of data says which element each observation takes."""
-    return any(
-        isinstance(inner, tree.Variable) and inner.type.ndim and inner.declaration.origin.endswith("data")
-        for node in tree.walk(*program.transformed_parameters, *program.model)
-        if isinstance(node, tree.Index) and getattr(node.base, "declaration", None) is parameter
-        for inner in tree.walk(*node.indices)
-    )
+    reads = (read for read in graph.reads(*(factor.value for factor in graph.factors)) if read.variable is parameter)
+    return any(index.indices for read in reads for index in graph.reads(*read.indices))
 
 
 def data_scale(values: np.ndarray, count: float, centre: float | np.ndarray) -> np.ndarray:
@@ -98,8 +102,8 @@ def level(prior: Prior, count: float) -> tuple[str | None, float]:
         return FLAT, math.inf
     if (distribution := prior.typical) is None:
         return None, math.nan
-    points = distribution.quantile(_LADDER)
-    low, high = points[np.isin(_LADDER[:, 0], (0.25, 0.75))]
+    points = distribution.quantile(_PROBABILITIES)
+    low, high = points[np.isin(_PROBABILITIES[:, 0], (0.25, 0.75))]
     peak = np.take_along_axis(points, np.nan_to_num(distribution.log_shape(points)).argmax(axis=0)[None], axis=0)[0]
     spread = (high - low) / _NORMAL_QUARTILES
     width = float(np.median(spread / data_scale(prior.values, count, peak)))
@@ -110,65 +114,58 @@ def level(prior: Prior, count: float) -> tuple[str | None, float]:
 
 
 def _is_felt(values: np.ndarray, distribution: Distribution, count: float) -> bool:
-    """Whether the log prior bends or slopes where the posterior lies, as a heavy tail or a wide normal does not."""
+    """Whether the log prior curves or slopes where the posterior lies, as a heavy tail or a wide normal does not."""
     points = np.quantile(values, [0.16, 0.5, 0.84], axis=0)
     slopes, spread = (
         np.diff(distribution.log_shape(points), axis=0) / np.diff(points, axis=0),
         (points[2] - points[0]) / 2,
     )
-    worth, pull = (slopes[0] - slopes[1]) * spread * count, abs(slopes.mean(axis=0)) * spread
-    return bool(np.median(worth) > _FELT_WORTH or np.median(pull) > _FELT_PULL)
+    worth, slope = (slopes[0] - slopes[1]) * spread * count, abs(slopes.mean(axis=0)) * spread
+    return bool(np.median(worth) > _FELT_WORTH or np.median(slope) > _FELT_SLOPE)
 
 
-def scale_power(program: tree.Program, prior: Prior) -> float | None:
+def scale_power(graph: ModelGraph, prior: Prior) -> float | None:
     """1 if the variate is a standard deviation, 0.5 if a variance, and -0.5 if a precision; None if it is no scale."""
-    variable = tree.root_variable(prior.term.variate) if prior.term and prior.term.variate else None
-    subject = variable.declaration if variable else prior.parameters[0]
-    nodes = list(tree.walk(*program.transformed_parameters, *program.model, *program.generated_quantities))
-    definitions: dict[Declaration, tree.Expression] = {}
+    if prior.support[0].min() < 0:
+        return None
+    factors = graph.factors_of(prior.term) if prior.term else []
+    variate = next((factor.variate for factor in factors if factor.family), None)
+    subjects = _powers(variate or graph.algebra.variable(prior.parameters[0]))
+    for scale in _scales(graph, prior.parameters):
+        powers = _powers(scale)
+        for base in subjects.keys() & powers.keys():
+            if len(subjects) == 1 and (power := powers[base] / subjects[base]) in (1, 0.5, -0.5):
+                return power
+    return None
+
+
+def _powers(product: Expr) -> dict[Expr | Declaration, float]:
+    """The exponent of each factor that may vary. All elements of a parameter count as one factor."""
+    found: dict[Expr | Declaration, float] = {}
+    for part in product.args if product.op == "product" else (product,):
+        exponent = part.args[1].number if part.op == "power" else None
+        base = part if exponent is None else part.args[0]
+        if base.op == "product" and exponent:
+            found |= {inner: power * exponent for inner, power in _powers(base).items()}
+        elif base.op != "number" and not (base.variable and base.variable.origin in tree.DATA_BLOCKS):
+            found[base.variable or base] = exponent or 1
+    return found
+
+
+def _scales(graph: ModelGraph, own: Collection[Declaration]) -> Iterator[Expr]:
+    """The scale of each density, each declared multiplier, and each product with noise other than `own`."""
+    program = graph.program
+    generated = map(graph.definition, program.declarations("generated quantities"))
+    nodes = list(walk(*(factor.value for factor in graph.factors), *generated, under=inputs))
     for node in nodes:
-        target = tree.root_variable(node.target) if isinstance(node, tree.Assign) else None
-        if isinstance(node, Declaration | tree.Assign) and node.value:
-            definitions.setdefault(target.declaration if target else node, node.value)  # type: ignore[arg-type]
-
-    def power(node: tree.Expression, depth: int = 0) -> float:
-        """The exponent of the subject in a product of powers, or 0."""
-        match node:
-            case tree.Variable() if node.declaration is subject:
-                return 1
-            case tree.Variable() if node.declaration in definitions and depth < 4:
-                return power(definitions[node.declaration], depth + 1)
-            case tree.Promote(value=inner) | tree.Index(base=inner):
-                return power(inner, depth)
-            case tree.Call(name="sqrt" | "inv_sqrt" | "inv" | "square" as name, arguments=[inner]):
-                return power(inner, depth) * {"sqrt": 0.5, "inv_sqrt": -0.5, "inv": -1, "square": 2}[name]
-            case tree.Call(name="pow" | "elt_pow", arguments=[inner, exponent]):
-                return power(inner, depth) * (tree.written_number(exponent) or 0)
-            case tree.Call(name="multiply" | "elt_multiply" | "divide" | "elt_divide" as name, arguments=[left, right]):
-                return power(left, depth) + power(right, depth) * (-1 if "divide" in name else 1)
-        return 0
-
-    scales = []
-    for call in (node for node in nodes if isinstance(node, tree.Call)):
-        if call.name.endswith("_lpdf") and (family := FAMILIES.get(call.name.removesuffix("_lpdf"))):
-            pairs = zip(family.parameters, call.arguments[1:], strict=False)
-            scales += [argument for parameter, argument in pairs if parameter.name == "sigma"]
-        elif call.name == "normal_id_glm_lpdf":
-            scales.append(call.arguments[-1])
-    scales += [node.declared.multiplier for node in program.parameters if node.declared and node.declared.multiplier]
-    for call in (node for node in nodes if isinstance(node, tree.Call) and node.name in ("multiply", "elt_multiply")):
-        # Standard noise times a scale, as in a non-centred hierarchy.
-        for noise, factor in (call.arguments, call.arguments[::-1]):
-            root = tree.root_variable(noise)
-            if (
-                root
-                and root.declaration.origin == "parameters"
-                and root.declaration.type.ndim
-                and root.declaration is not subject
-            ):
-                scales.append(factor)
-    return (
-        next((found for found in map(power, scales) if found in (1, 0.5, -0.5)), None)
-        if prior.support[0].min() >= 0
-        else None
-    )
+        if family := FAMILIES.get((node.name or "").removesuffix("_lpdf")) if distribution_of(node)[0] else None:
+            yield from (
+                value for role, value in zip(family.parameters, node.args[1:], strict=True) if role.name == "sigma"
+            )
+    for parameter in program.parameters:
+        if parameter.declared and parameter.declared.multiplier:
+            yield graph.expression(parameter.declared.multiplier)
+    noise = [parameter for parameter in program.parameters if parameter.type.ndim and parameter not in own]
+    for node in nodes:
+        if node.op == "product" and any(graph.dependence(part, noise) is Dependence.AFFINE for part in node.args):
+            yield node

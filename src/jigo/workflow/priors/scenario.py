@@ -14,6 +14,7 @@ import numpy as np
 import jigo.marginals as marginals
 from jigo.data.spelling import suggestion
 from jigo.graph import Roles
+from jigo.messages import swaps as say
 from jigo.messages.errors import LimitError, UsageError
 from jigo.model.swap import Choice, Swap, find_place, read_choice
 from jigo.syntax import tree
@@ -45,7 +46,7 @@ class Scenario:
 def read_swaps(program: tree.Program, roles: Roles, priors: Any) -> tuple[Swap, ...]:
     """From a mapping with one prior for each name."""
     if not isinstance(priors, Mapping):
-        raise UsageError(f"priors must map names to priors, as in {{'pi': 'beta(5, 2)'}}, not {priors!r:.60}.")
+        raise UsageError(say.PRIORS_ARE_A_MAPPING(given=f"{priors!r:.60}"))
     return tuple(Swap(find_place(program, roles, key), _choice(prior, str(key))) for key, prior in priors.items())
 
 
@@ -78,13 +79,13 @@ def read_scenarios(program: tree.Program, roles: Roles, priors: Any, sweep: Any)
         for one in (priors if isinstance(priors, list | tuple) else [priors] * (priors is not None))
     ]
     if not all(together) or not (together or sweep is not None):
-        raise UsageError("priors names no prior. Leave it out to have alternatives chosen.")
+        raise UsageError(say.NO_PRIOR_NAMED)
     if sweep is None:
         found = [Scenario(_label(swaps), swaps) for swaps in together]
     else:
         found = _swept(program, together, *_read_sweep(sweep))
     if len(found) > MOST_SCENARIOS:
-        raise LimitError(f"That is {len(found):,} priors; the limit is {MOST_SCENARIOS:,}.")
+        raise LimitError(say.TOO_MANY_PRIORS(count=len(found), limit=MOST_SCENARIOS))
     return found
 
 
@@ -93,14 +94,14 @@ def _label(swaps: Iterable[Swap | str]) -> str:
 
 
 def _read_sweep(sweep: Any) -> tuple[str, list[float]]:
-    advice = f"sweep maps one name to its values, as in {{'s': [1, 2, 5]}}, not {sweep!r:.60}."
+    advice = say.HOW_TO_SWEEP(given=f"{sweep!r:.60}")
     if not isinstance(sweep, Mapping) or len(sweep) != 1:
         raise UsageError(advice)
     ((name, values),) = sweep.items()
     if not isinstance(name, str) or not re.fullmatch(r"[A-Za-z]\w*", name, re.ASCII) or not hasattr(values, "__len__"):
         raise UsageError(advice)
     if len(values) > MOST_SCENARIOS:
-        raise LimitError(f"The sweep has {len(values):,} values; the limit is {MOST_SCENARIOS:,}.")
+        raise LimitError(say.SWEEP_TOO_LONG(count=len(values), limit=MOST_SCENARIOS))
     if not len(values) or not all(isinstance(one, numbers.Real) and math.isfinite(one) for one in values):
         raise UsageError(advice)
     return name, [float(one) for one in values]
@@ -122,11 +123,9 @@ def _swept(program: tree.Program, together: list[tuple[Swap, ...]], name: str, v
     if name in taken:
         variable = taken[name]
         if variable.origin != "data" or not variable.type.is_scalar:
-            raise UsageError(
-                f"The program has a variable {name}, which is not one number of the data. Use another name."
-            )
+            raise UsageError(say.NAME_IS_TAKEN(name=name))
         if variable.type.base == "int" and any(value != int(value) for value in values):
-            raise UsageError(f"{name} is an int, so its sweep needs whole numbers.")
+            raise UsageError(say.WHOLE_NUMBERS(name=name))
         return [
             Scenario(
                 _label([*swaps, f"{name} = {value:g}"]),
@@ -141,7 +140,7 @@ def _swept(program: tree.Program, together: list[tuple[Swap, ...]], name: str, v
         ]
     if not any(_reads(swap.choice, name) for swaps in together for swap in swaps):
         hint = suggestion(name, [one.name for one in program.data])
-        raise UsageError(f"{name} is in neither the data nor a given prior, such as 'normal(0, {name})'.{hint}")
+        raise UsageError(say.NOTHING_TO_SWEEP(name=name, hint=hint))
     found = []
     for swaps in together:
         if not any(_reads(swap.choice, name) for swap in swaps):

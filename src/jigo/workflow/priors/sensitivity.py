@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from jigo.graph import Role
+from jigo.messages import swaps
 from jigo.messages.errors import UsageError
 from jigo.posterior import PARAMETERS, TRANSFORMED
 from jigo.workflow.priors.alternatives import KINDS, alternatives
@@ -37,7 +38,7 @@ class Analysis:
         refits: int | None,
     ) -> None:
         if not isinstance(how, str) or how not in WAYS:
-            raise UsageError(f"how must be 'auto', 'reweight' or 'refit', not {how!r:.40}.")
+            raise UsageError(swaps.NO_SUCH_WAY(given=f"{how!r:.40}"))
         self.is_named = priors is not None or sweep is not None
         budget = 0 if how == "reweight" else DEFAULT_REFITS if refits is None else refits
         if condition is not None:
@@ -96,7 +97,8 @@ class Analysis:
             if one.block == TRANSFORMED and 0 < one.size <= _LARGEST_TRANSFORMED:
                 values = study.base.columns(one.name).values
                 is_log_prior = not one.shape and np.allclose(values[:, 0], study.total(Role.PRIOR))
-                names += [one.name] * bool(not is_log_prior and (np.ptp(values, axis=0) > 0).any())
+                if not is_log_prior and (np.ptp(values, axis=0) > 0).any():
+                    names.append(one.name)
             elif one.block == PARAMETERS and one.size:
                 names.append(one.name)
         return names
@@ -113,7 +115,7 @@ def _default_scenarios(study: Study) -> list[Scenario]:
         scenario
         for prior in study.priors
         for scenario in alternatives(
-            prior, observations(prior, study.density, study.roles), scale_power(study.program, prior)
+            prior, observations(prior, study.density, study.roles), scale_power(study.density.model.graph, prior)
         )
     ]
     return sorted(found, key=lambda scenario: KINDS.index(scenario.kind))

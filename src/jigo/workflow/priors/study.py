@@ -12,23 +12,24 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from jigo.data import Data
-from jigo.graph import Role, roles
+from jigo.graph import Role
 from jigo.inference.outputs import posterior_from
 from jigo.lowering.points import Gradient
 from jigo.messages import priors as say
+from jigo.messages import swaps
 from jigo.messages.errors import DataError, EvaluationError, ImproperError, JigoError, NoAnswerError, UsageError
 from jigo.model.compiled import CompiledModel
 from jigo.model.density import Density
 from jigo.model.improper import refuse_unused_parameters
 from jigo.model.swap import rewrite
 from jigo.posterior import Posterior
-from jigo.syntax import tree
 from jigo.workflow.priors.answers import Answer
 from jigo.workflow.priors.inventory import find_priors
 from jigo.workflow.priors.reweighting import as_powers, direct_ratios, may_widen, weigh, without_walls
 from jigo.workflow.priors.scenario import Scenario
 from jigo.workflow.running import refit_options
 
+Progress = Callable[..., None]  # (done, total, phase)
 CLOSED = ("exact", "quadrature")
 DEFAULT_REFITS = 4  # for priors that the user did not name
 _LONGER_DRAWS, _LONGER_VALUES, _LONGER_OPERATIONS = 40_000, 2_000_000, 2e9  # about a second
@@ -47,12 +48,13 @@ class Study:
         stated: Mapping[int | str, str] | None = None,
         executor: Any = None,
         may_sample: bool = True,
+        progress: Progress | None = None,
     ) -> None:
         if not density.dim:
             raise NoAnswerError(say.NO_PARAMETERS)
         self.density, self.executor, self.program = density, executor, density.model.program
-        self.stated = stated
-        self.roles = roles(self.program, density.model.terms, stated)
+        self.stated, self.progress = stated, progress
+        self.roles = density.model.roles(stated)
         self.seed, (chains, draws) = posterior.seed or 0, posterior.shape
         self.sizes = {"chains": chains, "draws": draws}
         self.settings = self.sizes | refit_options(posterior)
@@ -62,7 +64,7 @@ class Study:
             first, solved = posterior.method, self.solve(density)
             if solved is None and not may_sample:
                 raise NoAnswerError(say.ONLY_APPROXIMATE(method=first))
-            posterior = solved or _sample(density, self.settings, self.seed)
+            posterior = solved or _sample(density, self.settings, self.seed, progress)
             self.notes.append(say.FITTED_AGAIN(first=first, second=posterior.method))
         self.is_closed = posterior.method in CLOSED
         self.posterior, self.points = posterior, np.asarray(posterior.unconstrained).reshape(-1, density.dim)
@@ -80,21 +82,21 @@ class Study:
         density, (chains, draws) = self.density, self.posterior.shape
         factor = min(_LONGER_DRAWS, _LONGER_VALUES // sum(one.size for one in density.outputs)) // (chains * draws)
         if not self.is_closed:
-            is_open_ended = any(
-                isinstance(node, tree.While | tree.FunctionReference) for node in tree.walk(self.program)
-            )
-            operations = density.prepare(Gradient).divisible + _OPERATIONS_PER_COORDINATE * density.dim
+            merged_rows = density.prepare(Gradient).divisible
+            routines = density.model.graph.cost(density.values, with_rows=False)
+            operations = merged_rows + routines + _OPERATIONS_PER_COORDINATE * density.dim
             cost = self.posterior.details.get("gradients", math.inf) * operations
-            factor = 0 if is_open_ended else min(factor, int(_LONGER_OPERATIONS / max(cost, 1)))
+            factor = min(factor, int(_LONGER_OPERATIONS / max(cost, 1)))
         if factor < 3:
             return None
         sizes = {"draws": draws * factor}
-        posterior = (
-            self.solve(density, **sizes) if self.is_closed else _sample(density, self.settings | sizes, self.seed)
-        )
+        if self.is_closed:
+            posterior = self.solve(density, **sizes)
+        else:
+            posterior = _sample(density, self.settings | sizes, self.seed, self.progress)
         if posterior is None:
             return None
-        longer = Study(density, posterior, self.stated, self.executor)
+        longer = Study(density, posterior, self.stated, self.executor, progress=self.progress)
         longer.notes, longer._models = [*self.notes, say.LENGTHENED(draws=chains * draws * factor)], self._models
         longer.warnings = self.warnings
         return longer
@@ -104,12 +106,19 @@ class Study:
         """Those of the fit."""
         return self.posterior.warnings
 
+    def report(self, done: int, total: int, phase: str) -> None:
+        if self.progress:
+            self.progress(done, total, phase)
+
     def total(self, role: Role) -> np.ndarray:
         return self.totals[:, [term.index for term in self.roles.terms(role)]].sum(axis=1)
 
     def answers(self, scenarios: Sequence[Scenario], *, how: str = "auto", refits: int | None = None) -> list[Answer]:
         """`refits` limits the runs of the sampler, which go to the earliest scenarios that need them."""
-        found = [self._quick(one, how) for one in scenarios]
+        found: list[Answer] = []
+        for scenario in scenarios:
+            self.report(len(found), len(scenarios), say.COMPARING)
+            found.append(self._quick(scenario, how))
         waiting = [k for k, one in enumerate(found) if one.failure == say.NOT_REFITTED and how != "reweight"][:refits]
         smooth = {k: without_walls(scenarios[k], self.priors) for k in waiting}
         densities = {k: self._attempt(one, functools.partial(self.swapped, one)) for k, one in smooth.items()}
@@ -121,7 +130,7 @@ class Study:
                 result.find_density = functools.partial(ready.__getitem__, k)  # it may come from another process
                 found[k] = Answer(scenarios[k], result, ready[k], self.base, pareto_k=found[k].pareto_k)
             else:
-                found[k] = replace(found[k], failure=_reason(result))
+                found[k] = replace(found[k], failure=result.message)
         return found
 
     def refit(self, densities: Sequence[Density], streams: Sequence[int]) -> list[Posterior | JigoError]:
@@ -139,7 +148,8 @@ class Study:
             for one, stream in zip(densities, streams, strict=True)
         ]
         shared = models, own, self.density.seed, self.settings | ({"cores": 1} if len(items) > 1 else {})
-        results = run_each(_refit, shared, items, executor=self.executor) if items else []
+        progress = functools.partial(self.report, phase=say.REFITTING)
+        results = run_each(_refit, shared, items, executor=self.executor, progress=progress) if items else []
         if bug := next((one for one in results if not isinstance(one, Posterior | JigoError)), None):
             raise bug
         return results  # type: ignore[return-value]
@@ -159,14 +169,14 @@ class Study:
         if self.is_closed and how != "reweight" and (self.density.dim <= 2 or not scenario.prior):
             answer = self._attempt(scenario, lambda: self._solved(scenario))
             if answer:
-                return replace(untried, failure=_reason(answer)) if isinstance(answer, JigoError) else answer
+                return replace(untried, failure=answer.message) if isinstance(answer, JigoError) else answer
         if any(swap.choice.has_gap for swap in scenario.swaps):
             untried = replace(untried, failure=say.GAP)
         if how == "refit" or scenario.needs_refit or may_widen(scenario, self.priors):
             return untried
         result = self._attempt(scenario, lambda: self._reweighted(scenario))
         if isinstance(result, JigoError):
-            return replace(untried, failure=_reason(result))
+            return replace(untried, failure=result.message)
         return replace(result, failure=untried.failure) if result.failure else result
 
     def _solved(self, scenario: Scenario) -> Answer | None:
@@ -194,7 +204,7 @@ class Study:
             return self.density.weighted(weights)
         model, changes = self.density.model, dict(scenario.data)
         if scenario.swaps:
-            sources, settings = rewrite(self.program, model.terms, scenario.swaps, scenario.settings)
+            sources, settings = rewrite(model.graph, scenario.swaps, scenario.settings)
             (name, text), *included = sources
             if sources not in self._models:
                 self._models[sources] = CompiledModel(text, name, dict(included))
@@ -203,15 +213,13 @@ class Study:
         arrays = {name: np.array(value, data[name].dtype if name in data else float) for name, value in changes.items()}
         density = model.bind(replace(data, arrays={**data, **arrays}), self.density.seed)
         if [one.shape for one in density.outputs] != [one.shape for one in self.density.outputs]:
-            raise UsageError(
-                f"{scenario.label} changes the sizes of the model's variables, so it is no hyperparameter."
-            )
+            raise UsageError(swaps.CHANGES_SIZES(label=scenario.label))
         return density
 
     def _reweighted(self, scenario: Scenario) -> Answer:
         ratios = scenario.log_ratios
         if ratios is None and not scenario.data:
-            rewrite(self.program, self.density.model.terms, scenario.swaps)  # refuses what a refit would
+            rewrite(self.density.model.graph, scenario.swaps)  # refuses what a refit would
             ratios = direct_ratios(scenario.swaps, self.base, self.totals)
         if ratios is not None:
             return weigh(Answer(scenario, self.posterior, self.density, self.base), ratios)
@@ -222,10 +230,6 @@ class Study:
         )
         ratios = density.log_densities(self.points) - self.totals @ self.density.weights
         return weigh(Answer(scenario, posterior, density, self.base), ratios)
-
-
-def _reason(error: Any) -> str:
-    return error.args[0] if error.args and isinstance(error.args[0], str) else str(error)
 
 
 class _Refit(NamedTuple):
@@ -241,8 +245,8 @@ def _refit(shared: tuple[list[CompiledModel], Data, int, dict[str, Any]], item: 
     return _sample(density.weighted(item.weights[:-1].tolist()), settings, item.seed)
 
 
-def _sample(density: Density, settings: Mapping[str, Any], seed: int) -> Posterior:
+def _sample(density: Density, settings: Mapping[str, Any], seed: int, progress: Progress | None = None) -> Posterior:
     from jigo.inference.nuts import sample
 
     refuse_unused_parameters(density)
-    return sample(density, **settings, seed=seed)
+    return sample(density, **settings, seed=seed, progress=progress)
