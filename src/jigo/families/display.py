@@ -2,26 +2,55 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from html import escape
 from itertools import islice
-from typing import TYPE_CHECKING, Any
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
+from jigo.families.conjugate import Answer, Conjugate
+from jigo.families.observations import Observations
+from jigo.families.types import Estimate, Numbers
 from jigo.marginals.arguments import check_mass
 from jigo.marginals.base import Marginal
-from jigo.messages import families as words
+from jigo.marginals.intervals import Interval
+from jigo.messages import families as say
 from jigo.messages.errors import NoAnswerError
 from jigo.messages.text import display_width, translate
-
-if TYPE_CHECKING:
-    from jigo.families.family import Family
 
 _MOST_ROWS = 12  # for each part of θ
 
 
-def _attempt(question: Callable[[], Any]) -> Any:
+class WeightedAverage(NamedTuple):
+    """posterior_mean = weight * prior_mean + (1 - weight) * data_mean; for a vector, `weight` is a matrix."""
+
+    weight: Numbers
+    prior_mean: Numbers
+    data_mean: Numbers
+    posterior_mean: Numbers
+
+
+class Updated(Protocol):
+    """What a summary uses of a Family."""
+
+    observations: Observations
+
+    @property
+    def prior(self) -> Conjugate: ...
+    @property
+    def posterior(self) -> Conjugate: ...
+    @property
+    def count(self) -> int: ...
+    def marginals(self) -> dict[str, Marginal]: ...
+    def mle(self) -> Estimate: ...
+    def map(self) -> Estimate: ...
+    def prior_worth(self) -> Estimate: ...
+    def weighted_average(self) -> WeightedAverage: ...
+    def log_evidence(self) -> Numbers: ...
+
+
+def _attempt(question: Callable[[], Answer]) -> Answer | None:
     try:
         return question()
     except NoAnswerError:
@@ -39,60 +68,62 @@ def _number(value: float, spread: float) -> str:
 class Summary:
     """`rows` are the cells as text, header first. A dash marks an estimate that does not exist."""
 
-    def __init__(self, family: Family, prob: float, lang: str) -> None:
+    def __init__(self, family: Updated, prob: float, lang: str) -> None:
         self.family, self.lang, prob = family, lang, check_mass(prob)
-        self.title = self._say(words.TITLE(family=type(family).__name__, count=family.count))
-        pairs = (words.PRIOR, family.prior), (words.POSTERIOR, family.posterior)
-        self.notes = [f"{self._say(label)}: {value!r}" for label, value in pairs]
+        self.title = self._translated(say.TITLE(family=type(family).__name__, count=family.count))
+        pairs = (say.PRIOR, family.prior), (say.POSTERIOR, family.posterior)
+        self.notes = [f"{self._translated(label)}: {value!r}" for label, value in pairs]
         self.rows: list[list[str]] = []
         if not np.all(family.posterior.proper):
-            self.notes.append(self._say(words.IMPROPER))
+            self.notes.append(self._translated(say.IMPROPER))
             return
         self._tabulate(prob)
         if not family.posterior.shape:
             self._explain()
 
-    def _say(self, text: str) -> str:
+    def _translated(self, text: str) -> str:
         return translate(text, self.lang)
 
     def _tabulate(self, prob: float) -> None:
         family, hidden = self.family, 0
         self.rows.append(
-            ["", "MLE", "MAP", "EAP", "MED", self._say(words.SD), f"{100 * prob:g}% ETI", f"{100 * prob:g}% HDI"]
+            ["", "MLE", "MAP", "EAP", "MED", self._translated(say.SD), f"{100 * prob:g}% ETI", f"{100 * prob:g}% HDI"]
         )
         points, labels = [_attempt(family.mle), _attempt(family.map)], getattr(family.prior, "labels", None)
         for name, marginal in family.marginals().items():
             size = int(np.prod(marginal.shape))
             hidden += max(size - _MOST_ROWS, 0)
-            order: Any = range(size)
+            order: Iterable[int] = range(size)
             if labels is not None and size > _MOST_ROWS:
                 order = np.argsort(-marginal.mean(), axis=None, kind="stable")
             for position in islice(order, _MOST_ROWS):
                 index = np.unravel_index(position, marginal.shape)
                 shown = index if labels is None else (*index[:-1], labels[index[-1]])
-                label = self._say(words.PARTS.get(name, name)) + (f"[{', '.join(map(str, shown))}]" if index else "")
-                parts = (np.nan if one is None else one[name] if isinstance(one, dict) else one for one in points)
-                modes = [np.broadcast_to(part, marginal.shape)[index] for part in parts]
+                label = self._translated(say.PARTS.get(name, name)) + (
+                    f"[{', '.join(map(str, shown))}]" if index else ""
+                )
+                parts = (point[name] if isinstance(point, dict) else point for point in points)
+                modes = [np.nan if part is None else np.broadcast_to(part, marginal.shape)[index] for part in parts]
                 self.rows.append([label, *_cells(marginal[index], modes, prob)])
         if hidden:
-            self.notes.insert(0, self._say(words.MORE_ROWS(count=hidden)))
+            self.notes.insert(0, self._translated(say.MORE_ROWS(count=hidden)))
 
     def _explain(self) -> None:
         family, notes = self.family, []
         if np.all(family.prior.proper):
             if (worth := _attempt(family.prior_worth)) is not None:
                 parts = worth.items() if isinstance(worth, dict) else [("", worth)]
-                shown = (f"{self._say(words.PARTS.get(name, name))} {value:.4g}".strip() for name, value in parts)
-                notes.append(words.WORTH(worth=", ".join(shown)))
+                shown = (f"{self._translated(say.PARTS.get(name, name))} {value:.4g}".strip() for name, value in parts)
+                notes.append(say.WORTH(worth=", ".join(shown)))
             average = _attempt(family.weighted_average)
             if average is not None and np.ndim(average.posterior_mean) == 0:
                 spread = next(iter(family.marginals().values())).eti().width
-                prior, data, posterior = (_number(value, spread) for value in average[1:])
+                prior, data, posterior = (_number(float(value), spread) for value in average[1:])
                 weights = {"weight": f"{average.weight:.3g}", "rest": f"{1 - average.weight:.3g}"}
-                notes.append(words.AVERAGE(prior=prior, data=data, posterior=posterior, **weights))
+                notes.append(say.AVERAGE(prior=prior, data=data, posterior=posterior, **weights))
             if family.observations.count:
-                notes.append(words.EVIDENCE(value=family.log_evidence()))
-        self.notes += map(self._say, notes)
+                notes.append(say.EVIDENCE(value=family.log_evidence()))
+        self.notes += map(self._translated, notes)
 
     def __repr__(self) -> str:
         widths = [max(map(display_width, column)) for column in zip(*self.rows, strict=True)]
@@ -127,16 +158,16 @@ class Summary:
             return ""
         share = (np.arange(160) + 0.5) / 160
         curves = [
-            (posterior, words.POSTERIOR, 'stroke="#2a78c2"'),
-            (prior, words.PRIOR, 'stroke="#888" stroke-dasharray="5 3"'),
+            (posterior, say.POSTERIOR, 'stroke="#2a78c2"'),
+            (prior, say.PRIOR, 'stroke="#888" stroke-dasharray="5 3"'),
         ]
         top, parts = posterior.pdf(low + share * (high - low)).max() or 1, []
         for row, (curve, label, style) in enumerate(curve for curve in curves if curve[0] is not None):
             heights = np.fmin(curve.pdf(low + share * (high - low)) / top, 1.05)  # type: ignore[union-attr]
             points = " ".join(f"{5 + 350 * x:.1f},{120 - 90 * y:.1f}" for x, y in zip(share, heights, strict=True))
             parts.append(f'<path d="M{points} M{5 + 110 * row},12 h22" fill="none" stroke-width="2" {style}/>')
-            parts.append(f'<text x="{31 + 110 * row}" y="16">{self._say(label)}</text>')
-        ticks = _number(low, high - low), self._say(words.PARTS.get(name, name)), _number(high, high - low)
+            parts.append(f'<text x="{31 + 110 * row}" y="16">{self._translated(label)}</text>')
+        ticks = _number(low, high - low), self._translated(say.PARTS.get(name, name)), _number(high, high - low)
         for x, anchor, text in zip((5, 180, 355), ("start", "middle", "end"), ticks, strict=True):
             parts.append(f'<text x="{x}" y="136" text-anchor="{anchor}">{escape(text)}</text>')
         return (
@@ -145,10 +176,10 @@ class Summary:
         )
 
 
-def _cells(marginal: Marginal, modes: list[Any], prob: float) -> list[str]:
+def _cells(marginal: Marginal, modes: list[float], prob: float) -> list[str]:
     eti = marginal.eti(prob)
 
-    def interval(ends: Any) -> str:
+    def interval(ends: Interval) -> str:
         return f"[{_number(ends[0], eti.width)}, {_number(ends[1], eti.width)}]"
 
     points = [_number(value, eti.width) for value in (*modes, marginal.mean(), marginal.median())]

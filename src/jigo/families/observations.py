@@ -3,24 +3,27 @@
 from __future__ import annotations
 
 from functools import cached_property
-from typing import Any
+from typing import TypeAlias
 
 import numpy as np
 
+from jigo.families.types import Flags, Floats, Named
+from jigo.messages import families as say
 from jigo.messages.errors import DataError
 
-Data = dict[str, np.ndarray]
+Data = Named
+Chain: TypeAlias = "tuple[Data, Chain] | None"  # the latest batch, and the chain before it
 
 
-def require(valid: Any, values: Any, name: str, rule: str) -> None:
+def require(valid: Flags, values: Floats, name: str, rule: str) -> None:
     """Refuse the first value that is not valid."""
     if not np.all(valid):
         index = np.unravel_index(np.argmin(valid), np.shape(valid))
-        where = f"{name}[{', '.join(map(str, index))}]" if index and np.ndim(values) else name
-        raise DataError(f"{where} is {np.broadcast_to(values, np.shape(valid))[index]:.15g}, but must be {rule}.")
+        where = name + f"[{', '.join(map(str, index))}]" if index and np.ndim(values) else name
+        raise DataError(say.BAD_DATUM(name=where, value=np.broadcast_to(values, np.shape(valid))[index], rule=rule))
 
 
-def reals(values: Any, name: str) -> np.ndarray:
+def reals(values: object, name: str) -> Floats:
     """A private copy, as finite floats."""
     try:
         array = np.array(values)
@@ -28,36 +31,34 @@ def reals(values: Any, name: str) -> np.ndarray:
             raise TypeError
         array = array.astype(float, copy=False)
     except (TypeError, ValueError, OverflowError):
-        raise DataError(
-            f"{name} must be numbers, with none missing, in a rectangular array, not {values!r:.60}."
-        ) from None
-    require(np.abs(array) < 1e150, array, name, "a finite number, less than 1e150 in size")
+        raise DataError(say.NOT_NUMBERS(name=name, given=values)) from None
+    require(np.abs(array) < 1e150, array, name, say.MODERATE)
     return array
 
 
-def counts(values: Any, name: str) -> np.ndarray:
+def counts(values: object, name: str) -> Floats:
     array = reals(values, name)
-    require((array >= 0) & (array == np.floor(array)), array, name, "a whole number, 0 or more")
+    require((array >= 0) & (array == np.floor(array)), array, name, say.A_COUNT)
     return array
 
 
-def vectors(values: Any, name: str, size: int) -> np.ndarray:
+def vectors(values: object, name: str, size: int) -> Floats:
     array = reals(values, name)
     if array.shape == (0,):
         return array.reshape(0, size)
     if array.shape[-1:] != (size,):
-        raise DataError(f"{name} must have {size} elements along its last axis, but its shape is {array.shape}.")
+        raise DataError(say.OTHER_LENGTH(name=name, size=size, shape=array.shape))
     return array
 
 
 class Observations:
     """A chain of batches that never changes, so that an update shares the earlier ones and costs only its own size."""
 
-    def __init__(self, ranks: dict[str, int], shape: tuple[int, ...], chain: Any = None, count: int = 0) -> None:
+    def __init__(self, ranks: dict[str, int], shape: tuple[int, ...], chain: Chain = None, count: int = 0) -> None:
         self.ranks, self.shape, self.count = ranks, shape, count
-        self._chain = chain  # (batch, the chain before it)
+        self._chain = chain
 
-    def _event(self, name: str, array: np.ndarray) -> tuple[int, ...]:
+    def _event(self, name: str, array: Floats) -> tuple[int, ...]:
         return array.shape[array.ndim - self.ranks.get(name, 0) :]
 
     def fresh(self, data: Data, each: bool) -> Observations:
@@ -68,8 +69,8 @@ class Observations:
             count, *rest = (1, *common) if each or not common else common
             shape = np.broadcast_shapes(tuple(rest), self.shape)
         except ValueError:
-            given = ", ".join(f"{name} {one}" for name, one in shapes.items() if one)
-            raise DataError(f"The shapes do not match: {given}, and posteriors of shape {self.shape}.") from None
+            given = ", ".join(f"{name} {shape}" for name, shape in shapes.items() if shape)
+            raise DataError(say.SHAPES_DIFFER(given=given, shape=self.shape)) from None
         batch = {}
         for name, array in data.items():
             event = self._event(name, array)
@@ -77,6 +78,7 @@ class Observations:
         return Observations(self.ranks, shape, (batch, None), count)
 
     def then(self, latest: Observations) -> Observations:
+        assert latest._chain is not None
         return Observations(self.ranks, latest.shape, (latest._chain[0], self._chain), self.count + latest.count)
 
     def _batches(self) -> list[Data]:
@@ -101,6 +103,6 @@ class Observations:
         """The sum of a column of counts; among many posteriors, the largest such sum."""
         return int(np.max(self.data[name].sum(axis=0), initial=0)) if self.count else 0
 
-    def __reduce__(self) -> tuple[Any, ...]:
+    def __reduce__(self) -> tuple[type[Observations], tuple[object, ...]]:
         # One batch, since pickle would recurse along the chain.
         return Observations, (self.ranks, self.shape, self._chain and (self.data, None), self.count)

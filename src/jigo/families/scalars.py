@@ -2,24 +2,26 @@
 
 from __future__ import annotations
 
-from typing import Any, ClassVar, Self
+from typing import ClassVar, Self
 
 import numpy as np
 import scipy
 
-from jigo.families.conjugate import Conjugate, Parts
+from jigo.families.conjugate import Conjugate
+from jigo.families.types import Flags, Floats, Parts
 from jigo.marginals import continuous
 from jigo.marginals.base import Marginal
 from jigo.marginals.closed import Closed
 from jigo.marginals.continuous import LOG_TWO_PI
 from jigo.marginals.gammas import log_rising
+from jigo.messages import families as say
 
 
-class _Scalar(Conjugate, Closed):
+class _Scalar(Conjugate[Floats, Floats], Closed):
     ranks = (0, 0)
-    _FLAT: ClassVar[Any]
-    alpha: Any
-    beta: Any
+    _FLAT: ClassVar[tuple[float, ...]]
+    alpha: Floats
+    beta: Floats
 
     @classmethod
     def flat(cls) -> Self:
@@ -30,22 +32,22 @@ class _Scalar(Conjugate, Closed):
         return self.flat()
 
     def _rule(self, key: str, values: np.ndarray) -> tuple[np.ndarray, str]:
-        return (values >= 0) & (values < np.inf), "finite and not negative"
+        return (values >= 0) & (values < np.inf), say.NOT_NEGATIVE
 
-    def natural(self, frame: Any = None) -> Parts:
+    def natural(self, frame: Floats | None = None) -> Parts:
         return self.alpha, self.beta
 
-    def with_natural(self, natural: Parts, frame: Any = None) -> Self:
+    def with_natural(self, natural: Parts, frame: Floats | None = None) -> Self:
         return type(self)(*natural)
 
     @property
-    def proper(self) -> Any:
+    def proper(self) -> Flags:
         return (self.alpha > 0) & (self.beta > 0)
 
     def marginals(self) -> dict[str, Marginal]:
         return {"": self}
 
-    def _sample(self, rng: np.random.Generator, size: tuple[int, ...]) -> Any:
+    def _sample(self, rng: np.random.Generator, size: tuple[int, ...]) -> Floats:
         return self._draw(rng, size)
 
 
@@ -54,30 +56,30 @@ class Beta(_Scalar, continuous.Beta):
 
     _FLAT = (1, 1)
 
-    def statistics(self, value: Any, frame: Any = None) -> Parts:
+    def statistics(self, value: Floats, frame: Floats | None = None) -> Parts:
         return np.log(value), np.log1p(-np.asarray(value))
 
-    def expected_statistics(self, frame: Any = None) -> Parts:
+    def expected_statistics(self, frame: Floats | None = None) -> Parts:
         total = scipy.special.digamma(self.alpha + self.beta)
         return scipy.special.digamma(self.alpha) - total, scipy.special.digamma(self.beta) - total
 
-    def log_normaliser(self, frame: Any = None) -> Any:
+    def log_normaliser(self, frame: Floats | None = None) -> Floats:
         small, large = np.minimum(self.alpha, self.beta), np.maximum(self.alpha, self.beta)
         return scipy.special.gammaln(small) - log_rising(large, small)
 
     @property
-    def strength(self) -> Any:
+    def strength(self) -> Floats:
         return self.alpha + self.beta
 
-    def joint_mode(self) -> Any:
+    def joint_mode(self) -> Floats:
         return np.where((self.alpha == 1) & (self.beta == 1) | (self.alpha < 1) & (self.beta < 1), np.nan, self._mode())
 
 
 class _GammaForm(_Scalar):
-    def expected_statistics(self, frame: Any = None) -> Parts:
+    def expected_statistics(self, frame: Floats | None = None) -> Parts:
         return scipy.special.digamma(self.alpha) - np.log(self.beta), -self.alpha / self.beta
 
-    def log_normaliser(self, frame: Any = None) -> Any:
+    def log_normaliser(self, frame: Floats | None = None) -> Floats:
         return scipy.special.gammaln(self.alpha) - self.alpha * np.log(self.beta)
 
 
@@ -86,14 +88,14 @@ class Gamma(_GammaForm, continuous.Gamma):
 
     _FLAT = (1, 0)
 
-    def statistics(self, value: Any, frame: Any = None) -> Parts:
+    def statistics(self, value: Floats, frame: Floats | None = None) -> Parts:
         return np.log(value), -np.asarray(value)
 
     @property
-    def strength(self) -> Any:
+    def strength(self) -> Floats:
         return self.beta
 
-    def joint_mode(self) -> Any:
+    def joint_mode(self) -> Floats:
         return np.where(self.beta > 0, self._mode(), np.nan)
 
 
@@ -103,16 +105,16 @@ class InvGamma(_GammaForm, continuous.InvGamma):
     _FLAT = (-1, 0)
 
     def _rule(self, key: str, values: np.ndarray) -> tuple[np.ndarray, str]:
-        return (np.isfinite(values), "finite") if key == "alpha" else super()._rule(key, values)
+        return (np.isfinite(values), say.FINITE) if key == "alpha" else super()._rule(key, values)
 
-    def statistics(self, value: Any, frame: Any = None) -> Parts:
+    def statistics(self, value: Floats, frame: Floats | None = None) -> Parts:
         return -np.log(value), -1 / np.asarray(value)
 
     @property
-    def strength(self) -> Any:
+    def strength(self) -> Floats:
         return self.alpha - 1
 
-    def joint_mode(self) -> Any:
+    def joint_mode(self) -> Floats:
         return np.where((self.alpha > -1) & (self.beta > 0), self._mode(), np.nan)
 
 
@@ -122,49 +124,49 @@ class Normal(_Scalar, continuous.Normal):
     _FLAT = (0, np.inf)
 
     def _rule(self, key: str, values: np.ndarray) -> tuple[np.ndarray, str]:
-        return (np.isfinite(values), "finite") if key == "mu" else (values > 0, "positive")
+        return (np.isfinite(values), say.FINITE) if key == "mu" else (values > 0, say.POSITIVE)
 
     @property
-    def frame(self) -> Any:
+    def frame(self) -> Floats:
         return self.mu
 
-    def _offset(self, frame: Any) -> Any:
+    def _offset(self, frame: Floats | None) -> Floats:
         return self.mu if frame is None else self.mu - frame
 
-    def natural(self, frame: Any = None) -> Parts:
+    def natural(self, frame: Floats | None = None) -> Parts:
         return self.strength * self._offset(frame), self.strength
 
-    def with_natural(self, natural: Parts, frame: Any = None) -> Self:
-        pull, precision = natural
+    def with_natural(self, natural: Parts, frame: Floats | None = None) -> Self:
+        information, precision = natural
         with np.errstate(divide="ignore"):
-            mu = pull / np.where(precision > 0, precision, 1) + (0 if frame is None else frame)
+            mu = information / np.where(precision > 0, precision, 1) + (0 if frame is None else frame)
             return type(self)(mu, 1 / np.sqrt(precision))
 
-    def statistics(self, value: Any, frame: Any = None) -> Parts:
+    def statistics(self, value: Floats, frame: Floats | None = None) -> Parts:
         offset = np.asarray(value) - (0 if frame is None else frame)
         return offset, -(offset**2) / 2
 
-    def expected_statistics(self, frame: Any = None) -> Parts:
+    def expected_statistics(self, frame: Floats | None = None) -> Parts:
         return self._offset(frame), -(self._offset(frame) ** 2 + self.sigma**2) / 2
 
-    def log_normaliser(self, frame: Any = None) -> Any:
+    def log_normaliser(self, frame: Floats | None = None) -> Floats:
         return np.log(self.sigma) + (LOG_TWO_PI + self.distance(frame)) / 2
 
     @property
-    def proper(self) -> Any:
+    def proper(self) -> Flags:
         return self.sigma < np.inf
 
     @property
-    def strength(self) -> Any:
+    def strength(self) -> Floats:
         return self.sigma**-2.0
 
-    def joint_mode(self) -> Any:
+    def joint_mode(self) -> Floats:
         return np.where(self.proper, self.mu, np.nan)
 
-    def distance(self, frame: Any) -> Any:
+    def distance(self, frame: Floats | None) -> Floats:
         """The squared standard score of the frame."""
         return (self._offset(frame) / self.sigma) ** 2
 
-    def noise(self, rng: np.random.Generator, size: tuple[int, ...]) -> Any:
+    def noise(self, rng: np.random.Generator, size: tuple[int, ...]) -> Floats:
         """Draws less their mean."""
         return self.sigma * rng.standard_normal(size)
