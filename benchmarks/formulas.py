@@ -3,8 +3,8 @@
     formulas.py FOLDER agree [--rscript COMMAND]
     formulas.py FOLDER time [--rscript COMMAND] [--bambi PYTHON] [--every 3]
 
-`agree` fits each model in brms under jigo's priors, and gives the largest difference of a mean or an sd, in Monte
-Carlo errors. brms's draws are kept in FOLDER. `time` is wall time from the start of the process to the printed table.
+`agree` fits each model in brms under jigo's priors, and gives the largest difference of a mean or a variance, in
+Monte Carlo errors. brms's draws are kept in FOLDER. `time` is wall time from the start of the process to the printed table.
 """
 
 import argparse
@@ -97,11 +97,10 @@ def pairs(fit, theirs):
 
 
 def errors(ours, theirs):
-    for method, statistic in (("mean", np.mean), ("sd", np.std)):
-        error = np.hypot(
-            *(array_stats.mcse(draws, chain_axis=0, draw_axis=1, method=method) for draws in (ours, theirs))
-        )
-        yield (statistic(ours) - statistic(theirs)) / error
+    """Of the mean and of the variance. NUTS's draws alternate about the mean, so the squares need their own ESS."""
+    for both in ((ours, theirs), [np.square(draws - draws.mean()) for draws in (ours, theirs)]):
+        error = np.hypot(*(array_stats.mcse(draws, chain_axis=0, draw_axis=1, method="mean") for draws in both))
+        yield (both[0].mean() - both[1].mean()) / error
 
 
 def timed(command, **environment):
