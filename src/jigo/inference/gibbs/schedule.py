@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
-from typing import Any, NamedTuple
+from collections.abc import Collection
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from jigo.inference import exact
 from jigo.inference.conjugacy.blocks import Coefficients, Normals, Proportions, Scales, Simplexes
@@ -12,13 +14,17 @@ from jigo.inference.conjugacy.conditionals import conditional_matches
 from jigo.inference.conjugacy.joint import Matrices
 from jigo.inference.conjugacy.product import Factor
 from jigo.inference.conjugacy.solution import Solution
-from jigo.messages.errors import ImproperError, NoAnswerError
-from jigo.model.density import Density
+from jigo.inference.integers.starts import bounds_of
+from jigo.messages import integers as say
+from jigo.messages.errors import ImproperError, LimitError, NoAnswerError
+from jigo.model.density import Density, Native
 
 SLICE = "slices"
 # A joint update costs a gradient for each element, and its algebra grows as the cube.
 _MOST_JOINED = 32
 _MOST_AT_ONCE = 64
+MOST_SAMPLED = 5000  # integers that are updated one at a time; a sweep then evaluates the density as many times
+Block = dict[str, object]  # the record of which parameters get which update
 
 
 class Step(NamedTuple):
@@ -29,13 +35,17 @@ class Step(NamedTuple):
 
     update: str
     places: np.ndarray
-    numbers: Any = ()
+    numbers: ArrayLike = ()
     order: int = 0
     limits: tuple[float, float] = (-np.inf, np.inf)
+    native: Native | None = None  # what it calls, if that is not the density with its gradient
 
 
-def schedule(density: Density, q: np.ndarray) -> tuple[list[Step], list[dict[str, Any]]]:
-    """A sweep's steps, and a record of each block's update. Conditionals are checked against the density given q."""
+def schedule(density: Density, q: np.ndarray, summed: Density | None = None) -> tuple[list[Step], list[Block]]:
+    """A sweep's steps, and a record of each block's update. Conditionals are checked against the density given q.
+
+    `summed` is the same model with some of the density's integers summed out, which are then drawn together.
+    """
     _require_proper(density)
     factors: list[Factor] = []
     for match in conditional_matches(density, _MOST_JOINED):
@@ -43,14 +53,41 @@ def schedule(density: Density, q: np.ndarray) -> tuple[list[Step], list[dict[str
             factors += Solution(density, [match], q).factors
         except NoAnswerError:
             continue
-    steps = [step for factor in factors for step in _steps(factor)]
-    blocks = [factor.describe() for factor in factors]
-    drawn = {name for factor in factors for name in factor.names}
+    steps, blocks = integer_steps(density, summed)
+    steps += [step for factor in factors for step in _steps(factor)]
+    blocks += [factor.describe() for factor in factors]
+    drawn = {name for factor in factors for name in factor.names} | {p.name for p in density.parameters if p.integer}
     if rest := [output for output in density.parameters if output.free_size and output.name not in drawn]:
         places = np.concatenate([np.arange(density.dim)[output.free] for output in rest])
-        steps += [Step(SLICE, part, np.eye(len(part))) for part in _parts(places)]
+        steps += [Step(SLICE, part, np.eye(len(part)), native=density.native_without_gradient) for part in _parts(places)]
         blocks.append({"parameters": [output.name for output in rest], "family": None})
     return steps, blocks
+
+
+def integer_steps(density: Density, summed: Density | None = None) -> tuple[list[Step], list[Block]]:
+    steps, blocks, together = list[Step](), list[Block](), summed.model.summed if summed else ()
+    if summed and summed.model.integers:
+        bound = summed.model.integers.drawing(summed)
+        prepared, own = bound.prepare_outputs(), places_of(density, together)
+        native = Native(prepared.address, prepared.state, bound.weights, bound)
+        places = np.r_[own, places_of(density, [output.name for output in summed.parameters])]
+        steps.append(Step("labels", places, [len(own)], sum(output.size for output in bound.outputs), native=native))
+        blocks.append({"parameters": list(together), "family": None, "update": "labels"})
+    if sampled := [p for p in density.parameters if p.integer and p.size and p.name not in together]:
+        names = [output.name for output in sampled]
+        if len(places := places_of(density, names)) > MOST_SAMPLED:
+            raise LimitError(say.TOO_MANY_SAMPLED(names=", ".join(names), count=len(places), limit=MOST_SAMPLED))
+        steps.append(Step("integers", places, bounds_of(sampled).T, native=density.native_without_gradient))
+        blocks.append({"parameters": names, "family": None, "update": "integers"})
+    return steps, blocks
+
+
+def places_of(density: Density, names: Collection[str]) -> np.ndarray:
+    """The coordinates of these parameters, in the order of a point."""
+    is_named = np.zeros(density.dim, bool)
+    for output in density.parameters:
+        is_named[output.free] = output.name in names
+    return np.flatnonzero(is_named)
 
 
 def _require_proper(density: Density) -> None:

@@ -60,7 +60,7 @@ class Update:
 
 
 @routine
-def _evaluate(record: Buffer, trial: Buffer, gradient: Buffer) -> Scalar:
+def evaluate(record: Buffer, trial: Buffer, gradient: Buffer) -> Scalar:
     """The log density, or -∞ where it is rejected or undefined."""
     totals, weights = allocate(record[Field.TERMS]), record.follow(Field.WEIGHTS, REAL)
     arguments = context(), record[Field.STATE], weights, trial, gradient, totals
@@ -75,7 +75,7 @@ def _slopes(update: Update, coordinate: object) -> Buffer:
     result, gradient = allocate(update.count), allocate(update.record[Field.DIM])
     for k in range(update.count):
         update.trial[update.places[k]] = coordinate(k)  # type: ignore[operator]
-    check(_evaluate(update.record, update.trial, gradient) > -INF, "The density is zero.")
+    check(evaluate(update.record, update.trial, gradient) > -INF, "The density is zero.")
     for k in range(update.count):
         result[k] = gradient[update.places[k]]
     return result
@@ -213,7 +213,7 @@ def _along(record: Buffer, q: Buffer, trial: Buffer, axis: Buffer, distance: Sca
     places = record.follow(Field.PLACES, INT)
     for k in range(record[Field.COUNT]):
         trial[places[k]] = q[places[k]] + distance * axis[k]
-    return _evaluate(record, trial, allocate(record[Field.DIM]))
+    return evaluate(record, trial, allocate(record[Field.DIM]))
 
 
 @kernel
@@ -246,7 +246,10 @@ def slices(update: Update) -> None:
 
 @kernel
 def sweeps(records: Buffer, plan: Buffer, limits: Buffer, q: Buffer, trial: Buffer, out: Buffer) -> None:
-    """The plan counts the updates, the draws and the sweeps for each; then come the sweeps done and a fatal status."""
+    """The plan counts the updates, the draws and the sweeps for each; then come the sweeps done and a fatal status.
+
+    It ends with the number of coordinates that a draw keeps, and their places.
+    """
     dim, draw = records[Field.DIM], 0
     while draw < plan[1] and plan[4] == 0:
         for _ in range(plan[2]):
@@ -260,6 +263,6 @@ def sweeps(records: Buffer, plan: Buffer, limits: Buffer, q: Buffer, trial: Buff
                     record[Field.FAILURES] += status == Status.REJECTED
                     plan[4] = select(status == Status.REJECTED, 0, status)
             plan[3] += 1
-        for k in range(dim):
-            out[draw * dim + k] = q[k]
+        for k in range(plan[5]):
+            out[draw * plan[5] + k] = q[plan[6 + k]]
         draw += 1
