@@ -184,8 +184,8 @@ def test_generated_programs_agree_with_brute_force(seed):
 
 
 def test_transformed_parameters_and_their_bounds():
-    transformed = """vector[3] shifted = mu + 1; vector<lower=shifted[1]>[N] m = shifted[Z]; int<lower=0> total = sum(Z);
-    vector[N] twice; for (i in 1:N) twice[i] = 2 * m[i];"""
+    transformed = """vector[3] shifted = mu + 1; vector<lower=shifted[1]>[N] m = shifted[Z];
+    int<lower=0> total = sum(Z); vector[N] twice; for (i in 1:N) twice[i] = 2 * m[i];"""
     code = program(["y ~ normal(twice, 1);"], transformed)
     assert compare(code) == ("Z",)
     values = jigo.Model(code=code).bind(DATA).generate(np.linspace(-1, 1, 12), np.random.default_rng(0)).values

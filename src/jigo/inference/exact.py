@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 
 def solve(density: Density) -> Solution:
     """The closed form of any density, weighted or not. It compiles nothing. NoAnswerError names what prevents it."""
+    density.require_reals()
     require_plain_declarations(density)
     matches = find_matches(density, {output.name for output in density.parameters})
 
@@ -28,6 +29,11 @@ def solve(density: Density) -> Solution:
 
 def fit(density: Density, *, chains: int = 4, draws: int = 1000, seed: int) -> Posterior:
     """Exact marginals for the parameters, and independent draws for all else."""
+    if density.model.integers:
+        from jigo.inference.integers import exact
+
+        if exact.has_only_integers(density):
+            return exact.fit(density, chains=chains, draws=draws, seed=seed)
     if not density.dim:
         raise NoAnswerError(say.NO_PARAMETERS)
     solution = solve(density)

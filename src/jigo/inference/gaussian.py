@@ -49,6 +49,7 @@ class Gaussian(NamedTuple):
 
 def prepare(density: Density, method: str, chains: int, draws: int) -> None:
     """Refuse before the work what would fail after it."""
+    density.require_reals()
     if not density.dim:
         raise NoAnswerError(say.NO_PARAMETERS(method=method))
     require_room(chains, draws, density.dim)

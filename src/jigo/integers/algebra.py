@@ -156,7 +156,10 @@ def affine(node: Expression) -> Affine:
                 if first.number is not None:
                     return second * first.number
         case tree.Index():
-            indices = [normal(index) if isinstance(index, Expression) and index.type == INT else index for index in node.indices]
+            indices = [
+                normal(index) if isinstance(index, Expression) and index.type == INT else index
+                for index in node.indices
+            ]
             node = dataclasses.replace(node, indices=indices)
     return Affine(0, {key(node): (1, node)})
 

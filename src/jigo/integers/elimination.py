@@ -210,7 +210,9 @@ def _results(step: Step) -> list[Factor]:
     cases: list[list[tuple[Nest, Expression]]] = []
     for (unknown, indices), _, exists in step.parents:
         place = unknown.position(unknown.at(indices))
-        cases.append([((), place)] if exists is None else [((exists,), place), ((algebra.negation(exists),), integer(1))])
+        cases.append(
+            [((), place)] if exists is None else [((exists,), place), ((algebra.negation(exists),), integer(1))]
+        )
     loops, factors = step.loops(), []
     for case in itertools.product(*cases) if cases else ():
         places = [*(variable(loop.name) for loop in loops), *(place for _, place in case)]

@@ -146,7 +146,7 @@ def by_cases(factor: Factor, unknowns: Unknowns) -> Iterator[Factor]:
         guarded = {read.key for branch in (then, otherwise) for read in replace(factor, value=branch).reads(unknowns)}
         if algebra.names(condition).isdisjoint(unknowns) and _are_needed_only_there(factor, node, guarded, unknowns):
             for guard, branch in ((condition, then), (algebra.negation(condition), otherwise)):
-                value = algebra.replace(factor.value, {part: branch for part in _copies(factor.value, node)}.get)
+                value = algebra.replace(factor.value, dict.fromkeys(_copies(factor.value, node), branch).get)
                 yield from by_cases(replace(factor, nest=(*factor.nest, guard), value=value), unknowns)
             return
     yield factor

@@ -37,7 +37,9 @@ def partition(program: tree.Program, unknowns: Collection[Declaration]) -> Parti
                 read |= own
     moved = {statement for statement, own in zip(statements, named, strict=True) if not variables.isdisjoint(own)}
     blocks = program.transformed_parameters, program.model
-    return Partition(*([s for s in block if (s in moved) == is_moved] for block in blocks for is_moved in (False, True)))
+    return Partition(
+        *([s for s in block if (s in moved) == is_moved] for block in blocks for is_moved in (False, True))
+    )
 
 
 def mentioned(*nodes: Node) -> set[Declaration]:

@@ -41,7 +41,9 @@ class Reader:
             root = variate and variate.variable
             is_observed = root is not None and root.origin in tree.DATA_BLOCKS
             value = self.graph.algebra.multiply(factor.weight, factor.value)
-            yield self._factor(factor.counters, factor.conditions, value, factor.term.span, variate if is_observed else None)
+            yield self._factor(
+                factor.counters, factor.conditions, value, factor.term.span, variate if is_observed else None
+            )
 
     def _rejections(self) -> Iterator[Factor]:
         for statement, (counters, conditions) in self.graph.rejections:
@@ -70,11 +72,15 @@ class Reader:
         rules = self.graph.algebra
         if node.op in ("total", "choice"):
             return all(map(self._is_nonnegative, node.args[1:]))
-        return all(map(self._is_nonnegative, node.args)) if node.op in ("sum", "product") else rules.is_nonnegative(node)
+        return (
+            all(map(self._is_nonnegative, node.args)) if node.op in ("sum", "product") else rules.is_nonnegative(node)
+        )
 
     def _read_by(self, *nodes: Expr) -> set[str]:
         """The unknowns that they read; or all of them, if they read none and still cannot be rewritten."""
-        return {declaration.name for declaration in self.graph.variables(*nodes)} & self.unknowns.keys() or {*self.unknowns}
+        return {declaration.name for declaration in self.graph.variables(*nodes)} & self.unknowns.keys() or {
+            *self.unknowns
+        }
 
     def _factor(
         self, counters: Sequence[Expr], conditions: Sequence[Expr], value: Expr, span: Span, outcome: Expr | None = None
@@ -101,7 +107,9 @@ class Reader:
         observed = None if outcome is None else written(outcome)
         return Factor(tuple(nest), body, span, observed).only_if(inner)
 
-    def _loop(self, name: str, count: Expression, inner: list[Expression], shifts: dict[str, Expression], span: Span) -> Loop:
+    def _loop(
+        self, name: str, count: Expression, inner: list[Expression], shifts: dict[str, Expression], span: Span
+    ) -> Loop:
         """A loop whose length is unknown becomes one over its widest range, with conditions.
 
         For `y[(s + 1):T]`, that is from `y[i + s]` with i in 1:(T - s) to `y[i]` with i in 2:T and i > s.
@@ -121,7 +129,9 @@ class Reader:
             inner.append(operation(own, ">", start.expression))
         if self._reads_unknown(end.expression):
             inner.append(operation(own, "<=", end.expression))
-        return Loop(name, (algebra.least(start, ranges) + 1).expression, (algebra.least(end * -1, ranges) * -1).expression)
+        return Loop(
+            name, (algebra.least(start, ranges) + 1).expression, (algebra.least(end * -1, ranges) * -1).expression
+        )
 
     def _reads_unknown(self, node: Node) -> bool:
         return not algebra.names(node).isdisjoint(self.unknowns)
@@ -144,14 +154,20 @@ class Reader:
             return None
 
         body = algebra.replace(body, pass_in)
-        fixed = {declaration.name for declaration in mentioned(body) if declaration and declaration.origin in tree.DATA_BLOCKS}
+        fixed = {
+            declaration.name
+            for declaration in mentioned(body)
+            if declaration and declaration.origin in tree.DATA_BLOCKS
+        }
         arguments = [
             Declaration(span, name, _unsized(given.type, span), origin="argument", data_only=name in fixed)
             for name, given in passed.values()
         ]
         function = tree.FunctionDefinition(span, self.names.fresh("term"), _unsized(node.type, span), arguments, body)
         self.functions.append(function)
-        return tree.Call(span, function.name, [given for _, given in passed.values()], resolved=function, type=node.type)
+        return tree.Call(
+            span, function.name, [given for _, given in passed.values()], resolved=function, type=node.type
+        )
 
 
 def _unsized(kind: Type, span: Span) -> tree.DeclaredType:

@@ -1,4 +1,4 @@
-"""A program with integer parameters as a plain Stan program: it sums them out, and draws them as generated quantities."""
+"""A program with integer parameters as a plain one, which sums them out and draws them as generated quantities."""
 
 from __future__ import annotations
 
@@ -45,7 +45,9 @@ class Summation:
                 some = algebra.call("num_elements", bound, type=INT)
                 value = algebra.choice(some, algebra.call(extreme, elements, type=INT), integer(1))
                 name, span = self.names.fresh(f"{declaration.name}_{extreme}"), declaration.span
-                self._extremes.append(Declaration(span, name, tree.DeclaredType(span, "int"), value, "transformed data"))
+                self._extremes.append(
+                    Declaration(span, name, tree.DeclaredType(span, "int"), value, "transformed data")
+                )
                 bound = variable(name)
             ends.append(algebra.normal(bound))
         return Unknown(declaration, tuple(map(algebra.normal, declared.dimensions)), *ends)
@@ -58,7 +60,9 @@ class Summation:
                 if bound is not None and bound.type != INT:
                     loops, cell = self.loops_over(unknown.dimensions)
                     holds = operation(unknown.at(cell), symbol, algebra.element(bound, cell, INT))
-                    yield Factor(loops, algebra.choice(holds, integer(0), algebra.impossible()), unknown.declaration.span)
+                    yield Factor(
+                        loops, algebra.choice(holds, integer(0), algebra.impossible()), unknown.declaration.span
+                    )
 
     def loops_over(self, sizes: Sequence[Expression]) -> tuple[tuple[Loop, ...], tuple[Expression, ...]]:
         """Loops over all the indices of an array, and those indices."""

@@ -90,7 +90,9 @@ def _in_domain(argument: Expression, domain: Domain) -> Iterator[Expression]:
     if domain.low > -math.inf and (span.low < domain.low or (span.low == domain.low and is_open_below and span.closed)):
         is_checked = True
         yield operation(argument, ">" if is_open_below else ">=", _number(domain.low))
-    if domain.high < math.inf and (span.high > domain.high or (span.high == domain.high and is_open_above and span.closed)):
+    if domain.high < math.inf and (
+        span.high > domain.high or (span.high == domain.high and is_open_above and span.closed)
+    ):
         is_checked = True
         yield operation(argument, "<" if is_open_above else "<=", _number(domain.high))
     if argument.type != INT and not _is_finite(argument):

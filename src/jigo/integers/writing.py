@@ -16,12 +16,14 @@ from jigo.syntax.tree import Expression, Node, Span, Statement
 
 
 class Writer:
-    """Statements are written as text, in which `writer(node)` stands for a copy of a node with its place in the source."""
+    """Statements are written as text, in which `writer(node)` stands for a copy of the node with its span."""
 
     def __init__(self, names: Names) -> None:
         self.names, self.nodes = names, dict[str, Expression]()
         self.functions: list[tree.FunctionDefinition] = []
-        self.local = {stem: names.fresh(stem) for stem in ("lp", "total", "states", "moves", "path", "above", "below", "cut")}
+        self.local = {
+            stem: names.fresh(stem) for stem in ("lp", "total", "states", "moves", "path", "above", "below", "cut")
+        }
 
     def __call__(self, *nodes: Expression) -> str:
         holes = {f"hole_{len(self.nodes) + k}_": node for k, node in enumerate(nodes)}
@@ -32,7 +34,11 @@ class Writer:
         """What the user did not write is reported at `span`."""
 
         def fill(node: Node) -> Node | None:
-            return tree.clone(self.nodes[node.name]) if isinstance(node, tree.Variable) and node.name in self.nodes else None
+            return (
+                tree.clone(self.nodes[node.name])
+                if isinstance(node, tree.Variable) and node.name in self.nodes
+                else None
+            )
 
         program = parse(f"model {{ {text} }}")
         program = tree.transform(program, fill)
@@ -43,7 +49,11 @@ class Writer:
 
     def nested(self, nest: Nest | Sequence[Loop], body: str) -> str:
         for item in reversed(nest):
-            head = f"for ({item.name} in {self(item.low)}:{self(item.high)})" if isinstance(item, Loop) else f"if ({self(item)})"
+            head = (
+                f"for ({item.name} in {self(item.low)}:{self(item.high)})"
+                if isinstance(item, Loop)
+                else f"if ({self(item)})"
+            )
             body = f"{head} {{ {body} }}"
         return body
 
@@ -53,7 +63,9 @@ class Writer:
     @cached_property
     def chain_functions(self) -> dict[str, str]:
         """Adds those of chains.stan to the program, and gives the name that each has there."""
-        self.functions = parse(resources.files(__package__).joinpath("chains.stan").read_text("utf-8"), "chains.stan").functions
+        self.functions = parse(
+            resources.files(__package__).joinpath("chains.stan").read_text("utf-8"), "chains.stan"
+        ).functions
         renamed = {function.name: self.names.fresh(function.name) for function in self.functions}
         for node in tree.walk(*self.functions):
             if isinstance(node, tree.FunctionDefinition | tree.Call):
@@ -62,7 +74,7 @@ class Writer:
 
 
 def forwards(step: Step, write: Writer, to_target: bool) -> str:
-    """Fill the step's tables. A step with no parents adds its sums to the target, if asked, and otherwise stores them."""
+    """Fill the step's tables. A step with parents stores its sums; one without adds them to the target, if asked."""
     text = "".join(_table(step, table, write) for table in step.tables)
     if not (step.parents or to_target):
         return text
@@ -124,7 +136,9 @@ def _weights(step: Step, write: Writer) -> str:
     if step.axis is None:
         splits = [(factor, split(step, factor)) for factor in step.single]
         plain = [factor for factor, sides in splits if sides is None]
-        text = f"vector[{count}] {local['lp']};" + write.nested([current], _total(plain, f"{local['lp']}[{place}]", write))
+        text = f"vector[{count}] {local['lp']};" + write.nested(
+            [current], _total(plain, f"{local['lp']}[{place}]", write)
+        )
         return text + _running_sums(unknown, [(factor, sides) for factor, sides in splits if sides], write)
     along = step.loops(with_axis=True)[step.axis]
     text = f"matrix[{count}, {write(along.high)}] {local['states']};"
@@ -154,7 +168,10 @@ def _running_sums(unknown: Unknown, splits: Sequence[tuple[Factor, thresholds.Sp
     """`above[j]` holds the terms of the states from the j-th on, and `below[j]` those of the states up to the j-th."""
     if not splits:
         return ""
-    count, (lp, above, below, cut) = write(unknown.count), (write.local[stem] for stem in ("lp", "above", "below", "cut"))
+    count, (lp, above, below, cut) = (
+        write(unknown.count),
+        (write.local[stem] for stem in ("lp", "above", "below", "cut")),
+    )
     text = f"vector[{count}] {above} = rep_vector(0, {count}), {below} = rep_vector(0, {count});"
     for factor, sides in splits:
         body = f"int {cut} = {write(unknown.position(sides.threshold))};"

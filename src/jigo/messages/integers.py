@@ -5,8 +5,8 @@ from jigo.messages.text import Text
 NEEDS_BOUNDS = Text(
     "The integer parameter '{name}' needs both bounds, as in int<lower=1, upper=K>, so that its values can be listed. "
     "They may come from the data.",
-    "整数パラメータ '{name}' には、取りうる値を列挙できるように int<lower=1, upper=K> のような上限と下限の両方が必要です。"
-    "上限と下限はデータで与えることもできます。",
+    "整数パラメータ '{name}' には、取りうる値を列挙できるように int<lower=1, upper=K> のような"
+    "上限と下限の両方が必要です。上限と下限はデータで与えることもできます。",
 )
 BOUND_VARIES = Text(
     "The bounds of the integer parameter '{name}' can depend only on data. Give it its widest range, and rule out the "
@@ -23,14 +23,19 @@ NO_VALUES = Text(
     "整数パラメータ '{name}' は下限が上限を超えており、取りうる値がありません。",
 )
 
-BY_ELEMENT = Text("{name} is summed out one element at a time{given}.", "{name} は{given}要素ごとに和をとって消去します。")
-BY_VALUE = Text("{name} is summed out over its values{given}.", "{name} は{given}すべての値について和をとって消去します。")
+BY_ELEMENT = Text(
+    "{name} is summed out one element at a time{given}.", "{name} は{given}要素ごとに和をとって消去します。"
+)
+BY_VALUE = Text(
+    "{name} is summed out over its values{given}.", "{name} は{given}すべての値について和をとって消去します。"
+)
 AS_CHAIN = Text(
     "{name} is summed out as a chain, by the forward algorithm{given}.",
     "{name} は{given}連鎖として前向きアルゴリズムで消去します。",
 )
 BY_RUNNING_SUMS = Text(
-    "{name} is summed out as a change point, by running sums{given}.", "{name} は{given}変化点として累積和で消去します。"
+    "{name} is summed out as a change point, by running sums{given}.",
+    "{name} は{given}変化点として累積和で消去します。",
 )
 GIVEN = Text(", for each value of {names}", "、{names} の値ごとに、")
 SAMPLED = Text(
@@ -72,4 +77,15 @@ UPDATES = {
 LEFT_OUT = Text(
     "{names} is summed out, and has too many elements to draw unasked. Name it to see it.",
     "{names} は和をとって消去されており、要素が多いため表示を省きました。名前を指定すると表示します。",
+)
+FINITE_SUM = Text(
+    "Every parameter is an integer, so the posterior is a finite sum, and exact.",
+    "パラメータがすべて整数なので、事後分布は有限和として厳密に求まります。",
+)
+NO_PLAIN_CODE = Text(
+    "No plain Stan program does the same. {reason}", "同じ内容の通常の Stan プログラムはありません。{reason}"
+)
+STAN_HELP = Text(
+    "print a plain Stan program that sums out the integer parameters",
+    "整数パラメータを和で消去した通常の Stan プログラムを表示する",
 )

@@ -14,9 +14,10 @@ from jigo.integers.elimination import Step
 from jigo.integers.factors import Factor
 from jigo.integers.rewriting import Summation, sum_out
 from jigo.messages import integers as say
-from jigo.messages.errors import DataError
+from jigo.messages.errors import DataError, NoAnswerError
 from jigo.messages.text import Text
 from jigo.syntax.tree import Program
+from jigo.syntax.unparse import unparse
 
 if TYPE_CHECKING:
     from jigo.model.compiled import CompiledModel
@@ -47,7 +48,14 @@ class Integers:
 
     def drawing(self, summed: Density) -> Density:
         """The summed-out density, with the integers as its only generated quantities."""
-        return self.variant("drawing", lambda summation: summation.program(generated=False)).bind(summed.data, summed.seed)
+        return self.variant("drawing", lambda summation: summation.program(generated=False)).bind(
+            summed.data, summed.seed
+        )
+
+    def plain_code(self) -> str:
+        for name, span in self.sampled.items():
+            raise NoAnswerError(say.NO_PLAIN_CODE(reason=say.SAMPLED(name=name, line=span.line)))
+        return unparse(self.program)
 
     def can_sum(self, joint: Density) -> bool:
         """Whether some integers are summed out with this data."""
@@ -69,7 +77,9 @@ class Integers:
             for factor in step.single + step.pairs:
                 repeats = 2 if writing.split(step, factor) else own * own if factor in step.pairs else own
                 each += repeats * _passes(factor, joint.values) if factor.loops else 0
-            tabled = (_passes(t.factor, joint.values) * math.prod(states[u.name] for _, u in t.states) for t in step.tables)
+            tabled = (
+                _passes(t.factor, joint.values) * math.prod(states[u.name] for _, u in t.states) for t in step.tables
+            )
             return cells[step.unknown.name] * given * each + sum(tabled)
 
         return sum(map(count, self.summation.steps)) if self.summation else 0.0

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from jigo.library.types import DECLARED_BASES, Type, promotion_cost
+from jigo.messages import integers
 from jigo.messages import typecheck as say
 from jigo.messages.text import joined
 from jigo.syntax import tree
@@ -43,8 +44,8 @@ def assignable(value: Expression, wanted: Type, target: str) -> Expression:
 
 
 def _check_type(declared: DeclaredType, node: Declaration, scope: Scope, outer_rank: int) -> None:
-    if declared.name == "int" and node.origin in ("parameters", "transformed parameters"):
-        raise node.span.error(say.INT_PARAMETER if node.origin == "parameters" else say.INT_TRANSFORMED_PARAMETER)
+    if declared.name == "int" and node.origin == "transformed parameters" and not _has_integer_parameter(scope):
+        raise node.span.error(say.INT_TRANSFORMED_PARAMETER)
     base = DECLARED_BASES[declared.name]
     if node.origin == "local" and (declared.name != base or any(getattr(declared, name) for name in tree.LIMITS)):
         raise declared.span.error(say.CONSTRAINED_LOCAL(name=node.name, type=base))
@@ -67,6 +68,23 @@ def _check_type(declared: DeclaredType, node: Declaration, scope: Scope, outer_r
             setattr(declared, name, promoted(limit, wanted))
     for member in declared.elements:
         _check_type(member, node, scope, outer_rank + declared.rank)
+    if declared.name == "int" and node.origin == "parameters":
+        _require_finite(declared, node)
+
+
+def _has_integer_parameter(scope: Scope) -> bool:
+    return any(known.origin == "parameters" and known.type.base == "int" for known in scope.variables.values())
+
+
+def _require_finite(declared: DeclaredType, node: Declaration) -> None:
+    """The values of an integer parameter must be a list that the data fixes."""
+    if declared is not node.declared:
+        raise node.span.error(integers.IN_TUPLE(name=node.name))
+    if declared.lower is None or declared.upper is None:
+        raise node.span.error(integers.NEEDS_BOUNDS(name=node.name))
+    for part in tree.walk(declared.lower, declared.upper):
+        if isinstance(part, tree.Variable) and part.declaration.origin not in tree.DATA_BLOCKS:
+            raise part.span.error(integers.BOUND_VARIES(name=node.name))
 
 
 def _require_fixed(sizes: list[Expression], node: Declaration) -> None:

@@ -31,10 +31,15 @@ def _compiled(name: str) -> Native:
 class Chain:
     """A draw keeps the coordinates at the places `kept`, which include all those of slice steps."""
 
-    def __init__(self, density: Density, steps: Sequence[Step], kept: np.ndarray, start: np.ndarray, context: Context) -> None:
+    def __init__(
+        self, density: Density, steps: Sequence[Step], kept: np.ndarray, start: np.ndarray, context: Context
+    ) -> None:
         self.density, self.context, self.q, self.trial = density, context, start.copy(), start.copy()
         self.steps = [step._replace(numbers=np.array(step.numbers, float, order="C")) for step in steps]
-        self.records, self.plan = np.zeros((len(steps), Field.SIZE), np.int64), np.r_[np.zeros(5, np.int64), len(kept), kept]
+        self.records, self.plan = (
+            np.zeros((len(steps), Field.SIZE), np.int64),
+            np.r_[np.zeros(5, np.int64), len(kept), kept],
+        )
         self.kept = kept
         self.sweeps, self.limits = _compiled("sweeps"), np.empty((density.dim, 2))
         for record, (update, places, numbers, order, limits, native) in zip(self.records, self.steps, strict=True):
@@ -65,14 +70,18 @@ class Chain:
             self.density.log_density(self.trial)  # raises the program's own error
             raise self.context.failure(int(self.plan[4]))
 
-    def warm_up(self, iterations: int) -> None:
+    def warm_up(self, iterations: int) -> np.ndarray:
+        """Gives the draws of the second half."""
+        windows = []
         self.records[:, Field.ADAPTING] = 1
         for window, length in enumerate(np.diff(np.multiply(_WINDOWS, iterations).astype(int))):
             self.run(points := np.empty((length, len(self.kept))))
+            windows.append(points)
             for step in self.steps:
                 if window in (1, 2) and step.update == SLICE and length > 10:
                     _turn(step.numbers, points[:, np.searchsorted(self.kept, step.places)])
         self.records[:, [Field.ADAPTING, Field.FAILURES]] = 0
+        return np.concatenate(windows)[iterations // 2 :]
 
 
 @np.errstate(all="ignore")

@@ -16,8 +16,11 @@ from jigo.messages.errors import NoAnswerError
 from jigo.model.density import Density
 from jigo.model.improper import refuse_runaway
 from jigo.posterior import Posterior
+from jigo.posterior.convergence import convergence
 
 _WARMUP = 500
+# Integers that move one at a time can mix slowly. Further sweeps may take about ten seconds' arithmetic.
+_MOST_REPEATS, _MOST_OPERATIONS, _CALL_OPERATIONS = 100, 3e10, 200
 _TOLERATED = 0.01  # of a block's updates may fail, as they do where a draw has underflowed
 
 
@@ -54,23 +57,36 @@ def sample(
     steps, blocks = schedule(joint, starts[0], density if has_labels else None)
     members = [Chain(joint, steps, kept, *own) for own in zip(starts, team.contexts, strict=True)]
 
-    def run(chain: int) -> None:
-        members[chain].warm_up(warmup)
-        members[chain].run(points[chain], int(thin))
+    repeats = 1
+
+    def run() -> None:
+        nonlocal repeats
+        last_windows = team.each(lambda chain: members[chain].warm_up(warmup))
+        if density.has_integers:
+            repeats = _repeats(joint, np.array(last_windows), chains * draws * thin)
+        team.each(lambda chain: members[chain].run(points[chain], int(thin) * repeats))
 
     def done() -> tuple[int, int]:
-        return sum(member.sweeps_done for member in members), chains * (warmup + draws * thin)
+        return sum(member.sweeps_done for member in members), chains * (warmup + draws * thin * repeats)
 
-    team.supervise(lambda: team.each(run), progress, done)
+    team.supervise(run, progress, done)
     refuse_runaway(density, points[:, -1])
-    failures = np.mean([member.records[:, Field.FAILURES] for member in members], axis=0) / (draws * thin)
+    failures = np.mean([member.records[:, Field.FAILURES] for member in members], axis=0) / (draws * thin * repeats)
     stalled = [
         place for step, share in zip(steps, failures, strict=True) if share > _TOLERATED for place in step.places
     ]
     names = joint.names(np.isin(np.arange(joint.dim), stalled))
     warnings = [say.STALLED(names=names, share=100 * failures.max())] if names else []
-    record = {"settings": {"iter_warmup": warmup, "thin": int(thin)}, "details": {"blocks": blocks}}
+    record = {"settings": {"iter_warmup": warmup, "thin": int(thin)}, "details": {"blocks": blocks, "repeats": repeats}}
     return posterior_from(density, "gibbs", points, seed=seed, warnings=warnings, **record)
+
+
+def _repeats(density: Density, window: np.ndarray, sweeps: int) -> int:
+    """Sweeps for each draw: about the slowest coordinate's autocorrelation time in this window, within a budget."""
+    least = np.fmin.reduce(convergence(window).ess_bulk, initial=window.shape[0] * window.shape[1] + 1e-9)
+    each = density.dim * (density.model.graph.cost(density.values) + _CALL_OPERATIONS)
+    wanted = window.shape[0] * window.shape[1] / least
+    return int(max(min(round(wanted), _MOST_REPEATS, _MOST_OPERATIONS / (sweeps * each)), 1))
 
 
 def _with_labels(density: Density, joint: Density, point: np.ndarray, generator: np.random.Generator) -> np.ndarray:
@@ -79,5 +95,7 @@ def _with_labels(density: Density, joint: Density, point: np.ndarray, generator:
     values = density.model.integers.drawing(density).generate(point, generator).values
     whole = np.empty(joint.dim)
     whole[places_of(joint, [output.name for output in density.parameters])] = point
-    whole[places_of(joint, density.model.summed)] = np.concatenate([values[name] for name in density.model.summed], None)
+    whole[places_of(joint, density.model.summed)] = np.concatenate(
+        [values[name] for name in density.model.summed], None
+    )
     return whole

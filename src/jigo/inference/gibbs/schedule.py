@@ -59,7 +59,9 @@ def schedule(density: Density, q: np.ndarray, summed: Density | None = None) -> 
     drawn = {name for factor in factors for name in factor.names} | {p.name for p in density.parameters if p.integer}
     if rest := [output for output in density.parameters if output.free_size and output.name not in drawn]:
         places = np.concatenate([np.arange(density.dim)[output.free] for output in rest])
-        steps += [Step(SLICE, part, np.eye(len(part)), native=density.native_without_gradient) for part in _parts(places)]
+        steps += [
+            Step(SLICE, part, np.eye(len(part)), native=density.native_without_gradient) for part in _parts(places)
+        ]
         blocks.append({"parameters": [output.name for output in rest], "family": None})
     return steps, blocks
 

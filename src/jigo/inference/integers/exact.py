@@ -32,17 +32,14 @@ _MOST_VALUES = 2**25
 
 
 class Enumeration:
-    """Every point of a density whose coordinates are all integers, with its probability. Impossible ones are left out."""
+    """Every possible point of a density whose coordinates are all integers, with its probability."""
 
     def __init__(self, density: Density) -> None:
-        lower, upper = bounds_of([output for output in density.parameters if output.integer])
-        counts = (upper - lower + 1).astype(int)
-        total = math.prod(counts.tolist()) if np.log2(counts).sum() < 64 else math.inf
-        cost = max(density.model.graph.cost(density.values), 1)
-        if total > min(MOST_COMBINATIONS, _MOST_OPERATIONS / cost, _MOST_VALUES / max(density.dim, 1)):
+        if not can_list(density):
             raise NoAnswerError(say.TOO_MANY_COMBINATIONS(limit=MOST_COMBINATIONS))
+        lower, counts = _ranges(density)
         strides = np.cumprod(np.r_[1, counts])[:-1]
-        points = lower + np.arange(total)[:, None] // strides % counts
+        points = lower + np.arange(counts.prod())[:, None] // strides % counts
         logs = density.log_densities(points)
         if not (is_possible := logs > -np.inf).any():
             raise NoAnswerError(say.ALL_IMPOSSIBLE(cause=density.explain(points[0])))
@@ -58,9 +55,25 @@ class Enumeration:
         for output in density.parameters:
             lowest = np.min(output.lower) if output.size else 0
             count = int(np.max(output.upper) - lowest + 1) if output.size else 1
-            rows = [np.bincount((column - lowest).astype(int), self.weights, count) for column in self.points.T[output.free]]
+            rows = [
+                np.bincount((column - lowest).astype(int), self.weights, count) for column in self.points.T[output.free]
+            ]
             found[output.name] = Tabulated(np.reshape(rows, (*output.shape, count)), lowest)
         return found
+
+
+def _ranges(density: Density) -> tuple[Array, NDArray[np.int64]]:
+    """Each coordinate's lowest value, and how many values it has."""
+    lower, upper = bounds_of([output for output in density.parameters if output.integer])
+    return lower, (upper - lower + 1).astype(np.int64)
+
+
+def can_list(density: Density) -> bool:
+    if not density.dim:
+        return True
+    cost = max(density.model.graph.cost(density.values), 1)
+    most = min(MOST_COMBINATIONS, _MOST_OPERATIONS / cost, _MOST_VALUES / density.dim)
+    return bool(np.log2(_ranges(density)[1]).sum() <= math.log2(most) + 1e-9)
 
 
 def has_only_integers(density: Density) -> bool:
@@ -74,7 +87,9 @@ def fit(density: Density, *, chains: int = 4, draws: int = 1000, seed: int) -> P
     for name in density.model.summed:
         exact[name] = probabilities.marginal(density, name, listed.points, listed.weights)
     details = {"log_normaliser": listed.log_normaliser, "blocks": []}
-    return independent_posterior(density, "exact", listed.draw, (chains, draws), seed=seed, exact=exact, details=details)
+    return independent_posterior(
+        density, "exact", listed.draw, (chains, draws), seed=seed, exact=exact, details=details
+    )
 
 
 def probability(density: Density, condition: str) -> float | None:

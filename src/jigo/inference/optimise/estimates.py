@@ -99,6 +99,7 @@ def estimate(
     found = roles(density.model.program, density.model.terms, stated)
     is_exact = posterior is not None and posterior.method == "exact"
     try:
+        density.require_reals()
         if not density.dim:
             raise NoAnswerError(say.NO_PARAMETERS)
         weights = _likelihood_weights(found) if kind == "mle" else np.ones(len(found.verdicts))

@@ -26,6 +26,7 @@ _AUTOMATIC_OPERATIONS = 3e9  # in one sweep
 
 def solve(density: Density, most_points: float = _MOST_POINTS) -> Integral:
     """The integral and the marginals of any density, weighted or not. NoAnswerError says why there are none."""
+    density.require_reals()
     if not 1 <= density.dim <= 2:
         raise NoAnswerError(say.TOO_MANY_DIMENSIONS(dim=density.dim) if density.dim else say.NO_PARAMETERS)
 
