@@ -11,10 +11,12 @@ from jigo.workflow.planning import plan
 
 
 def check_program(model: CompiledModel, name: str, lang: str) -> Check:
-    return Check(data_table(model.declared, None, say.PROGRAM_IS_VALID(file=name), lang), model.roles(), None)
+    return Check(data_table(model.declared, None, say.PROGRAM_IS_VALID(file=name), lang), model.joint.roles(), None)
 
 
 def check_with_data(density: Density, name: str, lang: str) -> Check:
     density.prepare_outputs()
     title = say.DATA_IS_VALID(file=name, dim=density.dim) if density.model.declared else say.PROGRAM_IS_VALID(file=name)
-    return Check(data_table(density.model.declared, density.data, title, lang), density.model.roles(), plan(density))
+    return Check(
+        data_table(density.model.declared, density.data, title, lang), density.model.joint.roles(), plan(density)
+    )

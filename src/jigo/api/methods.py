@@ -65,6 +65,8 @@ def candidates(method: str, options: Mapping[str, Any]) -> tuple[str, ...]:
 def infer(names: tuple[str, ...], density: Density, settings: Mapping[str, Any]) -> Posterior:
     """The answer of the first method that has one."""
     refuse_unused_parameters(density)
+    if density.has_integers and names == AUTOMATIC:
+        names = ("exact", "gibbs")
     for name in names[:-1]:
         try:
             return _run(_ATTEMPTS.get(name, METHODS[name]), density, settings)

@@ -173,6 +173,11 @@ class Model:
         return check_with_data(self.bind(data, **reading), self.name, chosen_language(lang))
 
     @in_callers_language
+    def plain_code(self) -> str:
+        """A Stan program for use elsewhere, which sums out the integer parameters and generates their draws."""
+        return self.compiled.integers.plain_code() if self.compiled.integers else self.code
+
+    @in_callers_language
     def bind(self, data: Any = None, *, seed: int | None = None, **reading: Any) -> Density:
         """The log density for this data. `seed` serves the random numbers of the transformed data block."""
         seed = None if seed is None else methods.whole_number("seed", seed, 0, LARGEST_SEED)

@@ -12,6 +12,7 @@ from jigo.api.model import Model
 from jigo.formula.design import Design
 from jigo.messages.errors import NoAnswerError
 from jigo.messages.results import NOT_KEPT
+from jigo.posterior.variables import GENERATED
 
 if TYPE_CHECKING:
     from jigo.posterior import Posterior
@@ -56,5 +57,8 @@ def restore_draws(fit: Fit) -> Fit:
         return posterior_from(fit.density, fit.method, fit.posterior.unconstrained, seed=fit.seed)
 
     fit.posterior.supply(lambda name: remade().draws(name))
+    for name in fit.model.compiled.summed:
+        if name in fit.posterior.variables and fit.posterior.variables[name].block == GENERATED:
+            fit.posterior.summed.setdefault(name, functools.partial(lambda name: remade().summed[name](), name))
     fit.posterior.find_density = fit.posterior.find_density or (lambda: fit.density)
     return fit

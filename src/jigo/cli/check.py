@@ -6,6 +6,7 @@ from argparse import ArgumentParser, Namespace
 
 from jigo.cli import options
 from jigo.cli.output import show
+from jigo.messages.integers import STAN_HELP
 
 USAGE = "MODEL [DATA ...]"
 
@@ -13,8 +14,12 @@ USAGE = "MODEL [DATA ...]"
 def add_arguments(parser: ArgumentParser) -> None:
     options.add_input(parser)
     options.add_output(parser)
+    parser.add_argument("--stan", action="store_true", help=STAN_HELP)
 
 
 def run(arguments: Namespace) -> int:
     model = options.model_from(arguments)
+    if arguments.stan:
+        print(model.plain_code(), end="")
+        return 0
     return show(model.check(arguments.data or None, lang=arguments.lang, **options.reading_from(arguments)), arguments)

@@ -29,6 +29,11 @@ Test = Callable[[np.ndarray, np.ndarray], np.ndarray]  # of lines' indices and v
 
 def probability(posterior: Posterior, density: Density, condition: str) -> float:
     """Exact where that is possible, and otherwise the share of the draws."""
+    if posterior.method == "exact" and density.model.integers:
+        from jigo.inference.integers import exact
+
+        found = exact.probability(density, read_condition(posterior, density, condition)[0])
+        return share_of_draws(posterior, density, condition) if found is None else found
     expression = read_condition(posterior, density, condition)[1] if posterior.exact else None
     elements = list(dict.fromkeys(_elements(posterior, expression))) if expression else []
     known = [one for one in elements if one and posterior.is_exact(posterior.variables[one[0]])[one[1]]]

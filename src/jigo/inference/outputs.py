@@ -12,6 +12,7 @@ import numpy as np
 
 from jigo.compiler.runtime.machine import most_bytes
 from jigo.inference.chains import stream
+from jigo.marginals import Marginal
 from jigo.messages.errors import LimitError
 from jigo.messages.results import NO_ROOM
 from jigo.messages.sampler import GENERATED_FAILED
@@ -81,6 +82,14 @@ def posterior_from(
         output.name: functools.partial(lambda large: skimmed(large.block)[1][large.name], output)
         for output in filter(is_large, outputs)
     }
+
+    @functools.cache
+    def marginal(name: str) -> Marginal:
+        from jigo.inference.integers.probabilities import marginal
+
+        return marginal(density, name, points().reshape(math.prod(points().shape[:2]), density.dim))
+
+    result.summed = {name: functools.partial(marginal, name) for name in density.model.summed}
     owner = weakref.ref(result)  # a cycle would keep the draws in memory until the collector runs
     return result
 

@@ -29,6 +29,7 @@ if TYPE_CHECKING:
     from jigo.marginals.grid import Grid as Grid
     from jigo.marginals.stack import Stack as Stack
     from jigo.marginals.storage import rebuild as rebuild
+    from jigo.marginals.tabulated import Tabulated as Tabulated
 
 # Loaded on first use, so that a fit imports only the kinds that it has.
 HOMES = {
@@ -50,6 +51,7 @@ HOMES = {
     "WishartEntry": "entries",
     "Grid": "grid",
     "Stack": "stack",
+    "Tabulated": "tabulated",
     "rebuild": "storage",
 }
 

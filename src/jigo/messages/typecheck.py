@@ -337,10 +337,6 @@ SIZE_NOT_DATA = Text(
     "The size of '{name}' can depend only on data. Compute it in the transformed data block first.",
     "'{name}' のサイズはデータにしか依存できません。先に transformed data ブロックで計算してください。",
 )
-INT_PARAMETER = Text(
-    "The parameters block cannot declare an int. Sum a discrete parameter out of the model, or declare a real.",
-    "parameters ブロックでは int を宣言できません。離散パラメータは和をとって消去するか、real で宣言してください。",
-)
 INT_TRANSFORMED_PARAMETER = Text(
     "The transformed parameters block cannot declare an int. Put it in braces, or declare a real.",
     "transformed parameters ブロックでは int を宣言できません。波括弧で囲んでローカル変数にするか、"

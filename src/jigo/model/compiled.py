@@ -6,7 +6,7 @@ import dataclasses
 import functools
 import hashlib
 from collections.abc import Callable, Hashable
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -25,9 +25,14 @@ from jigo.syntax.tree import Program
 from jigo.syntax.unparse import unparse
 from jigo.typecheck import check
 
+if TYPE_CHECKING:
+    from jigo.model.integers import Integers
+
 
 class CompiledModel:
     """Built from source text, or from a checked Program, which it takes as it is.
+
+    From text with integer parameters, `program` has them summed out, and `joint` is the model as it was written.
 
     Entry points compile when they are first used, and are kept both here and in the disk cache.
     """
@@ -35,11 +40,28 @@ class CompiledModel:
     def __init__(self, source: str | Program, name: str = "model.stan", include_paths: IncludePaths = ()) -> None:
         self.program = split_terms(check(parse(source, name, include_paths))) if isinstance(source, str) else source
         self._is_rewritten = not isinstance(source, str)
+        self.integers: Integers | None = None
+        if isinstance(source, str) and any(parameter.type.base == "int" for parameter in self.program.parameters):
+            from jigo.model.integers import Integers
+
+            self.integers = Integers(joint := CompiledModel(self.program))
+            joint.integers, self.program = self.integers, self.integers.program
         self.terms = find_terms(self.program)
         self.declared = declared_data(self.program)
         self.layout = Table(self.program)
         self._setup = Setup(self.program)
         self._compiled: dict[str, Any] = {}
+
+    @property
+    def joint(self) -> CompiledModel:
+        """The model with all its integer parameters as parameters; itself, if it has none."""
+        return self.integers.joint if self.integers else self
+
+    @property
+    def summed(self) -> tuple[str, ...]:
+        """The integer parameters that `program` has summed out, and draws as generated quantities."""
+        summation = self.integers and self.joint is not self and self.integers.summation
+        return tuple(summation.unknowns) if summation else ()
 
     @functools.cached_property
     def graph(self) -> ModelGraph:
@@ -56,12 +78,20 @@ class CompiledModel:
     def __reduce__(self) -> tuple[Any, ...]:
         """Another process compiles the source again, for its own processor."""
         main, *included = self.program.sources
-        if self._is_rewritten:
+        if self._is_rewritten and not self.integers:
             return CompiledModel, (unparse(self.program), main.name)
-        return CompiledModel, (main.text, main.name, {source.name: source.text for source in included})
+        build = _joint_model if self._is_rewritten else CompiledModel
+        return build, (main.text, main.name, {source.name: source.text for source in included})
 
     def bind(self, data: Data, seed: int | None = None) -> Density:
         """Check the data and run the transformed data block, whose random numbers come from `seed`."""
+        if self.integers and self.joint is not self:
+            joint = self.joint.bind(
+                data, seed
+            )  # which also checks the indices and sizes that the sums take for granted
+            if not self.integers.can_sum(joint):
+                return joint
+            seed = joint.seed
         # The spawn key keeps these numbers apart from any that a method draws with the same seed.
         sequence = np.random.SeedSequence(seed, spawn_key=(2**32 - 1,))
         with blaming_data():
@@ -95,6 +125,10 @@ class CompiledModel:
             source = sources.setdefault(span.source, len(sources))
             facts.append((type(node).__name__, source, span.start, span.end, len(children), _own_facts(node)))
         return hashlib.sha256(repr((facts, [(one.name, one.text) for one in sources])).encode()).hexdigest()
+
+
+def _joint_model(source: str, name: str, include_paths: IncludePaths) -> CompiledModel:
+    return CompiledModel(source, name, include_paths).joint
 
 
 def _own_facts(node: tree.Node) -> list[Any]:

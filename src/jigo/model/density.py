@@ -15,7 +15,8 @@ from jigo.compiler.runtime.context import Context
 from jigo.lowering.entry import Entry
 from jigo.lowering.points import Gradient, LogDensity, Outputs
 from jigo.messages import running as say
-from jigo.messages.errors import UsageError
+from jigo.messages.errors import NoAnswerError, UsageError
+from jigo.messages.integers import ONLY_SAMPLED
 from jigo.model.batches import Batch, interruptibly, run_batch
 from jigo.model.binding import Binding, blaming_data
 from jigo.model.given import evaluate, unconstrain
@@ -76,6 +77,16 @@ class Density:
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _rebuild, (self.model, self.data, self.seed, self.weights, self.skipped)
+
+    @property
+    def has_integers(self) -> bool:
+        """Whether some coordinates are the values of integer parameters, which no gradient can move."""
+        return any(output.integer for output in self.parameters)
+
+    def require_reals(self) -> None:
+        """Refuse, for a method that treats every coordinate as continuous."""
+        if self.has_integers:
+            raise NoAnswerError(ONLY_SAMPLED(names=", ".join(p.name for p in self.parameters if p.integer)))
 
     def _weigh(self, weights: np.ndarray, skipped: tuple[int, ...]) -> None:
         self.weights, self.skipped = weights, skipped

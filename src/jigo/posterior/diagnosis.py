@@ -33,7 +33,8 @@ def rhat_limit(quantities: int) -> float:
 
 def diagnose(posterior: Posterior) -> list[Text]:
     found = list(_transitions(posterior))
-    sampled = [one for one in posterior.affordable if not posterior.is_exact(one).all()]
+    drawn = [variable for variable in posterior.affordable if variable.name not in posterior.summed]
+    sampled = [variable for variable in drawn if not posterior.is_exact(variable).all()]
     if posterior.is_markov and any(one.block == PARAMETERS for one in sampled):
         found += _mixing(posterior, [one for one in sampled if one in posterior.diagnosed])
     return found + list(_undefined(posterior, sampled))

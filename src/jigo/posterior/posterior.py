@@ -108,6 +108,8 @@ class Posterior:
         # Set by whatever knows the program: the density on which expressions run, and previews of large variables.
         self.find_density: Callable[[], Density] | None = None
         self.previews: dict[str, Callable[[], Preview]] = {}
+        # The marginals of integer parameters that were summed out, which need no draws of them.
+        self.summed: dict[str, Callable[[], Marginal]] = {}
 
     def __repr__(self) -> str:
         return f"<Posterior by {self.method}: {', '.join(self.variables)}>"
@@ -115,7 +117,7 @@ class Posterior:
     def __getstate__(self) -> dict[str, Any]:
         """For another process: the draws themselves, in place of the functions that make them."""
         draws = {one.name: self.draws(one.name) for one in self.affordable if one.name in self._draws}
-        dropped: dict[str, object] = {"find_density": None, "previews": {}, "_expressions": {}}
+        dropped: dict[str, object] = {"find_density": None, "previews": {}, "summed": {}, "_expressions": {}}
         return vars(self) | dropped | {"_draws": draws, "_unconstrained": self.unconstrained}
 
     def supply(self, make: Callable[[str], np.ndarray]) -> None:
@@ -239,6 +241,8 @@ class Posterior:
             return self.marginal_at(source, ())[np.unravel_index(variable.chosen[index], source.shape)]
         if variable.name in self.exact:
             return self.exact[variable.name][index] if index else self.exact[variable.name]
+        if variable.name in self.summed:
+            return self.summed[variable.name]()[index]
         if (key := variable.element_name(index)) in self.exact:
             return self.exact[key]
         if not self.is_exact(variable)[index].any():

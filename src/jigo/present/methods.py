@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from jigo.messages import approximations as say
-from jigo.messages import exact, tables
+from jigo.messages import exact, integers, tables
 from jigo.messages.text import Text, joined
 from jigo.present.columns import Column, rounded
 from jigo.present.table import Table
@@ -39,7 +39,7 @@ def method_notes(posterior: Posterior) -> list[str]:
         return [say.QUALITY(family=say.FAMILIES[details.get("algorithm")], elbo=bound, k=details["pareto_k"])]
     if "acceptance" in details:
         return [say.ACCEPTANCE(percent=100 * details["acceptance"], thin=posterior.settings["thin"])]
-    if posterior.method == "gibbs":
+    if posterior.is_markov and "blocks" in details:
         return [_updates(details["blocks"])]
     return []
 
@@ -47,7 +47,9 @@ def method_notes(posterior: Posterior) -> list[str]:
 def _updates(blocks: Sequence[Mapping[str, Any]]) -> Text:
     """Which parameters got which update."""
     parts = [
-        (exact.DRAWN_FROM if block["family"] else exact.SLICED)(names=", ".join(block["parameters"]), **block)
+        integers.UPDATES.get(block.get("update"), exact.DRAWN_FROM if block["family"] else exact.SLICED)(
+            names=", ".join(block["parameters"]), **block
+        )
         for block in blocks
     ]
     return exact.UPDATES(updates=joined(parts, Text("; ", "、")))

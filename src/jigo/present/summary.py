@@ -13,6 +13,7 @@ import numpy as np
 from jigo.data.spelling import listing
 from jigo.marginals import Draws, Marginal
 from jigo.marginals.arguments import check_mass, check_reference, check_rope
+from jigo.messages import integers
 from jigo.messages import tables as say
 from jigo.messages.errors import JigoError, NoAnswerError
 from jigo.messages.results import DIAGNOSED_IN_PART
@@ -58,7 +59,11 @@ class Summary(Table):
         self.posterior, self.prob, self.points = posterior, check_mass(prob), dict(points or {})
         self.rope, self.reference = check_rope(rope), check_reference(reference)
         names, notes = list(names), [*method_notes(posterior), *notes]
-        selected = posterior.select(names) if names else [(variable, ()) for variable in posterior.affordable]
+        hidden = [name for name in posterior.summed if is_large(posterior.variables[name]) and not names]
+        shown = [(variable, ()) for variable in posterior.affordable if variable.name not in hidden]
+        selected = posterior.select(names) if names else shown
+        if hidden:
+            notes.append(integers.LEFT_OUT(names=listing(hidden)))
         self.parts = [(variable, variable.positions(index)) for variable, index in selected]
         flags = (posterior.is_exact(variable).ravel()[positions] for variable, positions in self.parts)
         exact = np.concatenate([np.zeros(0, bool), *flags])
@@ -72,7 +77,7 @@ class Summary(Table):
         elif self.sampled:
             title = say.FROM_DRAWS(method=title, draws=chains * length, seed=posterior.seed)
         left = [name for name, variable in posterior.variables.items() if variable not in posterior.affordable]
-        if left and not names:
+        if not names and (left := [name for name in left if name not in hidden]):
             notes.append(say.LEFT_OUT(names=listing(left)))
         large = [variable.name for variable, _ in self.parts if is_large(variable)]
         if large and posterior.is_markov:
@@ -194,7 +199,7 @@ class Summary(Table):
         """One-dimensional marginals that cover the parts in order. Neighbours from draws share one, for speed."""
         posterior, batch = self.posterior, list[Part]()
         for variable, positions in parts:
-            if posterior.is_exact(variable).any():
+            if posterior.is_exact(variable).any() or variable.name in posterior.summed:
                 yield from _from_draws(posterior, batch)
                 batch, marginal = [], posterior.marginal(variable.name)
                 yield marginal[np.unravel_index(positions, variable.shape) if variable.shape else None]

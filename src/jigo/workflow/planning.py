@@ -7,6 +7,7 @@ from typing import NamedTuple
 from jigo.inference import exact, quadrature
 from jigo.messages import roles as say
 from jigo.messages.errors import ImproperError, NoAnswerError
+from jigo.messages.integers import FINITE_SUM
 from jigo.model.density import Density
 from jigo.model.improper import refuse_unused_parameters
 
@@ -20,6 +21,18 @@ class Plan(NamedTuple):
 
 def plan(density: Density) -> Plan:
     """The methods are tried in the order of `auto`."""
+    if not density.model.integers:
+        return _for_reals(density)
+    from jigo.inference.integers import exact
+
+    notes: list[str] = [*density.model.integers.describe(density)]
+    if exact.has_only_integers(density) and exact.can_list(density):
+        return Plan("exact", [*(notes if not density.has_integers else ()), FINITE_SUM])
+    method, more = Plan("gibbs", []) if density.has_integers else _for_reals(density)
+    return Plan(method, notes + more)
+
+
+def _for_reals(density: Density) -> Plan:
     if not density.dim:
         return Plan("nuts", [say.ONLY_SIMULATED])
     try:

@@ -6,7 +6,7 @@ import math
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
-from jigo.compiler.dsl import Buffer, Scalar, Status, check, maximum
+from jigo.compiler.dsl import INT, REAL, Buffer, Scalar, Status, check, maximum, real, to_int
 from jigo.library.arguments import element_name, extent_text
 from jigo.library.tensor import MATRIX, SCALAR, VECTOR, Packed, Shape, Stored, Tensor, dense, each_index, empty
 from jigo.library.transforms import checks, matrices, vectors
@@ -14,6 +14,7 @@ from jigo.library.transforms.matrices import trapezium, triangle
 from jigo.library.transforms.scalars import Add, Affine, Bounds, Name
 from jigo.library.types import DECLARED_BASES
 from jigo.messages import library as say
+from jigo.messages.integers import NOT_WHOLE
 
 LIMIT_NAMES = {
     "lower": say.ITS_LOWER_BOUND,
@@ -193,6 +194,19 @@ class Elementwise(Declared):
                 )
 
 
+class Integers(Elementwise):
+    """An integer parameter's coordinates are its values."""
+
+    def from_free(self, y: Tensor | Scalar, add: Add) -> Tensor | Scalar:
+        value = dense(y.map(to_int, INT)) if isinstance(y, Tensor) else to_int(y)
+        each_index(self.kind, self.shape, lambda *index: check(real(_at(value, index)) == _at(y, index), NOT_WHOLE))
+        self.check(value, self.name)
+        return value
+
+    def to_free(self, x: Tensor | Scalar) -> Tensor | Scalar:
+        return x.map(real, REAL) if isinstance(x, Tensor) else real(x)
+
+
 class Structured(Declared):
     """An array, of any rank, of a constrained vector or matrix type."""
 
@@ -240,4 +254,6 @@ def declared(type_name: str, dimensions: Sequence[Scalar], sizes: Sequence[Scala
     limits = {role: limit for role, limit in limits.items() if limit is not None}
     if not limits:
         return Declared(kind, shape)
+    if type_name == "int":
+        return Integers(kind, shape, Bounds, limits)
     return Elementwise(kind, shape, Bounds if limits.keys() & {"lower", "upper"} else Affine, limits)
