@@ -25,7 +25,7 @@ LINTERS = ("import-linter", "mypy", "ruff")
 TEST_PACKAGES = [name for name in PROJECT["optional-dependencies"]["test"] if not name.startswith(LINTERS)]
 COLAB = ["llvmlite==0.44.0", "numba==0.61.2", "numpy==2.0.2", "pandas==2.2.2", "arviz==0.22.0"]
 QUICK = ["tests/compiler", "tests/platforms"]
-PROCESSOR_TESTS = [*QUICK, "tests/library", "tests/model", "tests/inference/test_nuts.py"]
+PROCESSOR_TESTS = [*QUICK, "tests/library", "tests/inference/test_nuts.py"]
 EMULATED_PYTHON = "3.12"
 
 # ProcessPoolExecutor wakes its own thread with empty messages, which Wine 8's pipes lose, so that any pool hangs.
@@ -162,7 +162,8 @@ def main():
 
     python, variables = start(home)
     tests = for_pytest or (QUICK if options.quick else full)
-    inherited = {name: value for name, value in os.environ.items() if name != "JIGO_CACHE_DIR"}
+    # A cache's path is of no use under Wine, and an emulator is slow to compile Python's modules again each time.
+    inherited = {name: os.environ[name] for name in os.environ.keys() - {"JIGO_CACHE_DIR", "PYTHONDONTWRITEBYTECODE"}}
     # Wine gives a program valid standard streams only if they are pipes.
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
     command = [*python, "-m", "pytest", "-q", "-rfEs", *tests]

@@ -13,10 +13,14 @@ CPUS = ("native", "avx2", "baseline")
 
 
 class Options(NamedTuple):
-    """`JIGO_CPU` is one of CPUS; `JIGO_DISABLE` lists OPTIMISATIONS with commas, or is `all`."""
+    """`JIGO_CPU` is one of CPUS; `JIGO_DISABLE` lists OPTIMISATIONS with commas, or is `all`.
+
+    With `JIGO_VERIFY=1`, the IR is verified after every pass.
+    """
 
     cpu: str = "native"
     disabled: tuple[str, ...] = ()
+    verify: bool = False
 
     def allows(self, optimisation: str) -> bool:
         return optimisation not in self.disabled
@@ -29,4 +33,4 @@ class Options(NamedTuple):
             raise UsageError(say.BAD_CPU(choices=", ".join(CPUS), given=cpu))
         if not set(disabled) <= set(OPTIMISATIONS):
             raise UsageError(say.BAD_DISABLE(choices=", ".join(OPTIMISATIONS), given=listed))
-        return cls(cpu, disabled)
+        return cls(cpu, disabled, verify=os.environ.get("JIGO_VERIFY") == "1")

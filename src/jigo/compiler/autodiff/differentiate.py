@@ -2,7 +2,8 @@
 
 Each cell and buffer that depends on the inputs has a shadow, which holds its adjoint. A loop or branch that only
 adds to objectives knows its adjoints beforehand, so each of its iterations runs forward and at once backward
-("jointly"), and records nothing. All else is reversed after the whole forward pass.
+("jointly"), and records nothing. All else is reversed after the whole forward pass, from the tape.
+The terms are those of Griewank and Walther (2008), "Evaluating Derivatives".
 """
 
 from __future__ import annotations
@@ -10,7 +11,6 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping
 
 from jigo.compiler.autodiff.derivatives import PARTIALS, SIGNS, activity
-from jigo.compiler.autodiff.mirror import COSTLY, Mirror
 from jigo.compiler.ir.dependence import independent
 from jigo.compiler.ir.layout import Layout, Scope, contents
 from jigo.compiler.ir.nodes import INT, ONE, POINTER, REAL, VOID, ZERO, Function, Op, const, read, root, walk, written
@@ -18,8 +18,9 @@ from jigo.compiler.kernels.flow import copy, loop
 from jigo.compiler.kernels.memory import Buffer
 from jigo.compiler.kernels.routines import describe_effects
 from jigo.compiler.kernels.values import Value, lift, to_int, wrap
+from jigo.compiler.passes.tape import COSTLY, Tape
 
-_NOTHING = const(0, REAL)
+_ZERO_ADJOINT = const(0, REAL)
 Improve = Callable[[Function], Function]  # gives an optimised copy of a routine
 
 
@@ -63,14 +64,14 @@ def pullback(function: Function, active: tuple[bool, ...], improve: Improve) -> 
 
     def deliver() -> None:
         for k, param in enumerate(param for param in sources if param.type == REAL):
-            reverse.emit("store", VOID, extra[-1], const(k, INT), reverse.adjoint(param) or _NOTHING)
+            reverse.emit("store", VOID, extra[-1], const(k, INT), reverse.adjoint(param) or _ZERO_ADJOINT)
 
     reverse.run(seed, deliver)
     result.body = forward.body
     return result
 
 
-class _Reverse(Mirror):
+class _Reverse(Tape):
     def __init__(
         self, function: Function, shadows: dict[Op, Op], sources: list[Op], improve: Improve, joint: bool
     ) -> None:
@@ -87,7 +88,7 @@ class _Reverse(Mirror):
     def run(self, seed: Callable[[], None], deliver: Callable[[], None]) -> None:
         top = self.layout.top
         self.bases.add(top)
-        with self.active(), self.inside(self.mirrored(top)):
+        with self.active(), self.inside(self.later_code(top)):
             seed()
             self.sweep(top)
             deliver()
@@ -104,7 +105,7 @@ class _Reverse(Mirror):
     def recomputes(self, op: Op) -> bool:
         return self.layout.scope_of(op) not in self.bases and op.kind not in COSTLY and self.repeats(op)
 
-    def carry(self, op: Op, base: Scope) -> Op:
+    def recall_from_base(self, op: Op, base: Scope) -> Op:
         scope = self.layout.scope_of(op)
         if scope is base:
             return op
@@ -120,7 +121,7 @@ class _Reverse(Mirror):
     # Adjoints of values
 
     def contribute(self, op: Op, amount: Op) -> None:
-        if op not in self.live or amount is _NOTHING:
+        if op not in self.live or amount is _ZERO_ADJOINT:
             return
         scope = self.layout.scope_of(op)
         if self.region is self.later[scope]:
@@ -204,7 +205,7 @@ class _Reverse(Mirror):
         if value in self.live:
             self.contribute(value, self.emit("load" if address[1:] else "get", REAL, *address))
         if op.kind in ("set", "store"):
-            self.emit(op.kind, VOID, *address, _NOTHING)
+            self.emit(op.kind, VOID, *address, _ZERO_ADJOINT)
 
     def value_backward(self, op: Op, adjoint: Op) -> None:
         if op.kind == "get":
@@ -213,8 +214,8 @@ class _Reverse(Mirror):
             self.emit("add_at", VOID, self.shadow(op.args[0]), self.fetch(op.args[1]), adjoint)
         elif op.kind == "select":
             condition = self.fetch(op.args[0])
-            self.contribute(op.args[1], self.pure("select", REAL, condition, adjoint, _NOTHING))
-            self.contribute(op.args[2], self.pure("select", REAL, condition, _NOTHING, adjoint))
+            self.contribute(op.args[1], self.pure("select", REAL, condition, adjoint, _ZERO_ADJOINT))
+            self.contribute(op.args[2], self.pure("select", REAL, condition, _ZERO_ADJOINT, adjoint))
         elif op.kind in SIGNS:
             for arg, sign in zip(op.args, SIGNS[op.kind], strict=True):
                 if arg in self.live:
@@ -263,7 +264,7 @@ class _Reverse(Mirror):
             VOID,
             *args,
             *filter(None, shadows),
-            adjoint or _NOTHING,
+            adjoint or _ZERO_ADJOINT,
             received,
             attr=pullback(op.attr, active, self.improve),
         )
@@ -289,25 +290,25 @@ class _Reverse(Mirror):
             return
         if self.joint and scope in self.bases and self.is_self_contained(inside):
             self.bases.update(inner)
-            for one in inner:
-                with self.inside(self.mirrored(one)):
-                    self.sweep(one)
+            for body in inner:
+                with self.inside(self.later_code(body)):
+                    self.sweep(body)
             return
-        regions = tuple(map(self.mirrored, inner))
+        regions = tuple(map(self.later_code, inner))
         if op.kind == "if":
-            mirror = Op("if", VOID, (self.fetch(op.args[0]),))
+            backward = Op("if", VOID, (self.fetch(op.args[0]),))
         elif op.kind == "while":
-            mirror = self.while_backward(op, scope)
+            backward = self.while_backward(op, scope)
         else:
-            mirror = Op("for", INT, (self.fetch(op.args[0]),), op.attr)
+            backward = Op("for", INT, (self.fetch(op.args[0]),), op.attr)
             with self.inside(regions[0]):
-                last = self.pure("sub", INT, mirror.args[0], ONE)
-                self.values[op] = mirror if independent(op) else self.pure("sub", INT, last, mirror)
-        for one in inner:
-            with self.inside(self.later[one]):
-                self.sweep(one)
-        mirror.regions = regions
-        self.region.append(mirror)
+                last = self.pure("sub", INT, backward.args[0], ONE)
+                self.values[op] = backward if independent(op) else self.pure("sub", INT, last, backward)
+        for body in inner:
+            with self.inside(self.later[body]):
+                self.sweep(body)
+        backward.regions = regions
+        self.region.append(backward)
 
     def while_backward(self, op: Op, scope: Scope) -> Op:
         """Each iteration's record starts with the address of the one before."""
@@ -323,19 +324,20 @@ class _Reverse(Mirror):
             last, count = self.emit("get", POINTER, latest), self.emit("get", INT, counter)
         cursor = self.emit("cell", VOID, attr=POINTER)
         self.emit("set", VOID, cursor, self.fetch(last))
-        mirror = Op("for", INT, (self.fetch(count),))
+        backward = Op("for", INT, (self.fetch(count),))
         with self.inside(self.later[body]):
             self.values[record] = self.emit("get", POINTER, cursor)
             self.emit("set", VOID, cursor, self.emit("load", POINTER, self.values[record], ZERO))
-        return mirror
+        return backward
 
     def is_self_contained(self, ops: list[Op]) -> bool:
         """Whether these operations only add to objectives, from values that never change again."""
         own = set(ops)
-        for op in ops:
-            if op in self.live:
-                if any(one not in own and one.kind != "objective" and one in self.live for one in written(op)):
+        for op in self.live.intersection(ops):
+            for target in written(op):
+                if target not in own and target in self.live and target.kind != "objective":
                     return False
-                if any(one not in own and one in self.live and not self.layout.is_final(one, op) for one in read(op)):
+            for source in read(op):
+                if source not in own and source in self.live and not self.layout.is_final(source, op):
                     return False
         return True

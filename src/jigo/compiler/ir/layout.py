@@ -78,8 +78,8 @@ class Layout:
             if op.regions:
                 inner = self.inner[op] = [Scope(region, op, scope) for region in op.regions]
                 self.scopes += inner
-                for one in inner:
-                    self._visit(one)
+                for body in inner:
+                    self._visit(body)
                 if op.kind == "for":
                     self.home[op] = inner[0]
         scope.end = len(self.position)

@@ -1,15 +1,11 @@
-"""A module of LLVM text: entry points, and the routines that they reach."""
+"""What the functions of one module share: its constants, its outside symbols, and the routines still to write."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 
-from jigo.compiler.ir.nodes import POINTER, VOID, Function, Op, Site, root, walk
-from jigo.compiler.llvm.plan import choose_loops
-from jigo.compiler.llvm.runtime import HELPERS, SYMBOLS
-from jigo.compiler.llvm.scalar import Writer
+from jigo.compiler.ir.nodes import POINTER, Function, Site, root, walk
 from jigo.compiler.llvm.text import Globals
-from jigo.compiler.llvm.vector import write_vector_loop
 from jigo.compiler.runtime.failures import encode_site
 
 
@@ -20,33 +16,13 @@ class Module:
         self.width = width
         self.improve = improve
         self.globals = Globals()
-        self.symbols = set(SYMBOLS)
+        self.symbols = set[str]()
         self.routines: dict[Function, str] = {}
         self.pending: list[Function] = []
         self.sites: dict[int, tuple[Site, str]] = {}
 
-    def write(self, entries: Sequence[Function], cold: int = 0) -> str:
-        """The entry points are `entry0`, `entry1`... The first `cold` of them run once, so they compile quickly."""
-        parts = [self.function(entry, f"@entry{k}", True, k < cold) for k, entry in enumerate(entries)]
-        while self.pending:
-            routine = self.pending.pop()
-            parts.append(self.function(self.improve(routine), self.routines[routine], False, False))
-        for symbol in SYMBOLS:
-            self.globals.declarations.pop(f'@"{symbol}"', None)
-        attributes = 'attributes #0 = { nounwind "prefer-vector-width"="512" "min-legal-vector-width"="512" }'
-        return "\n".join([HELPERS, *self.globals.declarations.values(), *parts, attributes])
-
-    def function(self, function: Function, name: str, entry: bool, cold: bool) -> str:
-        params = ["ptr %context", *(f"{param.type} %p{k}" for k, param in enumerate(function.params))]
-        params += ["ptr %result"] * (function.returns != VOID)
-        header = f"define {'' if entry else 'internal '}i64 {name}({', '.join(params)}){' noinline optnone' * cold} #0"
-        loops = choose_loops(function.body, self.width) if self.width and not cold else set()
-        return Writer(self, function, loops).write(header, entry)
-
-    def vectorise(self, writer: Writer, loop: Op, count: str) -> None:
-        write_vector_loop(writer, loop, count)
-
     def routine(self, function: Function) -> str:
+        """The name by which to call a routine, which is then written in its turn."""
         if function not in self.routines:
             self.routines[function] = f'@"{function.name.encode("ascii", "ignore").decode()}.{len(self.routines)}"'
             self.pending.append(function)
@@ -57,6 +33,7 @@ class Module:
         return f'@"{symbol}"'
 
     def site(self, site: Site | None) -> str:
+        """A pointer to the site's description."""
         if site is None:
             return "null"
         if id(site) not in self.sites:

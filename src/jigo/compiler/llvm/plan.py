@@ -9,7 +9,10 @@ from jigo.compiler.ir.nodes import CALLS, CELLS, INT, POINTER, Op, Region, walk
 # Each value's step from one lane to the next: None if it has no fixed step; absent or 0 if the lanes agree.
 Steps = dict[Op, int | None]
 _OUTER_TRIPS, _INNER_TRIPS, _RAGGED_TRIPS = 100, 16, 6  # guesses where the count is not known
-_ENTRY_COST = 12
+# Costs are counted in scalar operations on reals.
+_ENTRY_COST = 12  # of a vector loop: its broadcasts, masks and sums across lanes
+# The costliest bodies that are written for several vectors at once, and that get an unmasked copy at all. Each copy
+# adds to LLVM's time.
 _MOST_INTERLEAVED, _MOST_COPIED = 200, 1000
 
 

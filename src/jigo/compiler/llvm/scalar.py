@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING
 
 from jigo.compiler.ir.layout import escaped
 from jigo.compiler.ir.nodes import (
@@ -23,25 +22,23 @@ from jigo.compiler.ir.nodes import (
     root,
     walk,
 )
-from jigo.compiler.llvm.runtime import POLLS_PER_LOOK
+from jigo.compiler.llvm.helpers import POLLS_PER_LOOK
+from jigo.compiler.llvm.module import Module
 from jigo.compiler.llvm.text import Code, literal
 from jigo.compiler.runtime.context import MOST_STACK, Slot
 from jigo.compiler.runtime.failures import encode_failure
 from jigo.messages import runtime as say
 
-if TYPE_CHECKING:
-    from jigo.compiler.llvm.module import Module
-
 _MOST_ON_STACK, _STACK_BUDGET = 512, 8192  # slots in one buffer, and in one function
-_FEWEST_IN_LANES = 5  # a shorter loop loses more to masks and sums across lanes than it gains
 _TOO_DEEP = Failure(Status.LIMIT, say.RECURSION_TOO_DEEP, say.RECURSION_TOO_DEEP(kibibytes=MOST_STACK >> 10))
 
 
 class Writer:
-    def __init__(self, module: Module, function: Function, vector_loops: set[Op]) -> None:
+    """Writes one function as scalar code. The method `KIND_` writes an operation of that kind, and gives its value."""
+
+    def __init__(self, module: Module, function: Function) -> None:
         self.module = module
         self.function = function
-        self.vector_loops = vector_loops
         self.code = Code(module.globals)
         self.names: dict[Op, str] = {param: f"%p{k}" for k, param in enumerate(function.params)}
         self.status = self.code.slot(INT)
@@ -255,19 +252,6 @@ class Writer:
             self.code.call("@release", VOID, (POINTER, "%context"), (INT, mark), declare=False)
 
     def for_(self, op: Op, count: str) -> None:
-        code = self.code
-        if op not in self.vector_loops:
-            self.plain_loop(op, count)
-        elif op.args[0].kind == "const" or not self.repeated:
-            self.module.vectorise(self, op, count)
-        else:
-            short = code.value(f"icmp slt i64 {count}, {_FEWEST_IN_LANES}")
-            with code.when(short):
-                self.plain_loop(op, count)
-            with code.when(code.value(f"xor i1 {short}, true")):
-                self.module.vectorise(self, op, count)
-
-    def plain_loop(self, op: Op, count: str) -> None:
         with self.code.counting(count) as self.names[op]:
             self.iteration(op.regions[0])
 

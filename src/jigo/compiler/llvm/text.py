@@ -155,9 +155,9 @@ class Code:
 
     def divide(self, kind: str, a: str, b: str, width: int) -> str:
         """Integer division that never traps: by 0 or -1 it multiplies instead, and leaves no remainder."""
-        type, one = wide(INT, width), literal(1, INT, width)
-        risky = self.value(f"icmp ule {type} {self.value(f'add {type} {b}, {one}')}, {one}")
-        divisor = self.select(risky, INT, one, b, width)
+        type, unit = wide(INT, width), literal(1, INT, width)
+        risky = self.value(f"icmp ule {type} {self.value(f'add {type} {b}, {unit}')}, {unit}")
+        divisor = self.select(risky, INT, unit, b, width)
         if kind == "remainder":
             return self.value(f"srem {type} {a}, {divisor}")
         return self.select(

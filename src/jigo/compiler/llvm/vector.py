@@ -2,18 +2,42 @@
 
 from __future__ import annotations
 
-from jigo.compiler.ir.nodes import BOOL, CALLS, CELLS, INT, VOID, Op, Region, walk
-from jigo.compiler.llvm.plan import in_lanes, interleaving, lane_steps
+from jigo.compiler.ir.nodes import BOOL, CALLS, CELLS, INT, VOID, Function, Op, Region, walk
+from jigo.compiler.llvm.module import Module
+from jigo.compiler.llvm.plan import choose_loops, in_lanes, interleaving, lane_steps
 from jigo.compiler.llvm.scalar import Writer
 from jigo.compiler.llvm.vector_memory import VectorMemory, is_small
 
+_FEWEST_IN_LANES = 5  # a shorter loop loses more to masks and sums across lanes than it gains
 
-def write_vector_loop(writer: Writer, loop: Op, count: str) -> None:
-    code, width, start = writer.code, writer.module.width, "0"
-    if several := interleaving(loop, width):
-        start = code.value(f"and i64 {code.call('@llvm.smax.i64', INT, (INT, count), (INT, '0'))}, {-several * width}")
-        _VectorLoop(writer, loop, several * width).write("0", start, masked=False)
-    _VectorLoop(writer, loop, width).write(start, count, masked=True)
+
+class VectorisingWriter(Writer):
+    """Writes a function whose loops are vector code wherever the cost model says that this is quicker."""
+
+    def __init__(self, module: Module, function: Function) -> None:
+        super().__init__(module, function)
+        self.vector_loops = choose_loops(function.body, module.width)
+
+    def for_(self, op: Op, count: str) -> None:
+        code = self.code
+        if op not in self.vector_loops:
+            super().for_(op, count)
+        elif op.args[0].kind == "const" or not self.repeated:
+            self.vector_loop(op, count)
+        else:
+            is_short = code.value(f"icmp slt i64 {count}, {_FEWEST_IN_LANES}")
+            with code.when(is_short):
+                super().for_(op, count)
+            with code.when(code.value(f"xor i1 {is_short}, true")):
+                self.vector_loop(op, count)
+
+    def vector_loop(self, loop: Op, count: str) -> None:
+        code, width, start = self.code, self.module.width, "0"
+        if vectors := interleaving(loop, width):
+            iterations = code.call("@llvm.smax.i64", INT, (INT, count), (INT, "0"))
+            start = code.value(f"and i64 {iterations}, {-vectors * width}")  # rounded down to a whole number of steps
+            _VectorLoop(self, loop, vectors * width).write("0", start, masked=False)
+        _VectorLoop(self, loop, width).write(start, count, masked=True)
 
 
 class _VectorLoop(VectorMemory):

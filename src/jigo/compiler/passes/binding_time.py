@@ -1,4 +1,4 @@
-"""Which operations must wait for the run, and which depend only on a function's first parameter."""
+"""Binding-time analysis: which operations are dynamic, and must wait for the run; see stage.py."""
 
 from __future__ import annotations
 
@@ -24,7 +24,7 @@ def dynamic_operations(function: Function, layout: Layout) -> set[Op]:
                 dynamic.update(written(op))
                 # Memory that is filled beforehand shows the run only its last state.
                 seen = read(op) + [root(arg) for arg in op.args[1:] if arg.type == POINTER]
-                dynamic.update(one for one in seen if one.kind == "cell" or not layout.is_final(one, op))
+                dynamic.update(place for place in seen if place.kind == "cell" or not layout.is_final(place, op))
                 if op.kind == "set" and op.args[1].type == POINTER:
                     dynamic.add(root(op.args[1]))  # every buffer that a cell may name needs an adjoint
             for inner in layout.inner.get(op, ()):

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from jigo.compiler.autodiff.mirror import Mirror
 from jigo.compiler.ir.dependence import INDEPENDENT
 from jigo.compiler.ir.nodes import INT, REAL, ZERO, Op
 from jigo.compiler.kernels.flow import branch, loop
@@ -11,46 +10,47 @@ from jigo.compiler.kernels.memory import Buffer, Cell, allocate, buffer_at
 from jigo.compiler.kernels.values import Scalar, lift, maximum, minimum, quotient, wrap
 from jigo.compiler.passes.compress import Columns
 from jigo.compiler.passes.rows import BLOCK, Role, finish_rows, padded, take_rows
+from jigo.compiler.passes.tape import Tape
 
 
 class RowTable:
     """Adds the recording to the preparation. `loop` is the run's loop over the table, with no body yet."""
 
-    def __init__(self, mirror: Mirror, columns: Columns) -> None:
-        self.mirror, self.columns = mirror, columns
+    def __init__(self, tape: Tape, columns: Columns) -> None:
+        self.tape, self.columns = tape, columns
         self.starts: dict[Op, Op] = {}  # each value's first column; column 0 holds the weights
-        first, layout = columns.nest[0], mirror.layout
+        first, layout = columns.nest[0], tape.layout
         around, innermost = layout.around(first), layout.home[columns.nest[-1]]
-        with mirror.earlier(mirror.before[first], around):
+        with tape.earlier(tape.before[first], around):
             roles = self._roles()
             rows: Scalar = 1
-            for one in columns.nest:
-                rows = rows * maximum(wrap(one.args[0]), 0)
+            for level in columns.nest:
+                rows = rows * maximum(wrap(level.args[0]), 0)
             capacity = minimum(maximum(quotient(BLOCK, roles.size), 8 * roles.size), rows)
             block, filled = _filled(allocate(capacity * roles.size, INT), 0), Cell(0)
             result = allocate(2, INT)
         for value, start in self.starts.items():
             scope = max(layout.scope_of(value), innermost, key=lambda scope: scope.depth)
-            with mirror.inside(mirror.tails[scope]):
+            with tape.inside(tape.tails[scope]):
                 column = wrap(start) + wrap(columns.spread.get(value, ZERO))
                 index = lift(column * capacity + filled.get(), INT)
-            mirror.record(value, block.pointer, index, scope)
+            tape.record(value, block.pointer, index, scope)
 
         def hand_over() -> None:
             call_host(take_rows, block, filled.get(), capacity, roles, roles.size, writes=(0,), repeatable=True)
             filled.set(0)
 
-        with mirror.inside(mirror.tails[innermost]):
+        with tape.inside(tape.tails[innermost]):
             filled.add(1)
             branch(filled.get() == capacity, hand_over)
-        with mirror.earlier(mirror.after[first], around):
+        with tape.earlier(tape.after[first], around):
             hand_over()
             call_host(finish_rows, block, roles, roles.size, result, writes=(3,), repeatable=True)
             self.kept, address = lift(result[0]), buffer_at(result[1], REAL).pointer
-        self.address = mirror.fetch(address)
-        self.loop = Op("for", INT, (mirror.fetch(self.kept),), INDEPENDENT, first.site)
-        with mirror.inside(mirror.mirrored(layout.home[first])):
-            self.weight = mirror.emit("load", REAL, self.address, self.loop)
+        self.address = tape.fetch(address)
+        self.loop = Op("for", INT, (tape.fetch(self.kept),), INDEPENDENT, first.site)
+        with tape.inside(tape.later_code(layout.home[first])):
+            self.weight = tape.emit("load", REAL, self.address, self.loop)
 
     def _roles(self) -> Buffer:
         width: Scalar = 1
@@ -68,12 +68,12 @@ class RowTable:
 
     def read(self, value: Op) -> Op:
         """A column's value in the present row."""
-        mirror, inner = self.mirror, self.columns.spread.get(value)
-        start = mirror.fetch(self.starts[value])
-        with mirror.inside(mirror.later[mirror.layout.scope_of(value)]):
-            column = wrap(start) + wrap(mirror.values[inner] if inner else ZERO)
+        tape, inner = self.tape, self.columns.spread.get(value)
+        start = tape.fetch(self.starts[value])
+        with tape.inside(tape.later[tape.layout.scope_of(value)]):
+            column = wrap(start) + wrap(tape.values[inner] if inner else ZERO)
             index = lift(column * padded(wrap(self.loop.args[0])) + wrap(self.loop), INT)
-            return mirror.recorded(value.type, self.address, index)
+            return tape.recorded(value.type, self.address, index)
 
 
 def _filled(buffer: Buffer, value: int) -> Buffer:

@@ -11,9 +11,9 @@ from jigo.compiler.runtime.context import Context, array_at
 
 _FEWEST_ROWS = 24  # below this, the loop is a few vector steps anyway
 BLOCK = 2**20  # numbers handled at once, which bounds the temporary memory
-_WORTHWHILE = 0.7
-_REGULAR = 1.3
-# A stand-in row is rounded relative to its mean, which must leave its spread right to about 1e-11.
+_WORTHWHILE = 0.7  # the largest share of the rows that may remain, since each then costs a weight as well
+_REGULAR = 1.3  # how many times more rows we accept for the sake of groups that are all of one size
+# A sigma point is rounded relative to its mean, which must leave its spread right to about 1e-11.
 _FURTHEST_MEAN = 1e5
 
 
@@ -76,7 +76,7 @@ def _merge(block: np.ndarray, roles: np.ndarray) -> np.ndarray | None:
         return None
     if len(keys):
         block = block[:, order]
-    # If nearly every group needs all its stand-ins, each gets them, so that the keys come in unbroken runs.
+    # If nearly every group needs all its sigma points, each gets them, so that the keys come in unbroken runs.
     large = (sizes > points) | (points * len(sizes) < _REGULAR * np.minimum(sizes, points).sum())
     result = np.empty((len(block), points, len(sizes)))
     # Groups of like size are padded with rows of no weight, and handled together.
@@ -87,15 +87,19 @@ def _merge(block: np.ndarray, roles: np.ndarray) -> np.ndarray | None:
         present = steps < sizes[chosen, None]
         groups = block[:, starts[chosen, None] + steps * present]
         groups[0] *= present
-        piece = _stand_ins(groups, moments, quadratic)
+        piece = _sigma_points(groups, moments, quadratic)
         if piece is None:
             return None
         result[:, :, chosen] = piece.transpose(0, 2, 1)
     return np.concatenate([result[:, :, large].reshape(len(block), -1), block[:, np.repeat(~large, sizes)]], axis=1)
 
 
-def _stand_ins(groups: np.ndarray, moments: np.ndarray, quadratic: np.ndarray) -> np.ndarray | None:
-    """For (columns, groups, rows) values: the vertices of a simplex with each group's mean and covariance."""
+def _sigma_points(groups: np.ndarray, moments: np.ndarray, quadratic: np.ndarray) -> np.ndarray | None:
+    """For (columns, groups, rows) values: the vertices of a simplex with each group's mean and covariance.
+
+    They are mean + R' v for the vertices v of a regular simplex, where R'R is the covariance: the simplex sigma points
+    of Julier (2003), "The spherical simplex unscented transformation".
+    """
     rank = int(quadratic.sum())
     weight = groups[0].sum(axis=1)
     share = groups[0] / weight[:, None]

@@ -56,7 +56,7 @@ def shard(function: Function) -> Function:
     divided = set(_divisible(function))
     builder = Builder([])
     own, shards = (builder.emit("load", INT, CONTEXT, const(slot, INT)) for slot in (Slot.SHARD, Slot.SHARDS))
-    leads = builder.pure("eq", BOOL, own, ZERO)
+    is_first = builder.pure("eq", BOOL, own, ZERO)
     for op in function.body:
         if op in divided:
             start, end = (
@@ -69,8 +69,8 @@ def shard(function: Function) -> Function:
             builder.region.append(share)
         else:
             region = [op]
-            for inner in [region, *(side for one in walk(region) for side in one.regions)]:
-                _only_if(inner, leads)
+            for inner in [region, *(side for part in walk(region) for side in part.regions)]:
+                _only_if(inner, is_first)
             builder.region += region
     function.body = builder.region
     return function

@@ -1,4 +1,8 @@
-"""The general clean-up: folding, common subexpressions, hoisting, forwarding of stores, and unrolling."""
+"""The general clean-up, made in one copying walk over a function.
+
+It folds constants, shares common subexpressions (by value numbering), moves loop-invariant operations out of loops,
+forwards stored values to later loads, drops stores that are overwritten unread, and unrolls tiny loops.
+"""
 
 from __future__ import annotations
 
@@ -28,18 +32,18 @@ from jigo.compiler.ir.nodes import (
     walk,
     written,
 )
-from jigo.compiler.passes.prune import prune
+from jigo.compiler.passes.dead_code import eliminate_dead_code
 
-# Longer loops are better left to the vector unit.
-_MOST_UNROLLED = 6
+_MOST_UNROLLED = 6  # iterations; longer loops are better left to the vector unit
+# Operations that unrolling may make from one loop, and in one function. LLVM's time grows with them.
 _MOST_UNROLLED_OPS = 700
 _UNROLLING_BUDGET = 12_000
-_MOST_SCALARISED = 64
+_MOST_SCALARISED = 64  # slots of a buffer that becomes cells; enough for any matrix whose loops are unrolled
 
 
 def simplify(function: Function, *, unroll: bool = True, optimise: bool = True) -> Function:
     """A simpler copy of the function, which shares no operation with it."""
-    return prune(_Simplifier(function, unroll and optimise, optimise).run())
+    return eliminate_dead_code(_Simplifier(function, unroll and optimise, optimise).run())
 
 
 def small_buffers(function: Function) -> dict[Op, str]:
@@ -142,7 +146,7 @@ class _Simplifier(Builder):
         self.table[key] = (op, target)
         return op
 
-    def way_out(self, args: tuple[Op, ...], place: Hashable = None) -> tuple[_Scope, Op]:
+    def outermost_safe_scope(self, args: tuple[Op, ...], place: Hashable = None) -> tuple[_Scope, Op]:
         """The outermost scope to which an unsafe operation can move, and whether it would have run from there."""
         scope, level, runs = self.stack[-1], self.level(args), TRUE
         while self.optimise and scope.loop and scope.loop.kind == "for" and not scope.guarded:
@@ -165,7 +169,7 @@ class _Simplifier(Builder):
         if condition is TRUE or self.known(("check", condition)):
             return
         here = self.stack[-1]
-        scope, runs = self.way_out((condition, *values))
+        scope, runs = self.outermost_safe_scope((condition, *values))
         test = self.pure("or", BOOL, condition, self.pure("not", BOOL, runs))
         if not self.known(("check", test)):
             self.table["check", test] = (self.put(scope, "check", VOID, (test, *values), op.attr), scope)
@@ -219,7 +223,7 @@ class _Simplifier(Builder):
     copy_get = copy_load
 
     def hoisted_read(self, type: str, place: Hashable, address: tuple[Op, ...], fixed: bool) -> Op:
-        scope, runs = self.way_out(address, place)
+        scope, runs = self.outermost_safe_scope(address, place)
         if len(address) == 2 and runs is not TRUE and not (type == POINTER and fixed):
             if type == POINTER:
                 scope = self.stack[-1]

@@ -1,10 +1,13 @@
-"""Splitting a function in two: a preparation that runs once on its first parameter, and a run that does the rest."""
+"""Staging: a function becomes a preparation that runs once on its first parameter, and a run that does the rest.
+
+The first parameter is the data, so whatever depends on the data alone leaves the log density, checks included. This is
+data specialisation, as in Knoblock and Ruf (1996): the preparation records values for the run, and not new code.
+"""
 
 from __future__ import annotations
 
 from collections import defaultdict
 
-from jigo.compiler.autodiff.mirror import COSTLY, Mirror
 from jigo.compiler.ir.builder import Builder
 from jigo.compiler.ir.layout import Layout, Scope
 from jigo.compiler.ir.nodes import BOOL, INT, LEAVES, POINTER, REAL, VOID, ZERO, Function, Op, Status, const, walk
@@ -14,6 +17,9 @@ from jigo.compiler.passes.binding_time import dynamic_operations, holders
 from jigo.compiler.passes.compress import Columns, find_columns
 from jigo.compiler.passes.row_table import RowTable
 from jigo.compiler.passes.sums import Summand, add_up, summands
+from jigo.compiler.passes.tape import COSTLY, Tape
+
+_COST_OF_RECORDING = 2  # in loads: a recorded value takes one, and as much again in memory
 
 
 def stage(function: Function, compress: bool = True) -> tuple[Function, Function]:
@@ -64,7 +70,7 @@ def _separate_sum(op: Op, scope: Scope, layout: Layout, dynamic: set[Op], before
     scope.region[at : at + 1] = inside.region
 
 
-class _Stager(Mirror):
+class _Stager(Tape):
     def __init__(self, function: Function, compress: bool) -> None:
         super().__init__(function, Layout(function))
         self.compress = compress
@@ -78,7 +84,7 @@ class _Stager(Mirror):
     def split(self) -> tuple[Function, Function]:
         function, top = self.function, self.layout.top
         self.heads[top].append(self.state)
-        with self.active(), self.inside(self.mirrored(top)):
+        with self.active(), self.inside(self.later_code(top)):
             self.copy(top)
             result = function.result and self.fetch(function.result)
         self.finish(self.dynamic)
@@ -90,7 +96,7 @@ class _Stager(Mirror):
     def is_base(self, scope: Scope) -> bool:
         return scope is self.layout.top
 
-    def carry(self, op: Op, base: Scope) -> Op:
+    def recall_from_base(self, op: Op, base: Scope) -> Op:
         slot = self.state.args[0]
         self.state.args = (const(slot.attr + 1, INT),)
         self.record(op, self.state, slot)
@@ -99,9 +105,9 @@ class _Stager(Mirror):
 
     def recomputes(self, op: Op) -> bool:
         scope = self.layout.scope_of(op)
-        if self.table_in_use and any(one.owner is self.table_in_use.columns.nest[0] for one in scope.outward()):
+        if self.table_in_use and any(outer.owner is self.table_in_use.columns.nest[0] for outer in scope.outward()):
             return True  # what differs between rows is in the table, and the rows are no longer the loop's own
-        return op.kind != "for" and scope.depth > 0 and self.cost(op) < 2
+        return op.kind != "for" and scope.depth > 0 and self.cost(op) < _COST_OF_RECORDING
 
     def cost(self, op: Op, reach: int = 30) -> float:
         """What it takes to compute a value again, in loads from a table."""
@@ -109,9 +115,9 @@ class _Stager(Mirror):
             return 0
         if op not in self.costs:
             if not reach or op.kind in COSTLY or not self.repeats(op) or self.is_scattered(op):
-                self.costs[op] = 2
+                self.costs[op] = _COST_OF_RECORDING
             else:
-                inputs = sum(cost if (cost := self.cost(arg, reach - 1)) < 2 else 1 for arg in op.args)
+                inputs = sum(cost if (cost := self.cost(arg, reach - 1)) < _COST_OF_RECORDING else 1 for arg in op.args)
                 step = 1 if op.kind == "load" else 0.2 if inputs else 0
                 self.costs[op] = inputs + (step if op.type == REAL or op.kind == "load" else 0)
         return self.costs[op]
@@ -148,23 +154,23 @@ class _Stager(Mirror):
             self.copy(self.layout.inner[op][0])
             return
         argument = self.fetch(op.args[0])
-        outermost = op.kind == "for" and not any(one.is_loop for one in scope.outward())
+        outermost = op.kind == "for" and not any(outer.is_loop for outer in scope.outward())
         if self.compress and outermost and (columns := find_columns(op, self.layout, self.dynamic, self.holders)):
             # Both versions of the loop are there, and the one that is not wanted has no iterations.
             kept = self.copy_compressed(op, columns)
             with self.earlier(self.after[op], scope):
                 count = self.pure("select", INT, self.pure("eq", BOOL, kept, ZERO), op.args[0], ZERO)
             argument = self.fetch(count)
-        mirror = self.values[op] = Op(op.kind, op.type, (argument,), op.attr, op.site)
-        self.copy_regions(op, mirror)
+        repeated = self.values[op] = Op(op.kind, op.type, (argument,), op.attr, op.site)
+        self.copy_regions(op, repeated)
 
-    def copy_regions(self, op: Op, mirror: Op) -> None:
+    def copy_regions(self, op: Op, repeated: Op) -> None:
         inner = self.layout.inner[op]
-        mirror.regions = tuple(map(self.mirrored, inner))
-        for one in inner:
-            with self.inside(self.later[one]):
-                self.copy(one)
-        self.region.append(mirror)
+        repeated.regions = tuple(map(self.later_code, inner))
+        for scope in inner:
+            with self.inside(self.later[scope]):
+                self.copy(scope)
+        self.region.append(repeated)
 
     def copy_compressed(self, op: Op, columns: Columns) -> Op:
         """The loop over the shortened table. Gives its number of rows, which is 0 if the host declined."""

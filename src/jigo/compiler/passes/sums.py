@@ -42,7 +42,7 @@ def add_up(builder: Builder, parts: list[Summand]) -> Op:
     return result
 
 
-def distribute(function: Function) -> bool:
+def distribute_sums(function: Function) -> bool:
     """Where a cell only gathers a sum for an objective, add its parts there. The result needs simplifying."""
     layout = Layout(function)
     users: dict[Op, list[Op]] = defaultdict(list)

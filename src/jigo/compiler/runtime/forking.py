@@ -27,7 +27,7 @@ def held_at_fork(*locks: Any) -> None:
 def _renew_property_locks() -> None:
     """Until Python 3.12, a cached property has one lock for all its class's objects."""
     modules = [module for name, module in sys.modules.items() if name.startswith("jigo.")]
-    for kind in [one for module in modules for one in vars(module).values() if isinstance(one, type)]:
+    for kind in [value for module in modules for value in vars(module).values() if isinstance(value, type)]:
         for member in vars(kind).values():
             if isinstance(member, functools.cached_property):
                 vars(member)["lock"] = threading.RLock()

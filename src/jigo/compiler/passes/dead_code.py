@@ -1,4 +1,4 @@
-"""Removal of operations that nothing observes."""
+"""Dead-code elimination, by marking all that a check, a call or the result depends on, and sweeping away the rest."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ from jigo.compiler.ir.nodes import WRITES, Function, Op, Region, read, root
 _KEPT = frozenset({"check", "poll", "call", "objective"})
 
 
-def prune(function: Function) -> Function:
+def eliminate_dead_code(function: Function) -> Function:
     """Drop dead operations, in place."""
     layout = Layout(function)
     writers: dict[Op, list[Op]] = defaultdict(list)  # those not yet known to be live, the last first

@@ -1,4 +1,4 @@
-"""Moving whole loops and calls out of a loop that would repeat them, such as a Cholesky factorisation for each row."""
+"""Loop-invariant code motion for whole loops and calls, such as a Cholesky factorisation repeated for each row."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ from jigo.compiler.ir.nodes import BOOL, CALLS, POINTER, ZERO, Function, Op, Reg
 _WORTH_MOVING = frozenset({"for", "while", "call"})
 
 
-def hoist(function: Function) -> bool:
+def hoist_invariant_loops(function: Function) -> bool:
     """Rewrite in place, and tell whether anything moved. Loops inside one that changed wait for another round."""
     return _visit(function.body, Layout(function))
 
@@ -20,11 +20,11 @@ def _visit(region: Region, layout: Layout) -> bool:
     changed, builder = False, Builder([])
     for op in region:
         nested = op.kind == "for" and any(inner.kind in _WORTH_MOVING for inner in walk(op.regions[0]))
-        fixed = _fixed_statements(op, layout) if nested else []
-        if any(inner.kind in _WORTH_MOVING for inner in walk(fixed)):
-            moved, changed = set(fixed), True
+        invariant = _invariant_statements(op, layout) if nested else []
+        if any(inner.kind in _WORTH_MOVING for inner in walk(invariant)):
+            moved, changed = set(invariant), True
             op.regions = ([inner for inner in op.regions[0] if inner not in moved],)
-            builder.structure("if", builder.pure("lt", BOOL, ZERO, op.args[0]), [*fixed, op], [])
+            builder.structure("if", builder.pure("lt", BOOL, ZERO, op.args[0]), [*invariant, op], [])
         else:
             for inner in op.regions:
                 changed |= _visit(inner, layout)
@@ -33,7 +33,7 @@ def _visit(region: Region, layout: Layout) -> bool:
     return changed
 
 
-def _fixed_statements(loop: Op, layout: Layout) -> Region:
+def _invariant_statements(loop: Op, layout: Layout) -> Region:
     """The statements of the body that do the same in every iteration, and write only what the body declares."""
     body = loop.regions[0]
     parts = {statement: list(walk([statement])) for statement in body}
@@ -45,7 +45,7 @@ def _fixed_statements(loop: Op, layout: Layout) -> Region:
         size, guarded = len(varying), False
         for statement, ops in parts.items():
             stays = guarded or statement.kind == "poll"
-            if statement not in varying and (stays or not all(_is_fixed(op, varying, layout) for op in ops)):
+            if statement not in varying and (stays or not all(_is_invariant(op, varying, layout) for op in ops)):
                 varying.update((statement, *writes[statement]))
                 reads = [(source, op) for op in ops for source in read(op) if source in own]
                 varying.update(source for source, op in reads if not layout.is_final(source, op))
@@ -54,7 +54,7 @@ def _fixed_statements(loop: Op, layout: Layout) -> Region:
     return [statement for statement in body if statement not in varying]
 
 
-def _is_fixed(op: Op, varying: set[Hashable], layout: Layout) -> bool:
+def _is_invariant(op: Op, varying: set[Hashable], layout: Layout) -> bool:
     if op.kind in CALLS and not op.attr.repeatable:
         return False
     buffers = [value for value in (op, *op.args) if value.type == POINTER]

@@ -1,7 +1,9 @@
-"""Building a later computation that needs the values of an earlier one.
+"""The tape: how a later computation gets the values of an earlier one.
 
-The reverse pass needs the forward pass's values, and a staged run needs those of its preparation. The later code
-repeats the earlier loops and branches. A cheap value is computed again; any other is recorded as it goes by.
+The reverse pass of differentiation needs the forward pass's values, and a staged run needs those of its preparation.
+The later code repeats the earlier loops and branches. A cheap value is recomputed there. Any other is recorded as the
+earlier code goes by: in a table with a slot for each iteration of a `for`, or in a linked list for a `while`.
+This is the store-or-recompute choice of Griewank and Walther (2008), "Evaluating Derivatives", chapter 12.
 """
 
 from __future__ import annotations
@@ -14,10 +16,10 @@ from jigo.compiler.ir.builder import Builder
 from jigo.compiler.ir.layout import Layout, Scope
 from jigo.compiler.ir.nodes import BOOL, INT, LEAVES, POINTER, PURE, VOID, ZERO, Function, Op, Region, const
 
-COSTLY = frozenset({"apply", "div", "sqrt", "quotient", "remainder"})
+COSTLY = frozenset({"apply", "div", "sqrt", "quotient", "remainder"})  # slower to recompute than to load
 
 
-class Mirror(Builder):
+class Tape(Builder):
     """Appends to the later code. `finish` puts the recording operations into the earlier code, in place.
 
     Append a loop or branch only once its body is built: what the body fetches must come before it.
@@ -27,8 +29,9 @@ class Mirror(Builder):
         super().__init__([])
         self.function = function
         self.layout = layout
-        self.later: dict[Scope, Region] = {}
-        self.values: dict[Op, Op] = {}
+        self.later: dict[Scope, Region] = {}  # the later code of each earlier scope
+        self.values: dict[Op, Op] = {}  # each earlier value that has been fetched, as the later code has it
+        # What `finish` adds to the earlier code: at the start and the end of a scope, and around an operation.
         self.heads: dict[Scope, Region] = defaultdict(list)
         self.tails: dict[Scope, Region] = defaultdict(list)
         self.before: dict[Op, Region] = defaultdict(list)
@@ -39,11 +42,12 @@ class Mirror(Builder):
         """Whether the later code of this scope runs once for each run of the earlier, straight after it."""
         raise NotImplementedError
 
-    def carry(self, op: Op, base: Scope) -> Op:
+    def recall_from_base(self, op: Op, base: Scope) -> Op:
         """Fetch a value that no loop separates from a base scope."""
         raise NotImplementedError
 
     def recomputes(self, op: Op) -> bool:
+        """Whether to compute the value again rather than record it."""
         raise NotImplementedError
 
     def repeats(self, op: Op) -> bool:
@@ -83,10 +87,11 @@ class Mirror(Builder):
             self.layout.home.setdefault(op, scope)
 
     def recall(self, op: Op) -> Op:
+        """Record a value in the earlier code, and read it back in the later."""
         scope = self.layout.scope_of(op)
-        holder = next(one for one in scope.outward() if one.is_loop or self.is_base(one))
+        holder = next(outer for outer in scope.outward() if outer.is_loop or self.is_base(outer))
         if self.is_base(holder):
-            return self.carry(op, holder)
+            return self.recall_from_base(op, holder)
         assert holder.owner is not None
         if holder.owner.kind == "for":
             return self.through(op, *self.table(holder, scope))
@@ -112,11 +117,11 @@ class Mirror(Builder):
         """A table with a slot for each iteration of a rectangular nest of loops, and the present slot."""
         nest = [innermost]
         while (outer := nest[0].parent) and outer.owner and outer.owner.kind == "for" and not self.is_base(outer):
-            counts = [one.owner.args[0] for one in nest if one.owner]
+            counts = [body.owner.args[0] for body in nest if body.owner]
             if any(self.layout.scope_of(count).depth >= outer.depth for count in counts):
                 break
             nest.insert(0, outer)
-        loops = [one.owner for one in nest if one.owner]
+        loops = [body.owner for body in nest if body.owner]
         size, index = const(1, INT), ZERO
         assert nest[0].parent is not None
         with self.earlier(self.before[loops[0]], nest[0].parent):
@@ -131,7 +136,7 @@ class Mirror(Builder):
     def at_least_zero(self, count: Op) -> Op:
         return self.pure("select", INT, self.pure("lt", BOOL, count, ZERO), ZERO, count)
 
-    def mirrored(self, scope: Scope) -> Region:
+    def later_code(self, scope: Scope) -> Region:
         return self.later.setdefault(scope, [])
 
     def finish(self, dropped: set[Op] | None = None) -> None:

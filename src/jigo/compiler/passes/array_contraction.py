@@ -1,4 +1,4 @@
-"""Shrinking a buffer that only one loop uses to the part that one iteration needs."""
+"""Array contraction: shrinking a buffer that only one loop uses to the part that one iteration needs."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ from jigo.compiler.ir.nodes import Function, Op
 from jigo.compiler.ir.polynomials import build, divide, expand, plus, times
 
 
-def contract(function: Function) -> bool:
+def contract_arrays(function: Function) -> bool:
     """Move such buffers into their loops, in place, and tell whether any moved."""
     layout = Layout(function)
     users: dict[Op, list[Op]] = defaultdict(list)

@@ -22,7 +22,7 @@ class _Effects(NamedTuple):
         return self.overwrites | self.sums
 
 
-def fuse(function: Function) -> bool:
+def fuse_loops(function: Function) -> bool:
     """Fuse in place, and tell whether anything changed. The result needs simplifying."""
     return _Fuser(function).region(function.body)
 

@@ -1,4 +1,8 @@
-"""Keeping a recurrence in registers: what one iteration stores and the next loads also goes through a cell."""
+"""Scalar replacement: what one iteration stores and the next loads also goes through a cell, so through a register.
+
+In `x[t] = f(x[t - 1])`, the load of x[t - 1] becomes a read of the cell. See Callahan, Carr and Kennedy (1990),
+"Improving register allocation for subscripted variables".
+"""
 
 from __future__ import annotations
 
@@ -11,17 +15,17 @@ from jigo.compiler.ir.nodes import BOOL, INT, POINTER, VOID, ZERO, Function, Op,
 from jigo.compiler.ir.polynomials import build, plus, split_stride
 
 
-def carry(function: Function) -> bool:
+def replace_recurrences(function: Function) -> bool:
     """Rewrite in place, and tell whether anything changed."""
     layout = Layout(function)
     changed = False
     for scope in layout.scopes:
         if scope.owner and scope.owner.kind == "for":
-            changed |= _carry_loop(scope.owner, scope, layout)
+            changed |= _replace_in_loop(scope.owner, scope, layout)
     return changed
 
 
-def _carry_loop(loop: Op, scope: Scope, layout: Layout) -> bool:
+def _replace_in_loop(loop: Op, scope: Scope, layout: Layout) -> bool:
     ops = contents(loop)
     if any(op.kind == "check" and op.attr.status == Status.FAULT for op in ops):
         return False  # the first load moves before the loop, where no index check of the loop guards it
