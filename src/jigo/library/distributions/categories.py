@@ -28,7 +28,6 @@ from jigo.compiler.dsl import (
 from jigo.library.arguments import same_extent
 from jigo.library.distributions.domains import BELOW_INFINITY, COUNT, FINITE, POSITIVE_FINITE, require
 from jigo.library.distributions.multivariate import checked, each_member, member, member_count, named
-from jigo.library.functions.reductions import log_softmax, softmax, sum_of
 from jigo.library.registry import function
 from jigo.library.special import (
     draw_binomial,
@@ -44,6 +43,7 @@ from jigo.library.special import (
     log_Phi,
     logit,
 )
+from jigo.library.sums import log_softmax, softmax, sum_of
 from jigo.library.tensor import SCALAR, VECTOR, Packed, Tensor, copy, dense, empty, filled
 from jigo.library.transforms.checks import check_ordered, check_simplex
 from jigo.messages import distributions as say

@@ -11,10 +11,10 @@ from jigo.library.arguments import argument_text, calling, function_name, same_e
 from jigo.library.distributions.categories import category
 from jigo.library.distributions.domains import FINITE
 from jigo.library.distributions.multivariate import checked, member
-from jigo.library.functions.reductions import log_sum_exp
 from jigo.library.linear_algebra import dot, multiply
 from jigo.library.linear_algebra.views import as_matrix
 from jigo.library.registry import function, overloads
+from jigo.library.sums import log_sum_exp
 from jigo.library.tensor import MATRIX, VECTOR, Tensor, dense
 
 
