@@ -9,43 +9,25 @@ from typing import Any
 from jigo.compiler.dsl import (
     INF,
     INT,
-    NAN,
-    Cell,
     Scalar,
-    exp,
-    is_finite,
     is_nan,
     kernel,
-    known,
-    log,
     maximum,
     minimum,
-    real,
     select,
     sqrt,
     stop_gradient,
 )
-from jigo.library import effects, special
+from jigo.library import effects
 from jigo.library.arguments import argument, require, same_shape
 from jigo.library.effects import Action, Effect
 from jigo.library.registry import function
-from jigo.library.tensor import SCALAR, Packed, Tensor, dense, each_index, empty
+from jigo.library.sums import fold, log_softmax, log_sum_exp, softmax, sum_of
+from jigo.library.tensor import Tensor, dense, empty
 from jigo.messages import library as say
 
 _REALS = "vectors | matrix | array[] real -> real"
 _INTEGERS = "array[] int -> int"
-
-
-def _each_value(x: Tensor, body: Callable[[Scalar], object]) -> None:
-    flat = Packed(SCALAR, (x.size,), x.buffer) if isinstance(x, Packed) else x
-    flat.each(lambda *index: body(flat[index]))
-
-
-def fold(x: Tensor, start: Scalar, combine: Callable[[Scalar, Scalar], Scalar]) -> Scalar:
-    """`combine(so far, element)` over the elements in storage order."""
-    result = Cell(start, x.type)
-    _each_value(x, lambda value: result.set(combine(result.get(), value)))
-    return result.get()
 
 
 def require_elements(x: Tensor) -> None:
@@ -57,11 +39,7 @@ def root(square: Scalar) -> Scalar:
     return select(square == 0, 0.0, sqrt(square))
 
 
-@function("sum", _INTEGERS, _REALS, effect=effects.SUMS)
-def sum_of(x: Tensor) -> Scalar:
-    result = Cell(0, x.type)
-    _each_value(x, result.add)
-    return result.get()
+function("sum", _INTEGERS, _REALS, effect=effects.SUMS)(sum_of)
 
 
 @function("dot_self", "vectors -> real", effect=effects.SQUARES)
@@ -133,44 +111,6 @@ def cumulative_sum(x: Tensor) -> Tensor:
     return result
 
 
-def _largest(x: Tensor) -> Scalar:
-    """The shift that keeps exponentials in range. It cancels, so it needs no derivative."""
-    return fold(x.map(stop_gradient), -INF, maximum)
-
-
-@function("log_sum_exp", _REALS)
-def log_sum_exp(x: Tensor) -> Scalar:
-    if len(x.shape) == 1 and known(x.size) == 2:
-        return special.log_sum_exp(x[0], x[1])  # one exponential is enough
-    x = dense(x)
-    largest = _largest(x)
-    shift = select(is_finite(largest), largest, 0.0)
-    whole = sum_of(x.map(lambda value: exp(value - shift)))
-    return select(is_finite(largest), largest + log(whole), select(is_nan(whole), NAN, largest))
-
-
-def _for_each_vector(apply: Callable[[Tensor], Tensor], x: Tensor) -> Tensor:
-    result = empty(x.kind, x.shape)
-    each_index(SCALAR, x.shape[:-1], lambda *index: result.__setitem__(index, apply(x[index])))
-    return result
-
-
-@function("softmax", "array[*] vectors -> $1", effect=effects.SAME_SHAPE)
-def softmax(x: Tensor) -> Tensor:
-    if len(x.shape) > 1:
-        return _for_each_vector(softmax, x)
-    x = dense(x)
-    largest = _largest(x)
-    weights = dense(x.map(lambda value: exp(value - largest)))
-    inverse = 1 / real(sum_of(weights))
-    return weights.map(lambda weight: weight * inverse)
-
-
-@function("log_softmax", "array[*] vectors -> $1", effect=effects.SAME_SHAPE)
-def log_softmax(x: Tensor) -> Tensor:
-    if len(x.shape) > 1:
-        return _for_each_vector(log_softmax, x)
-    x = dense(x)
-    largest = _largest(x)
-    excess = log(sum_of(x.map(lambda value: exp(value - largest))))
-    return x.map(lambda value: (value - largest) - excess)
+function("log_sum_exp", _REALS)(log_sum_exp)
+function("softmax", "array[*] vectors -> $1", effect=effects.SAME_SHAPE)(softmax)
+function("log_softmax", "array[*] vectors -> $1", effect=effects.SAME_SHAPE)(log_softmax)
