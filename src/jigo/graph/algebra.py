@@ -79,7 +79,7 @@ class Algebra(Scalars):
 
     def total(self, counter: Expr, summand: Expr) -> Expr:
         """The sum over the counter's range. It is split over a sum, and factors free of the counter move out."""
-        if counter not in summand.counters:
+        if counter not in summand.counters or self.count(counter) is self.zero:
             return self.multiply(self.count(counter), summand)
         if summand.op == "sum":
             return self.add(*(self.total(counter, part) for part in summand.args))
