@@ -3,14 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
+from jigo.graph.binders import Binders
 from jigo.graph.expression import Expr
 from jigo.library import registry
 from jigo.library.types import INT, Type, array_of
-
-if TYPE_CHECKING:
-    from jigo.graph.algebra import Algebra
 
 _CONVERSIONS = ("to_vector", "to_row_vector", "to_array_1d", "to_matrix", "to_array_2d")
 
@@ -22,7 +20,7 @@ class View(NamedTuple):
     at: Callable[..., Expr]
 
 
-def element(algebra: Algebra, container: Expr, indices: Sequence[Expr]) -> Expr:
+def element(algebra: Binders, container: Expr, indices: Sequence[Expr]) -> Expr:
     kind = container.type
     for _ in indices:
         kind = kind.element
@@ -48,7 +46,7 @@ def element(algebra: Algebra, container: Expr, indices: Sequence[Expr]) -> Expr:
     return algebra.array(counters, view.at(*indices, *counters), kind)
 
 
-def shape(algebra: Algebra, container: Expr) -> tuple[Expr, ...]:
+def shape(algebra: Binders, container: Expr) -> tuple[Expr, ...]:
     parts = container.args
     if container.op == "element":
         return algebra.shape(parts[0])[len(parts) - 1 :]
@@ -71,7 +69,7 @@ def shape(algebra: Algebra, container: Expr) -> tuple[Expr, ...]:
     return algebra.declared_shapes.get(container) or _measured(algebra, container)
 
 
-def _measured(algebra: Algebra, container: Expr) -> tuple[Expr, ...]:
+def _measured(algebra: Binders, container: Expr) -> tuple[Expr, ...]:
     """The sizes, as calls that ask for them. `dims` counts a row vector's single row too."""
     kind = container.type
     if kind.ndim == 1:
@@ -81,7 +79,7 @@ def _measured(algebra: Algebra, container: Expr) -> tuple[Expr, ...]:
     return tuple(algebra.node("element", (dims, algebra.number(place)), INT) for place in places)
 
 
-def update(algebra: Algebra, container: Expr, indices: Sequence[Expr], part: Expr, kind: Type) -> Expr:
+def update(algebra: Binders, container: Expr, indices: Sequence[Expr], part: Expr, kind: Type) -> Expr:
     """The container after `container[indices] = part`."""
     if all(index.type.is_scalar for index in indices):
         if part.op == "updated" and part.args[0] is algebra.element(container, *indices):  # x[i][j] = ...
@@ -101,12 +99,12 @@ def update(algebra: Algebra, container: Expr, indices: Sequence[Expr], part: Exp
     return algebra.node("updated", (container, part, *indices), kind)
 
 
-def within(algebra: Algebra, index: Expr, count: Expr) -> Expr:
+def within(algebra: Binders, index: Expr, count: Expr) -> Expr:
     """Whether 1 ≤ index ≤ count."""
     return algebra.all_of((algebra.at_most(algebra.one, index), algebra.at_most(index, count)))
 
 
-def _offset(algebra: Algebra, index: Expr) -> Expr | None:
+def _offset(algebra: Binders, index: Expr) -> Expr | None:
     """The c of an index that is the range c + 1, c + 2, ..."""
     if index.op != "array":
         return None
@@ -115,7 +113,7 @@ def _offset(algebra: Algebra, index: Expr) -> Expr | None:
     return None if counter in offset.counters else offset
 
 
-def select(algebra: Algebra, container: Expr, indices: Sequence[Expr], kind: Type) -> Expr:
+def select(algebra: Binders, container: Expr, indices: Sequence[Expr], kind: Type) -> Expr:
     """`container[indices]`, of type `kind`, where an index may be an array of ints."""
     if all(index.type.is_scalar for index in indices):
         return algebra.element(container, *indices)
@@ -131,7 +129,7 @@ def flattened(container: Expr) -> Expr:
     return flattened(container.args[0]) if container.name in _CONVERSIONS and len(container.args) == 1 else container
 
 
-def reduced(algebra: Algebra, name: str, arguments: Sequence[Expr]) -> Expr | None:
+def reduced(algebra: Binders, name: str, arguments: Sequence[Expr]) -> Expr | None:
     """The scalar that a built-in makes of containers, if it is a size or a sum."""
     first = arguments[0]
     match name:
@@ -160,7 +158,7 @@ def reduced(algebra: Algebra, name: str, arguments: Sequence[Expr]) -> Expr | No
     return None
 
 
-def _as_matrix(algebra: Algebra, value: Expr) -> View:
+def _as_matrix(algebra: Binders, value: Expr) -> View:
     """A vector is one column, a row vector one row, and a scalar one cell."""
     sizes, one = algebra.shape(value), algebra.one
     if len(sizes) == 2:
@@ -172,13 +170,13 @@ def _as_matrix(algebra: Algebra, value: Expr) -> View:
     return View((*sizes, one), lambda i, j: algebra.element(value, i))
 
 
-def _as_type(algebra: Algebra, matrix: View, kind: Type) -> View:
+def _as_type(algebra: Binders, matrix: View, kind: Type) -> View:
     if kind.base == "vector":
         return View(matrix.shape[:1], lambda i: matrix.at(i, algebra.one))
     return View(matrix.shape[1:], lambda j: matrix.at(algebra.one, j)) if kind.base == "row_vector" else matrix
 
 
-def _view(algebra: Algebra, container: Expr) -> View | None:
+def _view(algebra: Binders, container: Expr) -> View | None:
     if container.op == "array":
         *counters, body = container.args
         sizes = [algebra.count(counter) for counter in counters]
@@ -200,7 +198,7 @@ def _view(algebra: Algebra, container: Expr) -> View | None:
     return matrix and _as_type(algebra, matrix, container.type)
 
 
-def _sequence_view(algebra: Algebra, name: str, parts: Sequence[Expr], kind: Type) -> View | None:
+def _sequence_view(algebra: Binders, name: str, parts: Sequence[Expr], kind: Type) -> View | None:
     """Functions that repeat a value, or that move along the first dimension."""
     one, take = algebra.one, algebra.element
 
@@ -229,7 +227,7 @@ def _sequence_view(algebra: Algebra, name: str, parts: Sequence[Expr], kind: Typ
     return None
 
 
-def _matrix_view(algebra: Algebra, name: str, parts: Sequence[Expr]) -> View | None:
+def _matrix_view(algebra: Binders, name: str, parts: Sequence[Expr]) -> View | None:
     """Functions of vectors and matrices, with the result as a matrix."""
     if any(part.type.rank or not part.type.is_numeric for part in parts):
         return None

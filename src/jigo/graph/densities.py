@@ -3,15 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
+from jigo.graph.binders import Binders
 from jigo.graph.containers import flattened
 from jigo.graph.expression import Expr
 from jigo.library.distributions.linear_models import LINEAR_MODELS
 from jigo.library.distributions.table import FAMILIES
-
-if TYPE_CHECKING:
-    from jigo.graph.algebra import Algebra
 
 LOG_SUFFIXES = ("lpdf", "lpmf", "lcdf", "lccdf")
 # For the multivariate families that take arrays, the dimensions of each argument for one element.
@@ -24,7 +21,7 @@ _DIMENSIONS = {
 }
 
 
-def by_element(algebra: Algebra, name: str, arguments: Sequence[Expr]) -> Expr | None:
+def by_element(algebra: Binders, name: str, arguments: Sequence[Expr]) -> Expr | None:
     """None unless it is a log density or log tail that can be written with plainer calls."""
     family, _, suffix = name.rpartition("_")
     if suffix not in LOG_SUFFIXES:
@@ -53,7 +50,7 @@ def by_element(algebra: Algebra, name: str, arguments: Sequence[Expr]) -> Expr |
     return algebra.sum_over(shape, summand)
 
 
-def _same_matrices(algebra: Algebra, lists: dict[int, Expr]) -> dict[int, Expr] | None:
+def _same_matrices(algebra: Binders, lists: dict[int, Expr]) -> dict[int, Expr] | None:
     """The containers behind `to_vector(z)` and its like, if they all list their elements in one order."""
     wholes = {position: flattened(listed) for position, listed in lists.items()}
     layouts = {(whole.type.as_real, algebra.shape(whole)) for whole in wholes.values()}

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from jigo.inference import exact, quadrature
+from jigo.inference import exact, hierarchy, quadrature
 from jigo.messages import roles as say
 from jigo.messages.errors import ImproperError, NoAnswerError
 from jigo.messages.integers import FINITE_SUM
@@ -47,4 +47,4 @@ def _for_reals(density: Density) -> Plan:
         return Plan("exact", list(notes))
     if quadrature.is_affordable(density):
         return Plan("quadrature", [obstacle, say.BY_QUADRATURE])
-    return Plan("nuts", [obstacle, say.BY_NUTS])
+    return Plan("nuts", [obstacle, say.BY_NUTS, *hierarchy.describe(density)])

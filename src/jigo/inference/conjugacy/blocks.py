@@ -13,6 +13,7 @@ from typing import Any
 import numpy as np
 
 from jigo import families
+from jigo.compiler.helmert import from_contrasts, to_contrasts
 from jigo.data.declared import element_name
 from jigo.families.matrices import diagonal, has_full_rank
 from jigo.marginals import Marginal
@@ -157,25 +158,6 @@ class Scales(Block):
         return {self.outputs[0].name: distribution if self.power == 1 else distribution.transform(1 / self.power)}
 
 
-def _helmert(size: int) -> tuple[np.ndarray, np.ndarray]:
-    counts = np.arange(1, size + 1)
-    return counts, np.sqrt(counts * (counts + 1.0))
-
-
-def _to_logits(free: np.ndarray) -> np.ndarray:
-    """Stan's isometry from the coordinates of a simplex to logits that sum to zero."""
-    counts, norms = _helmert(free.shape[-1])
-    logits = np.zeros((*free.shape[:-1], len(counts) + 1))
-    logits[..., :-1] = np.cumsum((free / norms)[..., ::-1], axis=-1)[..., ::-1]
-    logits[..., 1:] -= counts * free / norms
-    return logits
-
-
-def from_logits(logits: np.ndarray) -> np.ndarray:
-    counts, norms = _helmert(logits.shape[-1] - 1)
-    return (np.cumsum(logits[..., :-1], axis=-1) - counts * logits[..., 1:]) / norms
-
-
 class Simplexes(Block):
     """The log density is Σ alpha log θ, and its slope in the logits alpha - θ Σ alpha."""
 
@@ -183,23 +165,23 @@ class Simplexes(Block):
 
     def probe(self, gradient: Gradient, q: np.ndarray) -> families.Dirichlet:
         size = self.outputs[0].shape[-1]
-        even = _to_logits(self.slope_at(gradient, q, 0.0))
-        tilted = _to_logits(self.slope_at(gradient, q, from_logits(np.log(size) * (np.arange(size) == size - 1))))
+        even = from_contrasts(self.slope_at(gradient, q, 0.0))
+        tilted = from_contrasts(self.slope_at(gradient, q, to_contrasts(np.log(size) * (np.arange(size) == size - 1))))
         total = tidy((even - tilted)[..., -1:] / (size / (2 * size - 1) - 1 / size))
         alpha = tidy(even + total / size, total)
         self.require(alpha > 0)
-        q[self.places] = from_logits(np.log(alpha))
+        q[self.places] = to_contrasts(np.log(alpha))
         return families.Dirichlet(alpha)
 
     def log_density(self, distribution: Any, points: np.ndarray) -> np.ndarray:
-        logits = _to_logits(points[:, self.places])
+        logits = from_contrasts(points[:, self.places])
         logits -= logits.max(axis=-1, keepdims=True)
         logs = logits - np.log(np.exp(logits).sum(axis=-1, keepdims=True))
         constant = np.log(distribution.size) / 2 - distribution.log_normaliser()
         return per_point((distribution.alpha * logs).sum(axis=-1) + constant)
 
     def draw(self, distribution: Any, rng: np.random.Generator, points: np.ndarray) -> None:
-        points[:, self.places] = from_logits(log_gamma_draws(distribution.alpha, rng, len(points)))
+        points[:, self.places] = to_contrasts(log_gamma_draws(distribution.alpha, rng, len(points)))
 
 
 class Normals(Block):
