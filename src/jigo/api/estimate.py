@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from jigo.graph import roles
 from jigo.inference.optimise.estimates import Optimum, estimate
 from jigo.inference.optimise.objective import Budget
 from jigo.messages import estimates as say
@@ -107,9 +106,7 @@ def summary_points(fit: Fit) -> tuple[dict[str, Callable[[str], Any]], list[str]
     """The summary's columns of estimates, and notes that say why one is empty."""
     density, points, notes = fit.density, dict[str, Callable[[str], Any]](), list[str]()
     # A hierarchy has no MLE, and its joint mode says more about how it was written than about the posterior.
-    is_wanted = (
-        density.dim and not density.has_integers and not roles(density.model.program, density.model.terms).latents
-    )
+    is_wanted = density.dim and not density.has_integers and not density.model.roles().latents
     for kind in say.NAMES:
         points[kind] = lambda _: None
         if not is_wanted:

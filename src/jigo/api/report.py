@@ -12,7 +12,6 @@ from typing import TYPE_CHECKING, Any
 
 from jigo.api import record, updating
 from jigo.api.plotting import outcomes_of, replicated
-from jigo.graph import roles as find_roles
 from jigo.marginals.arguments import check_mass
 from jigo.messages import report as say
 from jigo.messages import results, tables
@@ -49,7 +48,7 @@ class Report:
         self.fit, self.posterior, self.names, self.prob, self.lang = fit, fit.posterior, names, prob, lang
         self.justification, self.given_sensitivity, self.stated = justification, sensitivity, roles
         self.found: list[str] = []  # sentences for the methods paragraph, from the sections that had an answer
-        self.roles = find_roles(fit.model.compiled.program, fit.model.compiled.terms, roles)
+        self.roles = fit.model.compiled.roles(roles)
 
     def page(self, title: str | None) -> str:
         fit, warnings = self.fit, self.posterior.warnings

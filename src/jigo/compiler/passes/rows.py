@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from jigo.compiler.helmert import helmert
 from jigo.compiler.runtime.context import Context, array_at
 
 _FEWEST_ROWS = 24  # below this, the loop is a few vector steps anyway
@@ -120,6 +121,4 @@ def _sigma_points(groups: np.ndarray, moments: np.ndarray, quadratic: np.ndarray
 
 def _simplex(rank: int) -> np.ndarray:
     """rank + 1 points, as columns, with mean zero and covariance one: the rows of Helmert's matrix, scaled."""
-    k = np.arange(1, rank + 1)[:, None]
-    vertex = np.arange(rank + 1)
-    return np.where(vertex < k, 1.0, np.where(vertex == k, -k, 0.0)) * np.sqrt((rank + 1) / (k * (k + 1)))
+    return helmert(rank + 1) * np.sqrt(rank + 1)

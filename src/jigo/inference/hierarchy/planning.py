@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from jigo.graph import Role, Roles, roles
+from jigo.graph import Role, Roles
 from jigo.inference.hierarchy.candidates import Candidate, candidates
 from jigo.inference.hierarchy.expansion import Treatment
 from jigo.inference.hierarchy.native import Reals
@@ -47,7 +47,7 @@ _PLANS = (
 
 def find_transform(density: Density, points: Reals) -> Conditioning | None:
     """The best transform that is valid at one or more rows of the program's coordinates, if the model has latents."""
-    verdicts = roles(density.model.program, density.model.terms)
+    verdicts = density.model.roles()
     if not verdicts.latents or any(not isinstance(output.free, slice) for output in density.parameters):
         return None
     points = np.atleast_2d(points)

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from jigo.compiler.helmert import helmert
 from jigo.lowering.slots import Slot, slots
 from jigo.lowering.usage import usage
 from jigo.model.density import Density
@@ -51,12 +52,6 @@ class Boundary:
             others = np.delete(contrasts, largest, axis=1)
             axes[np.ix_(places, places)], inverse[np.ix_(places, places)] = others, others.T - contrasts[:, largest]
         return axes, inverse
-
-
-def helmert(size: int) -> np.ndarray:
-    """The matrix that takes the logarithms of a simplex's elements to its free coordinates."""
-    k = np.arange(1, size)[:, None]
-    return (np.tri(size - 1, size) - k * np.eye(size - 1, size, 1)) / np.sqrt(k * (k + 1))
 
 
 def _each_simplex(places: np.ndarray, output: Output) -> Iterator[np.ndarray]:

@@ -7,7 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
-from jigo.graph import Role, Roles, roles
+from jigo.graph import Role, Roles
 from jigo.graph.verdicts import listed
 from jigo.inference.chains import stream
 from jigo.inference.optimise.ascent import ascend
@@ -96,7 +96,7 @@ def estimate(
     budget: Budget | None = None,
 ) -> Optimum:
     """A posterior's draws serve as starts. `stated` settles terms' roles, and `budget` limits the work."""
-    found = roles(density.model.program, density.model.terms, stated)
+    found = density.model.roles(stated)
     is_exact = posterior is not None and posterior.method == "exact"
     try:
         density.require_reals()

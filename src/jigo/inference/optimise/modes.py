@@ -7,7 +7,6 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from jigo.graph import roles
 from jigo.inference.optimise.initialisation import Initialiser
 from jigo.inference.optimise.multistart import MultiStart
 from jigo.inference.optimise.newton import Mode, refine
@@ -27,7 +26,7 @@ class Modes:
     @np.errstate(all="ignore")
     def __init__(self, density: Density, starts: Iterable[np.ndarray], search: bool = True) -> None:
         self.objective = objective = Objective(density)
-        initialiser = Initialiser(objective, roles(density.model.program, density.model.terms))
+        initialiser = Initialiser(objective, density.model.roles())
         initialised = map(initialiser.improve, starts)
         self.boundary, self.initial = initialiser.boundary, next(initialised)
 

@@ -7,8 +7,9 @@ from statistics import NormalDist
 
 import numpy as np
 
+from jigo.compiler.helmert import helmert
 from jigo.inference.chains import stream
-from jigo.inference.optimise.boundary import Boundary, helmert
+from jigo.inference.optimise.boundary import Boundary
 from jigo.inference.optimise.estimates import Optimum
 from jigo.messages import estimates as say
 from jigo.messages.errors import NoAnswerError

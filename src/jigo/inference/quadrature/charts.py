@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from jigo.compiler.helmert import to_contrasts
 from jigo.data.declared import element_name
 from jigo.inference.quadrature.coordinates import Coordinate, coordinates
 from jigo.model.density import Density
@@ -49,10 +50,8 @@ def further_charts(density: Density) -> Iterator[Chart]:
 
 def _in_simplex(k: int, logit: np.ndarray, ratio: np.ndarray) -> tuple[np.ndarray, float]:
     """From the logit of element k, and the log ratio of the other two."""
-    from jigo.inference.conjugacy.blocks import from_logits
-
     logits = np.stack([logit + np.logaddexp(ratio, 0), ratio, 0 * ratio], axis=-1)
-    return from_logits(np.roll(logits, k, axis=-1)), -np.log(3) / 2
+    return to_contrasts(np.roll(logits, k, axis=-1)), -np.log(3) / 2
 
 
 def _after_first(

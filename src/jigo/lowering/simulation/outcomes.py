@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from functools import cached_property
 from typing import Any
 
-from jigo.graph import Role, Term, roles
+from jigo.graph import Role, Term
 from jigo.library.distributions.table import FAMILIES
 from jigo.lowering.simulation.slices import needed_for, site_of
 from jigo.lowering.slots import slots
@@ -36,7 +36,7 @@ class Outcomes:
     def __init__(self, model: Any, stated: Any = None, known: bool = True) -> None:
         self.program: tree.Program = model.program
         self.terms: list[Term] = model.terms
-        self.roles = roles(self.program, self.terms, stated)
+        self.roles = model.roles(stated)
         if known:
             self.roles.require_known()
         self.likelihood = self.roles.terms(Role.LIKELIHOOD)
