@@ -119,14 +119,14 @@ def test_no_chain_stays_in_a_negligible_mode(seed):
     assert posterior.draws("x").min() > 0.8
 
 
-def test_chains_in_comparable_modes_stay_apart_and_are_reported():
+def test_chains_that_start_in_comparable_modes_weigh_them():
     posterior = sample(model("mixture").bind({"weight": -2}), seed=1, inits=[{"x": x} for x in (1, 1, -0.2, -0.2)])
-    assert posterior.draws("x").mean(1) == pytest.approx([1, 1, -0.2, -0.2], abs=0.01)
-    assert any("R-hat" in warning for warning in posterior.warnings)
+    assert (posterior.draws("x") > 0.4).mean(1) == pytest.approx([1 / (1 + np.exp(-2))] * 4, abs=0.06)
+    assert posterior.warnings == ()
 
 
 def test_rejected_points_are_never_drawn_and_failed_quantities_are_reported():
-    posterior = sample(model("wall").bind({"edge": 0, "count": 1}), seed=1, draws=4000)
+    posterior = sample(model("wall").bind({"edge": 0, "count": 1}), seed=1, draws=4000, extra_gradients=0)
     x = posterior.draws("x")
     assert x.min() > 0
     assert x.mean() == pytest.approx(np.sqrt(2 / np.pi), abs=0.07)
@@ -166,6 +166,7 @@ def test_a_failure_to_start_names_its_cause(data, inits, words):
         {"step_size": float("nan")},
         {"inits": [{}]},
         {"inits": -1},
+        {"extra_gradients": -1},
     ],
     ids=str,
 )

@@ -53,10 +53,10 @@ class Chains:
                 raise
         return future.result()
 
-    def each(self, task: Callable[[int], T], chains: Iterable[int] | None = None) -> list[T]:
-        """`task(chain)` for the chains, side by side. The first failure stops the others."""
+    def each(self, task: Callable[[int], T], chains: Iterable[int] | None = None, in_turn: bool = False) -> list[T]:
+        """`task(chain)` for the chains, side by side unless `in_turn`. The first failure stops the others."""
         chains = range(self.count) if chains is None else chains
-        if self.cores == 1:
+        if self.cores == 1 or in_turn:
             return list(map(task, chains))
         futures = [self._threads.submit(self._stop.within, task, chain) for chain in chains]
         for future in wait(futures, return_when=FIRST_EXCEPTION).done:

@@ -7,33 +7,46 @@ import numbers
 import os
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 from jigo.compiler.runtime.context import RejectedError
 from jigo.data.files import read_json
 from jigo.data.spelling import listing
+from jigo.messages import sampler as say
 from jigo.messages.errors import EvaluationError, UsageError
 from jigo.model.density import Density
 
 RADIUS = 2.0  # Stan's
-_ATTEMPTS = 100
+_ATTEMPTS = 100  # Stan's
+
+Init = float | Mapping[str, object] | str | os.PathLike[str] | None
+Inits = Init | list[Init] | tuple[Init, ...]
 
 
-def initial_points(density: Density, inits: Any, generators: Sequence[np.random.Generator]) -> list[np.ndarray]:
+def initial_points(density: Density, inits: Inits, generators: Sequence[np.random.Generator]) -> list[np.ndarray]:
     """A valid unconstrained point for each generator.
 
     `inits` is None, a radius (0 starts at zero), parameter values as a mapping or a JSON file, or a list with those
     for each chain. Parameters without a value are drawn uniformly within the radius, on the unconstrained scale.
     """
-    each = inits if isinstance(inits, (list, tuple)) else [inits] * len(generators)
-    if len(each) != len(generators):
-        raise UsageError(f"inits has {len(each)} entries, but there are {len(generators)} chains: give one for each.")
-    return [_start(density, one, generator) for one, generator in zip(each, generators, strict=True)]
+    each = for_each_chain(inits, len(generators))
+    return [_start(density, init, generator) for init, generator in zip(each, generators, strict=True)]
 
 
-def _start(density: Density, init: Any, generator: np.random.Generator) -> np.ndarray:
+def for_each_chain(inits: Inits, chains: int) -> list[Init]:
+    each = list(inits) if isinstance(inits, (list, tuple)) else [inits] * chains
+    if len(each) != chains:
+        raise UsageError(say.INITS_COUNT(count=len(each), chains=chains))
+    return each
+
+
+def radius_of(inits: Inits) -> float:
+    """How far from zero further starts may be drawn; 0 if the user has said where the chains start."""
+    return _read(inits)[1] if inits is None or isinstance(inits, numbers.Real) else 0.0
+
+
+def _start(density: Density, init: Init, generator: np.random.Generator) -> np.ndarray:
     values, radius = _read(init)
     previous = np.full(density.dim, np.nan)
     for attempt in range(_ATTEMPTS):
@@ -50,15 +63,12 @@ def _start(density: Density, init: Any, generator: np.random.Generator) -> np.nd
         if _is_valid(density, point):
             return point
         if np.array_equal(point, previous):
-            raise EvaluationError(f"A chain cannot start at the given initial values. {_cause(density, point)}")
+            raise EvaluationError(say.BAD_INITS(cause=_cause(density, point)))
         previous = point
-    raise EvaluationError(
-        f"None of {_ATTEMPTS} initial values could start a chain. Check that the data and the parameters' bounds "
-        f"suit the model, or give values with inits. At the last one: {_cause(density, point)}"
-    )
+    raise EvaluationError(say.NO_START(attempts=_ATTEMPTS, cause=_cause(density, point)))
 
 
-def _read(init: Any) -> tuple[Mapping[str, Any], float]:
+def _read(init: Init) -> tuple[Mapping[str, object], float]:
     if init is None:
         return {}, RADIUS
     if isinstance(init, Mapping):
@@ -67,9 +77,7 @@ def _read(init: Any) -> tuple[Mapping[str, Any], float]:
         return read_json(Path(init), None), RADIUS
     if isinstance(init, numbers.Real) and not isinstance(init, bool) and 0 <= float(init) < 1e300:
         return {}, float(init)
-    raise UsageError(
-        f"inits must be a radius of 0 or more, a mapping of values, a file or a list of them: not {init!r}."
-    )
+    raise UsageError(say.INITS_KIND(value=f"{init!r:.60}"))
 
 
 def _is_valid(density: Density, point: np.ndarray) -> bool:
@@ -83,6 +91,6 @@ def _is_valid(density: Density, point: np.ndarray) -> bool:
 def _cause(density: Density, point: np.ndarray) -> str:
     value, gradient = density.log_densities(point, gradients=True)
     if not np.isfinite(value):
-        return density.explain(point) or f"The log density is {value}."
+        return density.explain(point) or say.LOG_DENSITY_IS(value=value)
     names = [output.name for output in density.parameters if not np.isfinite(gradient[output.free]).all()]
-    return f"The gradient for {listing(names)} is not finite."
+    return say.GRADIENT_NOT_FINITE(names=listing(names))

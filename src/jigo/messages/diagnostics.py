@@ -28,12 +28,13 @@ ENERGY = Text(
     "チェーン {chain} の E-BFMI が {value:.2f} で、基準の {limit} を下回っています{others}。分布の裾を探索できていない"
     "可能性があります。モデルを再パラメータ化するか、裾の軽い事前分布を使ってください。",
 )
+OVER = Text("over {value}", "{value} 超")
 OTHER_CHAINS = Text(" (as in {count} more)", "（ほか {count} 本も同様）")
 RHAT = Text(
-    "R-hat is {value:.3f} for {name}, above the limit of {limit:.4g}{others}: the chains disagree, so do not rely on "
+    "R-hat is {value} for {name}, above the limit of {limit:.4g}{others}: the chains disagree, so do not rely on "
     "the estimates. Raise iter_warmup and draws; if that does not help, look for several modes or a parameter that "
     "the data cannot identify.",
-    "{name} の R-hat が {value:.3f} で、基準の {limit:.4g} を超えています{others}。チェーンが収束していないため、"
+    "{name} の R-hat が {value} で、基準の {limit:.4g} を超えています{others}。チェーンが収束していないため、"
     "推定値は信頼できません。iter_warmup と draws を増やし、改善しなければ"
     "多峰性や識別できないパラメータがないか確認してください。",
 )

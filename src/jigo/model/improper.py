@@ -9,7 +9,7 @@ import numpy as np
 from jigo.lowering.slots import slots
 from jigo.lowering.usage import usage
 from jigo.messages.errors import EvaluationError, ImproperError
-from jigo.messages.sampler import RUNAWAY
+from jigo.messages.sampler import RUNAWAY, UNUSED_PARAMETER
 from jigo.model.density import Density
 from jigo.syntax import tree
 
@@ -32,11 +32,7 @@ def refuse_unused_parameters(density: Density) -> None:
     for slot, output in zip(slots(*program.parameters), density.parameters, strict=True):
         is_bounded = len(slot.bounds) == 2 or output.constraint in tree.COMPACT_TYPES
         if output.free_size and not is_bounded and not reads[slot.declaration]:
-            raise slot.declaration.span.error(
-                f"The posterior is improper, because the model never uses the parameter {slot.name}: nothing limits "
-                "it. Remove it, or give it a prior.",
-                ImproperError,
-            )
+            raise slot.declaration.span.error(UNUSED_PARAMETER(name=slot.name), ImproperError)
 
 
 def refuse_runaway(density: Density, points: np.ndarray) -> None:
@@ -63,5 +59,5 @@ def _never_falls(density: Density, point: np.ndarray, ray: np.ndarray) -> bool:
     with contextlib.suppress(EvaluationError):
         least = density.log_density_gradient(point)[0] - _LEVEL
         further = (np.where(ray, point * _STRIDE**k, point) for k in range(1, _STRIDES + 1))
-        return all(density.log_density_gradient(one)[0] > least - rounding @ abs(one) for one in further)
+        return all(density.log_density_gradient(far)[0] > least - rounding @ abs(far) for far in further)
     return False

@@ -11,7 +11,7 @@ import numpy as np
 from jigo.messages import diagnostics as say
 from jigo.messages.text import Text
 from jigo.posterior.convergence import FEWEST_DRAWS, energy_fraction
-from jigo.posterior.variables import PARAMETERS, Variable
+from jigo.posterior.variables import GENERATED, PARAMETERS, TRANSFORMED, Variable
 
 if TYPE_CHECKING:
     from jigo.posterior.posterior import Posterior
@@ -20,6 +20,8 @@ ESS_PER_CHAIN = 100
 LEAST_ENERGY_FRACTION = 0.3
 # A trajectory that is cut short costs efficiency, which ESS measures, and no validity: a few are no fault.
 MOST_SATURATED_PERCENT = 1
+_HUGE_RHAT = 10  # chains that do not overlap at all stay below this unless they are frozen, when R-hat is infinite
+_BLOCKS = (PARAMETERS, TRANSFORMED, GENERATED)
 
 
 def rhat_limit(quantities: int) -> float:
@@ -35,8 +37,8 @@ def diagnose(posterior: Posterior) -> list[Text]:
     found = list(_transitions(posterior))
     drawn = [variable for variable in posterior.affordable if variable.name not in posterior.summed]
     sampled = [variable for variable in drawn if not posterior.is_exact(variable).all()]
-    if posterior.is_markov and any(one.block == PARAMETERS for one in sampled):
-        found += _mixing(posterior, [one for one in sampled if one in posterior.diagnosed])
+    if posterior.is_markov and any(variable.block == PARAMETERS for variable in sampled):
+        found += _mixing(posterior, [variable for variable in sampled if variable in posterior.diagnosed])
     return found + list(_undefined(posterior, sampled))
 
 
@@ -70,15 +72,24 @@ def _mixing(posterior: Posterior, variables: Sequence[Variable]) -> Iterator[Tex
     if length < FEWEST_DRAWS:
         yield say.TOO_FEW_DRAWS(limit=FEWEST_DRAWS, count=length)
         return
-    rhat, bulk, tail, _ = np.hstack([np.reshape(posterior.convergence(one.name), (4, -1)) for one in variables])
-    if np.isnan(rhat[np.repeat([one.block == PARAMETERS for one in variables], [one.size for one in variables])]).all():
+    rhat, bulk, tail, _ = np.hstack(
+        [np.reshape(posterior.convergence(variable.name), (4, -1)) for variable in variables]
+    )
+    if np.isnan(
+        rhat[
+            np.repeat(
+                [variable.block == PARAMETERS for variable in variables], [variable.size for variable in variables]
+            )
+        ]
+    ).all():
         if posterior.unconstrained is None or posterior.unconstrained.size:
             yield say.STUCK(total=chains * length)
         return
-    limit = rhat_limit(int(np.count_nonzero(~np.isnan(rhat))))
-    if (high := rhat.round(3) > limit).any():
-        worst = int(np.nanargmax(rhat))
-        yield say.RHAT(value=min(rhat[worst], 1e6), name=_name(variables, worst), limit=limit, others=_others(high))
+    limits = _rhat_limits(variables, ~np.isnan(rhat))
+    if (high := rhat.round(3) > limits).any():
+        worst = int(np.where(high, rhat, 0).argmax())
+        value = f"{rhat[worst]:.3f}" if rhat[worst] < _HUGE_RHAT else say.OVER(value=_HUGE_RHAT)
+        yield say.RHAT(value=value, name=_name(variables, worst), limit=limits[worst], others=_others(high))
     limit = ESS_PER_CHAIN * chains
     for sizes, message in ((bulk, say.BULK_ESS), (tail, say.TAIL_ESS)):
         if (low := sizes.round() < limit).any():
@@ -88,11 +99,18 @@ def _mixing(posterior: Posterior, variables: Sequence[Variable]) -> Iterator[Tex
             yield message(value=sizes[worst], name=name, limit=limit, others=_others(low), suggested=suggested)
 
 
+def _rhat_limits(variables: Sequence[Variable], varies: np.ndarray) -> np.ndarray:
+    """Each element's limit. It counts its own block and those before, so that no later one can excuse a parameter."""
+    stages = np.repeat([_BLOCKS.index(variable.block) for variable in variables], [v.size for v in variables])
+    counts = np.bincount(stages[varies], minlength=len(_BLOCKS)).cumsum()
+    return np.array([rhat_limit(count) for count in counts])[stages]
+
+
 def _undefined(posterior: Posterior, variables: Sequence[Variable]) -> Iterator[Text]:
     """An element that is NaN in every draw was never assigned, which programs often intend."""
     if not variables:
         return
-    counts = [posterior.undefined(one) for one in variables]
+    counts = [posterior.undefined(variable) for variable in variables]
     missing, total = np.concatenate(counts), math.prod(posterior.shape)
     if (partly := (missing > 0) & (missing < total)).any():
         first = int(partly.argmax())

@@ -3,17 +3,22 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Callable
 
 import numpy as np
 
+from jigo.model.cost import gradient_nanoseconds
 from jigo.model.density import Density
 from jigo.posterior.convergence import convergence
 from jigo.workflow.prior_draws import Mass
 
 _BATCH_VALUES = 2**21
-_PROPOSAL_WORK = 4e8  # numbers read by the density and the proposal, in all: under a second
+_PROPOSAL_NANOSECONDS = 4e8  # what further proposals may take, since they are cheap beside a longer fit
+_MOST_PROPOSALS = 50_000  # by then the error comes from the posterior's own draws
 _MOST_DENSE = 1500  # dimensions for which a full covariance is tried
 _SHRINKAGES = (1e-9, 0.003, 0.03, 0.1, 0.3, 0.6, 1.0)
+
+Region = Callable[[np.ndarray], np.ndarray]  # says of each point along the last axis whether it is inside
 
 
 class _Normal:
@@ -47,11 +52,12 @@ def _principal(standard: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return values.clip(min=0), axes
 
 
-def _log_ratios(density: Density, normal: _Normal, z: np.ndarray) -> np.ndarray:
+def _log_ratios(density: Density, normal: _Normal, z: np.ndarray, region: Region | None) -> np.ndarray:
     """The log of the density, made symmetric about the mean, over the proposal's."""
     offsets = normal.offsets(z)
-    logs = density.log_densities(np.stack([normal.mean + offsets, normal.mean - offsets]))
-    logs = np.where(np.isfinite(logs), logs, -np.inf)
+    points = np.stack([normal.mean + offsets, normal.mean - offsets])
+    logs = density.log_densities(points)
+    logs = np.where(np.isfinite(logs) & (region(points) if region else True), logs, -np.inf)
     return np.logaddexp(*logs) - math.log(2) + normal.log_volume + 0.5 * np.einsum("sd,sd->s", z, z)
 
 
@@ -62,32 +68,40 @@ def _mean_error(values: np.ndarray, is_markov: bool) -> float:
 
 
 @np.errstate(all="ignore")
-def bridge(density: Density, points: np.ndarray, is_markov: bool, generator: np.random.Generator) -> Mass:
-    """The first half of each chain fits the proposal, and only the second enters the estimate, to avoid bias."""
+def bridge(
+    density: Density, points: np.ndarray, is_markov: bool, generator: np.random.Generator, region: Region | None = None
+) -> Mass:
+    """The first half of each chain fits the proposal, and only the second enters the estimate, to avoid bias.
+
+    With a `region`, such as one of several modes, the bridge is to the density inside it. A draw outside then adds
+    nothing to the posterior's mean, which divides that integral by the region's probability, and so gives the whole.
+    """
     (chains, length, dim), half = points.shape, points.shape[1] // 2
-    normal, kept = _Normal(points[:, :half].reshape(-1, dim)), points[:, half:].reshape(-1, dim)
+    early, kept = points[:, :half].reshape(-1, dim), points[:, half:].reshape(-1, dim)
+    normal = _Normal(early[region(early)] if region else early)
+    inside = region(kept) if region else np.ones(len(kept), bool)
     step = max(_BATCH_VALUES // dim, 1)
-    own = np.concatenate(
-        [_log_ratios(density, normal, normal.standard(kept[k : k + step])) for k in range(0, len(kept), step)]
-    )
-    cost = (
-        30 * dim
-        + (dim * dim / 8 if normal.axes is not None else 0)
-        + 2 * sum(one.size for one in density.values.values())
-    )
-    count = int(np.clip(_PROPOSAL_WORK / cost, len(kept), max(50_000, len(kept))))
+    parts = np.split(kept[inside], range(step, int(inside.sum()), step))
+    own = np.full(len(kept), np.inf)
+    own[inside] = np.concatenate([_log_ratios(density, normal, normal.standard(part), region) for part in parts])
+    # The two densities of a proposal take about as long as one gradient.
+    cost = gradient_nanoseconds(density) + 30 * dim + (dim * dim / 8 if normal.axes is not None else 0)
+    count = int(np.clip(_PROPOSAL_NANOSECONDS / cost, len(kept) // 2, max(_MOST_PROPOSALS, len(kept))))
     sizes = np.diff([*range(0, count, step), count])
-    proposed = np.concatenate([_log_ratios(density, normal, generator.standard_normal((size, dim))) for size in sizes])
+    proposed = np.concatenate(
+        [_log_ratios(density, normal, generator.standard_normal((size, dim)), region) for size in sizes]
+    )
 
     # The optimal bridge weighs the two samples by their effective sizes.
-    worth = (own.std() / max(_mean_error(own.reshape(chains, -1), is_markov), 1e-300)) ** 2
+    middle = float(np.median(own[inside]))
+    filled = np.where(inside, own, middle)
+    worth = (filled.std() / max(_mean_error(filled.reshape(chains, -1), is_markov), 1e-300)) ** 2
     odds = math.log(np.clip(np.nan_to_num(worth, nan=len(own)), 1, len(own)) / count)
 
     def shares(log_z: float) -> tuple[np.ndarray, np.ndarray]:
         return 1 / (1 + np.exp(log_z - proposed - odds)), 1 / (1 + np.exp(own - log_z + odds))
 
     # Meng and Wong's (1996) fixed point is where the two shares balance, and their ratio falls as log Z rises.
-    middle = float(np.median(own))
     low, high = middle - 512.0, middle + 512.0
     for _ in range(45):
         of_proposal, of_own = shares(middle := 0.5 * (low + high))

@@ -13,10 +13,12 @@ from jigo.inference.chains import stream
 from jigo.lowering.simulation.outcomes import Outcomes, quoted, reads
 from jigo.messages import comparing as say
 from jigo.messages.errors import ImproperError, NoAnswerError
+from jigo.messages.sampler import NO_EVIDENCE_IN_DOUBT
 from jigo.model.density import Density
 from jigo.posterior import Posterior
 from jigo.posterior.convergence import convergence
 from jigo.syntax import tree
+from jigo.workflow.bridge import Region, bridge
 from jigo.workflow.observed import Observed, observed, scale_notes
 from jigo.workflow.prediction import replicate
 from jigo.workflow.prior_draws import Mass, prior_mass, require_stated
@@ -116,8 +118,6 @@ def _integral(density: Density) -> tuple[str, Mass] | None:
 
 
 def _by_bridge(posterior: Posterior, density: Density, outcomes: Outcomes, seed: int) -> Mass:
-    from jigo.workflow.bridge import bridge
-
     points = points_of(posterior)
     if posterior.method in APPROXIMATIONS:
         raise NoAnswerError(say.NEEDS_POSTERIOR)
@@ -126,13 +126,31 @@ def _by_bridge(posterior: Posterior, density: Density, outcomes: Outcomes, seed:
     if posterior.is_markov:
         if term := next((term for term in outcomes.likelihood if _can_swap_labels(term)), None):
             raise NoAnswerError(say.LABEL_SWITCHING(where=quoted(term)))
+        if posterior.details.get("doubts"):
+            raise NoAnswerError(NO_EVIDENCE_IN_DOUBT(warning=posterior.method_warnings[0]))
         for output in density.parameters:
             if (rhat := np.nanmax(posterior.convergence(output.name).rhat, initial=1.0)) > _DISAGREEING:
                 raise NoAnswerError(say.NOT_CONVERGED(rhat=rhat, name=output.name))
-    whole = bridge(density, points, posterior.is_markov, stream(seed, *_KEY))
+    whole = bridge(density, points, posterior.is_markov, stream(seed, *_KEY), _heaviest_mode(posterior))
     if not whole.mcse < _USELESS:
         raise NoAnswerError(say.NO_OVERLAP(dim=density.dim))
     return whole
+
+
+def _heaviest_mode(posterior: Posterior) -> Region | None:
+    """If the chains jumped between modes: the points that are likeliest under the heaviest one's means and sds."""
+    if not (modes := posterior.details.get("modes")):
+        return None
+    means, sds = (np.array([mode[key] for mode in modes]) for key in ("mean", "sd"))
+    heaviest = np.argmax([mode["probability"] for mode in modes])
+
+    def region(points: np.ndarray) -> np.ndarray:
+        costs = [
+            np.square((points - mean) / sd).sum(-1) / 2 + np.log(sd).sum() for mean, sd in zip(means, sds, strict=True)
+        ]
+        return np.argmin(costs, axis=0) == heaviest
+
+    return region
 
 
 def _can_swap_labels(term: Term) -> bool:

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from jigo.inference.metropolis.walk import Draws
+from jigo.messages import sampler as say
 from jigo.messages.errors import UsageError
 from jigo.model.density import Density
 from jigo.model.given import InvalidValuesError
@@ -26,9 +27,9 @@ class Hastings:
 
     def __init__(self, density: Density, proposal: Proposal, log_density: ProposalDensity | None) -> None:
         if not callable(proposal) or not (log_density is None or callable(log_density)):
-            raise UsageError("Give functions: proposal(current, rng) and proposal_log_density(to, start).")
+            raise UsageError(say.PROPOSAL_FUNCTIONS)
         self.density, self.proposal, self.log_density = density, proposal, log_density
-        self.names = [one.name for one in density.parameters]
+        self.names = [output.name for output in density.parameters]
 
     def run(self, point: np.ndarray, generator: np.random.Generator, warmup: int, count: int, thin: int) -> Draws:
         constrained = self.density.constrain(point, transformed=False)
@@ -52,11 +53,11 @@ class Hastings:
         changes = self.proposal(dict(values), generator)
         if not isinstance(changes, Mapping) or not changes.keys() <= values.keys():
             names = ", ".join(self.names)
-            raise UsageError(f"A proposal must return a mapping with values for some of {names}, not {changes!r:.60}.")
+            raise UsageError(say.PROPOSAL_MAPPING(names=names, value=f"{changes!r:.60}"))
         try:
             return values | {name: _frozen(value) for name, value in changes.items()}
         except (TypeError, ValueError):
-            raise UsageError(f"A proposal's values must be made of numbers, not {changes!r:.60}.") from None
+            raise UsageError(say.PROPOSAL_NUMBERS(value=f"{changes!r:.60}")) from None
 
     def _locate(self, values: Values) -> np.ndarray | None:
         """The unconstrained point, or None outside the declared constraints."""
@@ -80,9 +81,7 @@ class Hastings:
             np.sum(self.log_density(dict(a), dict(b))) for a, b in ((current, proposed), (proposed, current))
         )
         if not (isinstance(forth, np.number) and math.isfinite(forth) and back < math.inf):
-            raise UsageError(
-                f"proposal_log_density gave {forth} for a move that was proposed, and {back} for its reverse."
-            )
+            raise UsageError(say.PROPOSAL_DENSITY(forth=forth, back=back))
         return float(back - forth)
 
 

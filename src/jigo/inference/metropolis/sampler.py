@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import Any
 
 import numpy as np
 
@@ -14,9 +13,10 @@ from jigo.inference.metropolis.hastings import Hastings, Proposal, ProposalDensi
 from jigo.inference.metropolis.walk import Draws, Slot, Walker, compiled_walk
 from jigo.inference.nuts.options import Options
 from jigo.inference.outputs import posterior_from
-from jigo.inference.starts import initial_points
+from jigo.inference.starts import Inits, initial_points
 from jigo.messages import approximations as say
 from jigo.messages.errors import UsageError
+from jigo.messages.sampler import PROPOSAL_OPTIONS
 from jigo.messages.text import Text
 from jigo.model.density import Density
 from jigo.model.improper import refuse_runaway
@@ -36,7 +36,7 @@ def sample(
     progress: Progress | None = None,
     iter_warmup: int | None = None,
     thin: int | None = None,
-    inits: Any = None,
+    inits: Inits = None,
     step_size: float | None = None,
     proposal: Proposal | None = None,
     proposal_log_density: ProposalDensity | None = None,
@@ -44,7 +44,7 @@ def sample(
     """`draws` draws from each chain, after thinning; docs/methods.md explains the options."""
     Options(iter_warmup=iter_warmup, thin=1 if thin is None else thin, step_size=step_size)
     if (proposal is None and proposal_log_density is not None) or (proposal is not None and step_size is not None):
-        raise UsageError("proposal_log_density needs a proposal, and step_size belongs to the built-in one.")
+        raise UsageError(PROPOSAL_OPTIONS)
     prepare(density, "metropolis", chains, draws)
     warnings: list[Text] = []
     if proposal is None:
@@ -79,7 +79,7 @@ def _random_walk(
     density: Density,
     team: Chains,
     progress: Progress | None,
-    inits: Any,
+    inits: Inits,
     step_size: float | None,
     warmup: int,
     draws: int,

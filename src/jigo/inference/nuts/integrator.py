@@ -1,4 +1,4 @@
-"""One leapfrog step, from whitened coordinates through the metric and the centring to the program's density."""
+"""One leapfrog step, from whitened coordinates through the metric and the warps to the density."""
 
 from __future__ import annotations
 
@@ -16,17 +16,16 @@ from jigo.compiler.dsl import (
     routine,
     select,
 )
-from jigo.inference.nuts.latents import from_standard, to_standard_gradient
 from jigo.inference.nuts.layout import Header, Table, Value, Workspace
-from jigo.inference.nuts.skew import bend, bend_gradient
-from jigo.inference.nuts.vectors import combine, project
+from jigo.inference.nuts.skew import restore_gradient, warp, warp_gradient
+from jigo.inference.nuts.vectors import clear, combine, project
 
 
 @routine
 def _drift(
     position: Buffer,
     momentum: Buffer,
-    inner: Buffer,
+    point: Buffer,
     start: tuple[Buffer, Buffer, Buffer],
     origin: Buffer,
     scale: Buffer,
@@ -37,14 +36,14 @@ def _drift(
     for i in range(position.size):
         p = old_momentum[i] + kick * old_gradient[i]
         y = old_position[i] + drift * p
-        momentum[i], position[i], inner[i] = p, y, origin[i] + scale[i] * y
+        momentum[i], position[i], point[i] = p, y, origin[i] + scale[i] * y
 
 
 @routine
-def _kick(momentum: Buffer, gradient: Buffer, inner: Buffer, extra: Buffer, scale: Buffer, kick: Scalar) -> Scalar:
+def _kick(momentum: Buffer, gradient: Buffer, raw: Buffer, extra: Buffer, scale: Buffer, kick: Scalar) -> Scalar:
     squares = 0.0
     for i in range(momentum.size):
-        g = scale[i] * inner[i] + extra[i]
+        g = scale[i] * raw[i] + extra[i]
         p = momentum[i] + kick * g
         gradient[i], momentum[i] = g, p
         squares += p * p
@@ -66,19 +65,15 @@ def leapfrog(
     space = Workspace(memory, table[Table.DIM])
     old, new = space.state(source), space.state(target)
     scale, inner_rows, outer_rows = (table.follow(slot, REAL) for slot in (Table.SCALE, Table.INNER, Table.OUTER))
-    rank, dense, centring = table[Table.RANK], table[Table.DENSE] != 0, table[Table.ORDER] != 0
-    inner = _part(space, centring, space.inner, new.point)
-    inner_gradient = _part(space, centring, space.inner_gradient, new.raw_gradient)
+    rank, dense = table[Table.RANK], table[Table.DENSE] != 0
 
-    # inner = origin + scale * y + OUTER' (INNER y); for a dense factor, origin + OUTER' y
-    _drift(new.position, new.momentum, inner, old[:3], space.origin, scale, kick, drift)
+    # point = origin + scale * y + OUTER' (INNER y); for a dense factor, origin + OUTER' y
+    _drift(new.position, new.momentum, new.point, old[:3], space.origin, scale, kick, drift)
     if rank != 0:
         if not dense:
             project(space.coefficients, inner_rows, new.position, rank)
-        combine(inner, outer_rows, _part(space, dense, new.position, space.coefficients), rank, True)
-    log_jacobian = 0.0
-    if centring:
-        log_jacobian = bend(space, table) + from_standard(space, table, totals, new.point)
+        combine(new.point, outer_rows, _part(space, dense, new.position, space.coefficients), rank, True)
+    log_jacobian = warp(space, table, new.point)
 
     arguments = (table[Table.STATE], table[Table.WEIGHTS], new.point, new.raw_gradient, totals)
     status = call_address(table[Table.DENSITY], context(), *arguments, returns=INT, writes=(4, 5))
@@ -87,13 +82,19 @@ def leapfrog(
         space.header[Header.FAILURE] = status
     lp = select((status == 0) & (totals[0] < INF), totals[0], -INF)
 
-    if centring:
-        to_standard_gradient(space, table, totals, new.raw_gradient)
-        bend_gradient(space, table)
+    warp_gradient(space, table, new.raw_gradient)
     if rank != 0:
         if not dense:
-            project(space.coefficients, outer_rows, inner_gradient, rank)
-        combine(space.extra, inner_rows, _part(space, dense, inner_gradient, space.coefficients), rank, False)
-    new.values[Value.KINETIC] = _kick(new.momentum, new.gradient, inner_gradient, space.extra, scale, kick)
+            project(space.coefficients, outer_rows, new.raw_gradient, rank)
+        combine(space.extra, inner_rows, _part(space, dense, new.raw_gradient, space.coefficients), rank, False)
+    new.values[Value.KINETIC] = _kick(new.momentum, new.gradient, new.raw_gradient, space.extra, scale, kick)
+    restore_gradient(space, table, new.raw_gradient)
     new.values[Value.LP] = lp
     new.values[Value.LOG_DENSITY] = lp + log_jacobian
+
+
+@kernel
+def start_at_origin(space: Workspace, table: Buffer, totals: Buffer) -> None:
+    """Make state 0 the one whose whitened position is 0."""
+    clear(space.memory.view(space.state(1).position.start, 3 * space.width))
+    leapfrog(space.memory, table, totals, 1, 0, 0.0, 0.0)

@@ -15,21 +15,64 @@ import numpy as np
 
 from jigo.inference.nuts.layout import LANES, ROWS, padded
 
-_DRAWS_PER_DIRECTION = 3
-_RESCALINGS = 2
+_DRAWS_PER_DIRECTION = 3  # with fewer, noise alone gives directions that seem to stand out
+_RESCALINGS = 2  # a third changes the scales by less than their noise
 _NANOSECONDS_PER_ENTRY = 0.15  # of a matrix, used once forward and once back
 
 
 class Metric(NamedTuple):
-    """x = scale * y + outer' (inner y); or, if `dense`, x = outer' y, and `inner` is the transpose of `outer`."""
+    """x = scale * (y + D' ((stretch - 1) * D y)) for whitened y, where the rows of D, `directions`, are orthonormal."""
 
     scale: np.ndarray
-    inner: np.ndarray
-    outer: np.ndarray
-    dense: bool = False
-    rank: int = 0
+    directions: np.ndarray = np.empty((0, 0))
+    stretch: np.ndarray = np.empty(0)
     slowest: float = 1.0  # the largest sd of a whitened coordinate
     misfit: float = math.inf  # the mean of Var(y + gradient) / 2, which is 0 for a Gaussian
+
+    @property
+    def rank(self) -> int:
+        return len(self.stretch)
+
+    @property
+    def is_dense(self) -> bool:
+        """Whether a full matrix is as quick to apply as the low-rank update."""
+        dim = len(self.scale)
+        return self.rank > 0 and _rows(self.rank, dim) == padded(dim, ROWS)
+
+    @property
+    def log_volume(self) -> float:
+        """log |dx / dy|."""
+        return float(np.log(self.scale).sum() + np.log(self.stretch).sum())
+
+    def colour(self, y: np.ndarray) -> np.ndarray:
+        return self.scale * _stretched(y, self.directions, self.stretch)
+
+    def whiten(self, x: np.ndarray) -> np.ndarray:
+        return _stretched(x / self.scale, self.directions, 1 / self.stretch)
+
+    def whiten_gradient(self, gradient: np.ndarray) -> np.ndarray:
+        return _stretched(gradient * self.scale, self.directions, self.stretch)
+
+    def packed(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Padded s, inner and outer, with x = s * y + outer' (inner y); or, if dense, x = outer' y = inner y."""
+        dim, rank = len(self.scale), self.rank
+        scale = aligned(padded(dim))
+        scale[:dim] = self.scale
+        if not rank:
+            return scale, scale, scale
+        update = (self.stretch - 1)[:, None] * self.directions * self.scale
+        inner, outer = aligned(2, padded(dim if self.is_dense else rank, ROWS), padded(dim))
+        if self.is_dense:
+            outer[:dim, :dim] = np.diag(self.scale) + self.directions.T @ update
+            inner[:dim, :dim] = outer[:dim, :dim].T
+            scale[:] = 0
+        else:
+            inner[:rank, :dim], outer[:rank, :dim] = self.directions, update
+        return scale, inner, outer
+
+
+def _stretched(rows: np.ndarray, directions: np.ndarray, stretch: np.ndarray) -> np.ndarray:
+    return rows + (rows @ directions.T * (stretch - 1)) @ directions if len(stretch) else rows
 
 
 def aligned(*shape: int) -> np.ndarray:
@@ -40,15 +83,23 @@ def aligned(*shape: int) -> np.ndarray:
     return memory[start : start + size].reshape(shape)
 
 
-def diagonal_metric(scale: np.ndarray, slowest: float = 1.0, misfit: float = math.inf) -> Metric:
-    padding = aligned(padded(len(scale)))
-    padding[: len(scale)] = scale
-    return Metric(padding, padding, padding, slowest=slowest, misfit=misfit)
+def covariance_metric(covariance: np.ndarray) -> Metric:
+    """The metric whose inverse mass matrix is this matrix, or has this diagonal."""
+    if covariance.ndim == 1:
+        return Metric(np.sqrt(covariance))
+    scale = np.sqrt(covariance.diagonal())
+    variances, vectors = np.linalg.eigh(covariance / np.outer(scale, scale))
+    return Metric(scale, vectors.T, np.sqrt(variances))
 
 
-def fisher_scale(moves: np.ndarray, gradients: np.ndarray) -> np.ndarray:
-    """Each coordinate's (Var x / Var g)^(1/4), from centred rows. One that tells nothing gets a typical value."""
-    scale = np.sqrt(np.sqrt(_squares(moves) / _squares(gradients)))
+def fisher_scale(draws: np.ndarray, gradients: np.ndarray) -> np.ndarray:
+    """Each coordinate's (Var x / Var g)^(1/4), from centred rows. For a Gaussian of sd s, Var g = Var x / s^4."""
+    return scale_from_squares(_squares(draws), _squares(gradients))
+
+
+def scale_from_squares(of_draws: np.ndarray, of_gradients: np.ndarray) -> np.ndarray:
+    """As `fisher_scale`, from the sums of squares. A coordinate that tells nothing gets a typical value."""
+    scale = np.sqrt(np.sqrt(of_draws / of_gradients))
     sound = (scale > 1e-60) & (scale < 1e60)
     return scale if sound.all() else np.where(sound, scale, np.exp(np.log(scale[sound]).mean()) if sound.any() else 1.0)
 
@@ -70,28 +121,13 @@ def estimate_metric(draws: np.ndarray, gradients: np.ndarray, most_rank: int, co
             break
         scale = scale * correction
         x, g, directions, stretch = _whiten(draws / scale, gradients * scale, size, cost)
-    rank = len(stretch)
     # Cov(x, g) = -1 at equilibrium, so 1 / |correlation| is a coordinate's variance and its mean curvature, and it
     # hardly depends on how far the draws happened to spread. The integrator expects a mean curvature of 1.
     spreads, products = (_squares(x) + _squares(g)) / 2, -np.einsum("ij,ij->j", x, g)
     variances = np.fmin(spreads / np.maximum(products, 0), np.maximum(spreads / count, 1) * 2)
     curvature = min(float(variances.mean()), 10.0)
     misfit = max(1 - 1 / curvature, 0.0)
-    scale = scale / math.sqrt(curvature)
-    slowest = math.sqrt(variances.max() * curvature)
-    metric = diagonal_metric(scale, slowest, misfit)
-    if not rank:
-        return metric
-    update = (stretch - 1)[:, None] * directions * scale
-    dense = _rows(rank, dim) == padded(dim, ROWS)
-    inner, outer = aligned(2, padded(dim if dense else rank, ROWS), padded(dim))
-    if dense:
-        outer[:dim, :dim] = np.diag(scale) + directions.T @ update
-        inner[:dim, :dim] = outer[:dim, :dim].T
-        metric.scale[:] = 0
-    else:
-        inner[:rank, :dim], outer[:rank, :dim] = directions, update
-    return metric._replace(inner=inner, outer=outer, dense=dense, rank=rank)
+    return Metric(scale / math.sqrt(curvature), directions, stretch, math.sqrt(variances.max() * curvature), misfit)
 
 
 def _whiten(x: np.ndarray, g: np.ndarray, size: int, cost: float) -> tuple[np.ndarray, ...]:
@@ -100,10 +136,7 @@ def _whiten(x: np.ndarray, g: np.ndarray, size: int, cost: float) -> tuple[np.nd
     if size:
         with contextlib.suppress(np.linalg.LinAlgError):  # no chain moved
             directions, stretch = _directions(x, g, size, cost)
-    if len(stretch):
-        x = x + (x @ directions.T * (1 / stretch - 1)) @ directions
-        g = g + (g @ directions.T * (stretch - 1)) @ directions
-    return x, g, directions, stretch
+    return _stretched(x, directions, 1 / stretch), _stretched(g, directions, stretch), directions, stretch
 
 
 def _rows(rank: int, dim: int) -> int:

@@ -12,23 +12,34 @@ import math
 import numpy as np
 
 from jigo.inference.nuts.chain import Tuning
-from jigo.inference.nuts.layout import LONGEST_STEP
-
-_DEEPEST_FIXED = 4
-_SINGLE_STEP = 1.25  # from this step size up, one step is nearly a quarter of an orbit
-_MOST_REPEATS = 4
-_FIT_NANOSECONDS = 3e6  # about what a fit spends outside compiled code
-_REPEAT_NANOSECONDS = 2e8  # repeats never make the wait longer than about this
+from jigo.inference.nuts.constants import (
+    DEEPEST_FIXED,
+    FIT_NANOSECONDS,
+    LONGEST_STEP,
+    MOST_REPEATS,
+    REPEAT_NANOSECONDS,
+    SINGLE_STEP,
+)
 
 
 def depth_for(step: float, reach: float) -> int:
     """The depth whose draws lie about a quarter of an orbit away, for a coordinate of whitened sd `reach`."""
     steps = reach * (math.pi / 2) / (2 * math.asin(min(step, LONGEST_STEP) / 2))
-    if steps * math.asin(_SINGLE_STEP / 2) <= math.pi / 4:
+    if steps * math.asin(SINGLE_STEP / 2) <= math.pi / 4:
         return 1
     # A tree of depth D moves the draw by 2^(D - 1) steps on average; a little short of the mark is the better bargain.
     # But a long tail that the warm-up has only glimpsed takes more than three steps to leave.
     return max(math.ceil(math.log2(steps) + 0.7), 3 if reach > 1.07 and step < 1.05 else 2)
+
+
+def expected_step(dim: int, misfit: float, draws: int) -> float:
+    """The step size that a metric estimated from so many draws should allow.
+
+    The integrator is exact for the metric's Gaussian, so the energy error grows with the total misfit: the part that
+    was seen, and (dim / draws)^2 / 8 for each coordinate from the estimate's noise. The power -1/5 and the factor are
+    empirical; the leapfrog's theory gives -1/4.
+    """
+    return min(0.9 * (dim * (misfit + (dim / draws) ** 2 / 8)) ** -0.2, 1.3)
 
 
 def shaped(tuning: Tuning, depth: int) -> Tuning:
@@ -36,8 +47,8 @@ def shaped(tuning: Tuning, depth: int) -> Tuning:
     depth = min(depth, tuning.most_depth)
     if depth == 1:
         return tuning._replace(usual_depth=1, jitter=0.03, explore=0.02)
-    usual = depth if depth <= _DEEPEST_FIXED else tuning.most_depth
-    return tuning._replace(least_depth=min(depth, _DEEPEST_FIXED), usual_depth=usual, explore=0.05)
+    usual = depth if depth <= DEEPEST_FIXED else tuning.most_depth
+    return tuning._replace(least_depth=min(depth, DEEPEST_FIXED), usual_depth=usual, explore=0.05)
 
 
 def slowest_correlation(points: np.ndarray) -> float:
@@ -57,6 +68,6 @@ def repeats_for(correlation: float, once: float, spent: float) -> int:
 
     def yield_of(repeats: int) -> float:
         left = correlation**repeats
-        return (1 - left) / (1 + left) / (_FIT_NANOSECONDS + spent + repeats * once)
+        return (1 - left) / (1 + left) / (FIT_NANOSECONDS + spent + repeats * once)
 
-    return max(range(1, max(1, min(_MOST_REPEATS, int(_REPEAT_NANOSECONDS / once))) + 1), key=yield_of)
+    return max(range(1, max(1, min(MOST_REPEATS, int(REPEAT_NANOSECONDS / once))) + 1), key=yield_of)

@@ -3,7 +3,7 @@
 Each step writes a fresh state, and the tree holds only indices. It departs from Stan in three ways:
 
 - A U-turn is judged by the ends' positions, as in the original paper, and never for a tree of two states.
-- A step is exact for a standard Gaussian, and is halved where the target is too curved for it (`refinement.py`).
+- A step is exact for a standard Gaussian, and is halved where the target is too curved for it (`halving.py`).
 - The step size and the depth limit are drawn afresh for each trajectory, independently of the state.
 """
 
@@ -23,9 +23,11 @@ from jigo.compiler.dsl import (
     routine,
     select,
 )
-from jigo.inference.nuts.integrator import leapfrog
-from jigo.inference.nuts.layout import LONGEST_STEP, MOST_DEPTH, SPARE_NORMALS, Header, Statistic, Value, Workspace
-from jigo.inference.nuts.refinement import DIVERGENCE, SCRATCH, TOLERANCE, coefficients, energy_of, refine
+from jigo.inference.nuts.constants import DIVERGENCE, LONGEST_STEP
+from jigo.inference.nuts.halving import SCRATCH, coefficients, energy_of, take_step
+from jigo.inference.nuts.integrator import start_at_origin
+from jigo.inference.nuts.layout import MOST_DEPTH, SPARE_NORMALS, Header, Statistic, Value, Workspace
+from jigo.inference.nuts.radial import radial_move
 from jigo.inference.nuts.vectors import copy, draw_normals
 
 _MOST_LOG_WEIGHT = 600.0  # weights are summed as they are, so they must not overflow
@@ -103,11 +105,8 @@ def _transition(
         tip, top, built = near, 0, 0
         while going and built < (1 << depth):
             new = _free_state(in_use[top])
-            leapfrog(space.memory, table, totals, tip, new, sign * kick, sign * drift)
-            error, halved, reversible = energy_of(space, new) - energy, False, True
-            if not abs(energy_of(space, new) - energy_of(space, tip)) < TOLERANCE and space.header[Header.HALVINGS] > 0:
-                halved, reversible = True, refine(space.memory, table, totals, tip, new, sign * step) != 0
-                error = energy_of(space, new) - energy
+            halved, reversible = take_step(space, table, totals, tip, new, sign * step, (sign * kick, sign * drift))
+            error = energy_of(space, new) - energy
             divergent = not error < DIVERGENCE
             weight = select(divergent, 0.0, exp(min(-error, _MOST_LOG_WEIGHT)))
             accepted += select(halved, 0.0, min(weight, 1.0))
@@ -153,8 +152,9 @@ def _adapt(header: Buffer, acceptance: Scalar, last_miss: Scalar) -> Scalar:
 @kernel
 def run(
     space: Workspace, table: Buffer, totals: Buffer, records: tuple[Buffer, ...], counts: tuple[Scalar, ...]
-) -> Scalar:
-    """Make `count` draws from state 0, each after `thin` transitions, and give the index of the last state."""
+) -> None:
+    """Make `count` draws from the origin, each after `thin` transitions."""
+    start_at_origin(space, table, totals)
     points, gradients, statistics = records
     count, thin, keep_gradients = counts
     header, levels = space.header, allocate(4 * (MOST_DEPTH + 2), INT)
@@ -162,6 +162,10 @@ def run(
     while draw < count and header[Header.FAILURE] == 0:
         record, repeat, any_divergent = statistics.view(draw * int(Statistic.SIZE)), 0, False
         while repeat < thin and header[Header.FAILURE] == 0:
+            moves = 0
+            while moves < header[Header.RADIAL_MOVES]:
+                current = radial_move(space, table, totals, current)
+                moves += 1
             explore = random_uniform() < header[Header.EXPLORE]
             limit = int(select(explore, header[Header.MOST_DEPTH], header[Header.USUAL_DEPTH]))
             record[Statistic.STEP_SIZE] = header[Header.STEP_SIZE]
@@ -178,6 +182,7 @@ def run(
             record[Statistic.ACCEPTANCE], record[Statistic.DEPTH], record[Statistic.STEPS] = acceptance, depth, steps
             any_divergent = any_divergent or divergent
             repeat += 1
+            header[Header.DONE] += 1
         state = space.state(current)
         record[Statistic.LP], record[Statistic.LOG_DENSITY] = state.values[Value.LP], state.values[Value.LOG_DENSITY]
         record[Statistic.ENERGY] = energy_of(space, current)
@@ -186,5 +191,3 @@ def run(
         if keep_gradients != 0:
             copy(gradients.view(draw * space.dim, space.dim), state.raw_gradient)
         draw += 1
-        header[Header.DONE] += 1
-    return current

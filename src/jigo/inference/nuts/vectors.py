@@ -4,9 +4,8 @@ from __future__ import annotations
 
 import math
 
-from jigo.compiler.dsl import Buffer, Scalar, exp, from_bits, log, polynomial, random_bits, routine, sqrt
+from jigo.compiler.dsl import Buffer, Scalar, from_bits, log, polynomial, random_bits, routine, sqrt
 from jigo.inference.nuts.layout import ROWS
-from jigo.model.probes import Link
 
 _GOLDEN = 0x9E3779B97F4A7C15
 _SINE = [(-1) ** k / math.factorial(2 * k + 1) for k in range(11)]
@@ -67,21 +66,6 @@ def project(out: Buffer, rows: Buffer, x: Buffer, count: Scalar) -> None:
             c += rows[(j + 2) * size + i] * x[i]
             d += rows[(j + 3) * size + i] * x[i]
         out[j], out[j + 1], out[j + 2], out[j + 3] = a, b, c, d
-
-
-@routine
-def link_features(values: Buffer, slopes: Buffer, x: Buffer, parents: Buffer, count: Scalar) -> None:
-    """Some coordinates through their links. `parents` has the coordinates, then the links."""
-    for j in range(count):
-        link, value, slope = parents[count + j], x[parents[j]], 1.0
-        if link == int(Link.CONSTANT):
-            value, slope = 1.0, 0.0
-        elif link == int(Link.EXP):
-            value = slope = exp(value)
-        elif link == int(Link.LOGISTIC):
-            value = 1 / (1 + exp(-value))
-            slope = value * (1 - value)
-        values[j], slopes[j] = value, slope
 
 
 def _uniform(counter: Scalar) -> Scalar:

@@ -7,13 +7,11 @@ no-U-turn sampler, with a tolerance so loose that ordinary steps never pay for i
 from __future__ import annotations
 
 from jigo.compiler.dsl import INF, Buffer, Scalar, kernel, routine, select, sqrt
+from jigo.inference.nuts.constants import HALVINGS_AT_A_WALL, STEP_TOLERANCE
 from jigo.inference.nuts.integrator import leapfrog
 from jigo.inference.nuts.layout import Header, Table, Value, Workspace
 
-DIVERGENCE = 1000.0  # the energy error that Stan calls a divergence
-TOLERANCE = 3.0
 SCRATCH = (1, 2)  # the states that the smaller steps pass through
-_HALVINGS_AT_A_WALL = 3  # a density that is still zero on so fine a path is really zero there
 
 
 def coefficients(space: Workspace, step: Scalar) -> tuple[Scalar, Scalar]:
@@ -46,12 +44,12 @@ def _settles(
         here, valid = there, energy_of(space, there) < INF
     if not valid:
         space.state(target).values[Value.LOG_DENSITY] = -INF
-    close = abs(energy_of(space, target) - energy_of(space, source)) < TOLERANCE
-    return close or (not valid and halvings >= _HALVINGS_AT_A_WALL) or space.header[Header.FAILURE] != 0
+    close = abs(energy_of(space, target) - energy_of(space, source)) < STEP_TOLERANCE
+    return close or (not valid and halvings >= HALVINGS_AT_A_WALL) or space.header[Header.FAILURE] != 0
 
 
 @routine
-def refine(memory: Buffer, table: Buffer, totals: Buffer, source: Scalar, target: Scalar, step: Scalar) -> Scalar:
+def _halve(memory: Buffer, table: Buffer, totals: Buffer, source: Scalar, target: Scalar, step: Scalar) -> Scalar:
     """Redo a failed step more finely. Gives 0 if the way back would stop at fewer halvings, so that it is not valid."""
     space = Workspace(memory, table[Table.DIM])
     halvings, settled = 0, False
@@ -63,3 +61,25 @@ def refine(memory: Buffer, table: Buffer, totals: Buffer, source: Scalar, target
         reversible = not _settles(space, table, totals, target, SCRATCH[0], -step, coarser)
         coarser += 1
     return select(reversible, 1, 0)
+
+
+@kernel
+def take_step(
+    space: Workspace,
+    table: Buffer,
+    totals: Buffer,
+    source: Scalar,
+    target: Scalar,
+    step: Scalar,
+    whole: tuple[Scalar, Scalar],
+) -> tuple[Scalar, Scalar]:
+    """Write the state `target`. Gives whether the step was halved, and whether the way back leads to `source`.
+
+    `whole` holds the step's `coefficients`.
+    """
+    leapfrog(space.memory, table, totals, source, target, *whole)
+    is_accurate = abs(energy_of(space, target) - energy_of(space, source)) < STEP_TOLERANCE
+    halved, reversible = False, True
+    if not is_accurate and space.header[Header.HALVINGS] > 0:
+        halved, reversible = True, _halve(space.memory, table, totals, source, target, step) != 0
+    return halved, reversible

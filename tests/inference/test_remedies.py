@@ -1,0 +1,89 @@
+"""What the sampler does unasked when a run would warn, and what a front such as CmdStan's may ask of it."""
+
+import numpy as np
+import pytest
+from scipy import stats
+
+import jigo
+from jigo.compiler.options import DEVICES
+from jigo.inference.nuts import Options, run, sample
+from jigo.inference.nuts.devices import Devices
+from jigo.posterior import GENERATED, PARAMETERS, Posterior, Variable
+
+BANANA = jigo.Model(code="parameters { real a; real b; } model { target += -(a^2 + ((b - a^2) / 0.3)^2) / 2; }")
+FUNNEL = jigo.Model(
+    code="parameters { real v; vector[4] x; } model { target += -v^2 / 18 - 2 * v - dot_self(x) * exp(-v) / 2; }"
+)
+SKEWED = jigo.Model(code="parameters { real<lower=0> g; real t; } model { g ~ gamma(2, 1); t ~ student_t(5, g, 1); }")
+
+
+def test_a_run_that_would_warn_goes_on_and_says_so():
+    fit = BANANA.fit(method="nuts", seed=1)
+    assert fit.warnings == () and fit.draws("a").shape == (4, 1000)
+    assert (abs(fit.draws("a")) > 1.96).mean() == pytest.approx(0.05, abs=0.03)
+    assert f"{fit.posterior.details['repeats']} transitions for each draw" in str(fit.summary())
+    assert "ウォームアップ" in str(fit.summary(lang="ja")) or "回の遷移" in str(fit.summary(lang="ja"))
+
+
+def test_the_budget_bounds_the_extra_gradients():
+    none, some = (sample(BANANA.bind({}), seed=1, extra_gradients=budget) for budget in (0, 10**5))
+    assert none.details["remedies"] == [] and none.warnings
+    assert some.details["gradients"] - none.details["gradients"] < 2 * 10**5
+
+
+def test_divergences_are_cured_by_smaller_steps():
+    posterior = sample(FUNNEL.bind({}), seed=1)
+    assert "smaller steps" in posterior.details["remedies"] and posterior.warnings == ()
+    assert (posterior.draws("v") < -4).mean() == pytest.approx(stats.norm.cdf(-4 / 3), abs=0.05)
+
+
+def test_an_option_that_the_user_set_is_kept():
+    posterior = sample(
+        FUNNEL.bind({}), seed=1, adapt_delta=0.7, max_treedepth=5, iter_warmup=200, extra_gradients=10**6
+    )
+    assert posterior.settings == {"adapt_delta": 0.7, "max_treedepth": 5, "iter_warmup": 200, "thin": 1}
+
+
+def test_every_device_has_a_switch():
+    assert Devices._fields == DEVICES
+
+
+@pytest.mark.parametrize("device", [*DEVICES, ",".join(DEVICES)])
+def test_no_device_changes_the_answer(device, monkeypatch):
+    monkeypatch.setenv("JIGO_DISABLE", device)
+    assert (sample(SKEWED.bind({}), seed=1).draws("g") < 1).mean() == pytest.approx(stats.gamma.cdf(1, 2), abs=0.07)
+
+
+@pytest.mark.parametrize(("chains", "metric"), [(1, None), (3, "dense_e"), (2, "unit_e")])
+def test_the_saved_warm_up_has_a_row_for_each_iteration(chains, metric):
+    density = SKEWED.bind({})
+    done = run(density, Options(iter_warmup=333, metric=metric, save_warmup=True), chains=chains, draws=10, seed=1)
+    assert done.warmup_points.shape == (chains, 333, 2) and done.warmup_stats.step_size.shape == (chains, 333)
+    assert done.warmup_stats.lp == pytest.approx(density.log_densities(done.warmup_points))
+
+
+def test_a_given_metric_and_step_size_are_used_as_they_are():
+    covariance = np.array([[1e4, 0.99], [0.99, 1e-4]])
+    code = "data { cov_matrix[2] S; } parameters { vector[2] x; } model { x ~ multi_normal([0, 0]', S); }"
+    density = jigo.Model(code=code).bind({"S": covariance})
+    options = Options(iter_warmup=0, step_size=[0.7, 0.9], inv_metric=covariance)
+    posterior = run(density, options, chains=2, seed=1, inits=0).posterior
+    assert posterior.stats.step_size.tolist() == [0.7, 0.9] and posterior.stats.steps.mean() < 8
+    assert np.cov(posterior.draws("x").reshape(-1, 2).T) == pytest.approx(covariance, rel=0.25)
+    with pytest.raises(jigo.UsageError, match="positive definite"):
+        run(density, Options(iter_warmup=0, inv_metric=np.array([[1, 2], [2, 1]])), seed=1)
+
+
+def diagnosed(x, noise=0):
+    variables = [Variable("x", PARAMETERS, ()), Variable("r", GENERATED, (noise,))]
+    draws = {"x": x, "r": np.random.default_rng(1).normal(size=(*x.shape, noise))}
+    return Posterior("nuts", variables, draws).warnings
+
+
+def test_generated_quantities_do_not_raise_the_limit_on_a_parameters_rhat():
+    x = np.random.default_rng(0).normal([[0.17], [0.17], [-0.17], [-0.17]], 1, (4, 1000))
+    assert "above the limit of 1.01:" in diagnosed(x)[0] and diagnosed(x, noise=90)[0] == diagnosed(x)[0]
+
+
+def test_the_rhat_of_frozen_chains_is_not_given_as_a_number():
+    assert diagnosed(np.repeat(np.arange(4.0)[:, None], 100, 1))[0].startswith("R-hat is over 10 for x")
