@@ -9,6 +9,8 @@ from jigo.messages import runtime as say
 from jigo.messages.errors import UsageError
 
 OPTIMISATIONS = ("simplify", "unroll", "fuse", "stage", "compress", "joint", "vectorise")
+# The sampler's devices, which inference/nuts/devices.py explains. They change the draws, so `all` leaves them on.
+DEVICES = ("lbfgs", "multistart", "standardise", "warp", "lowrank", "depth", "halving", "repeats", "tails", "jumps")
 CPUS = ("native", "avx2", "baseline")
 
 
@@ -28,9 +30,13 @@ class Options(NamedTuple):
     @classmethod
     def from_environment(cls) -> Options:
         cpu, listed = os.environ.get("JIGO_CPU") or "native", os.environ.get("JIGO_DISABLE", "")
-        disabled = OPTIMISATIONS if listed == "all" else tuple(sorted(filter(None, listed.split(","))))
+        disabled = OPTIMISATIONS if listed == "all" else tuple(sorted(set(listed.split(",")) - {"", *DEVICES}))
         if cpu not in CPUS:
             raise UsageError(say.BAD_CPU(choices=", ".join(CPUS), given=cpu))
         if not set(disabled) <= set(OPTIMISATIONS):
-            raise UsageError(say.BAD_DISABLE(choices=", ".join(OPTIMISATIONS), given=listed))
+            raise UsageError(say.BAD_DISABLE(choices=", ".join(OPTIMISATIONS + DEVICES), given=listed))
         return cls(cpu, disabled, verify=os.environ.get("JIGO_VERIFY") == "1")
+
+
+def disabled_devices() -> set[str]:
+    return set(os.environ.get("JIGO_DISABLE", "").split(",")) & set(DEVICES)

@@ -11,6 +11,7 @@ from jigo.messages import approximations as say
 from jigo.messages import exact, integers, tables
 from jigo.messages.text import Text, joined
 from jigo.present.columns import Column, rounded
+from jigo.present.sampling import sampler_notes
 from jigo.present.table import Table
 
 if TYPE_CHECKING:
@@ -41,7 +42,7 @@ def method_notes(posterior: Posterior) -> list[str]:
         return [say.ACCEPTANCE(percent=100 * details["acceptance"], thin=posterior.settings["thin"])]
     if posterior.is_markov and "blocks" in details:
         return [_updates(details["blocks"])]
-    return []
+    return list(sampler_notes(posterior))
 
 
 def _updates(blocks: Sequence[Mapping[str, Any]]) -> Text:
