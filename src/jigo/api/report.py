@@ -76,6 +76,7 @@ class Report:
             return
         # A report is passed on, and its reader has no business with the author's folders.
         origins = {name: replace(one, source=_last_part(one.source)) for name, one in data.origins.items()}
+        yield from (Block("text", note) for note in data.notes)
         yield table_block(data_table(declared, replace(data, origins=origins), "", self.lang), self.lang)
 
     @cached_property

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import datetime
 import math
 import numbers
 import reprlib
@@ -11,7 +12,10 @@ from typing import Any
 import numpy as np
 
 from jigo.data.declared import Declared, Origin, element_name
+from jigo.data.levels import label_of
+from jigo.messages import data as say
 from jigo.messages.errors import DataError
+from jigo.messages.text import Text
 
 NOT_FINITE = {"nan", "inf", "+inf", "-inf", "infinity", "+infinity", "-infinity"}
 INTEGER_LIMIT = 2**63
@@ -29,7 +33,7 @@ def to_array(value: Any, variable: Declared, origin: Origin) -> np.ndarray:
     if array.dtype.kind not in "biuf":
         cells = array if array.dtype.kind in "mM" else np.asarray(value, dtype=object).reshape(array.shape)
         if variable.is_index and cells.size and all(_is_label(cell) for cell in cells.flat):
-            return cells
+            return np.fromiter(map(label_of, cells.flat), object).reshape(cells.shape)
         return _cell_by_cell(cells, variable, origin)
     if variable.matrix and array.ndim > 1:
         return np.array(array.swapaxes(-1, -2), dtype=np.float64, order="C").swapaxes(-1, -2)
@@ -45,6 +49,8 @@ def to_array(value: Any, variable: Declared, origin: Origin) -> np.ndarray:
 
 
 def _is_label(cell: object) -> bool:
+    if isinstance(cell, datetime.date | np.datetime64):
+        return bool(cell == cell)  # which NaT is not
     return isinstance(cell, str) and bool(cell.strip())
 
 
@@ -58,11 +64,18 @@ def _with_rank(array: np.ndarray, variable: Declared, origin: Origin) -> np.ndar
         return np.expand_dims(array, [axis for axis, size in enumerate(variable.sizes) if size == 1])
     name = origin.describe(variable.name)
     if array.ndim == 0 and array.item() is None:
-        raise DataError(f"{name} is missing (null). Give it a value.")
+        raise DataError(say.NULL(name=name))
     sizes = ", ".join("…" if size is None else str(size) for size in variable.sizes)
-    wanted = f"has {variable.rank} dimension{'s' * (variable.rank > 1)}, [{sizes}]" if sizes else "is one number"
-    given = f"an array of shape {list(array.shape)}" if array.ndim else f"one value, {reprlib.repr(array.item())}"
-    raise DataError(f"{name} {wanted} in the program, but the data gives {given}.")
+    wanted = (say.IS_ONE_NUMBER, say.HAS_DIMENSION, say.HAS_DIMENSIONS)[min(variable.rank, 2)]
+    given = say.AN_ARRAY(shape=list(array.shape)) if array.ndim else say.ONE_VALUE(value=reprlib.repr(array.item()))
+    raise DataError(say.OTHER_RANK(name=name, wanted=wanted(rank=variable.rank, sizes=sizes), given=given))
+
+
+class _BadCellError(Exception):
+    """A message that still lacks its place, and its other fields."""
+
+    def __init__(self, text: Text, **fields: object) -> None:
+        self.text, self.fields = text, fields
 
 
 def _cell_by_cell(cells: np.ndarray, variable: Declared, origin: Origin) -> np.ndarray:
@@ -74,31 +87,31 @@ def _cell_by_cell(cells: np.ndarray, variable: Declared, origin: Origin) -> np.n
         try:
             values.append(_number(cell, variable.integer))
             if labelled:
-                raise ValueError(f"is the number {cell}, while other elements are text. Use one or the other")
-        except ValueError as fault:
+                raise _BadCellError(say.NUMBER_AMONG_TEXT, cell=cell)
+        except _BadCellError as fault:
             index = [int(i) for i in np.unravel_index(position, cells.shape)]
-            raise DataError(f"{origin.describe(variable.name, index)} {fault}.") from None
+            raise DataError(fault.text(place=origin.describe(variable.name, index), **fault.fields)) from None
     return np.array(values, dtype=np.int64 if variable.integer else np.float64).reshape(cells.shape)
 
 
 def _number(cell: Any, integer: bool) -> int | float:
     if cell is None or type(cell).__name__ in ("NAType", "NaTType") or (isinstance(cell, str) and not cell.strip()):
-        raise ValueError("is missing. Stan data cannot have gaps: fill it in, or leave that observation out")
+        raise _BadCellError(say.MISSING, shown="", others="")
     if isinstance(cell, str) and cell.lower() in NOT_FINITE:
         cell = float(cell)
     if isinstance(cell, np.timedelta64) or not isinstance(cell, numbers.Real | Decimal | np.bool_):
-        hint = ". Text becomes levels only in an array of int<lower=1, upper=J>" * (integer and isinstance(cell, str))
-        raise ValueError(f"is {reprlib.repr(cell)}, which is not a number{hint}")
+        hint = say.ONLY_INDICES if integer and isinstance(cell, str) else ""
+        raise _BadCellError(say.NOT_A_NUMBER, cell=reprlib.repr(cell), hint=hint)
     try:
         real = float(cell)
-    except OverflowError:
-        raise ValueError("is too large for a 64-bit number") from None
+    except (OverflowError, ValueError):
+        raise _BadCellError(say.TOO_LARGE) from None
     if not integer:
         return real
     if not math.isfinite(real) or int(cell) != cell:  # type: ignore[arg-type]
-        raise ValueError(f"is {cell}, but the program declares it an int")
+        raise _BadCellError(say.NOT_AN_INT, cell=cell)
     if not -INTEGER_LIMIT <= (whole := int(cell)) < INTEGER_LIMIT:  # type: ignore[arg-type]
-        raise ValueError(f"is {real:g}, which is too large for a 64-bit int")
+        raise _BadCellError(say.HUGE_INT, cell=real)
     return whole
 
 
@@ -112,17 +125,15 @@ def _ragged(value: Any, name: str, origin: Origin) -> DataError:
     def extent(item: Any) -> str:
         count = length(item)
         if count is None:
-            return "is missing" if item is None else "is a single value"
-        return f"has {count} element{'s' * (count != 1)}"
+            return say.IS_MISSING if item is None else say.IS_SINGLE
+        return say.HAS_ELEMENT if count == 1 else say.HAS_ELEMENTS(count=count)
 
     level: list[tuple[tuple[int, ...], Any]] = [((), value)]
     while level and len(level[0][0]) < 32:
         first_index, first = level[0]
         for index, item in level:
             if length(item) != length(first):
-                return DataError(
-                    f"{origin.describe(name, index)} {extent(item)}, but {element_name(name, first_index)} "
-                    f"{extent(first)}. Stan's arrays cannot be ragged."
-                )
+                places = {"place": origin.describe(name, index), "first": element_name(name, first_index)}
+                return DataError(say.RAGGED(extent=extent(item), usual=extent(first), **places))
         level = [((*at, i), part) for at, item in level if length(item) for i, part in enumerate(item)]
-    return DataError(f"{origin.describe(name)} is not an array of numbers.")
+    return DataError(say.NOT_AN_ARRAY(name=origin.describe(name)))

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import re
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -14,6 +14,7 @@ from jigo.data.declared import Declared, Labels, Origin
 from jigo.data.levels import Coded, label_of
 from jigo.data.sources import Sources, Values
 from jigo.data.spelling import PLAIN_NUMBER, fold, listing, suggestion
+from jigo.messages import data as say
 from jigo.messages.errors import DataError
 
 if TYPE_CHECKING:
@@ -31,15 +32,47 @@ class Given:
     table: DataTable | None = None
     column_labels: Labels = ()
 
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return self.value.codes.shape if isinstance(self.value, Coded) else self.value.shape
+
+
+class Cells(NamedTuple):
+    """A column of a table."""
+
+    table: DataTable
+    position: int
+
+    def origin(self) -> Origin:
+        return self.table.origin([self.position])
+
+
+class Held(NamedTuple):
+    """An entry of a mapping, or of a file of named values."""
+
+    holder: Values
+    key: str
+
+    def origin(self) -> Origin:
+        return Origin(self.holder.source, (self.key,))
+
+
+def find_suppliers(variable: Declared, declared: Sequence[Declared], sources: Sources) -> list[Cells | Held]:
+    """What `bind` would read for this variable, with nothing read yet."""
+    finder = _Finder(variable, declared, sources, as_labels=False)
+    finder.find()
+    return finder.suppliers
+
+
+def is_supplied(variable: Declared, declared: Sequence[Declared], sources: Sources) -> bool:
+    return _Finder(variable, declared, sources, as_labels=False).find() is not None
+
 
 def bind(declared: Sequence[Declared], sources: Sources, labelled: Collection[str]) -> dict[str, Given]:
     """The variables that the sources supply. Those in `labelled` have stated levels, so their numbers are labels."""
     given = {}
     for variable in declared:
-        binder = _Binder(variable, declared, sources, variable.name in labelled)
-        binding = sources.columns.get(variable.name)
-        found = binder.by_name() if binding is None else binder.by_columns(binding)
-        if found is not None:
+        if (found := _Binder(variable, declared, sources, variable.name in labelled).find()) is not None:
             given[variable.name] = found
     return given
 
@@ -51,12 +84,17 @@ class _Binder:
     sources: Sources
     as_labels: bool
 
+    def find(self) -> Given | None:
+        binding = self.sources.columns.get(self.variable.name)
+        return self.by_name() if binding is None else self.by_columns(binding)
+
     def by_name(self) -> Given | None:
         name = self.variable.name
-        holders = [(one, value) for one in self.sources.named if (value := slot_value(one.values, name)) is not ABSENT]
-        if typed := [self.from_value(one, value) for one, value in holders if one.typed]:
+        values = ((holder, slot_value(holder.values, name)) for holder in self.sources.named)
+        holders = [(holder, value) for holder, value in values if value is not ABSENT]
+        if typed := [self.from_value(holder, value) for holder, value in holders if holder.typed]:
             return self.only(typed)
-        found = [self.from_value(one, value) for one, value in holders]
+        found = [self.from_value(holder, value) for holder, value in holders]
         # A column that happens to be called N is not the number of rows.
         if self.sources.tables and not any(name in other.sizes for other in self.declared):
             columns = self.find_columns(name, exact=True)
@@ -75,17 +113,15 @@ class _Binder:
         if rank != 2:
             if len(binding) == 1:
                 return self.column(binding[0])
-            raise DataError(f"A list of columns makes a matrix, but {name} has {rank} dimension{'s' * (rank != 1)}.")
+            raise DataError(say.NOT_A_MATRIX(name=name, rank=rank))
         # A number among the columns is a constant column, as for an intercept: X=1,age,sex.
-        flat = _Binder(Declared(name, self.variable.integer, (None,)), self.declared, self.sources, False)
+        flat = replace(self, variable=Declared(name, self.variable.integer, (None,)), as_labels=False)
         parts = [flat.column(item, constant=True) for item in binding]
-        real = [part for part in parts if np.ndim(part.value)]  # type: ignore[arg-type]
+        real = [part for part in parts if part.shape]
         if not real:
-            raise DataError(f"The columns of {name} must include at least one column of the data.")
-        if len({np.shape(part.value) for part in real}) > 1 or len({id(part.table) for part in real}) > 1:  # type: ignore[arg-type]
-            raise DataError(
-                f"The columns of {name} ({listing(binding)}) must come from one table, and be equally long."
-            )
+            raise DataError(say.ONLY_CONSTANTS(name=name))
+        if len({part.shape for part in real}) > 1 or len({id(part.table) for part in real}) > 1:
+            raise DataError(say.UNEQUAL_COLUMNS(name=name, columns=listing(binding)))
         labels = tuple(part.origin.columns[0] for part in parts)
         origin = Origin(real[0].origin.source, labels, real[0].origin.rows)
         # Column-major, as the compiled model reads a matrix, so that binding copies nothing.
@@ -95,17 +131,16 @@ class _Binder:
     def column(self, name: str, *, constant: bool = False) -> Given:
         columns = self.find_columns(name, exact=True) or self.find_columns(name, exact=False)
         found = [self.from_column(table, position) for table, position in columns]
-        found += [self.from_value(one, one.values[name], (name,)) for one in self.sources.named if name in one.values]
+        holders = [holder for holder in self.sources.named if name in holder.values]
+        found += [self.from_value(holder, holder.values[name], (name,)) for holder in holders]
         if (given := self.only(found)) is not None:
             return given
         if constant and re.fullmatch(PLAIN_NUMBER, name):
             scalar = Declared(self.variable.name, self.variable.integer)
             return Given(to_array(float(name), scalar, Origin()), Origin(columns=(name,)))
         known = available_names(self.sources)
-        raise DataError(
-            f"The data has no column {name!r} for {self.variable.name}."
-            + (suggestion(name, known) or f" It has {listing(known) or 'no columns'}.")
-        )
+        hint = suggestion(name, known) or (say.COLUMNS_ARE(names=listing(known)) if known else say.NO_COLUMNS)
+        raise DataError(say.NO_COLUMN(column=name, name=self.variable.name, hint=hint))
 
     def column_of(self, variable: Declared) -> str:
         binding = self.sources.columns.get(variable.name)
@@ -116,7 +151,7 @@ class _Binder:
         if len(found) > 1 and self.variable.is_index:
             # A table with a row per group repeats the group's column as its key.
             per_group = [self.column_of(other) for other in self.declared if other.sizes[:1] == (self.variable.upper,)]
-            rest = [one for one in found if all(one[0].find(other, exact=False) is None for other in per_group)]
+            rest = [(table, i) for table, i in found if all(table.find(other, exact=False) is None for other in per_group)]
             return rest or found
         return found
 
@@ -166,16 +201,30 @@ class _Binder:
     def only(self, found: Sequence[Given]) -> Given | None:
         for other in found[1:]:
             if not _equal(found[0].value, other.value):
-                first, second = (one.origin.locate() or "a mapping or word" for one in (found[0], other))
-                raise DataError(
-                    f"{self.variable.name} is given twice with different values: in {first} and in {second}."
-                )
+                first, second = (given.origin.locate() or say.TYPED for given in (found[0], other))
+                raise DataError(say.GIVEN_TWICE(name=self.variable.name, first=first, second=second))
         return found[0] if found else None
+
+
+@dataclass(frozen=True)
+class _Finder(_Binder):
+    """Makes the binder's choices, and only notes them."""
+
+    suppliers: list[Cells | Held] = field(default_factory=list)
+
+    def from_column(self, table: DataTable, position: int) -> Given:
+        self.suppliers.append(Cells(table, position))
+        return Given(np.zeros(1), table.origin([position]))
+
+    def from_value(self, holder: Values, value: Any, columns: Labels = ()) -> Given:
+        if (key := columns[0] if columns else self.variable.name) in holder.values:
+            self.suppliers.append(Held(holder, key))
+        return Given(np.zeros(1), Origin(holder.source, columns))
 
 
 def _equal(first: np.ndarray | Coded, second: np.ndarray | Coded) -> bool:
     if isinstance(first, Coded) and isinstance(second, Coded):
-        return np.array_equal(*(np.array([fold(label) for label in one.labels])[one.codes] for one in (first, second)))
+        return np.array_equal(*(np.array(list(map(fold, coded.labels)))[coded.codes] for coded in (first, second)))
     return not (isinstance(first, Coded) or isinstance(second, Coded)) and np.array_equal(first, second, equal_nan=True)
 
 
@@ -194,11 +243,11 @@ def slot_value(values: Mapping[str, Any], name: str) -> Any:
             return item[int(slot) - 1] if int(slot) <= len(item) else None
         if isinstance(item, list):
             return [pick(part) for part in item]
-        raise DataError(f'{outer} is a tuple, so its data must look like {{"1": ..., "2": ...}}, not {item!r:.40}.')
+        raise DataError(say.NOT_A_TUPLE(name=outer, value=item))
 
     return pick(value)
 
 
 def available_names(sources: Sources) -> list[str]:
     names = [name for table in sources.tables for name in table.names if name.strip()]
-    return names + [str(name) for one in sources.named for name in one.values]
+    return names + [str(name) for holder in sources.named for name in holder.values]

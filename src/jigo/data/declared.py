@@ -2,13 +2,25 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 
+from jigo.data.spare import time_axes
+from jigo.messages import data as say
+from jigo.messages.text import joined
+
 Size = int | str | None
 Labels = tuple[str, ...]
+
+
+class Use(NamedTuple):
+    """How a program uses the levels of an index, or the elements that a size counts."""
+
+    is_ordered: bool = False  # another order of them would give another answer
+    is_number: bool = False  # the index enters arithmetic, as a count or a dose does
 
 
 @dataclass(frozen=True)
@@ -16,8 +28,7 @@ class Declared:
     """One variable of the data block.
 
     Each size and bound is an integer literal, the name of a plain data variable, or None for anything else.
-    A tuple is declared slot by slot, as `pair.1` and `pair.2`. `ordered` marks an ordinal outcome, whose
-    levels must not be put in alphabetical order.
+    A tuple is declared slot by slot, as `pair.1` and `pair.2`. `uses` finds the Use of a name when it is needed.
     """
 
     name: str
@@ -25,8 +36,12 @@ class Declared:
     sizes: tuple[Size, ...] = ()
     lower: Size = None
     upper: Size = None
-    ordered: bool = False
+    uses: Callable[[str], Use] | None = field(default=None, compare=False, repr=False)
     matrix: bool = False  # then it is stored column by column, as compiled code reads it
+
+    @property
+    def use(self) -> Use:
+        return self.uses(self.name) if self.uses else Use()
 
     @property
     def rank(self) -> int:
@@ -56,15 +71,15 @@ class Origin:
         """The place of the element at a 0-based index, such as `survey.csv, row 4, column '売上'`; may be empty."""
         parts = [self.source] if self.source else []
         if self.rows is not None and len(index) and index[0] < len(self.rows):
-            parts.append(f"row {self.rows[index[0]]}")
+            parts.append(say.ROW(number=self.rows[index[0]]))
         if len(self.columns) == 1 or (len(index) > 1 and index[1] < len(self.columns)):
-            parts.append(f"column {self.columns[index[1] if len(self.columns) > 1 else 0]!r}")
-        return ", ".join(parts)
+            parts.append(say.COLUMN(name=self.columns[index[1] if len(self.columns) > 1 else 0]))
+        return joined(parts, say.BETWEEN_PLACES)
 
     def describe(self, name: str, index: Sequence[int] = ()) -> str:
         """An element's name, followed by its place where it has one."""
-        place = self.locate(index)
-        return element_name(name, index) + (f" ({place})" if place else "")
+        element, place = element_name(name, index), self.locate(index)
+        return say.AT_PLACE(name=element, place=place) if place else element
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,11 +87,19 @@ class Data(Mapping[str, np.ndarray]):
     """A mapping from names to int64 or float64 arrays; a scalar has shape ().
 
     `labels` is keyed by the name of a size (`J`) and by the name of each index variable that was given as text.
+    `dropped` counts the rows that were left out for missing values, and `notes` say so. `spare` holds other columns
+    of the tables, for plots.
     """
 
     arrays: Mapping[str, np.ndarray] = field(default_factory=dict)
     labels: Mapping[str, Labels] = field(default_factory=dict)
     origins: Mapping[str, Origin] = field(default_factory=dict)
+    dropped: int = 0
+    notes: tuple[str, ...] = ()
+    spare: Mapping[str, np.ndarray] = field(default_factory=dict, repr=False)
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return Data, (self.arrays, self.labels, self.origins, self.dropped, self.notes, time_axes(self.spare))
 
     def __getitem__(self, name: str) -> np.ndarray:
         return self.arrays[name]

@@ -14,31 +14,32 @@ from jigo.data.layout import HEAD_ROWS, find_header, tidy_table
 from jigo.data.numbers import EITHER_WAY, Notation, marks_in
 from jigo.data.spelling import PLAIN_NUMBER
 from jigo.data.table import DataTable
+from jigo.messages import data as say
 from jigo.messages.errors import DataError
 
 SEPARATORS = ",\t;| "
-HEAD_BYTES = 2**19
+_HEAD_CHARACTERS = 2**19
 
 
-def read_delimited(content: bytes, source: str, wanted: Collection[str], decimal: str | None) -> DataTable:
+def read_delimited(text: str, source: str, wanted: Collection[str], decimal: str | None) -> DataTable:
     """The table whose header names the wanted columns; the separator is the one that reveals that header."""
-    start = content[:HEAD_BYTES].decode(errors="ignore")
+    start = text[:_HEAD_CHARACTERS]
     if not start.strip():
-        raise DataError(f"{source} is empty.")
-    heads = {separator: _head(start, separator, complete=len(content) <= HEAD_BYTES) for separator in SEPARATORS}
+        raise DataError(say.EMPTY(source=source))
+    heads = {separator: _head(start, separator, complete=len(text) <= _HEAD_CHARACTERS) for separator in SEPARATORS}
     separator = max(heads, key=lambda separator: _fit(heads[separator][0], wanted, separator))
     head, lines = heads[separator]
     if not head:
-        raise DataError(f"{source} is not a table: its first row is too long, or has a quotation mark left open.")
+        raise DataError(say.NOT_A_TABLE(source=source))
     header, _ = find_header(head, wanted)
     names, sample = head[header], head[header + 1 :]
     # A lone column shows no separator, and so says nothing about the locale that wrote it.
     notation = Notation(separator * (len(names) > 1), marks_in(itertools.chain(*sample)), decimal)
     body = None
     if len(head) == HEAD_ROWS and separator != " " and "\n" in start:
-        body = _read_quickly(content, separator, lines[header], _column_types(len(names), sample, notation))
+        body = _read_quickly(text.encode(errors="replace"), separator, lines[header], _column_types(len(names), sample, notation))
     if body is None:
-        body = _read_carefully(content.decode(), source, separator, header, len(names))
+        body = _read_carefully(text, source, separator, header, len(names))
     return tidy_table(source, names, body, header + 2, notation)
 
 
@@ -58,14 +59,32 @@ def _head(start: str, separator: str, *, complete: bool) -> tuple[list[list[str]
             lines.append(reader.line_num)  # type: ignore[attr-defined]
     except csv.Error:
         return rows, lines
+    if _has_row_names(start, rows, separator):
+        rows[0].insert(0, "")
     return (rows, lines) if complete or len(rows) == HEAD_ROWS else (rows[:-1], lines[:-1])
 
 
+def _has_row_names(text: str, rows: Sequence[Sequence[str]], separator: str) -> bool:
+    """Whether each row starts with a name that has no heading, as R's write.table leaves it.
+
+    A decimal comma also gives each row one cell too many, so the names must be quoted, or else parted by blanks.
+    """
+    body = [row for row in rows[1:] if row]
+    if not body or any(len(row) != len(rows[0]) + 1 for row in body) or not any(row[-1] for row in body):
+        return False
+    names = [row[0] for row in body]
+    is_quoted = text.startswith('"') and all(line.startswith('"') for line in text.splitlines()[1 : len(body) + 1] if line)
+    is_counted = separator == " " and names == [str(number + 1) for number in range(len(names))]
+    return len(set(names)) == len(names) and (is_quoted or is_counted or separator == "\t")
+
+
 def _fit(head: Sequence[Sequence[str]], wanted: Collection[str], separator: str) -> tuple[int, bool, bool, float]:
+    """A score for a separator. Spaces count only where nothing else reveals as much."""
     header, matches = find_header(head, wanted)
     width = len(head[header]) if head else 0
     regular = [len(row) == width for row in head[header:] if row]
-    return matches, separator != " ", width > 1, sum(regular) / max(len(regular), 1)
+    is_likely = separator != " " or (width > 1 and head[0][:1] == [""])  # the second for row names
+    return matches, is_likely, width > 1, sum(regular) / max(len(regular), 1)
 
 
 def _column_types(width: int, sample: Sequence[Sequence[str]], notation: Notation) -> list[type[pl.DataType]]:
@@ -107,12 +126,10 @@ def _read_carefully(text: str, source: str, separator: str, header: int, width: 
     try:
         for row in _reader(text if separator == " " else padded.sub('"', text), separator, strict=True):
             if len(rows) > header and len(row) > width and any(cell.strip() for cell in row[width:]):
-                raise DataError(
-                    f"{source}, row {len(rows) + 1} has {len(row)} cells, but the header in row {header + 1} has "
-                    f"{width}. A value that contains {separator!r} must be in quotation marks."
-                )
+                counts = {"row": len(rows) + 1, "count": len(row), "header": header + 1, "width": width}
+                raise DataError(say.TOO_MANY_CELLS(source=source, separator=separator, **counts))
             rows.append(row if len(row) == width else (row + [""] * width)[:width])
     except csv.Error as error:
-        raise DataError(f"{source}, row {len(rows) + 1} has a misplaced quotation mark ({error}).") from None
+        raise DataError(say.STRAY_QUOTE(source=source, row=len(rows) + 1, reason=error)) from None
     del rows[: header + 1]
     return pl.DataFrame([pl.Series(f"column_{i}", [row[i] for row in rows], pl.String) for i in range(width)])

@@ -10,6 +10,7 @@ import zipfile
 import zlib
 from collections.abc import Iterator
 
+from jigo.messages import data as say
 from jigo.messages.errors import DataError, LimitError
 
 MOST_CELLS = 50_000_000  # 32 bytes each
@@ -27,12 +28,12 @@ def check_extent(content: bytes, source: str) -> None:
     try:
         with zipfile.ZipFile(stream) as archive:
             if sum(part.file_size for part in archive.infolist()) > _MOST_XML:
-                raise LimitError(f"{source} unpacks to more than the limit of {_MOST_XML >> 30} GiB. Save it as CSV.")
+                raise LimitError(say.HUGE_WORKBOOK(source=source, limit=_MOST_XML >> 30))
             for name in archive.namelist():
                 if re.search(r"worksheets/[^/]*\.xml$", name):
                     _check_sheet(archive, name, source)
     except (zipfile.BadZipFile, zlib.error, EOFError, ValueError, RuntimeError, OSError) as error:
-        raise DataError(f"{source} cannot be read as a workbook: {error}") from None
+        raise DataError(say.BAD_WORKBOOK(source=source, reason=error)) from None
 
 
 def _check_sheet(archive: zipfile.ZipFile, name: str, source: str) -> None:
@@ -40,17 +41,14 @@ def _check_sheet(archive: zipfile.ZipFile, name: str, source: str) -> None:
     for piece in _pieces(archive, name):
         if places := _FAR.findall(piece):
             if damaged := next(itertools.filterfalse(_PLACE.fullmatch, places), None):
-                raise ValueError(f"a cell is at {damaged.decode(errors='replace')!r:.40}.")
+                raise DataError(say.BAD_WORKBOOK(source=source, reason=say.BAD_CELL(place=damaged.decode(errors="replace"))))
             columns.update({place.rstrip(b"0123456789") for place in places})
             rows = max(rows, *map(int, {place.lstrip(_LETTERS) or 0 for place in places}))
     if columns:
         last = max({b"Z", *columns}, key=lambda letters: (len(letters), letters))
         rows = max([rows, *(int(row) for piece in _pieces(archive, name) for row in set(_ROW.findall(piece)))])
         if rows * functools.reduce(lambda number, letter: 26 * number + letter - 64, last, 0) > MOST_CELLS:
-            raise LimitError(
-                f"A sheet of {source} reaches as far as {last.decode()}{rows}, which is past the limit of "
-                f"{MOST_CELLS:,} cells. Delete any stray cell far from the table, or save the table as CSV."
-            )
+            raise LimitError(say.HUGE_SHEET(source=source, cell=f"{last.decode()}{rows}", limit=MOST_CELLS))
 
 
 def _pieces(archive: zipfile.ZipFile, name: str) -> Iterator[bytes]:

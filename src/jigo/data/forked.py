@@ -10,6 +10,7 @@ from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
 from jigo.data.sources import has_table
+from jigo.messages import data as say
 from jigo.messages.errors import DataError, JigoError
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -42,7 +43,7 @@ def safe_after_fork(read: F) -> F:
         )
         if done.returncode:
             cause = done.stderr.decode(errors="replace")[-300:]
-            raise DataError(f"A forked process could not read the table. Start it by 'spawn' instead.\n{cause}")
+            raise DataError(say.FORKED(cause=cause))
         if isinstance(result := pickle.loads(done.stdout), JigoError):
             raise result
         return result

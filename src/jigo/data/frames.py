@@ -13,9 +13,9 @@ from jigo.data.extent import check_extent
 from jigo.data.layout import HEAD_ROWS, find_header, tidy_table
 from jigo.data.levels import label_of
 from jigo.data.numbers import Notation, marks_in
-from jigo.data.parquet import has_sound_counts
 from jigo.data.spelling import fold, listing
 from jigo.data.table import DataTable
+from jigo.messages import data as say
 from jigo.messages.errors import DataError
 
 
@@ -32,14 +32,14 @@ def read_workbook(
         sheets = [book.load_sheet(name, header_row=None, skip_rows=0, dtypes="string") for name in names]
         grids = {one.name: one.to_polars() for one in sheets if one.height and (sheet or one.visible == "visible")}
         if not grids:
-            raise DataError(f"{source} is empty." if sheet is None else f"The sheet {sheet!r} of {source} is empty.")
+            raise DataError((say.EMPTY if sheet is None else say.EMPTY_SHEET)(source=source, sheet=sheet))
         heads = {name: grid.head(HEAD_ROWS).fill_null("").rows() for name, grid in grids.items()}
         headers = {name: find_header(head, wanted) for name, head in heads.items()}
         name = max(headers, key=lambda name: headers[name][1])
         rivals = [other for other in headers if headers[other][1] == headers[name][1]]
         if len(rivals) > 1:
             raise DataError(
-                f"{source} has several sheets that could hold the data ({listing(rivals)}). Name the sheet."
+                say.WHICH_SHEET(source=source, names=listing(rivals), first=rivals[0])
             )
         numbers = book.load_sheet(name, header_row=None, skip_rows=0, dtypes="float").to_polars()
         header = headers[name][0]
@@ -55,7 +55,7 @@ def read_workbook(
                 for text, column, dtype in zip(grid, columns, typed.dtypes, strict=False)
             ]
     except (fastexcel.FastExcelError, pl.exceptions.PanicException) as error:
-        raise DataError(f"{source} cannot be read as a workbook: {str(error).splitlines()[0]}") from None
+        raise DataError(say.BAD_WORKBOOK(source=source, reason=str(error).splitlines()[0])) from None
     place = source if len(book.sheet_names) == 1 else f"{source}, sheet {name!r}"
     return tidy_table(place, heads[name][header], pl.DataFrame(columns), header + 2, notation)
 
@@ -65,7 +65,7 @@ def _named_sheet(names: list[str], sheet: str | int, source: str) -> str:
     named = {fold(name): name for name in names} if isinstance(sheet, str) else {}
     if name := (numbered | named).get(fold(str(sheet))):
         return name
-    raise DataError(f"{source} has no sheet {sheet!r}. Its sheets, numbered from 1, are {listing(names)}.")
+    raise DataError(say.NO_SHEET(source=source, sheet=sheet, names=listing(names)))
 
 
 def _full_precision(text: pl.Series, numbers: pl.Series) -> pl.Series:
@@ -80,12 +80,10 @@ def _full_precision(text: pl.Series, numbers: pl.Series) -> pl.Series:
 
 
 def read_parquet(content: bytes, source: str, decimal: str | None) -> DataTable:
-    if content.endswith(b"PAR1") and not has_sound_counts(content):
-        raise DataError(f"{source} cannot be read as Parquet: its headers are damaged.")
     try:
         frame = pl.read_parquet(io.BytesIO(content))
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
-        raise DataError(f"{source} cannot be read as Parquet: {str(error).splitlines()[0]}") from None
+        raise DataError(say.BAD_PARQUET(source=source, reason=str(error).splitlines()[0])) from None
     return read_frame(frame, source, decimal)
 
 

@@ -11,6 +11,7 @@ import polars as pl
 from jigo.data.numbers import Notation
 from jigo.data.spelling import PLAIN_NUMBER, fold, listing
 from jigo.data.table import DataTable
+from jigo.messages import data as say
 from jigo.messages.errors import DataError
 
 HEAD_ROWS = 100
@@ -39,14 +40,11 @@ def tidy_table(source: str, names: Sequence[str], body: pl.DataFrame, first_row:
         blank = pl.col(pl.String).str.strip_chars().fill_null("") == "", pl.exclude(pl.String).is_null()
         kept = np.flatnonzero(~body.select(pl.all_horizontal(blank)).to_series().to_numpy())
         if sum(bool(name.strip()) for name in names) == 1 and (gaps := np.flatnonzero(np.diff(kept) > 1)).size:
-            raise DataError(
-                f"{source}, row {first_row + kept[gaps[0]] + 1} is empty. In a table of one column that may be "
-                "a missing value: fill it in, or remove the row."
-            )
+            raise DataError(say.EMPTY_ROW(source=source, row=first_row + kept[gaps[0]] + 1))
         if len(kept) < body.height:
             body, rows = body[kept], kept + first_row
     if not body.height:
-        raise DataError(f"{source} has no rows of data under its header ({listing(names, 5)}).")
+        raise DataError(say.NO_ROWS(source=source, names=listing(names, 5)))
     table = DataTable(source, list(names), body.get_columns(), rows, notation)
     _refuse_totals(table)
     return table
@@ -64,7 +62,4 @@ def _refuse_totals(table: DataTable) -> None:
             row = marked[0]
         else:
             continue
-        raise DataError(
-            f"{table.source}, row {table.rows[row]} is marked {column[row]!r}, so it seems to be a total and not "
-            "an observation. Remove the row or, if it is an observation, change that word."
-        )
+        raise DataError(say.A_TOTAL(source=table.source, row=table.rows[row], word=column[row]))

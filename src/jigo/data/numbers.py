@@ -9,6 +9,7 @@ from dataclasses import dataclass
 import polars as pl
 
 from jigo.data.spelling import INVISIBLE, NARROW
+from jigo.messages import data as say
 from jigo.messages.errors import DataError
 
 
@@ -21,6 +22,7 @@ PATTERNS = {".": _pattern(".", ","), ",": _pattern(",", ".")}
 EITHER_WAY = r"^[+-]?[1-9][0-9]{0,2}[.,][0-9]{3}$"
 SPACED_THOUSANDS = r"^[+-]?[1-9][0-9]{0,2}([\s'][0-9]{3})+([.,][0-9]*)?$"
 CURRENCY = r"[¥$€£\\円]"  # Shift JIS stores the yen sign as a backslash
+_IN_PARENTHESES = rf"^({CURRENCY}?)\s*\(\s*([^()+-]+?)\s*\)\s*({CURRENCY}?)$"
 WORDS = {"true": "1", "false": "0"}
 
 
@@ -43,12 +45,12 @@ class Notation:
 
 def marks_in(cells: Iterable[str]) -> frozenset[str]:
     """The decimal marks that these cells prove."""
-    fits = ([mark for mark, pattern in PATTERNS.items() if re.match(pattern, cell.strip())] for cell in cells)
+    fits = ([mark for mark, pattern in PATTERNS.items() if re.match(pattern, cell.strip("() "))] for cell in cells)
     return frozenset(marks[0] for marks in fits if len(marks) == 1)
 
 
 def read_numbers(text: pl.Series, notation: Notation, integer: bool, describe: Callable[[int], str]) -> pl.Series:
-    """The column as Int64 or Float64, with null for each cell that is no number."""
+    """The column as Int64 or Float64, with null for each cell that is no number. As in accounts, (5) is -5."""
     plain = _cast(text)
     if not plain.has_nulls() and (plain.dtype == pl.Int64 or (notation.stated or notation.likely_mark(".")) == "."):
         return plain
@@ -68,6 +70,7 @@ def _clean(text: pl.Series) -> pl.Series:
     cell = pl.first().str.replace_many(NARROW | {chr(code): "" for code in INVISIBLE})
     cells = text.to_frame().select(cell.str.strip_chars().str.to_lowercase().replace(WORDS))
     cell = pl.first().str.replace(r"^[△▲]\s*", "-")  # the minus sign of Japanese accounts
+    cell = cell.str.replace(_IN_PARENTHESES, "-${1}${2}${3}")
     if cells.to_series().str.extract(f"({CURRENCY})").drop_nulls().n_unique() == 1:
         cell = cell.str.replace(rf"^([+-]?){CURRENCY}\s*|\s*{CURRENCY}$", "${1}")
     cells, cell = cells.select(cell), pl.first()
@@ -80,10 +83,7 @@ def _decimal_mark(cells: pl.Series, notation: Notation, integer: bool, describe:
     only_point, only_comma = (point & ~comma).arg_true(), (comma & ~point).arg_true()
     if len(only_point) and len(only_comma):
         rare, usual = (rows[0] for rows in sorted((only_comma, only_point), key=len))
-        raise DataError(
-            f"{describe(rare)} is {cells[rare]!r}, but {describe(usual)} is {cells[usual]!r}: "
-            "the column mixes decimal points and decimal commas."
-        )
+        raise DataError(say.MIXED_MARKS(here=describe(rare), rare=cells[rare], there=describe(usual), usual=cells[usual]))
     rows = cells.str.contains(EITHER_WAY).arg_true()
     if len(only_point):
         return "."
@@ -103,8 +103,5 @@ def _decimal_mark(cells: pl.Series, notation: Notation, integer: bool, describe:
         return mark
     elif integer and not unclear.str.ends_with("000").all():
         return other
-    raise DataError(
-        f"{describe(rows[0])} is {unclear[0]!r}, which can mean {unclear[0].replace(written, '')} or "
-        f"{unclear[0].replace(written, '.')}. State the decimal mark (decimal='.' or ','), or save the "
-        "numbers with a decimal point, no thousands separators, and commas between the columns."
-    )
+    large, small = unclear[0].replace(written, ""), unclear[0].replace(written, ".")
+    raise DataError(say.WHICH_MARK(place=describe(rows[0]), cell=unclear[0], large=large, small=small))

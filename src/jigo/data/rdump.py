@@ -10,6 +10,7 @@ import numpy as np
 
 from jigo.data.levels import Coded
 from jigo.data.spelling import PLAIN_NUMBER
+from jigo.messages import data as say
 from jigo.messages.errors import DataError, LimitError
 
 TOKEN = re.compile(rf"""\s+|\#[^\r\n]*|(<-|{PLAIN_NUMBER}L?|[+-]?[\w.]+|"[^"]*"|'[^']*'|`[^`]*`|.)""", re.DOTALL)
@@ -27,13 +28,13 @@ def read_rdump(text: str, source: str) -> dict[str, Any]:
             continue
         name = reader.take().strip("\"'`")
         if not (reader.accept("<-") or reader.accept("=")):
-            raise reader.fault(f"expected `name <- value`, but found {name!r} and then {reader.peek()!r}", -1)
+            raise reader.fault(say.NOT_ASSIGNMENT(name=name, token=reader.peek()), -1)
         if name in values:
-            raise reader.fault(f"{name} is assigned twice", -1)
+            raise reader.fault(say.ASSIGNED_TWICE(name=name), -1)
         try:
             values[name] = reader.value()
         except RecursionError:
-            raise reader.fault("calls are nested too deeply") from None
+            raise reader.fault(say.TOO_DEEP) from None
     return values
 
 
@@ -47,7 +48,7 @@ class _Reader:
 
     def take(self) -> str:
         if not (token := self.peek()):
-            raise self.fault("the file ends in the middle of a value")
+            raise self.fault(say.ENDS_EARLY)
         self.at += 1
         return token
 
@@ -58,7 +59,7 @@ class _Reader:
 
     def fault(self, cause: str, offset: int = 0) -> DataError:
         line = self.text.count("\n", 0, self.tokens[self.at + offset][1]) + 1
-        return DataError(f"{self.source}, line {line}: {cause}.")
+        return DataError(say.ON_LINE(source=self.source, line=line, cause=cause))
 
     def value(self) -> Any:
         token = self.take()
@@ -71,9 +72,9 @@ class _Reader:
         if len(token) > 1 and token[0] in "\"'":
             return token[1:-1]
         if not self.accept("("):
-            raise self.fault(f"expected a number, c(...) or structure(...), but found {token[:20]!r}", -1)
-        if token not in ("c", "list", "structure", "integer", "double", "numeric"):
-            raise self.fault(f"{token}(...) is R code, which jigo does not run. Write the values with dump()", -1)
+            raise self.fault(say.NOT_A_VALUE(token=token[:20]), -1)
+        if token not in ("c", "list", "structure", "integer", "double", "numeric", "logical", "character"):
+            raise self.fault(say.R_CODE(name=token), -1)
         arguments = self.arguments()
         if token == "c":
             return [item for _, part in arguments for item in _as_list(part)]
@@ -88,7 +89,7 @@ class _Reader:
         arguments: list[tuple[str, Any]] = []
         while not self.accept(")"):
             if arguments and self.take() != ",":
-                raise self.fault(f"expected ',' or ')', but found {self.peek(-1)[:20]!r}", -1)
+                raise self.fault(say.NO_COMMA(token=self.peek(-1)[:20]), -1)
             name = ""
             if self.peek(1) == "=":
                 name, _ = self.take().strip("\"'`"), self.take()
@@ -97,9 +98,9 @@ class _Reader:
 
     def sequence(self, first: Any, last: Any) -> list[int]:
         if not (isinstance(first, int) and isinstance(last, int)):
-            raise self.fault("a sequence needs whole numbers", -1)
+            raise self.fault(say.SEQUENCE_NOT_WHOLE, -1)
         if abs(last - first) >= LONGEST_SEQUENCE:
-            raise LimitError(str(self.fault(f"a sequence may have at most {LONGEST_SEQUENCE:,} elements", -1)))
+            raise LimitError(self.fault(say.LONG_SEQUENCE(limit=LONGEST_SEQUENCE), -1).message)
         step = 1 if first <= last else -1
         return list(range(first, last + step, step))
 
@@ -111,12 +112,12 @@ class _Reader:
         if labels := attributes.get("levels") or attributes.get("label"):
             labels = [str(label) for label in _as_list(labels)]
             if not all(isinstance(code, int) and 1 <= code <= len(labels) for code in cells):
-                raise self.fault("a factor has a missing value, or a code with no level", -1)
+                raise self.fault(say.BAD_FACTOR, -1)
             return Coded(np.array(cells, dtype=np.int64) - 1, tuple(labels), ordered=True)
         shape = _as_list(attributes.get("dim", len(cells)))
         sound = 0 < len(shape) <= 32 and all(isinstance(size, int) and 0 <= size < 2**31 for size in shape)
         if not sound or math.prod(shape) != len(cells):
-            raise self.fault(f"an array has {len(cells)} values, which does not fit its dimensions {shape[:8]}", -1)
+            raise self.fault(say.BAD_DIMENSIONS(count=len(cells), shape=shape[:8]), -1)
         array = np.fromiter(cells, dtype=object).reshape(shape, order="F")
         return array.tolist() if array.size else array
 

@@ -7,9 +7,9 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from jigo.data.declared import Declared, Labels, Origin
+from jigo.messages import data as say
 from jigo.messages.errors import DataError
-
-_FEW_LEVELS = 20
+from jigo.messages.text import joined
 
 
 def infer_sizes(
@@ -24,32 +24,18 @@ def infer_sizes(
         if size.name in arrays or size.rank or not size.integer:
             continue
         found = _from_shapes(size.name, given, arrays, origins)
-        indices = [one.name for one in given if one.is_index and one.upper == size.name and arrays[one.name].size]
+        indices = [own.name for own in given if own.is_index and own.upper == size.name and arrays[own.name].size]
         if not found and size.name in labels:
-            found = len(labels[size.name]), f"the levels of {(indices or [size.name])[0]}"
+            found = len(labels[size.name]), say.LEVELS_OF(name=(indices or [size.name])[0])
         elif not found and indices:
             largest = max(indices, key=lambda name: arrays[name].max())
-            found = int(arrays[largest].max()), f"the largest value of {largest}"
-            _refuse_codes(size.name, found[0], [arrays[name] for name in indices], origins[largest].describe(largest))
+            found = int(arrays[largest].max()), say.LARGEST_OF(name=largest)
         if found:
             arrays[size.name] = np.array(found[0], dtype=np.int64)
-            origins[size.name] = Origin(f"inferred from {found[1]}", inferred=True)
+            origins[size.name] = Origin(say.INFERRED_FROM(clue=found[1]), inferred=True)
     for variable in given:
         if arrays[variable.name].size == 0:
-            arrays[variable.name] = _with_hidden_sizes(arrays[variable.name], variable, arrays)
-
-
-def _refuse_codes(size: str, largest: int, indices: Sequence[np.ndarray], name: str) -> None:
-    """Years or staff numbers, taken for indices, would make a group of every smaller number."""
-    if largest <= _FEW_LEVELS:
-        return
-    values = np.concatenate([one.ravel() for one in indices]).clip(min=0)
-    used = len(np.unique(values)) if largest > 2 * len(values) else np.count_nonzero(np.bincount(values))
-    if 2 * used < largest:
-        raise DataError(
-            f"{name} goes up to {largest} but has only {used} distinct values, so they look like codes and not "
-            f"indices. State them as its levels or, if they are indices, give {size}."
-        )
+            arrays[variable.name] = _with_hidden_sizes(variable, arrays, origins)
 
 
 def _from_shapes(
@@ -59,20 +45,32 @@ def _from_shapes(
     for variable in given:
         shape = arrays[variable.name].shape
         for axis, name in enumerate(variable.sizes):
-            if name == size and (shape[axis] or 0 not in shape[:axis]):
+            if name == size and (shape[axis] or 0 not in shape[:axis]) and not _is_blank(shape):
                 lengths.setdefault(shape[axis], variable.name)
     if len(lengths) > 1:
-        claims = " and ".join(f"{origins[name].describe(name)} makes it {length}" for length, name in lengths.items())
-        raise DataError(f"The data disagrees about the size {size}: {claims}.")
-    return next(((length, f"the size of {name}") for length, name in lengths.items()), None)
+        claims = [say.MAKES_IT(name=origins[name].describe(name), length=length) for length, name in lengths.items()]
+        raise DataError(say.SIZES_DISAGREE(size=size, claims=joined(claims, say.AND)))
+    return next(((length, say.SIZE_OF(name=name)) for length, name in lengths.items()), None)
 
 
-def _with_hidden_sizes(array: np.ndarray, variable: Declared, arrays: Mapping[str, np.ndarray]) -> np.ndarray:
-    """`[]` for a `matrix[0, K]` has shape (0, K). A hidden size that is an expression stays 0."""
+def _is_blank(shape: tuple[int, ...]) -> bool:
+    """As in Stan, `[]` stands for any matrix with no elements: it may lack rows, or columns."""
+    return len(shape) > 1 and not any(shape)
+
+
+def _with_hidden_sizes(variable: Declared, arrays: dict[str, np.ndarray], origins: dict[str, Origin]) -> np.ndarray:
+    """`[]` for a `matrix[0, K]` has shape (0, K). A hidden size that is an expression stays 0.
+
+    If no size that is known makes it empty, the first one that the data leaves out is 0.
+    """
+    array = arrays[variable.name]
+    sizes = [int(arrays[size]) if isinstance(size, str) and size in arrays else size for size in variable.sizes]
+    if _is_blank(array.shape) and 0 not in sizes and (name := next((s for s in sizes if isinstance(s, str)), None)):
+        arrays[name] = np.array(0, dtype=np.int64)
+        origins[name] = Origin(say.INFERRED_FROM(clue=say.SIZE_OF(name=variable.name)), inferred=True)
+    first = 0 if _is_blank(array.shape) else array.shape.index(0) + 1
     shape = list(array.shape)
-    for axis in range(shape.index(0) + 1, len(shape)):
-        size = variable.sizes[axis]
-        known = int(arrays[size]) if isinstance(size, str) and size in arrays else size
-        if shape[axis] == 0 and isinstance(known, int) and 0 < known < 2**31:
-            shape[axis] = known
-    return array.reshape(shape)
+    for axis, size in enumerate(sizes[first:], first):
+        if shape[axis] == 0 and isinstance(size, int) and 0 < size < 2**31:
+            shape[axis] = size
+    return array.reshape(shape) if 0 in shape else array

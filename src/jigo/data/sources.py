@@ -11,10 +11,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from jigo.data.declared import Declared
-from jigo.data.files import read_bytes, read_json, read_utf8
+from jigo.data.files import read_bytes, read_json, read_text
 from jigo.data.spelling import NARROW, PLAIN_NUMBER, listing, suggestion
+from jigo.messages import data as say
 from jigo.messages.errors import DataError, UsageError
-from jigo.messages.text import Text
 
 if TYPE_CHECKING:
     from jigo.data.table import DataTable
@@ -43,6 +43,8 @@ class Sources:
     named: list[Values] = field(default_factory=list)
     tables: list[DataTable] = field(default_factory=list)
     columns: dict[str, str | Sequence[str]] = field(default_factory=dict)
+    dropped: int = 0  # rows
+    notes: tuple[str, ...] = ()
 
 
 def open_sources(
@@ -56,9 +58,9 @@ def open_sources(
     decimal: str | None = None,
 ) -> Sources:
     if decimal not in (None, ".", ","):
-        raise UsageError(f"decimal must be '.' or ',', not {decimal!r}.")
+        raise UsageError(say.BAD_DECIMAL(value=decimal))
     if not isinstance(columns or {}, Mapping):
-        raise UsageError("columns must map variables to column names, such as {'y': 'sales', 'X': ['age', 'sex']}.")
+        raise UsageError(say.BAD_COLUMNS)
     variables = {variable.name: variable for variable in declared}
     opened, others, words = Sources(), [], dict[str, str]()
     for name, binding in (columns or {}).items():
@@ -68,7 +70,7 @@ def open_sources(
         if word := _as_word(source):
             name = known_variable(word[1].translate(TO_NARROW), variables).name
             if words.setdefault(name, word[2].strip()) != word[2].strip():
-                raise DataError(f"{name} is given twice: as {words[name]!r} and as {word[2]!r}.")
+                raise DataError(say.WORD_TWICE(name=name, first=words[name], second=word[2]))
         elif source is not None:
             others.append(source)
     bindings = [*opened.columns.values(), *words.values(), *(split_items(text) for text in words.values())]
@@ -94,17 +96,17 @@ def _as_word(source: Any) -> re.Match[str] | None:
 def has_table(sources: Any) -> bool:
     """Whether a source is a data frame or a file that is read as one."""
     return any(
-        Path(one).suffix.lower() not in (".json", *R_DUMPS) and not _as_word(one)
-        if isinstance(one, str | os.PathLike)
-        else hasattr(type(one), "columns")
-        for one in (sources if isinstance(sources, list | tuple) else [sources])
+        Path(source).suffix.lower() not in (".json", *R_DUMPS) and not _as_word(source)
+        if isinstance(source, str | os.PathLike)
+        else hasattr(type(source), "columns")
+        for source in (sources if isinstance(sources, list | tuple) else [sources])
     )
 
 
 def known_variable(name: str, variables: Mapping[str, Declared]) -> Declared:
     if name not in variables:
-        others = f" Its data variables are {listing(variables)}." if variables else " It has no data variables."
-        raise DataError(f"The program has no data variable {name!r}.{suggestion(str(name), variables) or others}")
+        others = say.VARIABLES_ARE(names=listing(variables)) if variables else say.NO_VARIABLES
+        raise DataError(say.NO_VARIABLE(name=name, hint=suggestion(str(name), variables) or others))
     return variables[name]
 
 
@@ -119,13 +121,10 @@ def _open(
         if isinstance(source, DataTable):
             return source
         if not (hasattr(type(source), "columns") and type(source).__name__ in ("DataFrame", "LazyFrame", "Table")):
-            raise UsageError(
-                "Data must be a mapping, a data frame, the path of a file, a NAME=VALUE word, or a list of those, "
-                f"not {type(source).__name__}."
-            )
+            raise UsageError(say.BAD_SOURCE(kind=type(source).__name__))
         from jigo.data.frames import read_frame
 
-        return read_frame(source, Text("the data frame", "データフレーム"), decimal)
+        return read_frame(source, say.THE_FRAME, decimal)
     path, name = Path(os.path.expanduser(source)), os.fspath(source)
     suffix = path.suffix.lower()
     if suffix == ".json":
@@ -133,9 +132,9 @@ def _open(
     if suffix in R_DUMPS:
         from jigo.data.rdump import read_rdump
 
-        return Values(name, read_rdump(read_utf8(path, encoding).decode(), name))
+        return Values(name, read_rdump(read_text(path, encoding), name))
     if suffix in UNREADABLE:
-        raise DataError(f"{name} is not a data file that jigo reads: CSV, TSV, xlsx, Parquet, Stan JSON or R dump.")
+        raise DataError(say.UNREADABLE(name=name))
     if suffix in WORKBOOKS:
         from jigo.data.frames import read_workbook
 
@@ -146,7 +145,7 @@ def _open(
         return read_parquet(read_bytes(path), name, decimal)
     from jigo.data.delimited import read_delimited
 
-    return read_delimited(read_utf8(path, encoding), name, wanted, decimal)
+    return read_delimited(read_text(path, encoding), name, wanted, decimal)
 
 
 def split_items(text: str) -> list[str]:
@@ -158,14 +157,14 @@ def _add_word(opened: Sources, variable: Declared, text: str) -> None:
 
     def is_column(name: str) -> bool:
         in_table = any(table.find(name, exact=False) is not None for table in opened.tables)
-        return in_table or any(name in one.values for one in opened.named if one.source)
+        return in_table or any(name in holder.values for holder in opened.named if holder.source)
 
     narrow, items = text.translate(TO_NARROW), split_items(text)
     literals = [_literal(item) for item in items]
     value: Any
     if variable.rank == 0 and re.fullmatch(r"[+-]?[1-9][0-9]{0,2}(,[0-9]{3})+(\.[0-9]*)?", narrow):
         if not variable.integer and re.fullmatch(r"[^,.]*,[^,.]*", narrow):
-            raise DataError(f"{variable.name}={text} can be read in two ways. Write it without the comma.")
+            raise DataError(say.WORD_TWO_WAYS(name=variable.name, text=text))
         value = _literal(narrow.replace(",", ""))
     elif variable.rank == 0 and len(items) == 1 and not isinstance(literals[0], str):
         value = literals[0]
@@ -176,14 +175,14 @@ def _add_word(opened: Sources, variable: Declared, text: str) -> None:
         try:
             value = json.loads(narrow)
         except (ValueError, RecursionError):
-            raise DataError(f"{variable.name}={text[:40]} is not a JSON array, such as [[1,2],[3,4]].") from None
+            raise DataError(say.WORD_NOT_JSON(name=variable.name, text=text)) from None
     elif (
         opened.tables and any(isinstance(item, str) for item in literals) and (len(items) == 1 or not variable.is_index)
     ):
         opened.columns[variable.name] = items if len(items) > 1 else text
         return
     elif len(items) > 1 and any(re.fullmatch("0[0-9]{2}", item) for item in items[1:]):
-        raise DataError(f"In {variable.name}={text[:40]}, commas separate values. Leave out thousands separators.")
+        raise DataError(say.WORD_THOUSANDS(name=variable.name, text=text))
     else:
         value = (literals if text else []) if variable.rank else text or None
     opened.named.append(Values("", {variable.name: value}, typed=True))

@@ -12,7 +12,6 @@ INVISIBLE = dict.fromkeys(map(ord, "\0\u200b\u200e\u200f\u2060\ufeff\u00ad"))
 # Only these are narrowed in a number: NFKC would also turn 10² into 102.
 NARROW = {chr(code): chr(code - 0xFEE0) for code in range(0xFF01, 0xFF5F)} | {"−": "-", "–": "-", "￥": "¥", "’": "'"}
 MISSING = frozenset({"", "na", "n/a", "#n/a", "<na>", "nan", "null", "-", "--", "—", "―", ".", "?"})
-NO_ROW_DROPPED = "jigo drops no rows: fill the cell in, or remove the row."
 _DID_YOU_MEAN = Text(" Did you mean {name!r}?", "{name!r} の間違いではありませんか。")
 PLAIN_NUMBER = r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?"
 

@@ -16,6 +16,7 @@ import numpy as np
 
 import jigo.marginals as marginals
 from jigo.data import Data, Origin
+from jigo.data.spare import time_axes
 from jigo.messages import results as say
 from jigo.messages.errors import StorageError
 from jigo.messages.text import Text
@@ -60,6 +61,9 @@ def save(file: File, saved: Saved, attributes: Mapping[str, str]) -> None:
         },
         "data": list(data),
         "labels": data.labels,
+        "dropped": data.dropped,
+        "notes": data.notes,
+        "times": time_axes(data.spare),
         "origins": {name: vars(origin) for name, origin in data.origins.items()},
     }
     text = json.dumps(_encode(record, pool)).encode()
@@ -142,7 +146,8 @@ def _read(root: h5py.File) -> Saved:
     )
     arrays = {name: values("constant_data", name) for name in record["data"]}
     origins = {name: Origin(**fields) for name, fields in record["origins"].items()}
-    return Saved(posterior, Data(arrays, record["labels"], origins), record["context"])
+    others = record.get("dropped", 0), record.get("notes", ()), record.get("times", {})  # the first files lack them
+    return Saved(posterior, Data(arrays, record["labels"], origins, *others), record["context"])
 
 
 def _encode(value: Any, pool: bytearray) -> Any:

@@ -32,6 +32,7 @@ class CombinedSummary(Table):
         lang: str,
         rope: Sequence[float] | None = None,
         reference: float = 0.0,
+        notes: Iterable[str] = (),
     ) -> None:
         self._labels, self._by = [label for label, _ in posteriors], facts["by"]
         self._summaries = [
@@ -50,7 +51,7 @@ class CombinedSummary(Table):
         title = (say.TITLE if self._by is None else say.TITLE_BY)(
             method=method, by=self._by, count=len(posteriors), seed=facts["seed"]
         )
-        super().__init__((), title=title, warnings=warnings, facts={**facts, "probability": prob}, lang=lang)
+        super().__init__((), title=title, notes=notes, warnings=warnings, facts={**facts, "probability": prob}, lang=lang)
 
     def __len__(self) -> int:
         return len(self._rows)

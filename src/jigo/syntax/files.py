@@ -6,6 +6,7 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
+from jigo.data.text import decoded
 from jigo.messages import syntax as say
 from jigo.messages.errors import LimitError, ProgramError
 from jigo.syntax.limits import MAX_CHARACTERS
@@ -15,7 +16,7 @@ _MAX_BYTES = 4 * MAX_CHARACTERS
 
 
 def read_source(path: str | os.PathLike[str]) -> str:
-    """A program file's text. Stan's code is ASCII, so comments in Shift-JIS or the like do no harm."""
+    """A program file's text."""
     try:
         with open(path, "rb") as file:
             content = file.read(_MAX_BYTES + 1)
@@ -23,7 +24,7 @@ def read_source(path: str | os.PathLike[str]) -> str:
         raise ProgramError(say.CANNOT_READ(path=path, reason=getattr(error, "strerror", error))) from None
     if len(content) > _MAX_BYTES:
         raise LimitError(say.FILE_TOO_LONG(path=path, limit=MAX_CHARACTERS))
-    return content.decode("utf-8-sig", errors="replace")
+    return decoded(content)
 
 
 def find_include(name: str, folders: Sequence[Path], span: Span) -> Path:
