@@ -84,7 +84,6 @@ def test_splitting_by_a_column():
         ([N], ["n=1"], "no data variable 'n'. Did you mean 'N'"),
         ([N], [{"N": 1}, "N=2"], "given twice"),
         ([N, J, G], {"g": ["Osaka", "osaka"]}, "only in letter case"),
-        ([N, J, G], {"g": [2023, 2024, 2023]}, "look like codes"),
         ([N, J, G], {"g": ["Osaka", "Osaka."]}, "only in punctuation"),
         ([N, J, G, Declared("u", False, ("J",))], {"g": ["b", "a"], "u": [1, 2]}, "nothing says which is which"),
         ([N], "absent.csv", "Cannot read the data file absent.csv"),

@@ -100,7 +100,9 @@ class Fits(Mapping[Hashable, Fit]):
         posteriors = [(str(name), fit.posterior) for name, fit in self._fits.items()]
         failures = {str(name): say.reason(error) for name, error in self.failures.items()}
         facts = {"by": self.by, "seed": self.seed, "failures": failures}
-        return CombinedSummary(posteriors, names, prob, self._warnings(), facts, lang or self.lang, rope, reference)
+        notes = dict.fromkeys(note for fit in self._fits.values() for note in fit.data.notes)
+        lang = lang or self.lang
+        return CombinedSummary(posteriors, names, prob, self._warnings(), facts, lang, rope, reference, notes)
 
     def plot(self, *names: str, lang: str | None = None, **options: Any) -> Figure:
         """A forest for each element, with a row for each data set. The options are those of `Fit.plot`."""

@@ -151,7 +151,9 @@ class _Binder:
         if len(found) > 1 and self.variable.is_index:
             # A table with a row per group repeats the group's column as its key.
             per_group = [self.column_of(other) for other in self.declared if other.sizes[:1] == (self.variable.upper,)]
-            rest = [(table, i) for table, i in found if all(table.find(other, exact=False) is None for other in per_group)]
+            rest = [
+                (table, i) for table, i in found if all(table.find(other, exact=False) is None for other in per_group)
+            ]
             return rest or found
         return found
 

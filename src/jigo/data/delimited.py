@@ -37,7 +37,9 @@ def read_delimited(text: str, source: str, wanted: Collection[str], decimal: str
     notation = Notation(separator * (len(names) > 1), marks_in(itertools.chain(*sample)), decimal)
     body = None
     if len(head) == HEAD_ROWS and separator != " " and "\n" in start:
-        body = _read_quickly(text.encode(errors="replace"), separator, lines[header], _column_types(len(names), sample, notation))
+        body = _read_quickly(
+            text.encode(errors="replace"), separator, lines[header], _column_types(len(names), sample, notation)
+        )
     if body is None:
         body = _read_carefully(text, source, separator, header, len(names))
     return tidy_table(source, names, body, header + 2, notation)
@@ -73,7 +75,9 @@ def _has_row_names(text: str, rows: Sequence[Sequence[str]], separator: str) -> 
     if not body or any(len(row) != len(rows[0]) + 1 for row in body) or not any(row[-1] for row in body):
         return False
     names = [row[0] for row in body]
-    is_quoted = text.startswith('"') and all(line.startswith('"') for line in text.splitlines()[1 : len(body) + 1] if line)
+    is_quoted = text.startswith('"') and all(
+        line.startswith('"') for line in text.splitlines()[1 : len(body) + 1] if line
+    )
     is_counted = separator == " " and names == [str(number + 1) for number in range(len(names))]
     return len(set(names)) == len(names) and (is_quoted or is_counted or separator == "\t")
 

@@ -41,7 +41,9 @@ def _check_sheet(archive: zipfile.ZipFile, name: str, source: str) -> None:
     for piece in _pieces(archive, name):
         if places := _FAR.findall(piece):
             if damaged := next(itertools.filterfalse(_PLACE.fullmatch, places), None):
-                raise DataError(say.BAD_WORKBOOK(source=source, reason=say.BAD_CELL(place=damaged.decode(errors="replace"))))
+                raise DataError(
+                    say.BAD_WORKBOOK(source=source, reason=say.BAD_CELL(place=damaged.decode(errors="replace")))
+                )
             columns.update({place.rstrip(b"0123456789") for place in places})
             rows = max(rows, *map(int, {place.lstrip(_LETTERS) or 0 for place in places}))
     if columns:

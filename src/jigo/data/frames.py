@@ -38,9 +38,7 @@ def read_workbook(
         name = max(headers, key=lambda name: headers[name][1])
         rivals = [other for other in headers if headers[other][1] == headers[name][1]]
         if len(rivals) > 1:
-            raise DataError(
-                say.WHICH_SHEET(source=source, names=listing(rivals), first=rivals[0])
-            )
+            raise DataError(say.WHICH_SHEET(source=source, names=listing(rivals), first=rivals[0]))
         numbers = book.load_sheet(name, header_row=None, skip_rows=0, dtypes="float").to_polars()
         header = headers[name][0]
         grid = grids[name][header + 1 :]

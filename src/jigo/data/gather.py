@@ -179,7 +179,10 @@ def supplied(
         if name not in named and name not in opened.columns and present.intersection(map(fold, some))
     }
     opened.columns.update(carried)
-    return {variable.name for variable in declared if is_supplied(variable, declared, opened)}, {**(columns or {}), **carried}
+    return {variable.name for variable in declared if is_supplied(variable, declared, opened)}, {
+        **(columns or {}),
+        **carried,
+    }
 
 
 def _stated(declared: Sequence[Declared], levels: Levels | None) -> tuple[dict[str, Labels], set[str]]:

@@ -39,13 +39,17 @@ def assign_levels(
             _order_by_number(sharing, per_level, given)
             continue
         origins = {variable.name: given[variable.name].origin for variable in sharing}
-        fixed = stated.get(key) or next((tuple(map(tidy, coded.labels)) for coded in members.values() if coded.ordered), None)
+        fixed = stated.get(key) or next(
+            (tuple(map(tidy, coded.labels)) for coded in members.values() if coded.ordered), None
+        )
         levels = fixed or find_levels(members, origins)
         if not fixed and (numeric := [index for index in sharing if index not in members]):
             raise DataError(say.NUMBERS_AND_LABELS(numbers=numeric[0].name, labels=next(iter(members)).name, size=key))
         levels = _order_by_label(sharing[0], levels, bool(fixed), per_level, given)
         if isinstance(count := _stated_count(sharing[0], given), int) and count != len(levels):
-            raise DataError(say.OTHER_COUNT(name=sharing[0].name, count=count, found=len(levels), levels=listing(levels)))
+            raise DataError(
+                say.OTHER_COUNT(name=sharing[0].name, count=count, found=len(levels), levels=listing(levels))
+            )
         for variable in members:
             bound = given[variable.name]
             assert isinstance(bound.value, Coded)
@@ -67,7 +71,9 @@ def _label_identifiers(sharing: Sequence[Declared], per_level: Sequence[Declared
         return
     codes = np.unique(np.concatenate(arrays, axis=None))
     # Against a stated count, one stray value among indices is a slip, for the bounds to refuse.
-    is_sparse = 2 * len(codes) < largest if count is None else codes[0] > count or 2 * (codes > count).sum() > len(codes)
+    is_sparse = (
+        2 * len(codes) < largest if count is None else codes[0] > count or 2 * (codes > count).sum() > len(codes)
+    )
     if not is_sparse or (count is not None and len(codes) > count):
         return
     labels = tuple(map(str, codes.tolist()))

@@ -88,7 +88,9 @@ def _require_rows(size: object, columns: Sequence[_Column], declared: Sequence[D
     if not isinstance(size, str) or any(
         size in variable.sizes[1:] or (variable.is_index and variable.upper == size) for variable in declared
     ):
-        raise DataError(say.NOT_ROWS(place=place(int(gaps.argmax())), size=size if isinstance(size, str | int) else "…"))
+        raise DataError(
+            say.NOT_ROWS(place=place(int(gaps.argmax())), size=size if isinstance(size, str | int) else "…")
+        )
     inner = kept[0] + np.flatnonzero(gaps[kept[0] : kept[-1]])
     if len(inner) and any(variable.name == size and variable.use.is_ordered for variable in declared):
         raise DataError(say.GAP_IN_SERIES(place=place(int(inner[0]))))

@@ -83,7 +83,9 @@ def _decimal_mark(cells: pl.Series, notation: Notation, integer: bool, describe:
     only_point, only_comma = (point & ~comma).arg_true(), (comma & ~point).arg_true()
     if len(only_point) and len(only_comma):
         rare, usual = (rows[0] for rows in sorted((only_comma, only_point), key=len))
-        raise DataError(say.MIXED_MARKS(here=describe(rare), rare=cells[rare], there=describe(usual), usual=cells[usual]))
+        raise DataError(
+            say.MIXED_MARKS(here=describe(rare), rare=cells[rare], there=describe(usual), usual=cells[usual])
+        )
     rows = cells.str.contains(EITHER_WAY).arg_true()
     if len(only_point):
         return "."

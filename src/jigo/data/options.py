@@ -21,7 +21,9 @@ def optional_positive(name: str, value: object, below: float = math.inf) -> None
     if value is not None and (
         isinstance(value, bool) or not isinstance(value, numbers.Real) or not 0 < float(value) < below
     ):
-        raise UsageError((say.NOT_POSITIVE if below == math.inf else say.NOT_BETWEEN)(name=name, below=below, value=value))
+        raise UsageError(
+            (say.NOT_POSITIVE if below == math.inf else say.NOT_BETWEEN)(name=name, below=below, value=value)
+        )
 
 
 def optional_choice(name: str, value: object, choices: Sequence[str]) -> None:

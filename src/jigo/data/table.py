@@ -126,4 +126,6 @@ def _mostly_text(coded: Coded) -> bool:
 
 def _missing(place: str, count: int, cell: str = "") -> DataError:
     shown = say.SHOWN_CELL(cell=cell) if cell.strip() else ""
-    return DataError(say.MISSING(place=place, shown=shown, others=say.MORE_MISSING(count=count - 1) if count > 1 else ""))
+    return DataError(
+        say.MISSING(place=place, shown=shown, others=say.MORE_MISSING(count=count - 1) if count > 1 else "")
+    )

@@ -4,11 +4,24 @@ from __future__ import annotations
 
 import datetime
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 from jigo.data.spelling import PLAIN_NUMBER, fold
 
-_MONTHS = ("january", "february", "march", "april", "may", "june", "july", "august", "september", "october", "november", "december")  # fmt: skip
+_MONTHS = (
+    "january",
+    "february",
+    "march",
+    "april",
+    "may",
+    "june",
+    "july",
+    "august",
+    "september",
+    "october",
+    "november",
+    "december",
+)
 _WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 _MONTH_NUMBERS = (
     {name[:length]: number for number, name in enumerate(_MONTHS, 1) for length in (3, 4, 9)}
@@ -87,7 +100,9 @@ def in_known_order(labels: Sequence[str]) -> list[str] | None:
     # 12/30 and 1/2 may lie in different years.
     if len(wordings) > 1 or re.search(r"[/月]", keys[0]) or keys[0].startswith("-"):
         return None
-    columns = [column for column in zip(*(map(float, part[1::2]) for part in parts), strict=True) if len(set(column)) > 1]
+    columns = [
+        column for column in zip(*(map(float, part[1::2]) for part in parts), strict=True) if len(set(column)) > 1
+    ]
     # Each number that varies must give the same order; but in 9:30 and 10:15 the first comes before the second.
     if re.fullmatch(r"\d+(:\d\d)+", keys[0]):
         return _sorted_by(labels, list(zip(*columns, strict=True)))
@@ -97,12 +112,11 @@ def in_known_order(labels: Sequence[str]) -> list[str] | None:
 
 def _sorted_by(labels: Sequence[str], keys: Sequence[Moment | float | tuple[float, ...]]) -> list[str] | None:
     """None if two labels have the same key."""
-    key_of: Callable[[str], object] = dict(zip(labels, keys, strict=True)).__getitem__
-    return sorted(labels, key=key_of) if len(set(keys)) == len(labels) else None  # type: ignore[arg-type]
+    return [label for _, label in sorted(zip(keys, labels, strict=True))] if len(set(keys)) == len(labels) else None
 
 
 def calendar_orders(labels: Sequence[str]) -> list[list[str]]:
-    """The usual orders of months or of weekdays, where a series of them could start anywhere. Empty for other labels."""
+    """The usual orders of months, or of weekdays. Empty for other labels."""
     for numbers, cycle, starts in ((_MONTH_NUMBERS, 12, (1,)), (_WEEKDAY_NUMBERS, 7, (1, 7))):
         found = [numbers.get(fold(label).rstrip("."), 0) for label in labels]
         if all(found):

@@ -15,6 +15,9 @@ SHEET = Text(
     "ブックのシートの名前か番号（既定: 必要な列のあるシート）",
 )
 DECIMAL = Text("a table's decimal mark: . or ,", "表の小数点の記号: . か ,")
+MISSING = Text(
+    "what to do with rows that lack a value (default: refuse)", "欠損のある行の扱い（既定: refuse、エラーにする）"
+)
 LEVELS = Text("an index variable's labels, in order", "添字変数や因子のラベル（順番どおりに）")
 INCLUDE_PATH = Text("another folder for #include", "#include で探すフォルダの追加")
 WARMUP = Text("warm-up iterations in each chain", "各チェーンのウォームアップの反復回数")

@@ -100,11 +100,13 @@ STRAY_QUOTE = Text(
     "{source} の {row} 行目の引用符の位置が正しくありません（{reason}）。",
 )
 EMPTY_ROW = Text(
-    "{source}, row {row} is empty. In a table of one column that may be a missing value: fill it in, or remove the row.",
+    "{source}, row {row} is empty. In a table of one column that may be a missing value: "
+    "fill it in, or remove the row.",
     "{source} の {row} 行目が空です。1 列だけの表では欠損値かもしれません。値を入れるか、行を削除してください。",
 )
 NO_ROWS = Text(
-    "{source} has no rows of data under its header ({names}).", "{source} の見出し（{names}）の下にデータの行がありません。"
+    "{source} has no rows of data under its header ({names}).",
+    "{source} の見出し（{names}）の下にデータの行がありません。",
 )
 A_TOTAL = Text(
     "{source}, row {row} is marked {word!r}, so it seems to be a total and not an observation. "
@@ -112,7 +114,9 @@ A_TOTAL = Text(
     "{source} の {row} 行目は {word!r} とあり、観測値ではなく集計の行のようです。"
     "行を削除するか、観測値であればその語を変えてください。",
 )
-BAD_WORKBOOK = Text("{source} cannot be read as a workbook: {reason}", "{source} をブックとして読み込めません：{reason}")
+BAD_WORKBOOK = Text(
+    "{source} cannot be read as a workbook: {reason}", "{source} をブックとして読み込めません：{reason}"
+)
 BAD_CELL = Text("a cell is at {place!r:.40}.", "セルの位置が {place!r:.40} になっています。")
 HUGE_WORKBOOK = Text(
     "{source} unpacks to more than the limit of {limit} GiB. Save it as CSV.",
@@ -165,7 +169,8 @@ BAD_DIMENSIONS = Text(
 
 # Words
 WORD_TWICE = Text(
-    "{name} is given twice: as {first!r} and as {second!r}.", "{name} が {first!r} と {second!r} の 2 回指定されています。"
+    "{name} is given twice: as {first!r} and as {second!r}.",
+    "{name} が {first!r} と {second!r} の 2 回指定されています。",
 )
 WORD_TWO_WAYS = Text(
     "{name}={text} can be read in two ways. Write it without the comma.",
@@ -181,10 +186,14 @@ WORD_THOUSANDS = Text(
 )
 
 # Binding
-NO_VARIABLE = Text("The program has no data variable {name!r}.{hint}", "プログラムにデータ変数 {name!r} はありません。{hint}")
+NO_VARIABLE = Text(
+    "The program has no data variable {name!r}.{hint}", "プログラムにデータ変数 {name!r} はありません。{hint}"
+)
 VARIABLES_ARE = Text(" Its data variables are {names}.", "データ変数は {names} です。")
 NO_VARIABLES = Text(" It has no data variables.", "データ変数は 1 つもありません。")
-NO_COLUMN = Text("The data has no column {column!r} for {name}.{hint}", "{name} に使う列 {column!r} がデータにありません。{hint}")
+NO_COLUMN = Text(
+    "The data has no column {column!r} for {name}.{hint}", "{name} に使う列 {column!r} がデータにありません。{hint}"
+)
 COLUMNS_ARE = Text(" The columns are {names}.", "列は {names} です。")
 NO_COLUMNS = Text(" It has no columns.", "列は 1 つもありません。")
 WHICH_COLUMN = Text(
@@ -212,7 +221,9 @@ NOT_A_TUPLE = Text(
     '{name} はタプルなので、データは {{"1": ..., "2": ...}} の形にします。{value!r:.40} は使えません。',
 )
 NO_VALUE = Text("The data has no value for {names}.", "データに {names} の値がありません。")
-ADD_A_COLUMN = Text(" Add a column for it: all the present ones are in use.", "今ある列はすべて使用中です。列を追加してください。")
+ADD_A_COLUMN = Text(
+    " Add a column for it: all the present ones are in use.", "今ある列はすべて使用中です。列を追加してください。"
+)
 BIND_A_COLUMN = Text(
     " In {sources} the unused columns are {columns}; bind one as {name}={example}.",
     "{sources} で使われていない列は {columns} です。{name}={example} の形で指定してください。",
@@ -228,9 +239,13 @@ HUGE_EMPTY = Text(
     "{name} is declared with the sizes {shape}, too large even for no elements.",
     "{name} の宣言の大きさ {shape} は、要素がないとしても大きすぎます。",
 )
-SIZES_DISAGREE = Text("The data disagrees about the size {size}: {claims}.", "大きさ {size} がデータの中で食い違っています：{claims}。")
+SIZES_DISAGREE = Text(
+    "The data disagrees about the size {size}: {claims}.", "大きさ {size} がデータの中で食い違っています：{claims}。"
+)
 MAKES_IT = Text("{name} makes it {length}", "{name} では {length}")
-NO_SPLITTER = Text("The data has no column {by!r} to split by.{hint}", "分割に使う列 {by!r} がデータにありません。{hint}")
+NO_SPLITTER = Text(
+    "The data has no column {by!r} to split by.{hint}", "分割に使う列 {by!r} がデータにありません。{hint}"
+)
 ONLY_TABLES_SPLIT = Text(" Only a table or a data frame can be split.", "分割できるのは表かデータフレームだけです。")
 NO_ROWS_TO_SPLIT = Text("{source} has no rows to split.", "{source} には分割する行がありません。")
 NOTHING_TO_SPLIT = Text(
@@ -241,7 +256,8 @@ NOTHING_TO_SPLIT = Text(
 # Values
 NULL = Text("{name} is missing (null). Give it a value.", "{name} が欠損（null）です。値を指定してください。")
 OTHER_RANK = Text(
-    "{name} {wanted} in the program, but the data gives {given}.", "{name} はプログラムでは{wanted}が、データは{given}です。"
+    "{name} {wanted} in the program, but the data gives {given}.",
+    "{name} はプログラムでは{wanted}が、データは{given}です。",
 )
 HAS_DIMENSION = Text("has 1 dimension, [{sizes}]", " 1 次元 [{sizes}] です")
 HAS_DIMENSIONS = Text("has {rank} dimensions, [{sizes}]", " {rank} 次元 [{sizes}] です")
@@ -261,16 +277,22 @@ OTHER_TYPE = Text(
     "{place} holds values of type {kind}, which are not numbers.", "{place} の値は {kind} 型で、数ではありません。"
 )
 TOO_LARGE = Text("{place} is too large for a 64-bit number.", "{place} は 64 ビットの数には大きすぎます。")
-NOT_AN_INT = Text("{place} is {cell}, but the program declares it an int.", "{place} は {cell} ですが、プログラムでは int です。")
+NOT_AN_INT = Text(
+    "{place} is {cell}, but the program declares it an int.", "{place} は {cell} ですが、プログラムでは int です。"
+)
 HUGE_INT = Text(
-    "{place} is {cell:g}, which is too large for a 64-bit int.", "{place} は {cell:g} で、64 ビットの整数には大きすぎます。"
+    "{place} is {cell:g}, which is too large for a 64-bit int.",
+    "{place} は {cell:g} で、64 ビットの整数には大きすぎます。",
 )
 RAGGED = Text(
     "{place} {extent}, but {first} {usual}. Stan's arrays cannot be ragged.",
     "{place} は{extent}が、{first} は{usual}。Stan の配列は長さをそろえる必要があります。",
 )
 IS_MISSING, IS_SINGLE = Text("is missing", "欠損しています"), Text("is a single value", " 1 つの値です")
-HAS_ELEMENT, HAS_ELEMENTS = Text("has 1 element", "要素が 1 個です"), Text("has {count} elements", "要素が {count} 個です")
+HAS_ELEMENT, HAS_ELEMENTS = (
+    Text("has 1 element", "要素が 1 個です"),
+    Text("has {count} elements", "要素が {count} 個です"),
+)
 NOT_AN_ARRAY = Text("{name} is not an array of numbers.", "{name} は数の配列ではありません。")
 MIXED_MARKS = Text(
     "{here} is {rare!r}, but {there} is {usual!r}: the column mixes decimal points and decimal commas.",
@@ -297,7 +319,8 @@ DROPPED = Text(
     "{columns} に欠損があるため、全 {total:,} 行のうち {count:,} 行を除きました。",
 )
 ALL_DROPPED = Text(
-    "Every row has a missing value in {columns}, so none is left.", "すべての行で {columns} に欠損があるため、行が残りません。"
+    "Every row has a missing value in {columns}, so none is left.",
+    "すべての行で {columns} に欠損があるため、行が残りません。",
 )
 NOT_ROWS = Text(
     "{place} is missing, and cannot be dropped: {size} counts more than the rows of observations. Fill it in.",
@@ -319,7 +342,9 @@ NO_LEVELS = Text(
     "{name} cannot have levels: it is neither an array of int<lower=1, upper=J> nor a size.",
     "{name} は int<lower=1, upper=J> の配列でも大きさでもないため、水準を持てません。",
 )
-LEVELS_OPTION = Text("levels={{{name!r}: [{quoted}]}} or --levels {word}", "levels={{{name!r}: [{quoted}]}} または --levels {word}")
+LEVELS_OPTION = Text(
+    "levels={{{name!r}: [{quoted}]}} or --levels {word}", "levels={{{name!r}: [{quoted}]}} または --levels {word}"
+)
 UNKNOWN_ORDER = Text(
     "The program treats the levels of {place} as ordered, but the order of its labels ({labels}) is unknown. "
     "State its levels in order, as in {option}; or use the numbers 1, 2, …",
@@ -341,7 +366,8 @@ MISSING_LABEL = Text(
     "独立した水準であれば、{name} の水準を指定してください。",
 )
 NOT_A_LEVEL = Text(
-    "{place} is {label!r}, which is not one of the levels {levels}.", "{place} の {label!r} は、水準 {levels} にありません。"
+    "{place} is {label!r}, which is not one of the levels {levels}.",
+    "{place} の {label!r} は、水準 {levels} にありません。",
 )
 NUMBERS_AND_LABELS = Text(
     "{numbers} holds numbers and {labels} holds labels, but both count the same {size} levels. "
@@ -368,6 +394,7 @@ EACH_GROUP_ONCE = Text(
 CODES = Text(
     "{name} goes up to {largest} but has only {used} distinct values, so they look like codes and not indices, and the "
     "program depends on their spacing. State them as its levels, as in {option}; or, if they are indices, give {size}.",
-    "{name} は最大値が {largest} なのに値は {used} 種類しかなく、添字ではなくコードのようです。また、プログラムはその間隔に"
-    "依存します。{option} のように水準として指定するか、添字であれば {size} を指定してください。",
+    "{name} は最大値が {largest} なのに値は {used} 種類しかなく、添字ではなくコードのようです。"
+    "また、プログラムはその間隔に依存します。"
+    "{option} のように水準として指定するか、添字であれば {size} を指定してください。",
 )

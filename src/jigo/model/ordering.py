@@ -14,12 +14,19 @@ from jigo.data.declared import Use
 from jigo.graph import find_terms
 from jigo.graph.expression import Expr, inputs, walk
 from jigo.graph.model_graph import ModelGraph
+from jigo.library.types import INT, REAL
 from jigo.syntax import tree
 from jigo.syntax.tree import Declaration
 
 _EQUALITIES = ("logical_eq", "logical_neq")
-_COMPARISONS = ("logical_lt", "logical_lte", "logical_gt", "logical_gte")
-_IN_SEQUENCE = ("cumulative_sum", "linspaced_vector", "linspaced_row_vector", "linspaced_array", "gaussian_dlm_obs_lpdf", "hmm_marginal")  # fmt: skip
+_IN_SEQUENCE = (
+    "cumulative_sum",
+    "linspaced_vector",
+    "linspaced_row_vector",
+    "linspaced_array",
+    "gaussian_dlm_obs_lpdf",
+    "hmm_marginal",
+)
 _BLOCKS = ("transformed parameters", "generated quantities")
 
 
@@ -92,23 +99,35 @@ class _Levels:
         if node.op == "total":  # a sum of the first g terms takes g as a number
             extent = parts[0].args[1]
             return [(extent, False), (parts[1], False)]
+        if node.stored:  # its integers are the extents of loops
+            return [(part, part.type == INT and not self._reads_index(part)) for part in parts]
         naming = {
             "element": range(1, len(parts)),
             "updated": range(2, len(parts)),
             "array": range(len(parts) - 1),
             "undefined": range(len(parts)),
-            "stored": range(len(node.args)),
         }.get(node.op, range(0))
-        if node.name in _EQUALITIES or (node.name in _COMPARISONS and self._parts_one_level(node)):
+        if node.name in _EQUALITIES or (node.name == "logical_lt" and self._parts_one_level(node)):
             naming = range(2)
         elif node.name and node.name.startswith("categorical") and node.name.endswith("_lpmf"):
             naming = range(1)
         return [(part, place in naming) for place, part in enumerate(parts)]
 
+    def _reads_index(self, node: Expr) -> bool:
+        return self.index is not None and any(part.variable is self.index for part in walk(node))
+
     def _parts_one_level(self, comparison: Expr) -> bool:
-        """As `g > 1` sets a reference level apart. Tests on counters guard the ends of loops."""
-        indices = [part for part in walk(comparison) if self.index and part.variable is self.index]
-        return not indices or any(side.number == 1 or side.variable is self.size is not None for side in comparison.args)
+        """As `1 < g` and `g < J` set a reference level apart. Tests on counters guard the ends of loops."""
+        if not self._reads_index(comparison):
+            return True
+        algebra, (low, high) = self.graph.algebra, comparison.args
+        level = next((part for part in _arithmetic(comparison) if part.op == "element" and self._is_level(part)), None)
+        if level is None:
+            return False
+        distances = [algebra.subtract(level, algebra.one)]  # from the first level, and from the last
+        distances += [algebra.subtract(algebra.variable(self.size), level)] if self.size else []
+        gap = algebra.subtract(high, low)
+        return any(gap in (distance, algebra.subtract(algebra.one, distance)) for distance in distances)
 
     def _is_sequential(self, roots: Sequence[Expr]) -> bool:
         """Whether one statement joins neighbouring levels, or reads something that was built level by level."""
@@ -117,15 +136,17 @@ class _Levels:
         for node in nodes:
             if node.op in ("element", "updated"):
                 container, subscripts = node.args[0], node.args[1 if node.op == "element" else 2 :]
-                for axis, subscript in enumerate(subscripts):
+                is_offsets = container.type.base == "int" and not container.variable  # as of a ragged array
+                for axis, subscript in enumerate(() if is_offsets else subscripts):
                     if levels := frozenset(filter(self._is_level, _arithmetic(subscript))):
                         if _is_increasing(container) or container.name in _IN_SEQUENCE:
                             return True
                         places.setdefault((_identity(container), axis, levels), set()).add(subscript)
             elif node.name in _IN_SEQUENCE and node.type.base != "int" and self._spans_levels(node):
                 return True
-            elif node.op == "array" and any(map(self._is_level, node.args[:-1])) and self._accumulates(node.args[-1]):
-                return True
+        filled = [node for node in nodes if node.op in ("array", "updated")]
+        if any(map(self._is_carried, walk(*roots, *filled))):
+            return True
         if any(self._are_neighbours(*pair) for found in places.values() for pair in itertools.combinations(found, 2)):
             return True
         return any(map(_is_increasing, nodes)) and any(map(self._selects, nodes))
@@ -134,21 +155,18 @@ class _Levels:
         containers = [part for part in (call, *call.args) if part.type.ndim]
         return any(self._counts_levels(extent) for part in containers for extent in self.graph.algebra.shape(part))
 
-    def _accumulates(self, element: Expr) -> bool:
-        """Whether it holds a real number that each pass of the loop over the levels takes from the pass before."""
-        return any(
-            part.stored and part.type.is_scalar and part.type.base == "real" and part.args
-            and self._is_level(part.args[-1]) and part in walk(*inputs(part), under=inputs)
-            for part in walk(element)
-        )  # fmt: skip
+    def _is_carried(self, node: Expr) -> bool:
+        """Whether it is a real number that a pass of the loop over the levels takes from the pass before."""
+        return bool(node.stored and node.type == REAL and node.args) and self._is_level(node.args[-1])
 
     def _are_neighbours(self, first: Expr, second: Expr) -> bool:
-        """x[t] and x[t - 1] are, as are the ends of a cycle; x[2 * j] and x[2 * j - 1], or x[j] and x[J + j], are not."""
+        """x[t] and x[t - 1] are, also in a cycle; x[2 * j] and x[2 * j - 1], or x[j] and x[J + j], are not."""
         parts = [*_arithmetic(first), *_arithmetic(second)]
         if any(part.op == "choice" or part.name == "modulus" for part in parts):
             return True
         is_strided = any(part.op == "product" and part.args[0].number != -1 for part in parts)
-        return self.graph.algebra.subtract(first, second).number is not None and not is_strided
+        lag = self.graph.algebra.subtract(first, second)
+        return not is_strided and (lag.number is not None or bool(lag.counters))
 
     def _selects(self, node: Expr) -> bool:
         """Whether the index itself is an outcome here, or chooses a branch."""

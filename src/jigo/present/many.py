@@ -51,7 +51,9 @@ class CombinedSummary(Table):
         title = (say.TITLE if self._by is None else say.TITLE_BY)(
             method=method, by=self._by, count=len(posteriors), seed=facts["seed"]
         )
-        super().__init__((), title=title, notes=notes, warnings=warnings, facts={**facts, "probability": prob}, lang=lang)
+        super().__init__(
+            (), title=title, notes=notes, warnings=warnings, facts={**facts, "probability": prob}, lang=lang
+        )
 
     def __len__(self) -> int:
         return len(self._rows)
