@@ -118,7 +118,7 @@ def test_shift_jis_comments_load_and_shift_jis_code_is_located(tmp_path):
     path.write_bytes("data { // 人数の表\r\n int N; /* 能 */ }".encode("cp932"))
     assert [one.name for one in parse(read_source(path)).data] == ["N"]
     path.write_bytes("data {\n　int N; }".encode("cp932"))
-    with pytest.raises(ProgramError, match="line 2: This character is neither ASCII nor UTF-8"):
+    with pytest.raises(ProgramError, match=r"line 2: .*ideographic space"):
         parse(read_source(path))
     with pytest.raises(ProgramError, match="Cannot read the program"):
         read_source(tmp_path / "absent.stan")

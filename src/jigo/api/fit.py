@@ -122,7 +122,7 @@ class Fit:
             rope=rope,
             reference=reference,
             points=points,
-            notes=notes,
+            notes=[*self.data.notes, *notes],
             lang=lang or self.lang,
         )
 

@@ -34,7 +34,7 @@ if TYPE_CHECKING:
     from jigo.present.methods import Methods
     from jigo.present.structure import Check
 
-READING = ("columns", "levels", "encoding", "sheet", "decimal")
+READING = ("columns", "levels", "encoding", "sheet", "decimal", "missing")
 LARGEST_SEED = 2**63 - 1
 MOST_CHAINS = 4096
 
@@ -257,7 +257,7 @@ class Model:
     ) -> Fit | Fits:
         """The posterior for this data; or, with `by`, one for each value of that column, on threads or on `executor`.
 
-        `options` are those of `read` (columns, levels, encoding, sheet, decimal) and those of the method, such as
+        `options` are those of `read` (columns, levels, encoding, sheet, decimal, missing) and of the method, such as
         iter_warmup, adapt_delta, max_treedepth, thin and inits. `lang` is the default for all that the fit shows.
         `priors` take the place of the program's own, as in `with_priors`. `preflight` gets the bound model (of the
         first data set) before any method runs, and may raise to save the wait.

@@ -42,6 +42,7 @@ def add_input(parser: ArgumentParser, *, saved: bool = False) -> None:
     group.add_argument("--encoding", help=say.ENCODING)
     group.add_argument("--sheet", help=say.SHEET)
     group.add_argument("--decimal", choices=(".", ","), metavar="MARK", help=say.DECIMAL)
+    group.add_argument("--missing", choices=("refuse", "drop"), help=say.MISSING)
     group.add_argument("--levels", action="append", type=_levels, metavar="NAME=A,B", help=say.LEVELS)
     group.add_argument("--family", help=say.FAMILY)
     group.add_argument("--link", help=say.LINK)
@@ -168,7 +169,7 @@ def model_from(arguments: Namespace) -> Model:
 
 def reading_from(arguments: Namespace) -> dict[str, Any]:
     """The keywords of `Model.read`."""
-    given = {key: getattr(arguments, key) for key in ("encoding", "sheet", "decimal")}
+    given = {key: getattr(arguments, key) for key in ("encoding", "sheet", "decimal", "missing")}
     return given | {"levels": dict(arguments.levels or ())}
 
 

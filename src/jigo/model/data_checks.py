@@ -17,18 +17,14 @@ from jigo.lowering.slots import Slot, slots
 from jigo.messages import running as say
 from jigo.messages.errors import DataError, JigoError, LimitError
 from jigo.messages.library import ABOVE_BOUND, BELOW_BOUND
+from jigo.model.ordering import Uses
 from jigo.syntax import tree
 from jigo.syntax.tree import Expression, Program
 
 
 def declared_data(program: Program) -> list[Declared]:
     """What the program asks of its data."""
-    ordinal = {
-        variable.name
-        for node in tree.walk(program)
-        if isinstance(node, tree.Call) and node.name.startswith("ordered_") and node.name.endswith("_lpmf")
-        if (variable := tree.root_variable(node.arguments[0]))
-    }
+    uses = Uses(program)
     return [
         Declared(
             slot.name,
@@ -36,7 +32,7 @@ def declared_data(program: Program) -> list[Declared]:
             tuple(map(as_size, slot.axes)),
             as_size(slot.declared.lower),
             as_size(slot.declared.upper),
-            slot.name in ordinal,
+            uses,
             slot.kind == MATRIX,
         )
         for slot in slots(*program.data)
@@ -64,7 +60,7 @@ def check_shape(data: Data, slot: Slot, shape: tuple[int, ...]) -> None:
     given = data[slot.name].shape
     # JSON's [] hides the sizes that follow an empty axis.
     seen = given.index(0) + 1 if 0 in given else len(given)
-    if len(given) == len(shape) and given[:seen] == shape[:seen]:
+    if len(given) == len(shape) and (given[:seen] == shape[:seen] or (0 in shape and not any(given))):
         return
     wanted = ", ".join(_named(node, size) for node, size in zip(slot.axes, shape, strict=True))
     name = data.describe(slot.name)

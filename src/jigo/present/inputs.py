@@ -25,7 +25,7 @@ def data_table(declared: Sequence[Declared], data: Data | None, title: str, lang
         origins = (data.origins.get(one.name, Origin()) for one in declared)
         columns.append(Column.text("values", say.VALUES, (_values(one, data) for one in declared)))
         columns.append(Column.text("source", say.SOURCE, map(_source, origins)))
-    return Table(columns, title=title, lang=lang)
+    return Table(columns, title=title, notes=data.notes if data else (), lang=lang)
 
 
 def _values(variable: Declared, data: Data) -> str:
