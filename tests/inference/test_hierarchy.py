@@ -184,6 +184,12 @@ def test_integrated_latents_are_drawn_from_their_conditional_distribution():
     assert np.cov(drawn[:, 2:].T) == pytest.approx(np.eye(J) / precision, abs=0.01)
 
 
+def test_a_scale_between_bounds_from_the_data_is_followed_on_both_sides_of_their_middle():
+    transform = transform_of(bound("real<lower=0, upper=max(y)> s; vector[6] u;", f"u ~ normal(0, s); {LIKELIHOOD}"))
+    assert transform.integrated == ["u"]
+    assert all(np.isfinite(evaluate(transform, np.array([0, 0, side]))[0]) for side in (-3.0, 3.0))
+
+
 def test_a_branch_that_was_not_recorded_is_noticed_at_once():
     statements = f"if (tau < 2) u ~ normal(0, tau); else u ~ normal(0, 0.1); {LIKELIHOOD}"
     transform = transform_of(bound("vector[6] u;", statements))
@@ -212,5 +218,5 @@ def test_a_regression_has_no_transform_and_a_hierarchy_is_described():
 def test_the_work_of_factorising_a_series_is_in_proportion_to_its_length():
     size = 100_000
     pattern = eliminate(size, np.arange(size - 1), np.arange(1, size), np.zeros(size, bool), 10**7)
-    assert len(pattern.targets) < 6 * size
-    assert len(pattern.rounds) < 25
+    assert len(pattern.updates()[0]) < 6 * size
+    assert len(pattern.starts) < 25

@@ -6,112 +6,138 @@ The reverse pass through the factorisation follows Smith (1995), Differentiation
 
 from __future__ import annotations
 
+from enum import IntEnum
 from typing import NamedTuple
 
-from jigo.compiler.dsl import Buffer, Scalar, allocate, log, routine, sqrt
+import numpy as np
+
+from jigo.compiler.dsl import Buffer, Scalar, allocate, kernel, log, sqrt
+from jigo.inference.hierarchy.elimination import Pattern
+from jigo.inference.hierarchy.native import Ints
+from jigo.inference.hierarchy.sparse import Triples, encoded, multiply_add, multiply_add_adjoint
 from jigo.inference.hierarchy.tape import clear
 
+# Nanoseconds for the work of one gradient that is not in the triples, on one core of a 2024 server.
+_PER_COORDINATE, _PER_ROUND = 5.0, 15.0
 
-class _Start(NamedTuple):
-    """How many of each come before a round."""
 
-    coordinates: Scalar
-    entries: Scalar
-    updates: Scalar
+class _Stage(IntEnum):
+    """The kinds of stage. Assembly comes once, and then each of the others for every round in turn."""
+
+    SCALING = 0  # U[i, j] = A[i, j] / D[j]
+    UPDATE = 1  # A[k, i] -= U[i, j] A[k, j]
+    SUBSTITUTION = 2  # x[j] -= U[i, j] x[i]
+
+
+_ASSEMBLY = 0  # A[i, j] += number * coefficient
+
+
+def scheduled(pattern: Pattern, places: Ints, coefficients: Ints) -> tuple[Triples, float]:
+    """All the work, for a matrix whose k-th number times `coefficients[k]` is added at `places[k]`; and its time."""
+    size, columns, rows = pattern.size, pattern.columns, pattern.rows
+    entries = np.arange(len(columns))
+    multipliers, sources, update_starts = pattern.updates()
+    kinds = [
+        ((places, np.arange(len(places)), coefficients), np.zeros(1, np.int64)),
+        ((entries, size + entries, columns), pattern.entry_starts[:-1]),
+        ((pattern.places(rows[multipliers], rows[sources]), multipliers, size + sources), update_starts[:-1]),
+        ((columns, entries, rows), pattern.entry_starts[:-1]),
+    ]
+    offsets = np.cumsum([0, *(len(indices[0]) for indices, _ in kinds)])
+    triples = np.empty((offsets[-1], 3), np.int64)
+    for start, (indices, _) in zip(offsets, kinds, strict=False):
+        for part, index in enumerate(indices):
+            triples[start : start + len(index), part] = index
+    starts = np.concatenate([*(start + own for start, (_, own) in zip(offsets, kinds, strict=False)), offsets[-1:]])
+    work, nanoseconds = encoded(triples, starts)
+    return work, nanoseconds + _PER_COORDINATE * size + _PER_ROUND * len(pattern.starts)
 
 
 class Sparsity(NamedTuple):
-    """The fields of an `elimination.Pattern`, as kernels see them."""
+    """A `Pattern` and its schedule, as kernels see them."""
 
     size: Scalar
     entry_count: Scalar
     round_count: Scalar
-    columns: Buffer
-    rows: Buffer
-    rounds: Buffer
-    targets: Buffer
-    multipliers: Buffer
-    sources: Buffer
+    starts: Buffer  # of each round among the coordinates
+    triples: Triples
 
-    def start_of(self, round_: Scalar) -> _Start:
-        return _Start(*(self.rounds[3 * round_ + part] for part in range(3)))
+    def stage(self, kind: _Stage, round_: Scalar) -> Scalar:
+        return 1 + int(kind) * self.round_count + round_
 
 
 class Factor(NamedTuple):
-    matrix: Buffer  # A on entry, then D and U D
+    matrix: Buffer  # D, then U D below its diagonal
     unit: Buffer  # U, below its diagonal
     variances: Buffer  # 1 / D
+    deviations: Buffer  # their roots
 
     @staticmethod
     def empty(sparsity: Sparsity) -> Factor:
         size, entries = sparsity.size, sparsity.entry_count
-        return Factor(allocate(size + entries), allocate(entries), allocate(size))
+        return Factor(allocate(size + entries), allocate(entries), allocate(size), allocate(size))
 
 
-@routine
-def factorise(sparsity: Sparsity, factor: Factor) -> Scalar:
-    """Gives log |dx / dz|, which is NaN unless A is positive definite."""
-    (matrix, unit, variances), size = factor, sparsity.size
+@kernel
+def factorise(sparsity: Sparsity, numbers: Buffer, coefficients: Buffer, factor: Factor) -> Scalar:
+    """Assemble A and factorise it. Gives log |dx / dz|, which is NaN unless A is positive definite."""
+    (matrix, unit, variances, deviations), size, triples = factor, sparsity.size, sparsity.triples
+    clear(matrix, size + sparsity.entry_count)
+    clear(unit, sparsity.entry_count)
+    multiply_add(triples, _ASSEMBLY, 1.0, matrix, numbers, coefficients)
     for round_ in range(sparsity.round_count):
-        start, end = sparsity.start_of(round_), sparsity.start_of(round_ + 1)
-        for j in range(start.coordinates, end.coordinates):
+        for j in range(sparsity.starts[round_], sparsity.starts[round_ + 1]):
             variances[j] = 1 / matrix[j]
-        for e in range(start.entries, end.entries):
-            unit[e] = matrix[size + e] * variances[sparsity.columns[e]]
-        for t in range(start.updates, end.updates):
-            target = sparsity.targets[t]
-            matrix[target] = matrix[target] - unit[sparsity.multipliers[t]] * matrix[sparsity.sources[t]]
+        multiply_add(triples, sparsity.stage(_Stage.SCALING, round_), 1.0, unit, matrix, variances)
+        multiply_add(triples, sparsity.stage(_Stage.UPDATE, round_), -1.0, matrix, unit, matrix)
     total = 0.0
     for j in range(size):
+        deviations[j] = sqrt(variances[j])
         total += log(variances[j])
     return total / 2
 
 
-@routine
+@kernel
 def substitute(sparsity: Sparsity, factor: Factor, z: Buffer, x: Buffer) -> None:
     """x has room for the constant."""
     for j in range(sparsity.size):
-        x[j] = sqrt(factor.variances[j]) * z[j]
+        x[j] = factor.deviations[j] * z[j]
     x[sparsity.size] = 1.0
-    for e in range(sparsity.entry_count - 1, -1, -1):
-        j = sparsity.columns[e]
-        x[j] = x[j] - factor.unit[e] * x[sparsity.rows[e]]
+    for round_ in range(sparsity.round_count - 1, -1, -1):
+        multiply_add(sparsity.triples, sparsity.stage(_Stage.SUBSTITUTION, round_), -1.0, x, factor.unit, x)
 
 
-@routine
+@kernel
 def standardise(sparsity: Sparsity, factor: Factor, x: Buffer, z: Buffer) -> None:
     """The inverse of `substitute`."""
     for j in range(sparsity.size):
         z[j] = x[j]
-    for e in range(sparsity.entry_count):
-        j = sparsity.columns[e]
-        z[j] = z[j] + factor.unit[e] * x[sparsity.rows[e]]
+    for round_ in range(sparsity.round_count):
+        multiply_add(sparsity.triples, sparsity.stage(_Stage.SUBSTITUTION, round_), 1.0, z, factor.unit, x)
     for j in range(sparsity.size):
-        z[j] = z[j] / sqrt(factor.variances[j])
+        z[j] = z[j] / factor.deviations[j]
 
 
-@routine
-def pull_back(sparsity: Sparsity, factor: Factor, z: Buffer, x: Buffer, gradient: Buffer, by_matrix: Buffer) -> None:
-    """Turn the gradient of a function of x into that for z, and write that for A. Both include log |dx / dz|."""
-    (matrix, unit, variances), size = factor, sparsity.size
-    by_unit, by_variance = allocate(sparsity.entry_count), allocate(size)
-    for e in range(sparsity.entry_count):
-        i, own = sparsity.rows[e], gradient[sparsity.columns[e]]
-        by_unit[e] = -own * x[i]
-        gradient[i] = gradient[i] - unit[e] * own
-    for j in range(size):
-        gradient[j] = gradient[j] * sqrt(variances[j])
-        by_variance[j] = (gradient[j] * z[j] + 1) * matrix[j] / 2
+@kernel
+def pull_back(
+    sparsity: Sparsity, numbers: Buffer, factor: Factor, z: Buffer, x: Buffer, gradient: Buffer, by_coefficient: Buffer
+) -> None:
+    """Turn the gradient for x into that for z, and add to that for the coefficients. Both include log |dx / dz|."""
+    (matrix, unit, variances, deviations), size, triples = factor, sparsity.size, sparsity.triples
+    by_matrix, by_unit, by_variance, _ = Factor.empty(sparsity)
     clear(by_matrix, size + sparsity.entry_count)
+    clear(by_unit, sparsity.entry_count)
+    for round_ in range(sparsity.round_count):
+        stage = sparsity.stage(_Stage.SUBSTITUTION, round_)
+        multiply_add_adjoint(triples, stage, -1.0, gradient, unit, x, by_unit, gradient)
+    for j in range(size):
+        gradient[j] = gradient[j] * deviations[j]
+        by_variance[j] = (gradient[j] * z[j] + 1) * matrix[j] / 2
     for round_ in range(sparsity.round_count - 1, -1, -1):
-        start, end = sparsity.start_of(round_), sparsity.start_of(round_ + 1)
-        for t in range(start.updates, end.updates):
-            adjoint, multiplier, source = by_matrix[sparsity.targets[t]], sparsity.multipliers[t], sparsity.sources[t]
-            by_unit[multiplier] = by_unit[multiplier] - adjoint * matrix[source]
-            by_matrix[source] = by_matrix[source] - adjoint * unit[multiplier]
-        for e in range(start.entries, end.entries):
-            j = sparsity.columns[e]
-            by_matrix[size + e] = by_matrix[size + e] + by_unit[e] * variances[j]
-            by_variance[j] = by_variance[j] + by_unit[e] * matrix[size + e]
-        for j in range(start.coordinates, end.coordinates):
+        stage = sparsity.stage(_Stage.UPDATE, round_)
+        multiply_add_adjoint(triples, stage, -1.0, by_matrix, unit, matrix, by_unit, by_matrix)
+        stage = sparsity.stage(_Stage.SCALING, round_)
+        multiply_add_adjoint(triples, stage, 1.0, by_unit, matrix, variances, by_matrix, by_variance)
+        for j in range(sparsity.starts[round_], sparsity.starts[round_ + 1]):
             by_matrix[j] = -by_variance[j] * variances[j] * variances[j]
+    multiply_add_adjoint(triples, _ASSEMBLY, 1.0, by_matrix, numbers, by_coefficient, None, by_coefficient)

@@ -32,6 +32,7 @@ from jigo.compiler.dsl import (
 )
 from jigo.inference.hierarchy.factor import Factor, Sparsity, factorise, pull_back, standardise, substitute
 from jigo.inference.hierarchy.native import Ints, Reals, call_entry, compiled
+from jigo.inference.hierarchy.sparse import Triples
 from jigo.inference.hierarchy.tape import OPERANDS, Functions, backpropagate, clear, evaluate
 from jigo.messages import hierarchy as say
 
@@ -64,21 +65,15 @@ class Layout(NamedTuple):
     function_state: int
     node_count: int
     nodes: Ints
-    # A[places[k]] gains numbers[k] * coefficient[coefficients[k]].
-    addend_count: int
-    places: Ints
-    coefficients: Ints
-    numbers: Reals
+    numbers: Reals  # which multiply them in A
     # A Sparsity.
     size: int
     entry_count: int
     round_count: int
-    columns: Ints
-    rows: Ints
-    rounds: Ints
-    targets: Ints
-    multipliers: Ints
-    sources: Ints
+    starts: Ints
+    runs: Ints
+    singles: Ints
+    stages: Ints
 
     def table(self) -> Ints:
         return np.array([field.ctypes.data if isinstance(field, np.ndarray) else field for field in self], np.int64)
@@ -98,7 +93,8 @@ class _Model:
 
     @property
     def sparsity(self) -> Sparsity:
-        return Sparsity(*(getattr(self, name) for name in Sparsity._fields))
+        triples = Triples(self.runs, self.singles, self.stages)
+        return Sparsity(self.size, self.entry_count, self.round_count, self.starts, triples)
 
 
 class _Work(NamedTuple):
@@ -117,14 +113,10 @@ class _Work(NamedTuple):
 @routine
 def _condition(table: Buffer, work: _Work, q: Buffer) -> Scalar:
     """Factorise A at the hyperparameters in q, and give log |dx / dz|."""
-    model, matrix = _Model(table), work.factor.matrix
+    model = _Model(table)
     functions = Functions(model.function_address, model.function_state)
     evaluate(model.nodes, model.node_count, functions, q, work.values, work.partials)
-    clear(matrix, model.size + model.entry_count)
-    places, numbers, coefficients = model.places, model.numbers, model.coefficients
-    for k in range(model.addend_count):
-        matrix[places[k]] = matrix[places[k]] + numbers[k] * work.values[coefficients[k]]
-    return factorise(model.sparsity, work.factor)
+    return factorise(model.sparsity, model.numbers, work.values, work.factor)
 
 
 @kernel
@@ -188,8 +180,9 @@ def log_density(table: Buffer, weights: Buffer, point: Buffer, gradient: Buffer,
         above, below = _distances(model, work.x, k)
         slope, j = 1 / above + 1 / below, model.bounded[k]
         by_x[j] = by_x[j] * slope + (1 / below - 1 / above)
-    by_matrix, by_value = allocate(model.size + model.entry_count), allocate(model.node_count)
-    pull_back(model.sparsity, work.factor, work.z, work.x, by_x, by_matrix)
+    by_value = allocate(model.node_count)
+    clear(by_value, model.node_count)
+    pull_back(model.sparsity, model.numbers, work.factor, work.z, work.x, by_x, by_value)
 
     errors, squares, integrated = 0.0, 0.0, model.integrated
     for k in range(model.integrated_count):
@@ -197,10 +190,6 @@ def log_density(table: Buffer, weights: Buffer, point: Buffer, gradient: Buffer,
         squares += work.z[integrated[k]] ** 2
     check(errors * model.integrated_count <= _TOLERANCE**2 * squares, say.NOT_NORMAL)
 
-    clear(by_value, model.node_count)
-    places, numbers, coefficients = model.places, model.numbers, model.coefficients
-    for k in range(model.addend_count):
-        by_value[coefficients[k]] = by_value[coefficients[k]] + numbers[k] * by_matrix[places[k]]
     backpropagate(model.nodes, model.node_count, work.partials, by_value, by_q)
     _gather(gradient, by_q, model.hypers, model.hyper_count)
     _gather(gradient.view(model.hyper_count), by_x, model.free, model.free_count)

@@ -78,8 +78,9 @@ _ARITHMETIC = {
     "div": Operation.DIVIDE,
 }
 _ORDERINGS = frozenset({"lt", "le"})
+_CONNECTIVES = frozenset({"and", "or", "not"})
 _FUNCTIONS = frozenset({"apply", "sqrt", "abs", "copysign"})
-_EXP, _LOG = int(Operation.FUNCTION), int(Operation.FUNCTION) + 1
+_ON_EVERY_TAPE = {exp: Operation.EXP, log: Operation.LOG}
 _Function = tuple[str, Primitive | None, int]  # an operation's kind, its primitive, and its number of arguments
 
 
@@ -241,20 +242,35 @@ def _arithmetic(tape: Buffer, operation: Scalar, a: Scalar, b: Scalar) -> Scalar
 def _function(tape: Buffer, value: Scalar, operation: Scalar, a: Scalar, b: Scalar, c: Scalar) -> Scalar:
     if not (is_reference(bits(a)) | is_reference(bits(b)) | is_reference(bits(c))):
         return value
-    if operation == _LOG:
+    if operation == int(Operation.LOG):
         inner = tape.view(_HEADER + WIDTH * node_of(bits(a)))
-        if bits(inner[0]) == _EXP:
+        if bits(inner[0]) == int(Operation.EXP):
             return inner[1]  # so a lognormal latent is normal in its unconstrained coordinate
     return _append(tape, value, operation, a, b, c)
 
 
 @routine(returns=REAL)
-def _choice(tape: Buffer, taken: Scalar, low: Scalar, high: Scalar, then: Scalar, otherwise: Scalar) -> Scalar:
-    """select(low < high, then, otherwise), of which `taken` is the present result. Tests for infinity are settled."""
-    margin = _arithmetic(tape, int(Operation.SUBTRACT), high, low)
-    if not (is_reference(bits(margin)) & is_finite(_plain(tape, margin))):
+def _choice(tape: Buffer, margin: Scalar, then: Scalar, otherwise: Scalar) -> Scalar:
+    taken = select(_plain(tape, margin) > 0, then, otherwise)
+    if not is_reference(bits(margin)):
         return taken
     return _append(tape, _plain(tape, taken), int(Operation.CHOOSE), margin, then, otherwise)
+
+
+@routine(returns=REAL)
+def _difference(tape: Buffer, low: Scalar, high: Scalar, settled: Scalar) -> Scalar:
+    """high - low. A test for infinity is `settled` instead, since no valid point fails it."""
+    if not (is_finite(_plain(tape, low)) & is_finite(_plain(tape, high))):
+        return settled
+    difference = _arithmetic(tape, int(Operation.SUBTRACT), high, low)
+    return select(is_reference(bits(difference)), difference, settled)
+
+
+def _comparisons(condition: Op) -> list[Op]:
+    """The orderings from which a condition is built by and, or and not."""
+    if condition.kind in _CONNECTIVES:
+        return [ordering for part in condition.args for ordering in _comparisons(part)]
+    return [condition] if condition.kind in _ORDERINGS else []
 
 
 def _applied(function: _Function, arguments: Sequence[Scalar]) -> Scalar:
@@ -280,7 +296,7 @@ class _Rewriter:
     """Turns IR that computes reals into IR that records them."""
 
     def __init__(self) -> None:
-        self.functions: list[_Function] = [("apply", exp, 1), ("apply", log, 1)]
+        self.functions: list[_Function] = []
         self.routines: dict[Function, Function] = {}
 
     def optimised(self, function: Function) -> Function:
@@ -298,10 +314,11 @@ class _Rewriter:
         from jigo.compiler.autodiff.derivatives import activity
 
         ops = list(walk(function.body))
-        choices = [op for op in ops if op.kind == "select" and op.type == REAL and op.args[0].kind in _ORDERINGS]
+        choices = [op for op in ops if op.kind == "select" and op.type == REAL]
+        compared = {op: [arg for ordering in _comparisons(op.args[0]) for arg in ordering.args] for op in choices}
         active = activity(ops, sources)
         # A choice between two constants has no derivative, yet depends on the parameters that it compares.
-        while steered := [op for op in choices if op not in active and not active.isdisjoint(op.args[0].args)]:
+        while steered := [op for op in choices if op not in active and not active.isdisjoint(compared[op])]:
             active = activity(ops, [*active, *steered])
         _Body(self, tape, active, replaced).emit(function.body)
 
@@ -319,6 +336,8 @@ class _Rewriter:
         return self.routines[function]
 
     def number(self, function: _Function) -> int:
+        if function[1] in _ON_EVERY_TAPE:
+            return int(_ON_EVERY_TAPE[function[1]])
         if function not in self.functions:
             self.functions.append(function)
         return Operation.FUNCTION + self.functions.index(function)
@@ -355,6 +374,18 @@ class _Body:
     def _plain(self, op: Op) -> Op:
         return lift(_plain(self.tape, Value(op)), REAL) if op.type == REAL and op.kind != "const" else op
 
+    def _margin(self, condition: Op) -> Scalar:
+        """A real that is positive where the condition holds."""
+        settled = select(Value(condition), 1.0, -1.0)
+        if condition in self.compared:
+            return _difference(self.tape, *map(Value, self.compared[condition]), settled)
+        if condition.kind not in _CONNECTIVES:
+            return settled
+        first, *rest = map(self._margin, condition.args)
+        if not rest:
+            return _arithmetic(self.tape, int(Operation.MULTIPLY), first, -1.0)
+        return _choice(self.tape, first, *((rest[0], -1.0) if condition.kind == "and" else (1.0, rest[0])))
+
     def _recorded(self, op: Op) -> Scalar | None:
         tape, builder, arguments = self.tape, current(), [Value(arg) for arg in op.args]
         if op.type == REAL and op.kind in _ARITHMETIC:
@@ -371,9 +402,8 @@ class _Body:
             value = _applied(function, [Value(self._plain(arg)) for arg in op.args])
             padding = [0.0] * (len(OPERANDS) - len(arguments))
             return _function(tape, value, self.rewriter.number(function), *arguments, *padding)
-        if op.kind == "select" and op.type == REAL and op.args[0] in self.compared:
-            builder.region.append(op)
-            return _choice(tape, Value(op), *map(Value, self.compared[op.args[0]]), *arguments[1:])
+        if op.kind == "select" and op.type == REAL and not self.compared.keys().isdisjoint(_comparisons(op.args[0])):
+            return _choice(tape, self._margin(op.args[0]), *arguments[1:])
         if op.kind == "call":
             op.args, op.attr = (*op.args, tape.pointer), self.rewriter.routine(op.attr)
         elif op.kind == "foreign" and op.attr.writes:

@@ -9,15 +9,17 @@ import numpy as np
 
 from jigo.inference.hierarchy.candidates import Candidate
 from jigo.inference.hierarchy.elimination import Pattern, eliminate
-from jigo.inference.hierarchy.expansion import Entries, Expansion, Products, Treatment
+from jigo.inference.hierarchy.expansion import Expansion, Products, Treatment
+from jigo.inference.hierarchy.factor import scheduled
+from jigo.inference.hierarchy.sparse import Triples
 from jigo.inference.hierarchy.native import Flags, Ints, Reals
 from jigo.inference.hierarchy.recording import Recording
 from jigo.inference.hierarchy.sites import Sites
 from jigo.inference.hierarchy.tape import Tape, is_reference
 from jigo.messages.errors import LimitError
 
-# Nanoseconds for each part of one gradient of the transform, measured on one core of a 2024 server.
-_PER_COORDINATE, _PER_ENTRY, _PER_UPDATE, _PER_ADDEND, _PER_NODE = 6.0, 5.0, 2.5, 2.0, 8.0
+_PER_NODE = 6.0  # nanoseconds for a coefficient and its derivative, on one core of a 2024 server
+_PER_TRIPLE = 0.7  # and for one of the triples of `sparse.py`, if most of them are in runs
 _STEPS_PER_NODE, _FEWEST_STEPS = 40, 5_000_000  # the work that expanding may take, against the length of the tape
 _LEAST_CAPACITY, _GROWTH, _MOST_CAPACITY = 2**9, 4, 2**25
 _MOST_POSTPONED = 32  # coordinates that are not normal, and are eliminated last so that the others integrate out
@@ -34,22 +36,14 @@ class Structure:
     exact: Products
     sites: Sites
     separated: Treatment | None  # products with all these flags leave their cross entries out of A
-    entries: Entries  # before any fitting
-    coefficients: Tape  # with an output for each of the entries
+    is_fitted: bool  # whether A depends on warm-up draws
+    coefficients: Tape
     pattern: Pattern
-    places: Ints  # of the entries
     is_normal: Flags  # whether z is exactly standard normal, and independent of all else
-
-    @property
-    def nanoseconds(self) -> float:
-        pattern = self.pattern
-        factoring = _PER_COORDINATE * pattern.size + _PER_ENTRY * len(pattern.rows) + _PER_UPDATE * len(pattern.targets)
-        return factoring + _PER_ADDEND * len(self.places) + _PER_NODE * len(self.coefficients.nodes)
-
-    @property
-    def is_fitted(self) -> bool:
-        """Whether A depends on warm-up draws."""
-        return bool(self.entries.approximate.any())
+    triples: Triples
+    entry_order: Ints  # in which the triples read the numbers of the expansion's entries
+    unfitted: Reals  # those numbers before there are draws
+    nanoseconds: float  # for one gradient, beside the program's own
 
     @property
     def is_bounded(self) -> bool:
@@ -74,7 +68,8 @@ class Structure:
             x[self.pattern.order] = self.values(points).mean(0)
             tape = Tape(everything, np.arange(len(everything)), self.coefficients.functions)
             means = x, tape.values(points.mean(0, keepdims=True))[0]
-        return self.expansion.entries(_separating(products, self.separated), _budget(self.expansion), means).numbers
+        entries = self.expansion.entries(_separating(products, self.separated), _budget(self.expansion), means)
+        return entries.numbers[self.entry_order]
 
 
 def _budget(expansion: Expansion) -> int:
@@ -120,13 +115,17 @@ class Analysis:
     def _structure(self, separated: Treatment | None, most_nanoseconds: float) -> Structure | None:
         expansion, exact, sites = self._expanded = self._expanded or self._expand()
         entries = expansion.entries(_separating(sites.unfitted(exact), separated), _budget(expansion))
-        if _PER_ADDEND * len(entries.rows) > most_nanoseconds:
+        if not 0 < _PER_TRIPLE * len(entries.rows) <= most_nanoseconds:
             return None
         postponed = entries.approximate & (entries.approximate.sum() <= min(_MOST_POSTPONED, expansion.size // 2))
-        most_updates = int(most_nanoseconds / _PER_UPDATE)
+        most_updates = int(most_nanoseconds / _PER_TRIPLE)
         pattern = eliminate(expansion.size, entries.columns, entries.rows, postponed, most_updates)
         if pattern is None:
             return None
+        coefficients = Tape(expansion.coefficients, entries.coefficients, self._recording.functions).pruned()
+        places = pattern.places(pattern.numbers[entries.columns], pattern.numbers[entries.rows])
+        order = np.argsort(coefficients.outputs * (places.max() + 1) + places)
+        triples, nanoseconds = scheduled(pattern, places[order], coefficients.outputs[order])
         return Structure(
             self._variables,
             np.concatenate([variable.positions for variable in self._variables])[pattern.order],
@@ -135,9 +134,12 @@ class Analysis:
             exact,
             sites,
             separated,
-            entries,
-            Tape(expansion.coefficients, entries.coefficients, self._recording.functions).pruned(),
+            bool(entries.approximate.any()),
+            coefficients,
             pattern,
-            pattern.places(entries.columns, entries.rows),
             ~pattern.downstream(entries.approximate[pattern.order]),
+            triples,
+            order,
+            entries.numbers[order],
+            nanoseconds + _PER_NODE * len(coefficients.nodes),
         )

@@ -20,7 +20,9 @@ from jigo.compiler.dsl import (
     allocate,
     call_address,
     context,
+    exp,
     from_bits,
+    log,
     kernel,
     loop,
     poll,
@@ -45,7 +47,9 @@ class Operation(IntEnum):
     MULTIPLY = 3
     DIVIDE = 4
     CHOOSE = 5  # the second operand if the first is positive, else the third
-    FUNCTION = 6
+    EXP = 6
+    LOG = 7
+    FUNCTION = 8
 
 
 class Functions(NamedTuple):
@@ -99,6 +103,10 @@ def evaluate(
         elif operation == int(Operation.CHOOSE):
             values[n] = select(a > 0, b, value_of(node[3], values))
             slopes[0], slopes[1], slopes[2] = 0.0, select(a > 0, 1.0, 0.0), select(a > 0, 0.0, 1.0)
+        elif operation == int(Operation.EXP):
+            values[n] = slopes[0] = exp(a)
+        elif operation == int(Operation.LOG):
+            values[n], slopes[0] = log(a), 1 / a
         else:
             request[0], request[1], request[2], request[3] = float(operation), a, b, value_of(node[3], values)
             call_address(functions.address, context(), functions.state, request, 0, 0, answer, returns=INT, writes=(5,))

@@ -67,7 +67,7 @@ class Conditioning:
         self.source = np.concatenate([self._hypers, np.full(free, -1)])
         self.dim, self.standard = len(self.source), self.source < 0
         self.scales: dict[int, float] = {}
-        self._layout = self._laid_out(structure.entries.numbers if numbers is None else numbers)
+        self._layout = self._laid_out(structure.unfitted if numbers is None else numbers)
         self._table = self._layout.table()
         self.native = Native(kernels.log_density.code().address, self._table.ctypes.data, density.weights, self)
 
@@ -175,17 +175,10 @@ class Conditioning:
             function_state=tape.functions.state,
             node_count=len(tape.nodes),
             nodes=tape.nodes,
-            addend_count=len(numbers),
-            places=structure.places,
-            coefficients=tape.outputs,
             numbers=numbers,
             size=pattern.size,
             entry_count=len(pattern.rows),
-            round_count=len(pattern.rounds) - 1,
-            columns=pattern.columns,
-            rows=pattern.rows,
-            rounds=pattern.rounds,
-            targets=pattern.targets,
-            multipliers=pattern.multipliers,
-            sources=pattern.sources,
+            round_count=len(pattern.starts) - 1,
+            starts=pattern.starts,
+            **structure.triples._asdict(),
         )
