@@ -17,10 +17,10 @@ from jigo.inference.hierarchy.structure import Analysis, Structure
 from jigo.inference.hierarchy.tape import Operation, is_reference, node_of
 from jigo.inference.hierarchy.transform import Conditioning, Model
 from jigo.inference.starts import initial_points
-from jigo.lowering.points import Gradient
 from jigo.messages import hierarchy as say
 from jigo.messages.errors import EvaluationError, LimitError
 from jigo.messages.text import Text
+from jigo.model.cost import gradient_nanoseconds
 
 if TYPE_CHECKING:
     from jigo.model.density import Density
@@ -59,7 +59,7 @@ def find_transform(density: Density, points: Reals) -> Conditioning | None:
     unbounded = [candidate for candidate in found if not candidate.is_bounded]
 
     def best(variables: Sequence[Candidate], fallback: Callable[[], Conditioning | None]) -> Conditioning | None:
-        nanoseconds = 150 + 5 * density.dim + density.prepare(Gradient, *density.skipped).divisible / 20
+        nanoseconds = gradient_nanoseconds(density)
         for structure in _structures(density, verdicts, recording, variables, nanoseconds):
             transform = Conditioning(Model(density, structure, nanoseconds, fallback), integrates=True)
             if transform.is_valid_at(points):

@@ -91,7 +91,11 @@ def choose(nodes: Ints, priors: Ints, candidates: Sequence[Candidate]) -> tuple[
     meetings = [(kind, first, second) for kind, first, second, _ in keys_of(table).tolist()]
     latents = _union(bit for bit in by_bit if by_bit[bit].is_latent)
     # A product such as x * f(x) scales nothing: it is one more function of x.
-    products = [(first, second) for kind, first, second in meetings if kind != _Meeting.ARGUMENT and not first & second & latents]
+    products = [
+        (first, second)
+        for kind, first, second in meetings
+        if kind != _Meeting.ARGUMENT and not first & second & latents
+    ]
     scalings = [pair for pair in products if (_Meeting.SCALING, *pair) in meetings]
     arguments = [(first, second) for kind, first, second in meetings if kind == _Meeting.ARGUMENT]
 

@@ -87,7 +87,14 @@ def multiply_add(triples: Triples, stage: Scalar, sign: float, out: Buffer, a: B
 
 @kernel
 def multiply_add_adjoint(
-    triples: Triples, stage: Scalar, sign: float, by_out: Buffer, a: Buffer, b: Buffer, by_a: Buffer | None, by_b: Buffer
+    triples: Triples,
+    stage: Scalar,
+    sign: float,
+    by_out: Buffer,
+    a: Buffer,
+    b: Buffer,
+    by_a: Buffer | None,
+    by_b: Buffer,
 ) -> None:
     """Add to the adjoints of `a`, unless it is constant, and of `b`. Each swaps its role with that of `out`."""
     bounds = triples.stages.view(_STAGE * stage)

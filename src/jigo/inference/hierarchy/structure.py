@@ -11,10 +11,10 @@ from jigo.inference.hierarchy.candidates import Candidate
 from jigo.inference.hierarchy.elimination import Pattern, eliminate
 from jigo.inference.hierarchy.expansion import Expansion, Products, Treatment
 from jigo.inference.hierarchy.factor import scheduled
-from jigo.inference.hierarchy.sparse import Triples
 from jigo.inference.hierarchy.native import Flags, Ints, Reals
 from jigo.inference.hierarchy.recording import Recording
 from jigo.inference.hierarchy.sites import Sites
+from jigo.inference.hierarchy.sparse import Triples
 from jigo.inference.hierarchy.tape import Tape, is_reference
 from jigo.messages.errors import LimitError
 

@@ -66,7 +66,6 @@ class Conditioning:
         self._hypers, free = np.flatnonzero(is_hyper), np.count_nonzero(~self._is_integrated)
         self.source = np.concatenate([self._hypers, np.full(free, -1)])
         self.dim, self.standard = len(self.source), self.source < 0
-        self.scales: dict[int, float] = {}
         self._layout = self._laid_out(structure.unfitted if numbers is None else numbers)
         self._table = self._layout.table()
         self.native = Native(kernels.log_density.code().address, self._table.ctypes.data, density.weights, self)
@@ -90,7 +89,7 @@ class Conditioning:
             return self._model.fallback()
         return Conditioning(self._model, integrates=False) if self._is_integrated.any() else None
 
-    def refitted(self, points: Reals, gradients: Reals | None = None) -> Conditioning:
+    def refitted(self, points: Reals) -> Conditioning:
         """A transform whose approximations are fitted to these rows of the sampler's coordinates."""
         structure = self._structure
         if not structure.is_fitted:
