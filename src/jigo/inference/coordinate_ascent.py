@@ -9,7 +9,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, TypeVar
 
 import numpy as np
 
@@ -24,6 +24,7 @@ from jigo.messages.errors import NoAnswerError
 if TYPE_CHECKING:
     from jigo.model.density import Density
 
+Value = TypeVar("Value", float, np.ndarray)
 _MOST_JOINED = 200
 _MOST_SWEEPS = 2000
 # The largest move in a sweep, in sds for a normal factor and in logs for any other.
@@ -43,9 +44,17 @@ def ascend(density: Density) -> Ascent:
     """Update each factor in turn until none moves. NoAnswerError names the line of a model that is not conjugate."""
     if not density.dim:
         raise NoAnswerError(say.NO_PARAMETERS)
+    return converge(MeanField(density, *conjugate_structure(density)))
+
+
+def conjugate_structure(density: Density) -> tuple[list[Match], list[set[int]]]:
+    """The factors' families, and for each the normal factors whose variance bears on it. Integers are held fixed."""
     require_plain_declarations(density)
     matches = conditional_matches(density, _MOST_JOINED, strict=True)
-    state = _State(density, matches, _squared_beside(density, matches))
+    return matches, _squared_beside(density, matches)
+
+
+def converge(state: MeanField) -> Ascent:
     elbo, move = list[float](), np.inf
     while move > _SETTLED and len(elbo) < _MOST_SWEEPS:
         move = state.sweep()
@@ -58,7 +67,7 @@ def _squared_beside(density: Density, matches: list[Match]) -> list[set[int]]:
     """For each factor, the normal ones whose variance bears on it. Only one variance may enter a product."""
     owners = {subject: k for k, match in enumerate(matches) for subject in (*match.locations, match.bounded)}
     beside: list[set[int]] = [set() for _ in matches]
-    for term, form in term_forms(density, {output.name for output in density.parameters}).items():
+    for term, form in term_forms(density, {p.name for p in density.parameters if not p.integer}).items():
         for monomial in form.monomials:
             degrees = Counter[int]()
             for atom in monomial:
@@ -71,7 +80,9 @@ def _squared_beside(density: Density, matches: list[Match]) -> list[set[int]]:
     return beside
 
 
-class _State:
+class MeanField:
+    """A product of conjugate factors, each of which is updated given the others."""
+
     def __init__(self, density: Density, matches: list[Match], beside: list[set[int]]) -> None:
         from jigo.inference.conjugacy.joint import block_for
         from jigo.inference.conjugacy.solution import gradient_of
@@ -82,7 +93,7 @@ class _State:
         self.centre = np.zeros(density.dim)
         self.steps: dict[int, np.ndarray] = {}  # for a normal factor, rows whose squares sum to its covariance
 
-    def expectation(self, function: Callable[[np.ndarray], Any], q: np.ndarray, over: Iterable[int]) -> Any:
+    def expectation(self, function: Callable[[np.ndarray], Value], q: np.ndarray, over: Iterable[int]) -> Value:
         """The mean of a function that is quadratic in each of these normal factors, which are centred at q."""
         middle = function(q)
         total = middle

@@ -8,7 +8,6 @@ much of it, no longer moves the answer.
 from __future__ import annotations
 
 import math
-from typing import Any
 
 import numpy as np
 
@@ -42,19 +41,27 @@ def variational(
     draws: int = 1000,
     seed: int,
     algorithm: str | None = None,
-    inits: Any = None,
+    inits: object = None,
 ) -> Posterior:
     """`algorithm` is by default "coordinate" if it applies, else "fullrank" in few dimensions, else "meanfield"."""
     optional_choice("algorithm", algorithm, ALGORITHMS)
     prepare(density, "variational", chains, draws)
     if algorithm in (None, "coordinate"):
         try:
-            return factorised_posterior(density, coordinate_ascent.ascend(density), (chains, draws), seed)
+            return factorised_posterior(density, _by_coordinates(density, inits, seed), (chains, draws), seed)
         except NoAnswerError as error:
             if algorithm or isinstance(error, ImproperError):
                 raise
     algorithm = algorithm or ("fullrank" if density.dim <= USUAL_FULL_RANK else "meanfield")
     return fit_gaussian(density, algorithm, inits, (chains, draws), seed)[1]
+
+
+def _by_coordinates(density: Density, inits: object, seed: int) -> coordinate_ascent.Ascent:
+    if not density.model.summed:
+        return coordinate_ascent.ascend(density)
+    from jigo.inference.integers import responsibilities
+
+    return responsibilities.ascend(density, inits, seed)
 
 
 def fit_gaussian(

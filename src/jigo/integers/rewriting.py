@@ -86,14 +86,17 @@ class Summation:
         factors: Sequence[Factor] | None = None,
         inputs: Sequence[tuple[str, Sequence[Expression]]] = (),
         generated: bool = True,
+        summed: bool = True,
     ) -> tree.Program:
         """The checked plain program.
 
         Other `factors` may read `inputs`, arrays of reals with these names and sizes that follow the parameters; such a
-        program draws nothing. Without `generated`, the draws of the integers are the only generated quantities.
+        program draws nothing, and unless it is `summed` they read no unknown. Without `generated`, the draws of the integers are the only generated quantities.
         """
         source, parts, names = self.source, self.parts, copy.deepcopy(self.names)
-        steps, rest = eliminate(self.unknowns, list(self.factors if factors is None else factors), names)
+        steps, rest = eliminate(
+            self.unknowns if summed else {}, list(self.factors if factors is None else factors), names
+        )
         write, unknowns = writing.Writer(names), [unknown.declaration for unknown in self.unknowns.values()]
         model = [s for step in steps for s in write.statements(writing.forwards(step, write, True), step.span)]
         for factor in rest:

@@ -7,9 +7,10 @@ from functools import cached_property
 from importlib import resources
 
 from jigo.integers import algebra, thresholds
-from jigo.integers.algebra import Names, affine, integer, variable
+from jigo.integers.algebra import Names, affine, integer, operation, variable
 from jigo.integers.elimination import Step, Table
 from jigo.integers.factors import Factor, Loop, Nest, Unknown
+from jigo.library.types import INT
 from jigo.syntax import tree
 from jigo.syntax.parser import parse
 from jigo.syntax.tree import Expression, Node, Span, Statement
@@ -22,7 +23,8 @@ class Writer:
         self.names, self.nodes = names, dict[str, Expression]()
         self.functions: list[tree.FunctionDefinition] = []
         self.local = {
-            stem: names.fresh(stem) for stem in ("lp", "total", "states", "moves", "path", "above", "below", "cut")
+            stem: names.fresh(stem)
+            for stem in ("lp", "total", "states", "moves", "path", "above", "below", "up", "down", "j")
         }
 
     def __call__(self, *nodes: Expression) -> str:
@@ -141,8 +143,8 @@ def _weights(step: Step, write: Writer) -> str:
         )
         return text + _running_sums(unknown, [(factor, sides) for factor, sides in splits if sides], write)
     along = step.loops(with_axis=True)[step.axis]
-    text = f"matrix[{count}, {write(along.high)}] {local['states']};"
-    text += write.nested([along, current], _total(step.single, f"{local['states']}[{place}, {along.name}]", write))
+    text = f"matrix[{write(along.high)}, {count}] {local['states']};"
+    text += write.nested([along, current], _total(step.single, f"{local['states']}[{along.name}, {place}]", write))
     loops, size, index = [_states(step.previous, unknown), current], "1", "1"
     if any(along.name in factor.names for factor in step.pairs):
         loops.insert(0, along._replace(low=integer(2)))
@@ -165,19 +167,38 @@ def split(step: Step, factor: Factor) -> thresholds.Split | None:
 
 
 def _running_sums(unknown: Unknown, splits: Sequence[tuple[Factor, thresholds.Split]], write: Writer) -> str:
-    """`above[j]` holds the terms of the states from the j-th on, and `below[j]` those of the states up to the j-th."""
+    """`above[j]` gets the terms of the states from the j-th on, and `below[j]` those of the states up to the j-th."""
     if not splits:
         return ""
-    count, (lp, above, below, cut) = (
-        write(unknown.count),
-        (write.local[stem] for stem in ("lp", "above", "below", "cut")),
-    )
+    lp, above, below, up, down, j = (write.local[stem] for stem in ("lp", "above", "below", "up", "down", "j"))
+    count, back = write(unknown.count), write(algebra.position(unknown.count, variable(j)))
     text = f"vector[{count}] {above} = rep_vector(0, {count}), {below} = rep_vector(0, {count});"
+    text += f"real {up} = 0, {down} = 0;"
     for factor, sides in splits:
-        body = f"int {cut} = {write(unknown.position(sides.threshold))};"
-        if tree.literal_value(sides.above) != 0:
-            body += f"if ({cut} < {count}) {above}[max({cut} + 1, 1)] += {write(sides.above)};"
-        if tree.literal_value(sides.below) != 0:
-            body += f"if ({cut} >= 1) {below}[min({cut}, {count})] += {write(sides.below)};"
-        text += write.nested(factor.nest, body)
-    return text + f"{lp} += cumulative_sum({above}) + reverse(cumulative_sum(reverse({below})));"
+        cut, high, low = unknown.position(sides.threshold), write(sides.above), write(sides.below)
+        inside = f"{above}[{write(algebra.shifted(cut, 1))}] += {high}; {below}[{write(cut)}] += {low};"
+        bodies = f"{up} += {high};", inside, f"{up} += {low};"
+        text += "".join(map(write.nested, _by_region(factor.nest, cut, unknown.count), bodies))
+    running = f"{up} += {above}[{j}]; {above}[{j}] = {up}; {down} += {below}[{back}]; {below}[{back}] = {down};"
+    return text + f"for ({j} in 1:{count}) {{ {running} }} {lp} += {above} + {below};"
+
+
+def _by_region(nest: Nest, cut: Expression, count: Expression) -> list[Nest]:
+    """The passes whose threshold lies below all the states, among them, and above them all."""
+    *outer, last = nest
+    if isinstance(last, Loop):
+        offset = affine(cut) - affine(variable(last.name))
+        if last.name not in algebra.names(offset.expression):  # then each region is a range, which runs much faster
+            first, stop = ((affine(end) - offset).expression for end in (integer(1), count))
+
+            def extreme(name: str, end: Expression, other: Expression) -> Expression:
+                return algebra.call(name, end, other, type=INT)
+
+            ranges = [
+                (last.low, extreme("min", last.high, algebra.shifted(first, -1))),
+                (extreme("max", last.low, first), extreme("min", last.high, algebra.shifted(stop, -1))),
+                (extreme("max", last.low, stop), last.high),
+            ]
+            return [(*outer, Loop(last.name, *ends)) for ends in ranges]
+    is_below, is_above = operation(cut, "<", integer(1)), operation(cut, ">=", count)
+    return [(*nest, test) for test in (is_below, algebra.negation(operation(is_below, "||", is_above)), is_above)]

@@ -89,3 +89,11 @@ STAN_HELP = Text(
     "print a plain Stan program that sums out the integer parameters",
     "整数パラメータを和で消去した通常の Stan プログラムを表示する",
 )
+LABELS_DEPEND = Text(
+    "Coordinate ascent needs integer parameters that are independent given the reals, as a mixture's labels are.",
+    "座標上昇法を使えるのは、混合モデルのラベルのように、実数パラメータを与えると整数パラメータが互いに独立になる場合だけです。",
+)
+LABELS_IMPOSSIBLE = Text(
+    "Coordinate ascent does not apply, because some values of the integer parameters are impossible.",
+    "整数パラメータに起こりえない値があるため、座標上昇法は使えません。",
+)
