@@ -12,7 +12,7 @@ def conditional_matches(density: Density, most_joined: int, strict: bool = False
 
     Normal parameters that are jointly normal share a match, up to `most_joined` elements, as they are often correlated.
     """
-    sizes = {output.name: output.free_size for output in density.parameters if output.free_size}
+    sizes = {output.name: output.free_size for output in density.parameters if output.free_size and not output.integer}
     found: dict[str, Match] = {}
     for name in reversed(sizes):  # scales tend to come last, and are most often the obstacle
         try:
