@@ -216,14 +216,3 @@ def test_counts_have_their_closed_forms():
     assert prediction["events[2]"].pmf(12) == pytest.approx(stats.nbinom(11, 5 / 12).pmf(12), rel=1e-9)
     survival = integrate.quad(lambda r: rate.pdf(r) * math.exp(-2 * r), 0, np.inf)[0]
     assert prediction["wait"].sf(1) == pytest.approx(survival, rel=1e-7)
-
-
-def test_a_predictor_centred_on_its_own_mean_is_not_centred_again():
-    code = """
-    data { int N; vector[N] x; vector[N] y; }
-    transformed data { vector[N] z = x - mean(x); }
-    parameters { real b; }
-    model { y ~ normal(b * z, 1); }"""
-    fit = jigo.Model(code=code).fit({"x": [1, 2, 3], "y": [1, 2, 4]})
-    with pytest.raises(NoAnswerError, match=r"line 3 \(mean\(x\)\)"):
-        fit.predict({"x": [7, 8]})

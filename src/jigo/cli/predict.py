@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from jigo.cli import options, priors
 from jigo.cli.output import show
+from jigo.messages import prediction as say
 from jigo.messages.errors import UsageError
 
 if TYPE_CHECKING:
@@ -19,9 +20,11 @@ USAGE = priors.USAGE
 def add_arguments(parser: ArgumentParser) -> None:
     options.add_input(parser, saved=True)
     options.add_fitting(parser)
-    group = parser.add_argument_group("prediction")
-    group.add_argument("--new", action="append", metavar="DATA", help="a file or a NAME=VALUE word to predict for")
-    group.add_argument("--generate", action="store_true", help="run the generated quantities, not the likelihood")
+    group = parser.add_argument_group(say.PREDICTION)
+    group.add_argument("--new", action="append", metavar="DATA", help=say.NEW)
+    group.add_argument("--new-levels", action="store_true", help=say.NEW_LEVELS_HELP)
+    group.add_argument("--expected", action="store_true", help=say.EXPECTED_HELP)
+    group.add_argument("--generate", action="store_true", help=say.GENERATE)
     add_results(parser)
 
 
@@ -29,30 +32,32 @@ def add_results(parser: ArgumentParser) -> None:
     options.add_roles(parser)
     options.add_output(parser)
     options.add_plot(parser)
-    group = parser.add_argument_group("results")
+    group = parser.add_argument_group(say.RESULTS)
     options.add_variables(group, "names")  # which may be outcomes, and so no variables of the fit
     options.add_interval(group)
-    group.add_argument(
-        "--check",
-        nargs="?",
-        const=[],
-        type=options.split_names,
-        metavar="STATISTICS",
-        help="set the observed outcome against the predicted, by some of mean,sd,median,min,max,zeros",
-    )
+    group.add_argument("--check", nargs="?", const=[], type=options.split_names, metavar="STATISTICS", help=say.CHECK)
+
+
+def asked(arguments: Namespace) -> dict[str, object]:
+    """The keywords that `predict`, `expected` and `forecast` share."""
+    given = {key: getattr(arguments, key) for key in ("new_levels", "seed", "progress")}
+    return given | {"roles": dict(arguments.roles or ())} | (options.reading_from(arguments) if arguments.new else {})
 
 
 def run(arguments: Namespace) -> int:
-    if arguments.generate and (arguments.check is not None or arguments.plot):
-        raise UsageError("--check and --plot are for the likelihood's predictions, so they do not go with --generate.")
+    if arguments.generate and (
+        arguments.check is not None or arguments.plot or arguments.expected or arguments.new_levels
+    ):
+        raise UsageError(say.NOT_WITH_GENERATE)
     fit = priors.fit_from(arguments)
-    fit.lang, reading = arguments.lang, options.reading_from(arguments) if arguments.new else {}
+    fit.lang = arguments.lang
     if not arguments.generate:
-        return give_results(
-            fit.predict(arguments.new, seed=arguments.seed, roles=dict(arguments.roles or ()), **reading), arguments
-        )
-    again = fit.generate(arguments.new, seed=arguments.seed, **reading)
-    generated = [name for name, one in again.posterior.variables.items() if one.block == "generated quantities"]
+        question = fit.expected if arguments.expected else fit.predict
+        return give_results(question(arguments.new, **asked(arguments)), arguments)
+    again = fit.generate(arguments.new, seed=arguments.seed, **options.reading_from(arguments) if arguments.new else {})
+    generated = [
+        name for name, variable in again.posterior.variables.items() if variable.block == "generated quantities"
+    ]
     return show(again.summary(*(arguments.names or generated), prob=arguments.interval), arguments)
 
 

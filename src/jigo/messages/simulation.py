@@ -19,8 +19,8 @@ PREDICTION_FAILED = Text(
     "{draws:,} 回の予測のうち {failures:,} 回が失敗し、NaN になっています。最初の失敗: {cause}",
 )
 THINNED = Text(
-    "To bound memory, {kept:,} of the {draws:,} draws are used; draws= asks for more.",
-    "メモリを抑えるため、{draws:,} 個の乱数のうち {kept:,} 個を使いました。draws= で増やせます。",
+    "To bound memory and time, {kept:,} of the {draws:,} draws are used; draws= asks for more.",
+    "メモリと時間を抑えるため、{draws:,} 個の乱数のうち {kept:,} 個を使いました。draws= で増やせます。",
 )
 KEPT_AS_OBSERVED = Text(
     "The model gives no distribution to {count:,} of the elements of {name}, which keep their given values.",
@@ -152,7 +152,6 @@ UNSETTLED = Text(
 TUPLE_PARAMETER = Text("{name} is a tuple.", "{name} はタプルです。")
 CIRCULAR = Text("the distributions of {names} depend on one another.", "{names} の分布が互いに依存しています。")
 
-# Compiled code raises these in English.
 DRAWN_TWICE = Text("an element of {name} has two distributions.", "{name} の要素に分布がふたつ与えられています。")
 READ_EARLY = Text(
     "an element of {name} is read before the statement that gives its distribution.",
@@ -169,4 +168,35 @@ SHARED_CELL = Text(
     "時系列のように、{name} のひとつの値が複数の観測で参照されています。",
 )
 UNEVEN_COUNT = Text("the number of observations differs from draw to draw.", "観測の数が乱数ごとに異なります。")
-RUN_TIME_FAULTS = (DRAWN_TWICE, READ_EARLY, NO_DISTRIBUTION, BAD_WEIGHTS, SHARED_CELL, UNEVEN_COUNT)
+SELF_DEPENDENT = Text(
+    "the distribution of some of {names} depends on its own value.",
+    "{names} の一部の分布が、それ自身の値に依存しています。",
+)
+NO_CONDITIONAL = Text(
+    "{family} has no way to draw some elements of {name} given the others.",
+    "{family} には、{name} の一部の要素をほかの要素を所与として生成する方法がありません。",
+)
+UNEQUAL_SIZES = Text(
+    "the sizes of the variate, its mean and its matrix differ.", "変量、平均、行列の大きさが異なります。"
+)
+NAN_WEIGHT = Text("A weight of the mixture is NaN.", "混合比が NaN です。")
+NAN_ARGUMENT = Text("An argument of the distribution is NaN.", "分布の引数が NaN です。")
+SIZE_OF_OUTCOME = Text("the size of the outcome", "応答変数の大きさ")
+SIZE_OF_MEAN = Text("that of its mean", "その平均の大きさ")
+OTHER_METHOD = Text("this way of simulating does not apply.", "この生成方法は使えません。")
+CENSORING_UNKNOWN = Text(
+    "the model does not say which rows {where} would censor.",
+    "{where}がどの行を打ち切るかは、モデルからは分かりません。",
+)
+NO_MEANS = Text(
+    "The outcomes have no expected value here: {reason} Summarise predictions instead.",
+    "応答変数の期待値を求められません。{reason} 代わりに予測値を要約してください。",
+)
+NO_MEAN = Text(
+    "the distribution on {where} has no mean, or none in closed form.",
+    "{where}の分布には平均がないか、閉じた式で書けません。",
+)
+MEAN_UNDEFINED = Text(
+    "the mean of {name} is not finite in any draw.", "{name} の平均がどの乱数でも有限ではありません。"
+)
+SEVERAL_CATEGORICAL = Text("there are several categorical outcomes.", "カテゴリの応答変数が複数あります。")

@@ -15,9 +15,9 @@ from jigo.inference import exact
 from jigo.inference.conjugacy.blocks import Proportions, Scales
 from jigo.inference.conjugacy.solution import Solution
 from jigo.lowering.simulation.cells import selected_variable
+from jigo.lowering.simulation.descriptions import Arguments
 from jigo.lowering.simulation.elements import base_family
 from jigo.lowering.simulation.outcomes import Outcomes
-from jigo.lowering.simulation.replicate import Arguments
 from jigo.marginals import Marginal
 from jigo.model.density import Density
 
@@ -37,10 +37,10 @@ def closed_forms(fitted: Density, density: Density, outcomes: Outcomes) -> dict[
             return {}
         if term.variate is None or selected_variable(term.variate) is None:
             return {}
-        for source in outcomes.sources:
+        for source in outcomes.simulated:
             if outcomes.origins[source] & outcomes.roles[term].outcomes:
                 families.setdefault(source, set()).add(base_family(term.density))  # type: ignore[arg-type]
-    sizes = [density.values[source.name].size for source in outcomes.sources]
+    sizes = [density.values[source.name].size for source in outcomes.simulated]
     if not all(len(own) == 1 and own <= set(_FAMILIES) for own in families.values()):
         return {}
     if 2 * sum(sizes) * (fitted.dim + 4) > _MOST_VALUES:
@@ -48,11 +48,14 @@ def closed_forms(fitted: Density, density: Density, outcomes: Outcomes) -> dict[
     solution, found, ends = exact.solve(fitted), {}, np.cumsum([0, *sizes])
     # Near the centre the values are of ordinary size, even where the posterior is very wide.
     points = solution.centre + np.random.default_rng(0).uniform(-0.5, 0.5, (4, fitted.dim)) * [[0], [1], [1], [1]]
-    for source, start, end in zip(outcomes.sources, ends, ends[1:], strict=False):
+    for source, start, end in zip(outcomes.simulated, ends, ends[1:], strict=False):
         shape = density.values[source.name].shape
 
         def arguments(at: np.ndarray, part: slice = slice(start, end)) -> np.ndarray:
-            runs = [density.run(density.prepare(Arguments, outcomes, k), at, ends[-1]).out[:, part] for k in (0, -1)]
+            runs = [
+                density.run(density.prepare(Arguments, outcomes, k), at, ends[-1], np.zeros(ends[-1])).out[:, part]
+                for k in (0, -1)
+            ]
             return np.array(runs)
 
         if end > start and np.isfinite(values := arguments(points)).all():

@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Any
 
 import numpy as np
 
@@ -17,6 +15,7 @@ from jigo.messages.text import Text
 from jigo.model.density import Density
 from jigo.posterior import Posterior
 
+Progress = Callable[[int, int, str], object]  # done, total, and the name of the work
 APPROXIMATIONS = ("variational", "laplace")  # the methods whose draws are not from the posterior
 
 
@@ -26,18 +25,8 @@ def refusing(frame: Text | None = None) -> Iterator[None]:
     try:
         yield
     except (DataError, EvaluationError, NoAnswerError) as error:
-        reason = error.args[0] if isinstance(error, NoAnswerError) else _as_clause(str(error))
+        reason = say.ON_LINE(line=error.line, reason=error.problem) if error.line else error.message
         raise NoAnswerError(frame(reason=reason) if frame else reason) from None
-
-
-def _as_clause(message: str) -> str:
-    """A fault from compiled code, with its translation again, and its line in place of the excerpt."""
-    first, _, site = message.partition("\n")
-    line = re.match(r"  in .*?(?:line |:)(\d+)", site)
-    for wording in say.RUN_TIME_FAULTS:
-        if line and (found := re.fullmatch(re.escape(wording).replace(r"\{name\}", "(?P<name>.+)"), first)):
-            return say.ON_LINE(line=line[1], reason=wording(**found.groupdict()))
-    return message + "\n" * bool(site)
 
 
 def points_of(posterior: Posterior) -> np.ndarray:
@@ -47,7 +36,7 @@ def points_of(posterior: Posterior) -> np.ndarray:
     return points
 
 
-def refit_options(posterior: Posterior) -> dict[str, Any]:
+def refit_options(posterior: Posterior) -> dict[str, object]:
     """The options of NUTS that the user chose for this fit, and so would choose for another like it."""
     chosen = posterior.details.get("options", {}) if posterior.method == "nuts" else {}
     return {key: value for key, value in posterior.settings.items() if key in chosen}

@@ -28,6 +28,7 @@ from jigo.compiler.dsl import (
     select,
 )
 from jigo.graph import Term
+from jigo.graph.slices import needed_for, site_of
 from jigo.library.distributions.table import FAMILIES
 from jigo.library.functions.reductions import sum_of
 from jigo.library.registry import overloads
@@ -39,9 +40,8 @@ from jigo.lowering.entry import Entry
 from jigo.lowering.expressions import Site
 from jigo.lowering.simulation.cells import Drawn, in_memory, locate, selected_variable, watched
 from jigo.lowering.simulation.elements import Elements
+from jigo.lowering.simulation.limits import evaluate_limits, written_limits
 from jigo.lowering.simulation.outcomes import Outcomes, reads
-from jigo.lowering.simulation.replicate import evaluate_limits, written_limits
-from jigo.lowering.simulation.slices import holds_terms, needed_for, site_of
 from jigo.lowering.simulation.variates import can_draw, draw_element
 from jigo.lowering.slots import KINDS, slots
 from jigo.messages import simulation as say
@@ -151,7 +151,7 @@ class PriorDraw(Entry):
     def visit_term(self, term: Any, statement: tree.Statement) -> None:
         if term in self.active and self.drawing:
             self._draw_term(term)
-        elif term in self.active or holds_terms(statement):
+        elif term in self.active or tree.holds_terms(statement):
             self.execute(statement)
 
     def _draw_term(self, term: Term) -> None:
@@ -186,7 +186,7 @@ class PriorDraw(Entry):
         self._exclude((value < low) | (value > high))
 
     def _require_drawn(self, cell: Scalar) -> None:
-        check(self.drawn.is_drawn[cell] == 1, say.NO_DISTRIBUTION(name=self.drawn.name), status=Status.FAULT)
+        check(self.drawn.is_drawn[cell] == 1, say.NO_DISTRIBUTION, name=self.drawn.name, status=Status.FAULT)
 
     def _flat_cell(self, cell: Scalar) -> None:
         """A cell with no distribution of its own is uniform if it is bounded, and else is drawn from a wide one."""
@@ -233,7 +233,7 @@ class PriorDraw(Entry):
                 member.assign(overloads("lkj_corr_rng")[0].implementation(size, real(1.0)))
                 self.weight.add(-overloads("lkj_corr_lpdf")[0].implementation(member, real(1.0)))
             else:
-                check(False, say.NO_DISTRIBUTION(name=self.drawn.name), status=Status.FAULT)
+                check(False, say.NO_DISTRIBUTION, name=self.drawn.name, status=Status.FAULT)
 
         branch(member.size > 0, lambda: branch(self.drawn.is_drawn[values.position(*index)] == 0, draw))
 
@@ -242,7 +242,7 @@ class PriorDraw(Entry):
         assert self.likeness is not None
         last, is_standard = self.likeness.last, self.active[0].family == "std_normal"
         location, sd = (0.0, 1.0) if is_standard else (last[0], last[1])
-        check(self.likeness.holds.get(), say.NO_DISTRIBUTION(name=self.drawn.name), status=Status.FAULT)
+        check(self.likeness.holds.get(), say.NO_DISTRIBUTION, name=self.drawn.name, status=Status.FAULT)
         mean = sum_of(values) / values.size
         values.assign(copy(values.map(lambda x: x - mean)))
         self.weight.add(

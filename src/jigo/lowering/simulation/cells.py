@@ -9,10 +9,9 @@ from jigo.compiler.dsl import INT, Buffer, Scalar, Status, check, to_int
 from jigo.library.tensor import SCALAR, VECTOR, Packed, Shape, Stored, Tensor, copy, filled
 from jigo.lowering import storage
 from jigo.lowering.entry import Entry
-from jigo.lowering.usage import is_user_call
 from jigo.messages import simulation as say
 from jigo.syntax import tree
-from jigo.syntax.tree import Expression
+from jigo.syntax.tree import Expression, is_user_call
 
 # These take each cell of their first argument at most once, and compute nothing.
 _SELECTIONS = frozenset({
@@ -49,16 +48,20 @@ def watched(values: Packed, owner: Any) -> Watched:
 class Drawn:
     """A variable that is being simulated. No cell may be drawn twice, or after something has read it."""
 
-    def __init__(self, name: str, values: Packed) -> None:
-        self.name, self.values = name, values
+    def __init__(self, name: str, values: Packed, given: Buffer | None = None) -> None:
+        self.name, self.values, self.given = name, values, given
         self.is_read, self.is_drawn = (filled(VECTOR, (values.size,), 0, INT) for _ in range(2))
+
+    def is_open(self, cell: Scalar) -> Scalar:
+        """Whether the cell is to be drawn. Those for which `given` holds 1 keep their values."""
+        return True if self.given is None else self.given[cell] == 0
 
     def read(self, cell: Scalar) -> None:
         self.is_read[cell] = 1
 
     def write(self, cell: Scalar, value: Scalar) -> None:
-        check(self.is_drawn[cell] == 0, say.DRAWN_TWICE(name=self.name), status=Status.FAULT)
-        check(self.is_read[cell] == 0, say.READ_EARLY(name=self.name), status=Status.FAULT)
+        check(self.is_drawn[cell] == 0, say.DRAWN_TWICE, name=self.name, status=Status.FAULT)
+        check(self.is_read[cell] == 0, say.READ_EARLY, name=self.name, status=Status.FAULT)
         self.is_drawn[cell], self.values.buffer[cell] = 1, value
 
 

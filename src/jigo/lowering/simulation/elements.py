@@ -7,14 +7,13 @@ from contextlib import contextmanager
 from typing import Any
 
 from jigo.compiler.dsl import Scalar, loop, real
-from jigo.graph.sums import family_of
+from jigo.graph.sums import family_of, is_cdf
 from jigo.library.arguments import calling, same_size
 from jigo.library.distributions.linear_models import LINEAR_MODELS
 from jigo.library.distributions.table import FAMILIES
 from jigo.library.registry import overloads
 from jigo.library.tensor import Tensor, dense
-from jigo.lowering.usage import is_user_call
-from jigo.syntax.tree import Call
+from jigo.syntax.tree import Call, is_user_call
 
 # The number of axes that each argument has for one element, the variate first.
 _RANKS = {
@@ -80,7 +79,7 @@ class Elements:
 
     def log_density(self, values: Sequence[Any], checked: bool) -> Scalar:
         """Of one element. At points where the whole density is finite, single numbers need not be `checked`."""
-        if not checked and (family := FAMILIES.get(self.family)):
+        if not checked and not is_cdf(self.call) and (family := FAMILIES.get(self.family)):
             return family.log_density_anywhere(*typed(self.family, values))
         with self.naming():
             return overloads(f"{self.family}_{self.call.name.rpartition('_')[2]}")[0].implementation(*values)

@@ -6,9 +6,11 @@ from typing import NamedTuple
 
 from jigo.graph import Term
 from jigo.graph.sums import is_density, summands
-from jigo.lowering.usage import is_user_call, usage
+from jigo.graph.usage import usage
+from jigo.lowering.simulation.outcomes import Outcomes
 from jigo.syntax import tree
-from jigo.syntax.tree import Call, Expression, Statement
+from jigo.syntax.tree import Call, Expression, Statement, is_user_call
+from jigo.syntax.unparse import unparse
 
 
 class Mixture(NamedTuple):
@@ -31,7 +33,7 @@ def _component(value: Expression) -> Call | None:
     return found[0] if is_added else None
 
 
-def as_mixture(program: tree.Program, term: Term) -> Mixture | None:
+def as_mixture(outcomes: Outcomes, term: Term) -> Mixture | None:
     """The term as a mixture of built-in densities of one variate."""
     weights: Expression | None
     match term.statement:
@@ -41,7 +43,7 @@ def as_mixture(program: tree.Program, term: Term) -> Mixture | None:
             weights = None
         case _:
             return None
-    feeders, filled = _feeders(program, term.statement, parts[0]) if len(parts) == 1 else ([], {})
+    feeders, filled = _feeders(outcomes.program, term.statement, parts[0]) if len(parts) == 1 else ([], {})
     found = list(filled.values()) if len(parts) == 1 else [_component(part) for part in parts if part.type.is_scalar]
     components = [one for one in found if one]
     if (
@@ -51,7 +53,7 @@ def as_mixture(program: tree.Program, term: Term) -> Mixture | None:
         or set(found) != {use.call for use in term.uses}
     ):
         return None
-    is_shared = len({one.arguments[0].span.text for one in components}) == 1
+    is_shared = all(outcomes.are_same(term, call.arguments[:1], components[0].arguments[:1]) for call in components)
     return Mixture(weights, list(parts), components, feeders, filled) if is_shared else None
 
 
@@ -80,7 +82,7 @@ def _feeders(program: tree.Program, last: Statement, holder: Expression) -> tupl
         if isinstance(node, tree.Assign) and holder.declaration in usage(node).writes | set(usage(node.value).reads):
             uses = [part for part in summands(node.value) if holder.declaration in usage(part.value).reads]
             if node not in filled or any(
-                part.is_negative or part.value.span.text != node.target.span.text for part in uses
+                part.is_negative or unparse(part.value) != unparse(node.target) for part in uses
             ):
                 return [], {}
     return feeders, filled

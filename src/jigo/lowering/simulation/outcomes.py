@@ -2,21 +2,35 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
-from typing import Any
+from typing import Protocol
 
-from jigo.graph import Role, Term
+from jigo.graph import ModelGraph, Role, Roles, Term
+from jigo.graph.slices import needed_for, site_of
+from jigo.graph.usage import usage
 from jigo.library.distributions.table import FAMILIES
-from jigo.lowering.simulation.slices import needed_for, site_of
+from jigo.lowering.simulation.censoring import find_censoring
 from jigo.lowering.slots import slots
-from jigo.lowering.usage import is_user_call, usage
 from jigo.messages import simulation as say
 from jigo.messages.errors import NoAnswerError
 from jigo.syntax import tree
 from jigo.syntax.tree import Declaration, Node
 
 DATA_BLOCKS = ("data", "transformed data")
+FITTED = "fitted "  # starts the name of a variable that keeps its value from a fit, beside new rows
+Stated = Mapping[int | str, str] | None
+
+
+class Analysed(Protocol):
+    """A checked program with its terms, as a CompiledModel has them."""
+
+    program: tree.Program
+    terms: list[Term]
+
+    @property
+    def graph(self) -> ModelGraph: ...
+    def roles(self, stated: Stated = None) -> Roles: ...
 
 
 def quoted(node: Node | Term) -> str:
@@ -33,15 +47,43 @@ def reads(*nodes: Node) -> set[Declaration]:
 class Outcomes:
     """A program's likelihood. It serves as an option of entry points, so its `repr` says all that sets it apart."""
 
-    def __init__(self, model: Any, stated: Any = None, known: bool = True) -> None:
-        self.program: tree.Program = model.program
-        self.terms: list[Term] = model.terms
-        self.roles = model.roles(stated)
+    def __init__(self, model: Analysed, stated: Stated = None, known: bool = True, guess: str | None = None) -> None:
+        """`guess` names the data to take as the outcome of a formula, which itself names none."""
+        self.model, self.program, self.terms = model, model.program, model.terms
+        self.stated, self.guess, self.is_guessed = stated, guess, guess is not None
+        self.roles = model.roles(stated or None)
         if known:
             self.roles.require_known()
         self.likelihood = self.roles.terms(Role.LIKELIHOOD)
         self.others = [term for term in self.terms if term not in self.likelihood]
-        self.data = self.roles.outcomes
+        self.tails, self.tobits = find_censoring(self.program, self.likelihood)
+        self.data = self._find_data() if guess is None else frozenset(x for x in self.program.data if x.name == guess)
+
+    def _find_data(self) -> frozenset[Declaration]:
+        """The limits and the indicators of censored observations are no outcomes, unless they stand in for them."""
+        found = {outcome for term in self.likelihood if term not in self.tails for outcome in self.roles[term].outcomes}
+        for term, tail in self.tails.items():
+            if tail.variate is tree.unpromoted(tail.call.arguments[0]):
+                own = {variable for variable in term.uses[0].variate.data_values if variable.type.ndim}
+                filled = {variable for variable in reads(tail.variate) if variable.origin == "transformed data"}
+                found |= own or {variable for variable in filled if variable.type.ndim} or self.roles[term].outcomes
+        return frozenset(variable for variable in found if not variable.name.startswith(FITTED))
+
+    @property
+    def indicators(self) -> set[Declaration]:
+        """The data that says which observations are censored, and where."""
+        read = {variable for term in self.tails for variable in term.control.data | term.uses[0].variate.data}
+        return {variable for variable in read - self.data if variable.type.ndim}
+
+    def call_of(self, term: Term) -> tree.Call | None:
+        """The term's one density, or the log probability of its tail."""
+        return self.tails[term].call if term in self.tails else term.density
+
+    def are_same(self, term: Term, first: Sequence[tree.Expression], second: Sequence[tree.Expression]) -> bool:
+        """Whether two lists of expressions in a term have the same values."""
+        graph = self.model.graph
+        values = [[graph.expression(tree.unpromoted(node), term.calls) for node in side] for side in (first, second)]
+        return len(first) == len(second) and all(map(graph.algebra.same, *values))
 
     def __repr__(self) -> str:
         return f"{[term.index for term in self.likelihood]} of {sorted(one.name for one in self.data)}"
@@ -59,7 +101,13 @@ class Outcomes:
     @cached_property
     def origins(self) -> dict[Declaration, frozenset[Declaration]]:
         """For each variable that outcomes may reach, by value or through a condition, those outcomes."""
-        return spread(self.program, self.data)
+        return self.model.graph.influenced(self.data, self.structure)
+
+    @cached_property
+    def structure(self) -> set[Declaration]:
+        """Transformed data that sizes the parameters: though `K = max(y)` reads y, it is part of the model."""
+        sizes = [axis for slot in slots(*self.program.parameters) for axis in slot.axes]
+        return {variable for variable in reads(*sizes) if variable.origin == "transformed data"}
 
     def touched(self, *nodes: Node) -> set[Declaration]:
         """The outcomes, and variables computed from them, that the nodes read."""
@@ -77,8 +125,52 @@ class Outcomes:
     @cached_property
     def statements(self) -> list[tree.Statement]:
         """The part of the transformed parameters and the model that the likelihood needs."""
-        blocks = [*self.program.transformed_parameters, *self.program.model]
-        return needed_for(blocks, [site_of(term) for term in self.likelihood])
+        return self.needed_by(self.likelihood, self.derivations if self.derived else ())
+
+    def needed_by(self, terms: Iterable[Term], earlier: Sequence[tree.Statement] = ()) -> list[tree.Statement]:
+        blocks = [*earlier, *self.program.transformed_parameters, *self.program.model]
+        return needed_for(blocks, [site_of(term) for term in terms])
+
+    @cached_property
+    def derived(self) -> list[Declaration]:
+        """The likelihood's sources that must be computed anew from another of them, as a matrix of lags must."""
+        given = {source for source in self._read_by_likelihood if source.origin == "data"}
+        return [x for x in self._read_by_likelihood if x not in given and not given.isdisjoint(self.rivals(x))]
+
+    @cached_property
+    def simulated(self) -> list[Declaration]:
+        """The likelihood's other sources."""
+        return [source for source in self._read_by_likelihood if source not in self.derived]
+
+    @cached_property
+    def _read_by_likelihood(self) -> list[Declaration]:
+        used = reads(*self.needed_by(self.likelihood))
+        return [source for source in self.sources if source in used]
+
+    @cached_property
+    def derivations(self) -> list[tree.Statement]:
+        """The part of the transformed data that computes the derived sources."""
+        derived = self.derived
+        statements = needed_for(self.program.transformed_data, (), derived)
+        if not self.structure.isdisjoint({*usage(*statements).writes, *statements}):
+            raise NoAnswerError(self.derived_source(derived[0]))
+        return statements
+
+    @cached_property
+    def has_residuals(self) -> bool:
+        """Whether the likelihood is of local variables that are computed from one series and the parameters."""
+        roots = [tree.root_variable(term.variate) if term.variate else None for term in self.likelihood]
+        return (
+            [(source.type.ndim, source.type.scalar.base) for source in self.simulated] == [(1, "real")]
+            and all(root and root.declaration.origin in ("local", "transformed parameters") for root in roots)
+            and all(term.variate_reach.parameters and not self.roles[term].subjects for term in self.likelihood)
+        )
+
+    @property
+    def conditioned_on(self) -> frozenset[Declaration]:
+        """The outcomes on which the distribution of other outcomes depends, as that of a series does on its past."""
+        arguments = [argument for term in self.likelihood for use in term.uses for argument in use.arguments]
+        return self.data if self.has_residuals else self.data & {x for argument in arguments for x in argument.data}
 
     def constraint_on_outcome(self) -> str | None:
         """A check that the outcomes reach, and that may therefore cut the prior where the data says."""
@@ -135,36 +227,3 @@ class Outcomes:
 def _is_natural(bound: tree.Expression, term: Term) -> bool:
     """Whether it is just an end of the distribution's own support."""
     return term.family not in FAMILIES or tree.literal_value(bound) in FAMILIES[term.family].support
-
-
-def spread(program: tree.Program, starts: Iterable[Declaration]) -> dict[Declaration, frozenset[Declaration]]:
-    """For each variable that some of `starts` may reach, in any order of the statements, those that do."""
-    blocks = (program.functions, program.transformed_data, program.transformed_parameters, program.model)
-    flows = [flow for block in blocks for node in block for flow in _flows(node, set())]
-    found = {one: frozenset([one]) for one in starts}
-    while True:
-        before = dict(found)
-        for variable, inputs in flows:
-            if reached := [found[one] for one in inputs if one in found]:
-                found[variable] = found.get(variable, frozenset()).union(*reached)
-        if found == before:
-            return found
-
-
-def _flows(node: Node, control: set[Declaration]) -> Iterator[tuple[Declaration, set[Declaration]]]:
-    """Each variable that is given a value under the node, with the variables that the value may depend on."""
-    match node:
-        case tree.If() | tree.While():
-            control = control | reads(node.condition)
-        case tree.For():
-            control = control | reads(node.low, node.high)
-        case tree.ForEach():
-            yield node.variable, reads(node.container)
-        case Declaration(value=value) if value:
-            yield node, control | reads(value)
-        case tree.Assign():
-            yield from ((variable, control | reads(node)) for variable in usage(node).writes)
-        case tree.Call() if is_user_call(node):
-            yield from zip(node.resolved.arguments, map(reads, node.arguments), strict=True)
-    for child in tree.children(node):
-        yield from _flows(child, control)

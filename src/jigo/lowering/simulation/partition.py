@@ -5,14 +5,14 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from jigo.graph import Term
+from jigo.graph.usage import usage
 from jigo.library.distributions.table import FAMILIES
 from jigo.lowering.simulation.elements import base_family, is_vectorised
 from jigo.lowering.simulation.outcomes import Outcomes, quoted, reads
-from jigo.lowering.usage import is_user_call, usage
 from jigo.messages import comparing as say
 from jigo.messages.errors import NoAnswerError
 from jigo.syntax import tree
-from jigo.syntax.tree import Declaration, Node
+from jigo.syntax.tree import Declaration, Node, is_user_call
 
 Loop = tree.For | tree.ForEach
 
@@ -47,10 +47,13 @@ class Partition:
 
     def _stands_alone(self, term: Term) -> bool:
         """Whether it is one built-in density that alone reads its outcomes."""
-        if term.density is None or term.corrections or is_user_call(term.density):
+        call = self.outcomes.call_of(term)
+        if call is None or term.corrections or is_user_call(call):
             return False
-        if self.trusted and is_vectorised(term.density):
+        if (self.trusted or term in self.outcomes.tails) and is_vectorised(call):
             return True
+        if term in self.outcomes.tails:
+            return False
         partners = [verdict.partner for verdict in self.outcomes.roles.verdicts]
         is_tied = (term.control.data | term.argument_reach.data) & self.outcomes.data or term.control.parameters
         is_copied = any(one.origin in ("local", "loop") for one in self.outcomes.touched(term.statement))
@@ -58,10 +61,10 @@ class Partition:
 
     def is_split(self, term: Term) -> bool:
         """Whether, outside the loops, each of its elements is a unit."""
-        if term.density is None:
+        if (call := self.outcomes.call_of(term)) is None:
             return self.trusted and isinstance(term.statement, tree.Increment) and term.statement.value.type.ndim == 1
-        is_plain = not term.corrections and (term.truncation is None or base_family(term.density) in FAMILIES)
-        return is_plain and is_vectorised(term.density)
+        is_plain = not term.corrections and (term.truncation is None or base_family(call) in FAMILIES)
+        return is_plain and is_vectorised(call)
 
     def sole_vector(self) -> Declaration | None:
         """The outcome, if the likelihood is just `y ~ family(...)` and nothing else reads it, so no run is needed."""
@@ -97,7 +100,8 @@ class Partition:
             if verdict.subjects:
                 raise NoAnswerError(say.PARTLY_MISSING(where=quoted(term)))
             is_hidden = not outcomes.data and (term.reach.data or term.control.data)  # as in `1 ~ bernoulli(f(y))`
-            if is_hidden or not any(other.uses or outcomes.roles[other].outcomes for other in fellows):
+            is_named = outcomes.is_guessed or any(other.uses or outcomes.roles[other].outcomes for other in fellows)
+            if is_hidden or not is_named:
                 raise NoAnswerError(say.BY_HAND(where=quoted(term)))
             # `1 ~ bernoulli(psi)` beside real outcomes is a factor of their density, and no observation of its own.
             is_read = any(
@@ -106,7 +110,8 @@ class Partition:
             )
             if outcomes.data and not is_read and not all(use.is_cdf for other in fellows for use in other.uses):
                 raise NoAnswerError(say.NO_OWN_OUTCOME(where=quoted(term)))
-            is_whole = term.density is not None and (self.is_split(term) or not is_vectorised(term.density))
+            call = outcomes.call_of(term)
+            is_whole = call is not None and (self.is_split(term) or not is_vectorised(call))
             if (verdict.partner and verdict.partner not in fellows) or not (loop or is_whole):
                 is_all = len(self.likelihood) == 1
                 raise NoAnswerError((say.ALL_AT_ONCE if is_all else say.NO_OWN_OUTCOME)(where=quoted(term)))

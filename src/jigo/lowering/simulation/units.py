@@ -2,19 +2,35 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from typing import Any
 
-from jigo.compiler.dsl import INF, INT, REAL, Buffer, Cell, Scalar, Status, branch, check, loop, real, select, to_int
+from jigo.compiler.dsl import (
+    INF,
+    INT,
+    NAN,
+    REAL,
+    Buffer,
+    Cell,
+    Scalar,
+    Status,
+    branch,
+    check,
+    loop,
+    real,
+    select,
+    to_int,
+)
 from jigo.graph import Term
 from jigo.library.distributions.table import FAMILIES
-from jigo.library.tensor import VECTOR, Packed, Tensor
+from jigo.library.tensor import VECTOR, Packed, Tensor, filled
+from jigo.lowering import storage
 from jigo.lowering.entry import Entry
 from jigo.lowering.points import Gradient
 from jigo.lowering.simulation.cells import in_memory, watched
 from jigo.lowering.simulation.elements import Elements, typed
+from jigo.lowering.simulation.limits import evaluate_limits, written_limits
 from jigo.lowering.simulation.partition import Partition
-from jigo.lowering.simulation.replicate import evaluate_limits, written_limits
 from jigo.lowering.simulation.variates import Range
 from jigo.messages import simulation as say
 from jigo.syntax import tree
@@ -28,6 +44,7 @@ class ByUnit(Entry):
     def start(self, partition: Partition) -> None:
         self.partition, self.count = partition, Cell(0)
         self.unit: Scalar = None  # the one whose statements are being built
+        self.variate: Scalar | Tensor = None  # of the element of a vectorised term that is being built
 
     def enter(self, unit: Scalar) -> None:
         """Hook: what follows belongs to this unit, or with -1 to none."""
@@ -81,7 +98,7 @@ class ByUnit(Entry):
             super().increment(term, value)
 
     def _split(self, term: Term) -> None:
-        if (call := term.density) is None:
+        if (call := self.partition.outcomes.call_of(term)) is None:
             values = self.evaluate(term.statement.value)  # type: ignore[union-attr]
             self._each(term, values.shape[0], lambda index: real(values[index]))
             return
@@ -91,6 +108,7 @@ class ByUnit(Entry):
 
         def log_density(index: Scalar) -> Scalar:
             values = elements.at(index)
+            self.variate = values[0]
             value = elements.log_density(values, self.checks_arguments)
             if cut:
                 value -= Range(FAMILIES[elements.family], typed(elements.family, values[1:]), low, high).log_mass
@@ -98,6 +116,7 @@ class ByUnit(Entry):
             return value
 
         self._each(term, elements.count, log_density)
+        self.variate = None
 
     def _each(self, term: Term, count: Scalar, value: Callable[[Scalar], Scalar]) -> None:
         first = self.reserve(count)
@@ -129,6 +148,61 @@ class Pointwise(ByUnit):
 
     def score(self, term: Term, unit: Scalar, value: Scalar) -> None:
         self.out[unit] += value
+
+
+class Variates(Pointwise):
+    """As Pointwise, with the real number of which the unit is one built-in density; NaN for any other unit."""
+
+    def score(self, term: Term, unit: Scalar, value: Scalar) -> None:
+        variate = self.variate
+        if variate is None and term.family and term.variate:
+            variate = self.evaluate(term.variate)
+        self.out[unit] = NAN if term.family is None or isinstance(variate, Tensor) else real(variate)
+
+
+class Rescored(ByUnit):
+    """Scores the units again and again, for other values of the likelihood's one outcome."""
+
+    checks_arguments = True
+
+    def start_scoring(self, partition: Hashable, q: Buffer, count: Scalar) -> tree.Declaration:
+        """Bind the parameters, make room for so many scores, and give the outcome."""
+        assert isinstance(partition, Partition)
+        self.start(partition)
+        self.skipped = tuple(term.index for term in partition.outcomes.others)
+        self.constrain(q)
+        self.scores = filled(VECTOR, (count,))
+        return partition.watched[0]
+
+    def rescore(self, source: tree.Declaration, values: Packed) -> None:
+        self.variables[source] = storage.load(values)
+        self.scores.assign(0.0)
+        self.count.set(0)
+        if self.partition.rows:
+            self.run(self.partition.outcomes.derivations, [*self.partition.rows] * 2)
+        self.run_blocks("transformed parameters", "model")
+
+    def reserve(self, count: Scalar) -> Scalar:
+        first = super().reserve(count)
+        check(first + count <= self.scores.size, say.UNEVEN_COUNT, status=Status.FAULT)
+        return first
+
+    def score(self, term: Term, unit: Scalar, value: Scalar) -> None:
+        self.scores[unit] += value
+
+
+class Profile(Rescored):
+    """`out` gets one unit's log likelihood when one cell of the outcome has another value.
+
+    The inputs are the number of units, the unit and the cell. The value follows the point in `q`.
+    """
+
+    def build(self, inputs: Buffer, q: Buffer, out: Buffer, *options: Hashable) -> None:
+        source = self.start_scoring(options[0], q, to_int(inputs[0]))
+        values = in_memory(self.variables[source], INT if source.type.base == "int" else REAL)
+        values.buffer[to_int(inputs[2])] = to_int(q[self.dim]) if values.type == INT else q[self.dim]
+        self.rescore(source, values)
+        out[0] = self.scores[to_int(inputs[1])]
 
 
 class Survey(ByUnit):
@@ -173,7 +247,7 @@ class _Readers:
     def read(self, cell: Scalar) -> None:
         unit, earlier = self.current.get(), self.units.buffer[cell]
         is_own = (unit >= 0) & ((earlier < 0) | (earlier == unit))
-        check(is_own, say.SHARED_CELL(name=self.name), status=Status.FAULT)
+        check(is_own, say.SHARED_CELL, name=self.name, status=Status.FAULT)
         self.units.buffer[cell] = unit
 
 
@@ -185,7 +259,7 @@ class _RowReaders:
 
     def read(self, row: Scalar) -> None:
         units = self.source.units
-        check(row < units.shape[0], say.SHARED_CELL(name=self.source.name), status=Status.FAULT)
+        check(row < units.shape[0], say.SHARED_CELL, name=self.source.name, status=Status.FAULT)
         cells = Tensor(units.kind, units.shape, units.position, INT)[row]
         cells.each(lambda *index: self.source.read(cells[index])) if isinstance(cells, Tensor) else self.source.read(
             cells

@@ -8,6 +8,7 @@ from typing import Any
 from jigo.compiler.dsl import (
     INF,
     Scalar,
+    exp,
     floor,
     kernel,
     known,
@@ -23,7 +24,7 @@ from jigo.compiler.dsl import (
 from jigo.library.distributions.family import Family
 from jigo.library.distributions.table import FAMILIES
 from jigo.library.registry import overloads
-from jigo.library.special import draw_uniform, log1m, log_diff_exp, log_sum_exp
+from jigo.library.special import draw_uniform, inv_logit, log1m, log_diff_exp, log_sum_exp
 from jigo.library.special.logistic import Tails
 from jigo.library.tensor import Tensor
 from jigo.lowering.simulation.cells import Drawn
@@ -104,6 +105,21 @@ def _draw_within(within: Range, draw: Any) -> Scalar:
         value = real(draw())
         going = (value < within.low) | (value > within.high)
     return value
+
+
+def draw_between(family: Family, parameters: Sequence[Scalar], low: Scalar, high: Scalar) -> Scalar:
+    """One draw of a single number, for parameters that are known to be valid."""
+    draw = family.draw
+    assert draw is not None
+    if not is_cut(family, low, high):
+        return draw(*parameters)
+    if family.tails is None:  # a count on the log or logit scale, which has a twin on the plain one
+        *settings, last = parameters
+        if family.name == "neg_binomial_2_log":
+            return draw_between(FAMILIES["neg_binomial_2"], [exp(parameters[0]), last], low, high)
+        plain, _, scale = family.name.rpartition("_")
+        return draw_between(FAMILIES[plain], [*settings, exp(last) if scale == "log" else inv_logit(last)], low, high)
+    return _draw_within(Range(family, parameters, low, high), lambda: draw(*parameters))
 
 
 def draw_element(

@@ -1,0 +1,170 @@
+"""Choosing how a likelihood is simulated, and running that on many points."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from contextlib import suppress
+
+import numpy as np
+
+from jigo.inference.chains import stream
+from jigo.lowering.entry import Entry
+from jigo.lowering.simulation.counting import DRAW, MEAN, Counted
+from jigo.lowering.simulation.descriptions import Means
+from jigo.lowering.simulation.hurdles import Hurdle, point_masses
+from jigo.lowering.simulation.outcomes import Outcomes
+from jigo.lowering.simulation.partition import Partition
+from jigo.lowering.simulation.recursive import Recursive
+from jigo.lowering.simulation.replicate import Replicate
+from jigo.messages import simulation as say
+from jigo.messages.errors import NoAnswerError
+from jigo.model.batches import Batch
+from jigo.model.density import Density
+from jigo.workflow.running import refusing, survey
+
+# From points, whether means are wanted and not draws, and random numbers, to a row of all the cells for each point.
+Run = Callable[[np.ndarray, bool, np.random.Generator], Batch]
+_MOST_STEPS = 100_000
+_MOST_PATTERNS = 4096  # of a unit that is several small integers
+
+
+class Simulator:
+    """The first method that succeeds at the `probes`. That it does shows the likelihood to be normalised.
+
+    `given` flags the cells, in Stan's order, that keep their values. `passes` estimates how often a draw runs the
+    model. If no method succeeds, the refusal is that of the plainest one, as a clause.
+    """
+
+    def __init__(self, density: Density, outcomes: Outcomes, probes: np.ndarray, given: np.ndarray | None = None):
+        self.density, self.outcomes, self.probe = density, outcomes, probes[0]
+        self.arrays = {source.name: density.values[source.name] for source in outcomes.simulated}
+        self.width = sum(array.size for array in self.arrays.values())
+        self.given = np.zeros(self.width) if given is None else given
+        refusals = []
+        for method in (self._in_order, self._recursively, self._with_point_masses, self._by_counting):
+            try:
+                with refusing():
+                    self.passes, self.run = method()
+                    trial = self.run(probes, method == self._by_counting, stream(0))
+                if not trial.rejected.all():
+                    return
+                refusals.append(NoAnswerError(say.ALL_FAIL(cause=getattr(trial.error, "message", ""))))
+            except NoAnswerError as refusal:
+                refusals.append(refusal)
+        raise refusals[0]
+
+    def _by_terms(self, kind: type[Entry]) -> Run:
+        def run(points: np.ndarray, is_mean: bool, generator: np.random.Generator) -> Batch:
+            prepared = self.density.prepare(Means if is_mean else kind, self.outcomes)
+            return self.density.run(prepared, points, self.width, self.given, generator)
+
+        return run
+
+    def _in_order(self) -> tuple[int, Run]:
+        for source in self.outcomes.simulated:
+            if source.origin != "data" and set(self.outcomes.rivals(source)) & set(self.outcomes.simulated):
+                raise NoAnswerError(self.outcomes.derived_source(source))
+        if self.outcomes.has_residuals:
+            return self._recursively()
+        return 1, self._by_terms(Replicate)
+
+    def _recursively(self) -> tuple[int, Run]:
+        outcomes = self.outcomes
+        is_chosen = any(term.control.data_values & outcomes.data for term in outcomes.likelihood)
+        derived = [source for source in outcomes.simulated if source.origin != "data"]
+        if is_chosen or not outcomes.conditioned_on or any(map(outcomes.rivals, derived)):
+            raise NoAnswerError(say.OTHER_METHOD)
+        longest = max(max(array.shape, default=1) for array in self.arrays.values())
+        return min(longest, int((self.given == 0).sum())), self._by_terms(Recursive)
+
+    def _units(self) -> tuple[Partition, np.ndarray, int]:
+        """The partition, the unit of each cell or -1, and the number of units."""
+        partition = Partition(self.outcomes)
+        if len(partition.watched) != 1 or partition.watched != self.outcomes.simulated:
+            raise NoAnswerError(say.OTHER_METHOD)
+        owners, is_scored = survey(self.density, partition, self.probe)
+        owners = np.where(np.append(is_scored, False)[owners], owners, -1)
+        if not np.array_equal(np.unique(owners[owners >= 0]), np.flatnonzero(is_scored)):
+            raise NoAnswerError(say.OTHER_METHOD)
+        return partition, np.where(self.given == 0, owners, -1), len(is_scored)
+
+    def _with_point_masses(self) -> tuple[int, Run]:
+        (partition, owners, count), points = self._units(), point_masses(self.outcomes)
+        if partition.rows or np.bincount(owners + 1)[1:].max(initial=0) > 1:
+            raise NoAnswerError(say.OTHER_METHOD)
+        (observed,) = self.arrays.values()
+        others = observed.ravel("K")[(owners >= 0) & ~np.isin(observed.ravel("K"), points)]
+        tried = others.min() if len(others) else 1 if observed.dtype.kind == "i" else 0.5
+        prepared = self.density.prepare(Hurdle, partition, points)
+
+        def run(at: np.ndarray, is_mean: bool, generator: np.random.Generator) -> Batch:
+            inputs = np.r_[count, MEAN if is_mean else DRAW, tried, owners]
+            return self.density.run(prepared, at, self.width, inputs, generator)
+
+        return len(points) + 2, run
+
+    def _by_counting(self) -> tuple[int, Run]:
+        partition, owners, count = self._units()
+        ((name, array),) = self.arrays.items()
+        observed, (lower, upper) = array.ravel("K")[owners >= 0], declared_range(self.density, name)
+        least = max(lower if lower is not None else int(observed.min(initial=1) > 0), 0)
+        if array.dtype.kind != "i" or observed.min(initial=least) < least:
+            raise NoAnswerError(say.OTHER_METHOD)
+        order = np.argsort(owners, kind="stable")
+        digits = np.empty(len(owners), int)
+        digits[order] = np.arange(len(owners)) - np.searchsorted(owners[order], owners[order])
+        digits[owners < 0] = 0
+        base = _MOST_STEPS if upper is None else upper - least + 1
+        steps = base ** (int(digits.max(initial=0)) + 1)
+        if digits.any() and steps > _MOST_PATTERNS:
+            raise NoAnswerError(say.OTHER_METHOD)
+        steps = min(steps, _MOST_STEPS, max(1000 + 100 * int(observed.max(initial=0)), _MOST_PATTERNS * digits.any()))
+        prepared = self.density.prepare(Counted, partition)
+
+        def run_from(start: int) -> Run:
+            def run(at: np.ndarray, is_mean: bool, generator: np.random.Generator) -> Batch:
+                inputs = np.r_[count, MEAN if is_mean else DRAW, start, base, steps, owners, base**digits]
+                return self.density.run(prepared, at, self.width, inputs, generator)
+
+            return run
+
+        passes = steps if digits.any() else min(steps, int(observed.max(initial=0)) + 1)
+        if lower is None and least == 1 and _fails(run_from(1), self.probe):
+            return passes, run_from(0)  # no zero was observed, but the program allows it
+        return passes, run_from(least)
+
+    def split(self, batch: Batch) -> dict[str, np.ndarray]:
+        """Each outcome's cells, (points, *shape)."""
+        ends = np.cumsum([array.size for array in self.arrays.values()])
+        parts = zip(self.arrays.items(), np.split(batch.out, ends[:-1], axis=1), strict=False)
+        return {name: part.reshape(len(part), *array.shape) for (name, array), part in parts}
+
+
+def _fails(run: Run, point: np.ndarray) -> bool:
+    try:
+        with refusing():
+            return bool(run(point[None], True, stream(0)).rejected.all())
+    except NoAnswerError:
+        return True
+
+
+def declared_range(density: Density, name: str) -> tuple[int | None, int | None]:
+    """The bounds that the data block gives a variable, where they are whole numbers or plain variables."""
+    ends = next(((x.lower, x.upper) for x in density.model.declared if x.name == name), (None, None))
+    lower, upper = (density.values[end].item() if isinstance(end, str) else end for end in ends)
+    return (None if lower is None else math.ceil(lower), None if upper is None else math.floor(upper))
+
+
+def with_guessed_outcome(density: Density, outcomes: Outcomes, probes: np.ndarray) -> Outcomes:
+    """A formula such as `log(p[w[n]])` names no outcome. If it sums to 1 over just one of its integers, that is it."""
+    if outcomes.data or not all(term.loops for term in outcomes.likelihood):
+        return outcomes
+    read = {variable for term in outcomes.likelihood for variable in term.reach.data | term.control.data}
+    found = []
+    for variable in outcomes.program.data:
+        if variable in read and variable.type.base == "int" and variable.type.ndim:
+            with suppress(NoAnswerError):
+                guess = Outcomes(outcomes.model, outcomes.stated, known=False, guess=variable.name)
+                found.append(Simulator(density, guess, probes[:2]).outcomes)
+    return found[0] if len(found) == 1 else outcomes
