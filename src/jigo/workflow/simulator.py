@@ -91,7 +91,7 @@ class Simulator:
 
     def _with_point_masses(self) -> tuple[int, Run]:
         (partition, owners, count), points = self._units(), point_masses(self.outcomes)
-        if partition.rows or np.bincount(owners + 1)[1:].max(initial=0) > 1:
+        if partition.rows or self.outcomes.conditioned_on or np.bincount(owners + 1)[1:].max(initial=0) > 1:
             raise NoAnswerError(say.OTHER_METHOD)
         (observed,) = self.arrays.values()
         others = observed.ravel("K")[(owners >= 0) & ~np.isin(observed.ravel("K"), points)]
