@@ -17,7 +17,7 @@ CLASSES = {
     "api.fit:Fit": ("fit", "`model.fit(...)` and `jigo.load(...)`"),
     "api.many:Fits": ("fits", "`model.fit(..., by=)` and `model.fit_many(...)`"),
     "api.estimate:Estimate": ("estimate", "`mle()` and `map()`"),
-    "api.prediction:Prior": ("prior", "`model.prior(...)`"),
+    "api.prior:Prior": ("prior", "`model.prior(...)`"),
     "api.prediction:Prediction": ("prediction", "`fit.predict(...)` and `prior.predictive`"),
     "present.table:Table": ("table", "`summary()`, `priors()`, `sensitivity()`, `loo()`, `compare(...)` and the like"),
 }

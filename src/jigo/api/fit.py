@@ -5,9 +5,11 @@ from __future__ import annotations
 import os
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NoReturn
 
+from jigo.messages.errors import NoAnswerError
 from jigo.messages.language import in_callers_language
+from jigo.messages.simulation import NOT_A_POSTERIOR
 
 if TYPE_CHECKING:
     import numpy as np
@@ -15,7 +17,7 @@ if TYPE_CHECKING:
 
     from jigo.api.estimate import Estimate
     from jigo.api.model import Model
-    from jigo.api.prediction import Prediction
+    from jigo.api.prediction import Prediction, Predictive
     from jigo.data import Data
     from jigo.inference.optimise.estimates import Optimum
     from jigo.marginals import Marginal
@@ -218,9 +220,13 @@ class Fit:
         `kind` is one of halfeye, forest, update, steps, trace, rank, pairs, predictive and sensitivity. `ax` is one
         Matplotlib axes or an array of them, and `file` a PNG, SVG or PDF to save. Half-eyes and forests take `prob`
         (one or several), `interval` ("hdi" or "eti"), `point` ("median", "mean" or "mode") and `reference`.
+        With no names, `x=` gives the data along that column, with expected and predicted bands; it takes `by`.
         """
         from jigo.api.plotting import plot
 
+        if not names and kind is None and "x" in options:
+            questions = self._predictive(options.pop("roles", None), options.pop("seed", None), lang=lang)
+            return questions.plot(ax=ax, file=file, **options)
         if not names and kind in (None, "halfeye", "forest") and "x" not in options:
             names = tuple(self._headline())
         return plot(self, names, kind, ax=ax, file=file, lang=lang or self.lang, **options)
@@ -267,24 +273,98 @@ class Fit:
         """`log_evidence` by WBIC, which is its `free_energy`."""
         return self.log_evidence("wbic", **options)
 
+    def _predictive(
+        self,
+        roles: Mapping[int | str, str] | None,
+        seed: int | None,
+        progress: bool | None = None,
+        lang: str | None = None,
+    ) -> Predictive:
+        from jigo.api.prediction import Predictive
+
+        return Predictive(
+            self.density,
+            self.posterior,
+            absent=self.absent,
+            table=self.model.design and self.model.design.of(self.data),
+            is_posterior=self.is_posterior,
+            roles=roles,
+            seed=seed,
+            progress=progress,
+            lang=lang or self.lang,
+        )
+
     @in_callers_language
     def predict(
         self,
-        data: Any = None,
+        data: object = None,
         *,
+        new_levels: bool = False,
         draws: int | None = None,
         seed: int | None = None,
         roles: Mapping[int | str, str] | None = None,
-        **reading: Any,
+        progress: bool | None = None,
+        **reading: object,
     ) -> Prediction:
         """Outcomes simulated from the likelihood, for the fit's data or for new data.
 
-        New data may leave out the outcomes, and whatever has not changed. `draws` counts those from each chain.
+        New data may leave out the outcomes, and whatever has not changed. With `new_levels`, groups that the fit did
+        not have are drawn from their population. `draws` counts those from each chain.
         """
-        from jigo.api.prediction import predict
+        questions = self._predictive(roles, seed, progress)
+        return questions.predict(*self.model.new_rows(data, reading), draws, new_levels, is_mean=False)
 
-        data, reading = self.model.new_rows(data, reading)
-        return predict(self, data, draws, seed, roles, **reading)
+    @in_callers_language
+    def expected(
+        self,
+        data: object = None,
+        *,
+        new_levels: bool = False,
+        draws: int | None = None,
+        seed: int | None = None,
+        roles: Mapping[int | str, str] | None = None,
+        progress: bool | None = None,
+        **reading: object,
+    ) -> Prediction:
+        """As `predict`, but the outcome's mean given each draw; for a categorical one, its probabilities."""
+        questions = self._predictive(roles, seed, progress)
+        return questions.predict(*self.model.new_rows(data, reading), draws, new_levels, is_mean=True)
+
+    @in_callers_language
+    def effect(
+        self,
+        column: str,
+        *,
+        between: Sequence[object] | None = None,
+        by: object = None,
+        outcome: str | None = None,
+        seed: int | None = None,
+        roles: Mapping[int | str, str] | None = None,
+        progress: bool | None = None,
+    ) -> Marginal:
+        """The slope of the expected outcome in a column of the data, averaged over the fit's rows.
+
+        With `between=(a, b)`, the expected outcome at b less that at a. With `by`, one for each group of rows.
+        """
+        effect = self._predictive(roles, seed, progress).effect(column, between, by, outcome)
+        return effect[next(iter(effect))]
+
+    @in_callers_language
+    def forecast(
+        self,
+        steps: int,
+        data: object = None,
+        *,
+        new_levels: bool = False,
+        draws: int | None = None,
+        seed: int | None = None,
+        roles: Mapping[int | str, str] | None = None,
+        progress: bool | None = None,
+        **reading: object,
+    ) -> Prediction:
+        """The next steps of a series, given all that was observed. `data` has their predictors, if there are any."""
+        questions = self._predictive(roles, seed, progress)
+        return questions.forecast(steps, *self.model.new_rows(data, reading), draws, new_levels)
 
     @in_callers_language
     def generate(self, data: Any = None, *, seed: int | None = None, **reading: Any) -> Fit:
@@ -292,7 +372,10 @@ class Fit:
         from jigo.api.prediction import generate
 
         data, reading = self.model.new_rows(data, reading)
-        return generate(self, data, seed, **reading)
+        found = generate(self.density, self.posterior, self.absent, data, seed, reading)
+        again = Derived(self.model, found.data, found.posterior, density=found.density, lang=self.lang)
+        again.absent = found.absent
+        return again
 
     @in_callers_language
     def report(
@@ -369,3 +452,19 @@ class Fit:
         from jigo.api.saving import save
 
         save(self, file)
+
+
+class Derived(Fit):
+    """Draws that are not the posterior of the data that comes with them, so questions about that data are refused."""
+
+    is_posterior = False
+
+    def _refuse(self, *arguments: Any, **options: Any) -> NoReturn:
+        raise NoAnswerError(NOT_A_POSTERIOR)
+
+    mle = map = priors = sensitivity = report = save = loo = waic = log_evidence = _refuse
+
+    def summary(self, *names: str, prob: float = 0.95, lang: str | None = None) -> Table:
+        from jigo.present.summary import Summary
+
+        return Summary(self.posterior, names, prob=prob, lang=lang or self.lang)

@@ -9,7 +9,6 @@ import numpy as np
 
 from jigo.api.comparing import units_of
 from jigo.api.fit import Fit
-from jigo.api.prediction import Derived
 from jigo.lowering.simulation.outcomes import Outcomes
 from jigo.messages.errors import NoAnswerError
 from jigo.workflow.prediction import MOST_VALUES
@@ -31,7 +30,7 @@ def derived_groups(fit: Fit) -> tuple[dict[str, Arrays], list[str]]:
             return groups, observed
         with suppress(NoAnswerError):
             groups["prior_predictive" if fit.method == "prior" else "posterior_predictive"] = _predicted(fit)
-        if not isinstance(fit, Derived):
+        if fit.is_posterior:
             with suppress(NoAnswerError):
                 groups |= _pointwise(fit)
             prior = _prior(fit, outcomes)

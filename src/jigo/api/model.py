@@ -12,6 +12,8 @@ from jigo.api import methods
 from jigo.api.fit import Fit
 from jigo.data import Data, gather
 from jigo.data.files import read_json
+from jigo.data.options import LARGEST_SEED as LARGEST_SEED
+from jigo.data.options import READING as READING
 from jigo.data.spelling import listing
 from jigo.formula.header import Specification, specification_in
 from jigo.messages import model as say
@@ -26,7 +28,7 @@ from jigo.syntax.parser import IncludePaths
 if TYPE_CHECKING:
     from jigo.api.estimate import Estimate
     from jigo.api.many import Fits
-    from jigo.api.prediction import Prior
+    from jigo.api.prior import Prior
     from jigo.formula.design import Design
     from jigo.model.density import Density
     from jigo.posterior import Posterior
@@ -34,8 +36,6 @@ if TYPE_CHECKING:
     from jigo.present.methods import Methods
     from jigo.present.structure import Check
 
-READING = ("columns", "levels", "encoding", "sheet", "decimal", "missing")
-LARGEST_SEED = 2**63 - 1
 MOST_CHAINS = 4096
 
 
@@ -222,7 +222,7 @@ class Model:
         **reading: Any,
     ) -> Prior:
         """Draws from the prior and the prior predictive distribution. The data may leave out the outcomes."""
-        from jigo.api.prediction import prior_of
+        from jigo.api.prior import prior_of
 
         model, data, reading = (self, *self.new_rows(data, reading)) if self.design else self._with_data(data, reading)
         return prior_of(model, data, chains, draws, seed, roles, chosen_language(lang), **reading)

@@ -19,7 +19,7 @@ from jigo.messages.errors import JigoError, NoAnswerError, UsageError
 from jigo.messages.text import Text
 from jigo.posterior.writing import File, as_path, destination, write_atomically
 from jigo.present.inputs import data_table
-from jigo.present.plots import chains, predictive, sensitivity
+from jigo.present.plots import chains, predictive, regression, sensitivity
 from jigo.present.plots.estimates import MOST_PANELS, estimates
 from jigo.present.plots.quantities import groups
 from jigo.present.report import diagnostics, paragraph
@@ -135,8 +135,13 @@ class Report:
 
     def _predicted(self, prediction: Prediction, caption: str, is_prior: bool) -> Iterator[Block]:
         posterior, lang = prediction.posterior, self.lang
-        yield figure_block(caption, lang, predictive.predictive, outcomes_of(prediction), None, is_prior)
-        for name in [name for name in prediction if posterior.details["drawn"][name].any()][:_MOST_CHECKED]:
+        names = [name for name in prediction if posterior.details["drawn"][name].any()]
+        if survival := prediction.survival:
+            yield figure_block(caption, lang, regression.survival_curves, survival)
+            names = [name for name in names if name not in survival.names[1:]]
+        else:
+            yield figure_block(caption, lang, predictive.predictive, outcomes_of(prediction), None, is_prior)
+        for name in names[:_MOST_CHECKED]:
             checks = prediction.check(outcome=name)
             yield table_block(checks, lang, title=True)
             if not is_prior and checks.notes:

@@ -48,6 +48,11 @@ COMMANDS = {
         "Predict the outcomes, for the same or for new data, and check them against those observed.",
         "同じデータや新しいデータの結果を予測し、観測値と照らし合わせます。",
     ),
+    "effect": Text(
+        "Average the expected outcome's slope in a column, or its difference between two values.",
+        "ある列に対する期待値の傾き、またはふたつの値の間の差を、行について平均します。",
+    ),
+    "forecast": Text("Predict the next steps of a series.", "系列の次の期を予測します。"),
     "loo": Text(
         "Estimate predictive accuracy by leave-one-out cross-validation or WAIC.",
         "一個抜き交差検証か WAIC で予測精度を推定します。",

@@ -129,12 +129,12 @@ def add_interval(group: _ArgumentGroup) -> None:
 
 def add_plot(parser: ArgumentParser, kinds: Sequence[str] = ()) -> None:
     group = parser.add_argument_group("plot")
-    group.add_argument("--plot", type=_picture, metavar="FILE", help=say.PLOT)
+    group.add_argument("--plot", type=picture, metavar="FILE", help=say.PLOT)
     if kinds:
         group.add_argument("--plot-kind", choices=kinds, metavar="KIND", help=say.PLOT_KIND(kinds=", ".join(kinds)))
 
 
-def _picture(word: str) -> str:
+def picture(word: str) -> str:
     """A name that would fail after the work is refused before it."""
     picture_format(word)
     return word

@@ -10,6 +10,9 @@ from jigo.data.spelling import listing
 from jigo.messages import data as say
 from jigo.messages.errors import UsageError
 
+READING = ("columns", "levels", "encoding", "sheet", "decimal", "missing")  # the options of `Model.read`
+LARGEST_SEED = 2**63 - 1
+
 
 def whole_number(name: str, value: object, least: int = 1, most: int = 2**31 - 1) -> int:
     if isinstance(value, bool) or not isinstance(value, numbers.Integral) or not least <= int(value) <= most:
