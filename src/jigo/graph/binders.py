@@ -6,7 +6,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 
 from jigo.graph.expression import BINDERS, Expr, Stored
-from jigo.graph.scalars import Scalars, ordered
+from jigo.graph.scalars import Scalars, leaf_bit, ordered
 from jigo.library.types import INT, REAL, Type, array_of
 
 
@@ -101,7 +101,9 @@ class Binders(Scalars, ABC):
         stored = {old.stored: old for old in others if old.stored}
 
         def may_hold(node: Expr, old: Expr) -> bool:
-            return node.leaves & old.leaves == old.leaves and (bool(old.stored) or old.counters <= node.counters)
+            if old.stored:  # whatever its counters have become
+                return bool(node.leaves & leaf_bit(old.op, old.stored.name))
+            return node.leaves & old.leaves == old.leaves and old.counters <= node.counters
 
         def visit(node: Expr) -> Expr:
             if node in done:

@@ -161,9 +161,8 @@ def _show(node: Expr, names: dict[Expr, str]) -> str:
         case "sum":
             return " + ".join(sorted(parts, key=lambda part: (not part[0].isalpha(), part))).replace("+ -", "- ")
         case "product":
-            return " * ".join(sorted(tight, key=lambda part: (part[0] not in "-0123456789", part))).replace(
-                "-1 * ", "-"
-            )
+            text = " * ".join(sorted(tight, key=lambda part: (part[0] not in "-0123456789", part)))
+            return "-" + text.removeprefix("-1 * ") if text.startswith("-1 * ") else text
         case "power":
             return "^".join(tight)
         case "element":

@@ -37,8 +37,10 @@ def solve(algebra: Algebra, counter: Expr, carried: Sequence[Carried], is_solvab
             if _reads(variable.updated, records - {placeholder.label}):
                 continue
             if solution := _solution(algebra, counter, variable):
+                if _reads(closed := solution(algebra.subtract(counter, algebra.one)), records):
+                    continue  # through its own sizes
                 assert placeholder.stored
-                found[placeholder] = placeholder.stored.closed = solution(algebra.subtract(counter, algebra.one))
+                found[placeholder] = placeholder.stored.closed = closed
                 results[placeholder] = solution(count)
         if not found:
             break

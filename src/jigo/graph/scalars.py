@@ -32,6 +32,9 @@ class Scalars:
         self.sizes: set[Expr] = set()  # declared as sizes, and so not negative
         self.zero, self.one = self.number(0), self.number(1)
 
+    def __len__(self) -> int:
+        return len(self._nodes)
+
     def node(self, op: str, args: Sequence[Expr], kind: Type, label: Label = None) -> Expr:
         """A node as it is, with no simplification."""
         args = tuple(args)
@@ -47,7 +50,7 @@ class Scalars:
             leaves |= argument.leaves
             binders, depth, size = max(binders, argument.binders), max(depth, argument.depth), size + argument.size
         if op in ("variable", "stored"):
-            leaves |= 1 << own_key % _BLOOM_BITS
+            leaves |= leaf_bit(op, own)
         elif op in BINDERS:
             counters, binders = counters.difference(args[:-1]), binders + len(args) - 1
         key = hash((own_key, *(argument.key for argument in args)))
@@ -243,6 +246,11 @@ class Scalars:
         if (then, otherwise) == (self.one, self.zero) and _is_test(condition):
             return condition
         return self.node("choice", (condition, then, otherwise), common_type(then.type, otherwise.type) or then.type)
+
+
+def leaf_bit(op: str, name: object) -> int:
+    """A leaf's bit in the Bloom filter."""
+    return 1 << zlib.crc32(f"{op} {name}".encode()) % _BLOOM_BITS
 
 
 def ordered(parts: Iterable[Expr]) -> list[Expr]:

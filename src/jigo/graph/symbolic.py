@@ -41,6 +41,7 @@ class Symbolic(Interpreter[Expr]):
         self.added: list[Added] = []
         self.rejections: list[tuple[tree.Message, Context]] = []
         self.values: dict[Site, Expr] = {}
+        self._declared_shapes: dict[Declaration, tuple[Expr, ...]] = {}
         self._truncated: tree.Tilde | None = None  # whose correction is running
 
     @property
@@ -63,7 +64,7 @@ class Symbolic(Interpreter[Expr]):
     def _record(self, name: Name, counters: tuple[Expr, ...], like: Expr) -> Stored:
         if isinstance(name, Hidden):
             return Stored(name.value, None, counters)
-        shape = self.algebra.shape(like)
+        shape = self._declared_shapes.get(name) or self.algebra.shape(like)
         is_small = sum(size.size for size in shape) < MOST_DEPTH
         return Stored(name.name, name, counters, shape if is_small else None)
 
@@ -82,7 +83,7 @@ class Symbolic(Interpreter[Expr]):
         return self.algebra.variable(variable)
 
     def declare(self, variable: Declaration) -> Expr:
-        shape = self.shape_of(variable)
+        shape = self._declared_shapes[variable] = self.shape_of(variable)
         if variable.value is None:
             return self.algebra.undefined(variable.type, shape)
         value = self.value(variable.value)
