@@ -36,7 +36,8 @@ def hidden_markov(N, K, y):
     with_start = jnp.vstack([moves, jnp.ones(K) / K])
 
     def step(previous, observed):
-        state = sample("z", dist.Categorical(with_start[previous]), **ENUMERATED)
+        # Enumeration in a scan needs every site to depend on the step.
+        state = sample("z", dist.Categorical(with_start[previous] + 0 * observed), **ENUMERATED)
         sample("y", dist.Normal(mu[state], sigma), obs=observed)
         return state, None
 

@@ -91,7 +91,8 @@ class Summation:
         """The checked plain program.
 
         Other `factors` may read `inputs`, arrays of reals with these names and sizes that follow the parameters; such a
-        program draws nothing, and unless it is `summed` they read no unknown. Without `generated`, the draws of the integers are the only generated quantities.
+        program draws nothing, and unless it is `summed` they read no unknown.
+        Without `generated`, the draws of the integers are the only generated quantities.
         """
         source, parts, names = self.source, self.parts, copy.deepcopy(self.names)
         steps, rest = eliminate(

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
@@ -10,8 +10,8 @@ from jigo.compiler.dsl import INTS, REALS, trace
 from jigo.compiler.pipeline import compile_cached, once
 from jigo.compiler.runtime.context import Context
 from jigo.compiler.runtime.native import Native
-from jigo.inference.gibbs import integers, updates
-from jigo.inference.gibbs.schedule import SLICE, Step
+from jigo.inference.gibbs import updates
+from jigo.inference.gibbs.schedule import Step
 from jigo.inference.gibbs.updates import Field, Update
 from jigo.model.density import Density
 
@@ -20,12 +20,15 @@ _WINDOWS = (0.0, 0.2, 0.45, 0.85, 1.0)
 
 
 @once
-def _compiled(name: str) -> Native:
+def _compiled_sweeps() -> Native:
+    return compile_cached("gibbs sweeps", lambda: trace("sweeps", updates.sweeps, [INTS, INTS, *[REALS] * 4]))
+
+
+@once
+def _compiled(update: Callable[[Update], None]) -> Native:
     """Each kernel compiles when a model first needs it."""
-    kernel = getattr(integers if hasattr(integers, name) else updates, name)
-    if kernel is updates.sweeps:
-        return compile_cached("gibbs sweeps", lambda: trace(name, kernel, [INTS, INTS, *[REALS] * 4]))
-    return compile_cached(f"gibbs {name}", lambda: trace(name, lambda *own: kernel(Update(*own)), [INTS, REALS, REALS]))
+    name = update.__name__
+    return compile_cached(f"gibbs {name}", lambda: trace(name, lambda *own: update(Update(*own)), [INTS, REALS, REALS]))
 
 
 class Chain:
@@ -41,8 +44,10 @@ class Chain:
             np.r_[np.zeros(5, np.int64), len(kept), kept],
         )
         self.kept = kept
-        self.sweeps, self.limits = _compiled("sweeps"), np.empty((density.dim, 2))
-        for record, (update, places, numbers, order, limits, native) in zip(self.records, self.steps, strict=True):
+        self.sweeps, self.limits = _compiled_sweeps(), np.empty((density.dim, 2))
+        for record, (update, places, numbers, order, limits, native, extra) in zip(
+            self.records, self.steps, strict=True
+        ):
             self.limits[places] = limits
             native = native or density.native
             fields = {
@@ -56,6 +61,7 @@ class Chain:
                 Field.COUNT: len(places),
                 Field.ORDER: order,
                 Field.NUMBERS: numbers.ctypes.data,
+                Field.EXTRA: 0 if extra is None else extra.ctypes.data,
             }
             record[list(fields)] = list(fields.values())
 
@@ -78,7 +84,7 @@ class Chain:
             self.run(points := np.empty((length, len(self.kept))))
             windows.append(points)
             for step in self.steps:
-                if window in (1, 2) and step.update == SLICE and length > 10:
+                if window in (1, 2) and step.update is updates.slices and length > 10:
                     _turn(step.numbers, points[:, np.searchsorted(self.kept, step.places)])
         self.records[:, [Field.ADAPTING, Field.FAILURES]] = 0
         return np.concatenate(windows)[iterations // 2 :]

@@ -13,14 +13,15 @@ from jigo.inference.nuts.options import Options
 from jigo.inference.outputs import posterior_from, require_room
 from jigo.messages import exact as say
 from jigo.messages.errors import NoAnswerError
+from jigo.model.cost import gradient_nanoseconds
 from jigo.model.density import Density
 from jigo.model.improper import refuse_runaway
 from jigo.posterior import Posterior
 from jigo.posterior.convergence import convergence
 
 _WARMUP = 500
-# Integers that move one at a time can mix slowly. Further sweeps may take about ten seconds' arithmetic.
-_MOST_REPEATS, _MOST_OPERATIONS, _CALL_OPERATIONS = 100, 3e10, 200
+# Integers that move one at a time can mix slowly. Further sweeps may take about ten seconds.
+_MOST_REPEATS, _MOST_NANOSECONDS = 100, 1e10
 _TOLERATED = 0.01  # of a block's updates may fail, as they do where a draw has underflowed
 
 
@@ -63,7 +64,7 @@ def sample(
         nonlocal repeats
         last_windows = team.each(lambda chain: members[chain].warm_up(warmup))
         if density.has_integers:
-            repeats = _repeats(joint, np.array(last_windows), chains * draws * thin)
+            repeats = repeats_for(joint, np.array(last_windows), chains * draws * thin)
         team.each(lambda chain: members[chain].run(points[chain], int(thin) * repeats))
 
     def done() -> tuple[int, int]:
@@ -81,12 +82,15 @@ def sample(
     return posterior_from(density, "gibbs", points, seed=seed, warnings=warnings, **record)
 
 
-def _repeats(density: Density, window: np.ndarray, sweeps: int) -> int:
-    """Sweeps for each draw: about the slowest coordinate's autocorrelation time in this window, within a budget."""
+def repeats_for(density: Density, window: np.ndarray, sweeps: int, gradients: float = 0.0) -> int:
+    """Sweeps for each draw: about the slowest coordinate's autocorrelation time in this window, within a budget.
+
+    A sweep evaluates the density about once for each coordinate, and takes `gradients` besides.
+    """
     least = np.fmin.reduce(convergence(window).ess_bulk, initial=window.shape[0] * window.shape[1] + 1e-9)
-    each = density.dim * (density.model.graph.cost(density.values) + _CALL_OPERATIONS)
+    each = (density.dim + gradients) * gradient_nanoseconds(density)
     wanted = window.shape[0] * window.shape[1] / least
-    return int(max(min(round(wanted), _MOST_REPEATS, _MOST_OPERATIONS / (sweeps * each)), 1))
+    return int(max(min(round(wanted), _MOST_REPEATS, _MOST_NANOSECONDS / (sweeps * each)), 1))
 
 
 def _with_labels(density: Density, joint: Density, point: np.ndarray, generator: np.random.Generator) -> np.ndarray:

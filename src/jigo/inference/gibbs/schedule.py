@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from typing import NamedTuple
 
 import numpy as np
@@ -14,12 +14,13 @@ from jigo.inference.conjugacy.conditionals import conditional_matches
 from jigo.inference.conjugacy.joint import Matrices
 from jigo.inference.conjugacy.product import Factor
 from jigo.inference.conjugacy.solution import Solution
+from jigo.inference.gibbs import integers, updates
+from jigo.inference.gibbs.updates import Update
 from jigo.inference.integers.starts import bounds_of
 from jigo.messages import integers as say
 from jigo.messages.errors import ImproperError, LimitError, NoAnswerError
 from jigo.model.density import Density, Native
 
-SLICE = "slices"
 # A joint update costs a gradient for each element, and its algebra grows as the cube.
 _MOST_JOINED = 32
 _MOST_AT_ONCE = 64
@@ -28,17 +29,18 @@ Block = dict[str, object]  # the record of which parameters get which update
 
 
 class Step(NamedTuple):
-    """`update` names a kernel, which is given the next three fields.
+    """`update` is a kernel, which is given the next three fields.
 
     A draw beyond `limits` would round onto a bound and stop the other updates, so they see it at the limit.
     """
 
-    update: str
+    update: Callable[[Update], None]
     places: np.ndarray
     numbers: ArrayLike = ()
     order: int = 0
     limits: tuple[float, float] = (-np.inf, np.inf)
     native: Native | None = None  # what it calls, if that is not the density with its gradient
+    extra: np.ndarray | None = None  # integers of its own, which are not copied for each chain
 
 
 def schedule(density: Density, q: np.ndarray, summed: Density | None = None) -> tuple[list[Step], list[Block]]:
@@ -60,7 +62,8 @@ def schedule(density: Density, q: np.ndarray, summed: Density | None = None) -> 
     if rest := [output for output in density.parameters if output.free_size and output.name not in drawn]:
         places = np.concatenate([np.arange(density.dim)[output.free] for output in rest])
         steps += [
-            Step(SLICE, part, np.eye(len(part)), native=density.native_without_gradient) for part in _parts(places)
+            Step(updates.slices, part, np.eye(len(part)), native=density.native_without_gradient)
+            for part in _parts(places)
         ]
         blocks.append({"parameters": [output.name for output in rest], "family": None})
     return steps, blocks
@@ -73,13 +76,15 @@ def integer_steps(density: Density, summed: Density | None = None) -> tuple[list
         prepared, own = bound.prepare_outputs(), places_of(density, together)
         native = Native(prepared.address, prepared.state, bound.weights, bound)
         places = np.r_[own, places_of(density, [output.name for output in summed.parameters])]
-        steps.append(Step("labels", places, [len(own)], sum(output.size for output in bound.outputs), native=native))
+        steps.append(
+            Step(integers.labels, places, [len(own)], sum(output.size for output in bound.outputs), native=native)
+        )
         blocks.append({"parameters": list(together), "family": None, "update": "labels"})
     if sampled := [p for p in density.parameters if p.integer and p.size and p.name not in together]:
         names = [output.name for output in sampled]
         if len(places := places_of(density, names)) > MOST_SAMPLED:
             raise LimitError(say.TOO_MANY_SAMPLED(names=", ".join(names), count=len(places), limit=MOST_SAMPLED))
-        steps.append(Step("integers", places, bounds_of(sampled).T, native=density.native_without_gradient))
+        steps.append(Step(integers.integers, places, bounds_of(sampled).T, native=density.native_without_gradient))
         blocks.append({"parameters": names, "family": None, "update": "integers"})
     return steps, blocks
 
@@ -112,17 +117,17 @@ def _steps(factor: Factor) -> list[Step]:
             parts = _parts(np.arange(len(places)))
             roots = [np.linalg.qr(factor.distribution.root[:, part], mode="r") for part in parts]
             return [
-                Step("coefficients", places[part], np.linalg.inv(root).T)
+                Step(updates.coefficients, places[part], np.linalg.inv(root).T)
                 for part, root in zip(parts, roots, strict=True)
             ]
         case Normals():
-            return [Step("normals", places)]
+            return [Step(updates.normals, places)]
         case Proportions():
-            return [Step("proportions", places, limits=(-700, 36))]
+            return [Step(updates.proportions, places, limits=(-700, 36))]
         case Scales():
             limit = 700 / max(1, abs(block.exponent))
-            return [Step("scales", places, [block.exponent], limits=(-limit, limit))]
+            return [Step(updates.scales, places, [block.exponent], limits=(-limit, limit))]
         case Simplexes():
-            return [Step("simplexes", places, order=block.outputs[0].shape[-1])]
+            return [Step(updates.simplexes, places, order=block.outputs[0].shape[-1])]
     assert isinstance(block, Matrices)
-    return [Step("matrices", places, [block.exponent, *block.on_diagonal], block.size)]
+    return [Step(updates.matrices, places, [block.exponent, *block.on_diagonal], block.size)]

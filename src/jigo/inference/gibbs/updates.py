@@ -41,9 +41,10 @@ _MOST_SHRINKS = 200
 
 
 class Field(IntEnum):
-    """An update's record. UPDATE, DENSITY and STATE are addresses, as are the three that lead to arrays."""
+    """An update's record. UPDATE, DENSITY and STATE are addresses, as are the four that lead to arrays."""
 
-    UPDATE, DENSITY, STATE, WEIGHTS, TERMS, DIM, PLACES, COUNT, ORDER, NUMBERS, ADAPTING, FAILURES, SIZE = range(13)
+    UPDATE, DENSITY, STATE, WEIGHTS, TERMS, DIM, PLACES, COUNT, ORDER, NUMBERS, EXTRA = range(11)
+    ADAPTING, FAILURES, SIZE = range(11, 14)
 
 
 class Update:

@@ -31,8 +31,15 @@ class MultiStart:
 
     @property
     def levels(self) -> int:
-        """The number of distinct values. Modes that differ only in their labels or signs count once."""
-        return 1 + int((np.diff([mode.value for mode in self.modes]) < -1e-3).sum())
+        """The number of distinct values. Modes that differ only in their labels or signs count once.
+
+        So do those less than a standard deviation apart, which rounding can make of one.
+        """
+        regular = [mode for mode in self.modes if mode.regular]
+        apart = [
+            mode.value for k, mode in enumerate(regular) if not any(higher.is_near(mode) for higher in regular[:k])
+        ]
+        return 1 + int((np.diff(apart) < -1e-3).sum())
 
     def _is_known(self, point: np.ndarray, value: float) -> bool:
         return any(mode.includes(self.objective, point, value, self.tolerance) for mode in self.modes)
