@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 METHODS = {
     "exact": "jigo.inference.exact:fit",
     "quadrature": "jigo.inference.quadrature:fit",
-    "nuts": "jigo.inference.nuts:sample",
+    "nuts": "jigo.inference.sampling:sample",
     "gibbs": "jigo.inference.gibbs:sample",
     "metropolis": "jigo.inference.metropolis:sample",
     "variational": "jigo.inference.variational:variational",
@@ -65,8 +65,6 @@ def candidates(method: str, options: Mapping[str, Any]) -> tuple[str, ...]:
 def infer(names: tuple[str, ...], density: Density, settings: Mapping[str, Any]) -> Posterior:
     """The answer of the first method that has one."""
     refuse_unused_parameters(density)
-    if density.has_integers and names == AUTOMATIC:
-        names = ("exact", "gibbs")
     for name in names[:-1]:
         try:
             return _run(_ATTEMPTS.get(name, METHODS[name]), density, settings)

@@ -174,7 +174,7 @@ def _wbic(
     posterior: Posterior, density: Density, outcomes: Outcomes, seen: Observed, notes: list[str], seed: int
 ) -> Evidence:
     """Watanabe (2013): the mean log likelihood under the posterior at inverse temperature 1 / log n."""
-    from jigo.inference.nuts import sample
+    from jigo.inference.sampling import sample
     from jigo.workflow.pointwise import Units
 
     points = points_of(posterior)

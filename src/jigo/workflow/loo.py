@@ -159,7 +159,7 @@ def _closed_form(posterior: Posterior, units: Units) -> Scores | None:
 
 def _refit(posterior: Posterior, units: Units, unit: int) -> float:
     from jigo.inference import integrals
-    from jigo.inference.nuts import sample
+    from jigo.inference.sampling import sample
 
     density = units.without(unit)
     if "log_normaliser" in posterior.details:

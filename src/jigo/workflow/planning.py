@@ -28,7 +28,7 @@ def plan(density: Density) -> Plan:
     notes: list[str] = [*density.model.integers.describe(density)]
     if exact.has_only_integers(density) and exact.can_list(density):
         return Plan("exact", [*(notes if not density.has_integers else ()), FINITE_SUM])
-    method, more = Plan("gibbs", []) if density.has_integers else _for_reals(density)
+    method, more = Plan("nuts", []) if density.has_integers else _for_reals(density)
     return Plan(method, notes + more)
 
 

@@ -177,7 +177,7 @@ def _independent(
 
 
 def _sampled(density: Density, outcomes: Outcomes, **settings: Any) -> tuple[np.ndarray, list[str]]:
-    from jigo.inference.nuts import sample
+    from jigo.inference.sampling import sample
 
     alone = density.weighted([float(term in outcomes.others) for term in outcomes.terms])
     try:

@@ -246,7 +246,7 @@ def _refit(shared: tuple[list[CompiledModel], Data, int, dict[str, Any]], item: 
 
 
 def _sample(density: Density, settings: Mapping[str, Any], seed: int, progress: Progress | None = None) -> Posterior:
-    from jigo.inference.nuts import sample
+    from jigo.inference.sampling import sample
 
     refuse_unused_parameters(density)
     return sample(density, **settings, seed=seed, progress=progress)
