@@ -89,9 +89,16 @@ def plateaus(ensemble: Ensemble, geometry: Geometry, points: np.ndarray) -> tupl
     if not density.model.graph.has_solver:  # which may take very long so far out
         least[: 2 if transform.names else 1] = -np.inf  # a scale may be written as a precision
     values = ensemble.along(plain, paths.reshape(2 * count, -1, transform.dim), least).reshape(2, count, -1)
-    # Rounding may spoil the end of a path, so the last interval with a density decides, and so does a safer one.
-    ends = np.minimum(np.isfinite(values).cumprod(-1).sum(-1, keepdims=True) - 1, [_SAFE_END, len(_LOG_DISTANCES)])
-    rises = np.take_along_axis(values, ends, -1) - np.take_along_axis(values, np.maximum(ends - 1, 0), -1)
-    never_falls = (abs(rises) < _LEVEL).any(-1) | ((rises > 0).all(-1) & (high - low < 10))
-    found[:, transform.source[tested]] = never_falls & (ends[..., 0] >= _NEAREST_END)
+    for side, k in np.argwhere(np.isfinite(values[..., _NEAREST_END])):
+        found[side, transform.source[tested[k]]] = _never_falls(values[side, k], is_narrow=high[k] - low[k] < 10)
     return found[0], found[1]
+
+
+def _never_falls(path: np.ndarray, is_narrow: bool) -> bool:
+    """Whether the log density becomes level, or ends by rising beyond all the draws. Rounding may cut a path short."""
+    path = path[: np.isfinite(path).cumprod().sum()]
+    rises = np.diff(path, prepend=np.nan)
+    for end in range(_NEAREST_END, len(path)):
+        if abs(rises[end]) < _LEVEL and path[end : max(end, _SAFE_END) + 1].min() > path[end] - 1:
+            return True
+    return is_narrow and len(path) > _NEAREST_END and bool((rises[min(_SAFE_END, len(path) - 1) :] > 0).all())
