@@ -1,8 +1,8 @@
 """All that the author of a kernel needs, in one namespace.
 
 @kernel
-def sum_of_squares(x: Buffer, n: Scalar, out: Buffer) -> None:
-    result = 0.0
+def sum_of_squares(x: Buffer, n: Integer, out: Buffer) -> None:
+    result: Scalar = 0.0
     for i in range(n):
         check(is_finite(x[i]), NOT_FINITE, index=i + 1, value=x[i])  # a Text; see kernels/checks.py
         result += x[i] ** 2
@@ -40,6 +40,7 @@ from jigo.compiler.kernels.memory import Buffer, Cell, Objective, address_of, al
 from jigo.compiler.kernels.reader import kernel
 from jigo.compiler.kernels.routines import INTS, REALS, Primitive, Routine, primitive, routine, trace
 from jigo.compiler.kernels.values import (
+    Integer,
     Scalar,
     Value,
     bits,
@@ -76,6 +77,7 @@ __all__ = [
     "Buffer",
     "Cell",
     "Flow",
+    "Integer",
     "Objective",
     "Part",
     "Primitive",

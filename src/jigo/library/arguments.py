@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 
-from jigo.compiler.dsl import Part, Scalar, Status, check, phrase
+from jigo.compiler.dsl import Integer, Part, Scalar, Status, check, phrase
 from jigo.library.tensor import MATRIX, Record, Shape, Tensor, shared_size
 from jigo.messages import library as say
 
@@ -60,7 +60,7 @@ def argument_text(position: int) -> str:
     return texts[position] if position < len(texts) else say.ARGUMENT(number=position + 1)
 
 
-def argument(position: int, *index: Scalar) -> list[Part]:
+def argument(position: int, *index: Integer) -> list[Part]:
     """Message parts that name an argument, or its element at a 0-based index, as the user wrote it."""
     text = argument_text(position)
     if not index:
@@ -70,13 +70,14 @@ def argument(position: int, *index: Scalar) -> list[Part]:
     return [phrase(say.ELEMENT_OF, index=_numbers(index), name=text)]
 
 
-def element_name(name: str, index: Sequence[Scalar]) -> list[Part]:
+def element_name(name: str, index: Sequence[Integer]) -> list[Part]:
     """Message parts for the variable `name` at a 0-based index."""
     return [f"{name}[", *_numbers(index), "]"] if index else [name]
 
 
-def _numbers(index: Sequence[Scalar]) -> list[Part]:
-    return [part for i in index for part in (",", i + 1)][1:]
+def _numbers(index: Sequence[Integer]) -> list[Part]:
+    parts: list[Part] = [part for i in index for part in (",", i + 1)]
+    return parts[1:]
 
 
 def same_size(a: Scalar, b: Scalar, first: str, second: str) -> None:
@@ -100,7 +101,7 @@ def extent_text(x: Tensor | Record, axis: int, name: str) -> str:
     return say.SIZE_OF(name=name) if len(x.shape) == 1 else say.DIMENSION_OF(axis=axis + 1, name=name)
 
 
-def same_extent(x: Tensor, x_axis: int, y: Tensor, y_axis: int, positions: tuple[int, int] = (0, 1)) -> Scalar:
+def same_extent(x: Tensor, x_axis: int, y: Tensor, y_axis: int, positions: tuple[int, int] = (0, 1)) -> Integer:
     """The size that an axis of each of two arguments must share; a constant if either is."""
     a, b = x.shape[x_axis], y.shape[y_axis]
     first, second = map(argument_text, positions)
@@ -113,14 +114,14 @@ def same_shape(x: Tensor, y: Tensor, positions: tuple[int, int] = (0, 1)) -> Sha
     return tuple(same_extent(x, axis, y, axis, positions) for axis in range(len(x.shape)))
 
 
-def square_size(x: Tensor, position: int = 0) -> Scalar:
+def square_size(x: Tensor, position: int = 0) -> Integer:
     """The size of a matrix argument that must be square."""
     rows, columns = x.shape[-2:]
     require(rows == columns, say.MUST_BE_SQUARE, name=argument(position), rows=rows, columns=columns)
     return rows
 
 
-def valid_size(size: Scalar, position: int, least: int = 0) -> Scalar:
+def valid_size(size: Integer, position: int, least: int = 0) -> Integer:
     """An argument that gives a size."""
     require(size >= least, say.SIZE_TOO_SMALL, number=position + 1, size=size, least=least)
     return size

@@ -12,13 +12,13 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from jigo.compiler.dsl import REAL, Buffer, Scalar, Status, allocate, check, loop, real
+from jigo.compiler.dsl import REAL, Buffer, Integer, Scalar, Status, allocate, check, loop, real
 from jigo.compiler.runtime.context import MOST_SLOTS
 from jigo.messages import library as say
 
 SCALAR, VECTOR, ROW_VECTOR, MATRIX = "scalar", "vector", "row_vector", "matrix"
 _OWN_RANK = {SCALAR: 0, VECTOR: 1, ROW_VECTOR: 1, MATRIX: 2}
-Shape = tuple[Scalar, ...]
+Shape = tuple[Integer, ...]
 
 
 class Tensor:
@@ -28,7 +28,7 @@ class Tensor:
     of `type` INT or REAL.
     """
 
-    def __init__(self, kind: str, shape: Sequence[Scalar], element: Callable[..., Scalar], type: str = REAL) -> None:
+    def __init__(self, kind: str, shape: Sequence[Integer], element: Callable[..., Scalar], type: str = REAL) -> None:
         self.kind = kind
         self.shape: Shape = tuple(shape)
         self.element = element
@@ -39,7 +39,7 @@ class Tensor:
         return len(self.shape) - _OWN_RANK[self.kind]
 
     @property
-    def size(self) -> Scalar:
+    def size(self) -> Integer:
         """The number of scalars."""
         return math.prod(self.shape)
 
@@ -54,7 +54,7 @@ class Tensor:
     def __iter__(self) -> Any:
         raise TypeError("Loop over range(x.shape[0]) instead.")
 
-    def view(self, kind: str, shape: Sequence[Scalar], locate: Callable[..., Shape]) -> Tensor:
+    def view(self, kind: str, shape: Sequence[Integer], locate: Callable[..., Shape]) -> Tensor:
         """A container whose element at `index` is this one's at `locate(*index)`."""
         return Tensor(kind, shape, lambda *index: self.element(*locate(*index)), self.type)
 
@@ -76,12 +76,12 @@ class Tensor:
 class Stored(Tensor):
     """A container in memory, or a view of one: cheap to read, and writable."""
 
-    def __init__(self, kind: str, shape: Sequence[Scalar], memory: Buffer, position: Callable[..., Scalar]) -> None:
+    def __init__(self, kind: str, shape: Sequence[Integer], memory: Buffer, position: Callable[..., Scalar]) -> None:
         super().__init__(kind, shape, lambda *index: memory[position(*index)], memory.type)
         self.memory = memory
         self.position = position
 
-    def view(self, kind: str, shape: Sequence[Scalar], locate: Callable[..., Shape]) -> Stored:
+    def view(self, kind: str, shape: Sequence[Integer], locate: Callable[..., Shape]) -> Stored:
         return Stored(kind, shape, self.memory, lambda *index: self.position(*locate(*index)))
 
     def __setitem__(self, index: Any, value: Any) -> None:
@@ -100,7 +100,7 @@ class Stored(Tensor):
 class Packed(Stored):
     """A container that fills `buffer` in Stan's order: arrays row-major, each matrix column-major."""
 
-    def __init__(self, kind: str, shape: Sequence[Scalar], buffer: Buffer) -> None:
+    def __init__(self, kind: str, shape: Sequence[Integer], buffer: Buffer) -> None:
         strides: dict[int, Scalar] = {}
         step: Scalar = 1
         for axis in reversed(storage_order(kind, len(shape))):
@@ -109,7 +109,7 @@ class Packed(Stored):
         self.strides = [strides[axis] for axis in range(len(shape))]
         super().__init__(kind, shape, self.buffer, self._position)
 
-    def _position(self, *index: Scalar) -> Scalar:
+    def _position(self, *index: Integer) -> Integer:
         return sum(i * stride for i, stride in zip(index, self.strides, strict=False))
 
     def __getitem__(self, index: Any) -> Any:
@@ -143,12 +143,12 @@ def storage_order(kind: str, rank: int) -> list[int]:
     return [*range(rank - 2), rank - 1, rank - 2] if kind == MATRIX else list(range(rank))
 
 
-def shared_size(a: Scalar, b: Scalar) -> Scalar:
+def shared_size(a: Integer, b: Integer) -> Integer:
     """Of two equal sizes, the constant if there is one."""
     return b if isinstance(b, int) else a
 
 
-def each_index(kind: str, shape: Sequence[Scalar], body: Callable[..., object]) -> None:
+def each_index(kind: str, shape: Sequence[Integer], body: Callable[..., object]) -> None:
     """Run `body(*index)` for every index into a container of this kind and shape, in storage order."""
     order = storage_order(kind, len(shape))
 
@@ -162,7 +162,7 @@ def each_index(kind: str, shape: Sequence[Scalar], body: Callable[..., object]) 
     nest({})
 
 
-def empty(kind: str, shape: Sequence[Scalar], type: str = REAL) -> Packed:
+def empty(kind: str, shape: Sequence[Integer], type: str = REAL) -> Packed:
     """A new, uninitialised container. Its sizes must not be negative."""
     if len(shape) > 1:
         count = math.prod(map(real, shape))  # as a real, since the integer product may wrap round
@@ -170,7 +170,7 @@ def empty(kind: str, shape: Sequence[Scalar], type: str = REAL) -> Packed:
     return Packed(kind, shape, allocate(math.prod(shape), type))
 
 
-def filled(kind: str, shape: Sequence[Scalar], value: Scalar = 0.0, type: str = REAL) -> Packed:
+def filled(kind: str, shape: Sequence[Integer], value: Scalar = 0.0, type: str = REAL) -> Packed:
     result = empty(kind, shape, type)
     loop(result.size, lambda index: result.buffer.__setitem__(index, value))
     return result

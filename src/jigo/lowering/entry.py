@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Collection, Hashable, Iterator, Sequence
 from typing import Any, ClassVar
 
-from jigo.compiler.dsl import INT, INTS, REALS, Buffer, Cell, Scalar, at_site, trace
+from jigo.compiler.dsl import INT, INTS, REALS, Buffer, Cell, Integer, Scalar, at_site, trace
 from jigo.compiler.ir.nodes import Function
 from jigo.library import transforms
 from jigo.library.tensor import VECTOR, Packed, Tensor, copy
@@ -60,7 +60,7 @@ class Entry(Blocks):
         super().__init__(terms)
         self.program, self.layout = program, layout
         self.skipped: Collection[int] = ()  # the indices of terms to leave out
-        self.dim: Scalar = 0
+        self.dim: Integer = 0
         self.order: Buffer | None = None  # Stan interleaves the slots of an array of tuples; this sorts q by slot
         # target() is differentiated like any other value, so it needs a sum of its own.
         self.running = Cell(0.0) if any(isinstance(node, tree.TargetValue) for node in tree.walk(program)) else None
@@ -96,7 +96,7 @@ class Entry(Blocks):
         if any(slot.outer for slot in parameters):
             self.order = table.follow(position + len(self.sizes), INT)
 
-    def size(self, node: Expression, slot: Slot) -> Scalar:
+    def size(self, node: Expression, slot: Slot) -> Integer:
         if slot.declaration.origin not in tree.BLOCKS:
             return super().size(node, slot)
         return self.evaluate(node)  # checked when the data was bound
@@ -125,7 +125,7 @@ class Entry(Blocks):
     def add_jacobian(self, value: Scalar) -> None:
         self.increment(None, value)
 
-    def each_parameter(self, value: Callable[[Slot, transforms.Declared, Scalar], Any]) -> None:
+    def each_parameter(self, value: Callable[[Slot, transforms.Declared, Integer], Any]) -> None:
         """Bind the parameters in order; `value` gets each slot, its type and where its free coordinates start."""
         start: Scalar = 0
         for declaration in self.program.parameters:
@@ -154,6 +154,6 @@ class Entry(Blocks):
             self.check_constraints(declarations)
 
 
-def free_size(slot: Slot, shape: Sequence[Scalar]) -> Scalar:
+def free_size(slot: Slot, shape: Sequence[Integer]) -> Integer:
     rank = len(slot.dimensions)
     return transforms.declared(slot.declared.name, shape[:rank], shape[rank:]).free_size

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
-from jigo.compiler.dsl import Part, Scalar, Status, check, in_range, known, loop, maximum, phrase
+from jigo.compiler.dsl import Integer, Part, Scalar, Status, check, in_range, known, loop, maximum, phrase
 from jigo.library.tensor import MATRIX, ROW_VECTOR, SCALAR, VECTOR, Packed, Record, Tensor, dense
 from jigo.lowering.storage import Parts
 from jigo.messages import running as say
@@ -16,25 +16,25 @@ _MATRIX_PARTS = {(True, True): MATRIX, (True, False): VECTOR, (False, True): ROW
 class Pick(NamedTuple):
     """What an index takes along one axis, from 0: `count` places from `start` or from a list; or just `start`."""
 
-    start: Scalar
-    count: Scalar = None
-    places: Callable[[Scalar], Scalar] | None = None
+    start: Integer
+    count: Integer | None = None
+    places: Callable[[Integer], Integer] | None = None
 
-    def at(self, index: Scalar) -> Scalar:
+    def at(self, index: Integer) -> Integer:
         return self.places(index) if self.places else self.start + index
 
 
 class Axis(NamedTuple):
     """An axis that is being indexed. `extent` is for messages, as in "X has 3 rows"."""
 
-    size: Scalar
+    size: Integer
     extent: Part
 
-    def single(self, index: Scalar, written: Parts) -> Pick:
+    def single(self, index: Integer, written: Parts) -> Pick:
         self._check(index, written)
         return Pick(index - 1)
 
-    def between(self, low: Scalar, high: Scalar) -> Pick:
+    def between(self, low: Integer | None, high: Integer | None) -> Pick:
         """A range, where None is an open end. An empty one may lie anywhere."""
         if low is None and high is None:
             return Pick(0, self.size)
@@ -48,7 +48,7 @@ class Axis(NamedTuple):
         loop(indices.shape[0], lambda k: self._check(indices[k], written(k)))
         return Pick(0, indices.shape[0], lambda k: indices[k] - 1)
 
-    def _check(self, index: Scalar, written: Parts) -> None:
+    def _check(self, index: Integer, written: Parts) -> None:
         wording = say.NAMED_INDEX_OUTSIDE if written else say.INDEX_OUTSIDE
         check(
             in_range(index - 1, self.size), wording, name=written, index=index, extent=self.extent, status=Status.FAULT
@@ -78,7 +78,7 @@ def take(container: Any, picks: Sequence[Pick]) -> Any:
     else:
         kind = container.kind if kept[-1] else SCALAR
 
-    def locate(*index: Scalar) -> tuple[Scalar, ...]:
+    def locate(*index: Integer) -> tuple[Scalar, ...]:
         remaining = iter(index)
         return tuple(pick.start if pick.count is None else pick.at(next(remaining)) for pick in every)
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
-from jigo.compiler.dsl import Buffer, Objective, Scalar, branch, scale, to_int
+from jigo.compiler.dsl import Buffer, Integer, Objective, Scalar, branch, scale, to_int
 from jigo.library import transforms
 from jigo.library.tensor import SCALAR, VECTOR, Packed, Tensor
 from jigo.lowering import storage
@@ -99,7 +99,7 @@ def write_rows(out: Buffer, value: Any) -> Buffer:
     return out.view(rows.size)
 
 
-def read_rows(source: Buffer, slot: Slot, shape: Sequence[Scalar]) -> tuple[Any, Buffer]:
+def read_rows(source: Buffer, slot: Slot, shape: Sequence[Integer]) -> tuple[Any, Buffer]:
     """The inverse of `write_rows`."""
     rows = Packed(SCALAR, shape, source)
     value: Tensor = rows.view(slot.kind, shape, lambda *index: index)

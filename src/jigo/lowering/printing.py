@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from jigo.compiler.dsl import INT, Buffer, Scalar, Status, call_host, check, is_scalar, loop, string, type_of
+from jigo.compiler.dsl import INT, Buffer, Integer, Status, call_host, check, is_scalar, loop, string, type_of
 from jigo.compiler.ir.nodes import MOST_FAILURE_VALUES, Site
 from jigo.compiler.runtime.context import Context, array_at
 from jigo.compiler.runtime.failures import encode_site, located_error
@@ -52,7 +52,7 @@ def _write(part: Any) -> None:
         call_host(add_numbers, rows.buffer, int(tensor.type == INT), *tensor.shape)
 
 
-def _write_item(array: Record, index: Scalar) -> None:
+def _write_item(array: Record, index: Integer) -> None:
     call_host(add_comma, index)
     _write(array[index])
 

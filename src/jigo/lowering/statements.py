@@ -6,7 +6,7 @@ import functools
 from collections.abc import Callable, Collection, Sequence
 from typing import Any
 
-from jigo.compiler.dsl import Cell, Flow, Scalar, Status, at_site, check, in_range, negate, phrase, poll, real
+from jigo.compiler.dsl import Cell, Flow, Integer, Scalar, Status, at_site, check, in_range, negate, phrase, poll, real
 from jigo.compiler.runtime.context import MOST_SLOTS
 from jigo.library import types
 from jigo.library.arguments import argument, calling, jacobian_into
@@ -38,7 +38,7 @@ class Lowering(Expressions):
         self.added: Expression | None = None  # what is being evaluated to go straight to the target
         self.calls: tuple[tree.Call, ...] = ()
         self.flow = Flow()
-        self.sizes: dict[Expression, Scalar] = {}  # of top-level variables, where evaluating them again will not do
+        self.sizes: dict[Expression, Integer] = {}  # of top-level variables, where evaluating them again will not do
         self.functions: dict[object, Callable[..., Any]] = {}
         self.recursion: dict[Any, Cell] = {}  # inside a recursive function, the sums of its terms
 
@@ -144,8 +144,8 @@ class Lowering(Expressions):
         poll()
         self.run([body])
 
-    def _loop(self, node: tree.For | tree.ForEach, count: Scalar, item: Callable[[Scalar], Any]) -> None:
-        def body(index: Scalar) -> None:
+    def _loop(self, node: tree.For | tree.ForEach, count: Integer, item: Callable[[Integer], Any]) -> None:
+        def body(index: Integer) -> None:
             self.variables[node.variable] = item(index)
             self.run([node.body])
 
@@ -173,14 +173,14 @@ class Lowering(Expressions):
         item = (lambda index: _snapshot(container[index])) if changes else container.__getitem__
         self._loop(node, container.shape[0], item)
 
-    def size(self, node: Expression, slot: Slot) -> Scalar:
+    def size(self, node: Expression, slot: Slot) -> Integer:
         """One of the sizes that a variable is declared with."""
         size = self.evaluate(node)
         fault = phrase(say.SIZE_OUTSIDE, name=slot.name, size=size, limit=MOST_SLOTS)
         check(in_range(size, MOST_SLOTS + 1), fault, status=Status.FAULT)
         return size
 
-    def shape(self, slot: Slot) -> list[Scalar]:
+    def shape(self, slot: Slot) -> list[Integer]:
         new = {node: self.size(node, slot) for node in dict.fromkeys(slot.axes) if node not in self.sizes}
         return [new[node] if node in new else self.sizes[node] for node in slot.axes]
 
@@ -292,7 +292,7 @@ class Lowering(Expressions):
 
 
 def _check_end(value: Any, end: Scalar, is_lower: bool) -> None:
-    def element(*index: Scalar) -> None:
+    def element(*index: Integer) -> None:
         x = value[index] if index else value
         outside = x < end if is_lower else x > end
         wording = say.BELOW_TRUNCATION if is_lower else say.ABOVE_TRUNCATION

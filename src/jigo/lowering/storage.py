@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from jigo.compiler.dsl import INT, NAN, REAL, Cell, Part, Scalar, Status, check, phrase, real, to_int, type_of
+from jigo.compiler.dsl import INT, NAN, REAL, Cell, Integer, Part, Scalar, Status, check, phrase, real, to_int, type_of
 from jigo.compiler.ir.builder import current
 from jigo.compiler.ir.nodes import PURE, Op, Region, read, root, walk
 from jigo.library.tensor import SCALAR, Packed, Record, Stored, Tensor, copy, dense, empty
@@ -43,7 +43,7 @@ def owned(value: Any) -> Any:
     return map_slots(lambda part: copy(part) if isinstance(part, Tensor) else Cell(part), value)
 
 
-def unassigned(kind: str, shape: Sequence[Scalar], type: str) -> Any:
+def unassigned(kind: str, shape: Sequence[Integer], type: str) -> Any:
     filler = UNASSIGNED_INT if type == INT else real(NAN)
     return Tensor(kind, shape, lambda *index: filler, type) if shape else filler
 
@@ -57,7 +57,7 @@ def promote(value: Any, type: Type) -> Any:
     return value if value is None else to_int(value) if type.base == "int" else real(value)
 
 
-def _shape_phrase(shape: Sequence[Scalar]) -> Part:
+def _shape_phrase(shape: Sequence[Integer]) -> Part:
     if len(shape) == 1:
         return phrase(say.SIZE, size=shape[0])
     return phrase(say.SHAPE, sizes=[part for size in shape for part in (", ", size)][1:])
@@ -99,7 +99,7 @@ def store_in_place(place: Stored, value: Tensor) -> bool:
     trial: Region = []
     positions: list[Op] = []
 
-    def write(*index: Scalar) -> None:
+    def write(*index: Integer) -> None:
         place[index] = value.element(*index)
         positions.append(builder.region[-1].args[1])
 

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 
 import numpy as np
 
-from jigo.compiler.dsl import Buffer, Scalar, from_bits
+from jigo.compiler.dsl import Buffer, Integer, Scalar, from_bits
 from jigo.library.tensor import MATRIX, Packed
 from jigo.lowering.slots import Slot, slots
 from jigo.lowering.usage import usage
@@ -51,7 +51,7 @@ def entry(array: np.ndarray) -> int:
     return int(array.ctypes.data if array.ndim else array.view(np.int64))
 
 
-def read_entry(table: Buffer, position: int, slot: Slot, shape: list[Scalar]) -> Scalar | Packed:
+def read_entry(table: Buffer, position: int, slot: Slot, shape: list[Integer]) -> Scalar | Packed:
     if shape:
         return Packed(slot.kind, shape, table.follow(position, slot.type))
     return table[position] if slot.integer else from_bits(table[position])

@@ -5,16 +5,28 @@ from __future__ import annotations
 import threading
 import time
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 
-from jigo.compiler.dsl import INT, INTS, REALS, Buffer, Scalar, Status, call_address, context, kernel, poll, trace
+from jigo.compiler.dsl import (
+    INT,
+    INTS,
+    REALS,
+    Buffer,
+    Integer,
+    Status,
+    call_address,
+    context,
+    kernel,
+    poll,
+    trace,
+)
 from jigo.compiler.pipeline import compile_cached, once
 from jigo.compiler.runtime.context import Context
 from jigo.compiler.runtime.machine import most_bytes
 from jigo.messages import running as say
-from jigo.messages.errors import LimitError
+from jigo.messages.errors import JigoError, LimitError
 
 # A thread, so as to notice Ctrl-C, can cost more than the work. The first points show whether the rest need one.
 # Simulation always does, since a loop that draws until it succeeds may never end.
@@ -27,15 +39,15 @@ class Batch(NamedTuple):
     out: np.ndarray
     gradients: np.ndarray
     rejected: np.ndarray
-    error: BaseException | None
+    error: JigoError | None
 
 
 @kernel
 def _each_point(plan: Buffer, inputs: Buffer, points: Buffer, gradients: Buffer, out: Buffer, result: Buffer) -> None:
     """Run from the point result[0] to the end or to a failure; leave there the point reached, and its status."""
     address, state, count, dim, step, width = plan[0], plan[1], plan[2], plan[3], plan[4], plan[5]
-    i: Scalar = result[0]
-    status = 0
+    i: Integer = result[0]
+    status: Integer = 0
     while i < count and status == 0:
         poll()
         buffers = inputs, points.view(i * dim), gradients.view(i * step), out.view(i * width)
@@ -59,7 +71,7 @@ def run_batch(
     out, slopes = np.empty((count, width)), np.empty((count if gradients else 1, dim))
     rejected, result = np.zeros(count, bool), np.zeros(2, np.int64)
     plan = np.array([prepared.address, prepared.state, count, dim, dim * gradients, width], np.int64)
-    driver, errors = _driver(), list[BaseException]()
+    driver, errors = _driver(), list[JigoError]()
 
     def run(end: int) -> None:
         plan[2] = end
@@ -68,7 +80,7 @@ def run_batch(
             position, status = result.tolist()
             if status == Status.REJECTED:
                 if not errors:
-                    errors.append(running.failure(status))
+                    errors.append(cast(JigoError, running.failure(status)))
                 rejected[position] = True
                 result[0] += 1
             elif status:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from jigo.compiler.dsl import Buffer, Scalar, check, is_scalar, loop
+from jigo.compiler.dsl import Buffer, Integer, Scalar, check, is_scalar, loop
 from jigo.library.arguments import argument, calling
 from jigo.library.tensor import Tensor
 from jigo.lowering.entry import Entry
@@ -41,7 +41,7 @@ class _FirstImpossible(Entry):
 
 
 def _check_elements(node: tree.Call, arguments: list[Any]) -> None:
-    def element(index: Scalar) -> None:
+    def element(index: Integer) -> None:
         y, *given = (one if is_scalar(one) else one[index] for one in arguments)
         name = argument(0) if is_scalar(arguments[0]) else argument(0, index)
         parameters = [part for value in given for part in (", ", value)][1:]

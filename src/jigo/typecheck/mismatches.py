@@ -41,6 +41,7 @@ def _all_names(scope: Scope) -> list[str]:
 def unknown_function(call: Call, scope: Scope) -> JigoError:
     name, known = call.name, _all_names(scope)
     twin = name[:-5] + ("_lpmf" if name.endswith("_lpdf") else "_lpdf")
+    advice: str
     if name in scope.variables:
         advice = say.IS_A_VARIABLE(name=name)
     elif name.endswith(DENSITY_ENDINGS) and twin in known:
@@ -58,6 +59,7 @@ def unknown_distribution(tilde: Tilde, scope: Scope) -> JigoError:
     name = tilde.family
     families = [one[:-5] for one in _all_names(scope) if one.endswith(DENSITY_ENDINGS)]
     stem, half = re.sub(r"_(lu?p[dm]f|rng|log)$", "", name), re.sub(r"^half_?", "", name.lower())
+    advice: str
     if stem in families:
         advice = say.DROP_ENDING(family=stem)
     elif half != name.lower() and half in families:

@@ -54,6 +54,7 @@ class Scope:
 
     def undeclared(self, variable: tree.Variable) -> JigoError:
         name, elsewhere = variable.name, self.everywhere.get(variable.name)
+        advice: str
         if elsewhere and self.function:
             advice = say.PASS_AS_ARGUMENT
         elif elsewhere and elsewhere.origin == "local" and self.block == "generated quantities":

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 from jigo.compiler.ir.nodes import REAL
 from jigo.compiler.kernels.routines import Primitive
-from jigo.compiler.kernels.values import Scalar, bits, build, from_bits, maximum, minimum, real, select
+from jigo.compiler.kernels.values import Integer, Scalar, bits, build, from_bits, maximum, minimum, real, select
 
 INF, NAN = math.inf, math.nan
 # log 2 in two parts; the first has 32 significant bits, so that its product with an exponent is exact.
@@ -44,15 +44,15 @@ def copysign(magnitude: Scalar, sign: Scalar) -> Scalar:
     return build("copysign", REAL, magnitude, sign)
 
 
-def is_nan(x: Scalar) -> Scalar:
+def is_nan(x: Scalar) -> Integer:
     return x != x
 
 
-def is_finite(x: Scalar) -> Scalar:
+def is_finite(x: Scalar) -> Integer:
     return abs(real(x)) < INF
 
 
-def polynomial(x: Scalar, coefficients: Sequence[float]) -> Scalar:
+def polynomial(x: Scalar, coefficients: Sequence[Scalar]) -> Scalar:
     """The sum of coefficients[k] * x^k, by Estrin's scheme, whose chains are short."""
     terms: list[Scalar] = list(coefficients)
     while len(terms) > 1:

@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Any, Protocol, runtime_checkable
+from typing import Any, Protocol, overload, runtime_checkable
 
 from jigo.compiler.ir.builder import current, declare_cell
 from jigo.compiler.ir.nodes import BOOL, FALSE, INT, POINTER, TRUE, VOID, Op, Region
 from jigo.compiler.kernels.memory import Buffer, Cell, allocate
-from jigo.compiler.kernels.values import Scalar, Value, common_type, is_scalar, known, lift, negate, truth
+from jigo.compiler.kernels.values import Integer, Scalar, Value, common_type, is_scalar, known, lift, negate, truth
 
 
 @runtime_checkable
@@ -24,7 +24,7 @@ class Composite(Protocol):
     def from_parts(cls, fixed: Any, parts: tuple[Any, ...]) -> Any: ...
 
 
-def loop(count: Scalar, body: Callable[[Scalar], object]) -> None:
+def loop(count: Scalar, body: Callable[[Integer], object]) -> None:
     """Run `body(index)` for 0 <= index < count."""
     builder = current()
     op = Op("for", INT, (lift(count, INT),), None, builder.site)
@@ -34,7 +34,11 @@ def loop(count: Scalar, body: Callable[[Scalar], object]) -> None:
     builder.region.append(op)
 
 
-def total(count: Scalar, term: Callable[[Scalar], Scalar], start: Scalar = 0.0) -> Scalar:
+@overload
+def total(count: Scalar, term: Callable[[Integer], Integer], start: Integer) -> Integer: ...
+@overload
+def total(count: Scalar, term: Callable[[Integer], Scalar], start: Scalar = 0.0) -> Scalar: ...
+def total(count: Scalar, term: Callable[[Integer], Scalar], start: Scalar = 0.0) -> Scalar:
     """start + the sum of `term(index)`, in any order."""
     accumulator = Cell(start)
     loop(count, lambda index: accumulator.add(term(index)))
@@ -52,7 +56,7 @@ def branch(condition: Scalar, then: Callable[[], Any], otherwise: Callable[[], A
     for region, body in zip(regions, (then, otherwise), strict=True):
         with builder.inside(region):
             outcomes.append((region, body()))
-    builder.structure("if", condition.op, *regions)
+    builder.structure("if", lift(condition), *regions)
     return merge(outcomes)
 
 
@@ -164,7 +168,7 @@ class Flow:
                 if not self.stopped:
                     going.append((builder.region, outcome))
             self.stopped = False
-        builder.structure("if", condition.op, *regions)
+        builder.structure("if", lift(condition), *regions)
         if not going:
             self.stopped = True
             return
@@ -174,11 +178,11 @@ class Flow:
         if len(going) == 2 and scope.jumps != before:
             self._guard()
 
-    def for_(self, count: Scalar, body: Callable[[Scalar], object], leaves: bool) -> None:
+    def for_(self, count: Scalar, body: Callable[[Integer], object], leaves: bool) -> None:
         """A counted loop; `leaves` says whether its body holds a `break` or a `return`."""
         if not leaves:
 
-            def iteration(index: Scalar) -> None:
+            def iteration(index: Integer) -> None:
                 with self._scope(None):
                     body(index)
 

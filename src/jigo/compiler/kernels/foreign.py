@@ -3,21 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Collection
-from typing import Any
 
 from jigo.compiler.ir.builder import current
 from jigo.compiler.ir.nodes import CONTEXT, INT, REAL, VOID, Foreign, Op
 from jigo.compiler.kernels.memory import Buffer
-from jigo.compiler.kernels.values import Scalar, Value, lift
+from jigo.compiler.kernels.values import Integer, Scalar, Value, lift
 from jigo.compiler.runtime.context import Slot
 
 
-def _operands(args: tuple[Any, ...]) -> list[Op]:
+def _operands(args: tuple[Scalar | Buffer, ...]) -> list[Op]:
     return [arg.first() if isinstance(arg, Buffer) else lift(arg) for arg in args]
-
-
-def _result(op: Op) -> Scalar:
-    return None if op.type == VOID else Value(op)
 
 
 def context() -> Buffer:
@@ -25,20 +20,20 @@ def context() -> Buffer:
     return Buffer(CONTEXT, INT)
 
 
-def call_symbol(symbol: str, *args: Any, returns: str = VOID, writes: Collection[int] = ()) -> Scalar:
+def call_symbol(symbol: str, *args: Scalar | Buffer, returns: str = VOID, writes: Collection[int] = ()) -> Integer:
     """Call a C function (see symbols.py) whose only effect is to write the buffers at positions `writes`."""
     target = Foreign(symbol, frozenset(writes), repeatable=True)
-    return _result(current().emit("foreign", returns, *_operands(args), attr=target))
+    return Value(current().emit("foreign", returns, *_operands(args), attr=target))
 
 
-def call_address(address: Scalar, *args: Any, returns: str = VOID, writes: Collection[int] = ()) -> Scalar:
+def call_address(address: Scalar, *args: Scalar | Buffer, returns: str = VOID, writes: Collection[int] = ()) -> Integer:
     """Call the C function at an integer address. Entry points take `context()` first and return a Status."""
     target = Foreign(None, frozenset(position + 1 for position in writes))
-    return _result(current().emit("foreign", returns, lift(address, INT), *_operands(args), attr=target))
+    return Value(current().emit("foreign", returns, lift(address, INT), *_operands(args), attr=target))
 
 
 def call_host(
-    function: Callable[..., None], *args: Any, writes: Collection[int] = (), repeatable: bool = False
+    function: Callable[..., None], *args: Scalar | Buffer, writes: Collection[int] = (), repeatable: bool = False
 ) -> None:
     """Call a module-level Python `function(context, *args)`; buffers arrive as addresses.
 
@@ -56,6 +51,6 @@ def random_uniform() -> Scalar:
     return call_address(context()[Slot.NEXT_DOUBLE], context()[Slot.GENERATOR], returns=REAL)
 
 
-def random_bits() -> Scalar:
+def random_bits() -> Integer:
     """64 bits from the Context's generator."""
     return call_address(context()[Slot.NEXT_INTEGER], context()[Slot.GENERATOR], returns=INT)

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+from typing import cast
+
 from jigo.compiler.ir.builder import current
 from jigo.compiler.ir.nodes import INT, POINTER, REAL, VOID, Op
-from jigo.compiler.kernels.values import Scalar, Value, as_pointer, lift, type_of, wrap
+from jigo.compiler.kernels.values import Integer, Scalar, Value, as_pointer, lift, type_of, wrap
 
 
 class Cell:
@@ -15,7 +17,7 @@ class Cell:
         self.op = current().emit("cell", VOID, attr=self.type)
         self.set(initial)
 
-    def get(self) -> Scalar:
+    def get(self) -> Integer:
         return Value(current().emit("get", self.type, self.op))
 
     def set(self, value: Scalar) -> None:
@@ -48,28 +50,39 @@ class Buffer:
     overlap. So make one Buffer for each piece of writable memory, and take views of it.
     """
 
-    __slots__ = ("pointer", "size", "start", "type")
+    __slots__ = ("_size", "pointer", "start", "type")
 
-    def __init__(self, pointer: Op, type: str, size: Scalar = None, start: Scalar = 0) -> None:
+    def __init__(self, pointer: Op, type: str, size: Scalar | None = None, start: Scalar = 0) -> None:
         self.pointer = pointer
         self.type = type
-        self.size = size
+        self._size = size
         self.start = start
 
-    def __getitem__(self, index: Scalar) -> Scalar:
+    @property
+    def has_size(self) -> bool:
+        """An entry point's parameters have none, until a view gives them one."""
+        return self._size is not None
+
+    @property
+    def size(self) -> Integer:
+        if self._size is None:
+            raise TypeError("This buffer has no size. Give it one with view(0, size).")
+        return cast(Integer, self._size)
+
+    def __getitem__(self, index: Scalar) -> Integer:
         return Value(current().emit("load", self.type, self.pointer, lift(self.start + index, INT)))
 
     def __setitem__(self, index: Scalar, value: Scalar) -> None:
         current().emit("store", VOID, self.pointer, lift(self.start + index, INT), lift(value, self.type))
 
-    def view(self, start: Scalar, size: Scalar = None) -> Buffer:
+    def view(self, start: Scalar, size: Scalar | None = None) -> Buffer:
         return Buffer(self.pointer, self.type, size, self.start + start)
 
     def first(self) -> Op:
         """A pointer to slot 0."""
         return current().pure("offset", POINTER, self.pointer, lift(self.start, INT))
 
-    def follow(self, index: Scalar, type: str, size: Scalar = None) -> Buffer:
+    def follow(self, index: Scalar, type: str, size: Scalar | None = None) -> Buffer:
         """The buffer whose address is in slot `index`."""
         return Buffer(current().emit("load", POINTER, self.pointer, lift(self.start + index, INT)), type, size)
 
@@ -79,11 +92,11 @@ def allocate(size: Scalar, type: str = REAL) -> Buffer:
     return Buffer(current().emit("alloc", POINTER, lift(size, INT)), type, size)
 
 
-def buffer_at(address: Scalar, type: str, size: Scalar = None) -> Buffer:
+def buffer_at(address: Scalar, type: str, size: Scalar | None = None) -> Buffer:
     """The host's memory at an integer address."""
     return Buffer(as_pointer(address), type, size)
 
 
-def address_of(buffer: Buffer) -> Scalar:
+def address_of(buffer: Buffer) -> Integer:
     """The integer address of memory that the host owns."""
     return wrap(current().pure("to_address", INT, buffer.first()))

@@ -26,7 +26,7 @@ from jigo.compiler.ir.nodes import BOOL, INT, REAL, Region
 from jigo.compiler.kernels import expressions
 from jigo.compiler.kernels.flow import Flow, merge
 from jigo.compiler.kernels.memory import Cell
-from jigo.compiler.kernels.values import Scalar, divide, is_scalar, maximum, quotient, type_of
+from jigo.compiler.kernels.values import Integer, divide, is_scalar, maximum, quotient, type_of
 
 F = TypeVar("F", bound=Callable[..., Any])
 _AUGMENTED: dict[type, Callable[[Any, Any], Any]] = {
@@ -251,7 +251,7 @@ class _Frame:
         span, stride = (start - stop, -step) if falling else (stop - start, step)
         count = span if isinstance(stride, int) and stride == 1 else quotient(maximum(span, 0) + stride - 1, stride)
 
-        def body(index: Scalar) -> None:
+        def body(index: Integer) -> None:
             self.assign(node.target, start + index * step)
             self.block(node.body)
 

@@ -62,7 +62,7 @@ def _flatten(value: Any, ops: list[Op]) -> Any:
         ops.append(lift(value))
         return ("scalar", type_of(value))
     if isinstance(value, Buffer):
-        ops += [value.first(), lift(-1 if value.size is None else value.size, INT)]
+        ops += [value.first(), lift(value.size if value.has_size else -1, INT)]
         return ("buffer", value.type)
     if isinstance(value, (tuple, list)):
         return ("sequence", type(value), tuple(_flatten(item, ops) for item in value))

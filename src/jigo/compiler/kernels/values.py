@@ -7,13 +7,13 @@ that fold to an integer or a truth value come back as Python's own. `/` is real 
 
 from __future__ import annotations
 
-from typing import Any, TypeAlias
+from typing import Any, TypeGuard, cast, overload
 
 from jigo.compiler.ir.builder import current
 from jigo.compiler.ir.nodes import BOOL, INT, POINTER, REAL, VOID, Op, const
+from jigo.compiler.kernels.scalars import Integer as Integer
+from jigo.compiler.kernels.scalars import Scalar as Scalar
 
-# Any, because a kernel's scalar is a Value in one use and a Python number in the next.
-Scalar: TypeAlias = Any
 _RANK = {BOOL: 0, INT: 1, REAL: 2}
 
 
@@ -29,22 +29,25 @@ class Value:
     def __bool__(self) -> bool:
         raise TypeError("A run-time value decides a branch only inside a @kernel, or through branch() or select().")
 
-    def __add__(self, other: Scalar) -> Scalar:
+    def __index__(self) -> int:
+        raise TypeError("A run-time value counts a loop only inside a @kernel, or through loop() or total().")
+
+    def __add__(self, other: Scalar) -> Integer:
         return _arithmetic("add", self, other)
 
-    def __radd__(self, other: Scalar) -> Scalar:
+    def __radd__(self, other: Scalar) -> Integer:
         return _arithmetic("add", other, self)
 
-    def __sub__(self, other: Scalar) -> Scalar:
+    def __sub__(self, other: Scalar) -> Integer:
         return _arithmetic("sub", self, other)
 
-    def __rsub__(self, other: Scalar) -> Scalar:
+    def __rsub__(self, other: Scalar) -> Integer:
         return _arithmetic("sub", other, self)
 
-    def __mul__(self, other: Scalar) -> Scalar:
+    def __mul__(self, other: Scalar) -> Integer:
         return _arithmetic("mul", self, other)
 
-    def __rmul__(self, other: Scalar) -> Scalar:
+    def __rmul__(self, other: Scalar) -> Integer:
         return _arithmetic("mul", other, self)
 
     def __truediv__(self, other: Scalar) -> Scalar:
@@ -53,19 +56,19 @@ class Value:
     def __rtruediv__(self, other: Scalar) -> Scalar:
         return divide(other, self)
 
-    def __floordiv__(self, other: Scalar) -> Scalar:
+    def __floordiv__(self, other: Scalar) -> Integer:
         return quotient(self, other)
 
-    def __rfloordiv__(self, other: Scalar) -> Scalar:
+    def __rfloordiv__(self, other: Scalar) -> Integer:
         return quotient(other, self)
 
-    def __mod__(self, other: Scalar) -> Scalar:
+    def __mod__(self, other: Scalar) -> Integer:
         return remainder(self, other)
 
-    def __rmod__(self, other: Scalar) -> Scalar:
+    def __rmod__(self, other: Scalar) -> Integer:
         return remainder(other, self)
 
-    def __pow__(self, exponent: int) -> Scalar:
+    def __pow__(self, exponent: int) -> Integer:
         if not isinstance(exponent, int) or exponent < 1:
             raise TypeError("** takes a positive constant integer; use power() otherwise.")
         if exponent == 1:
@@ -73,46 +76,46 @@ class Value:
         half = self ** (exponent // 2)
         return half * half * self if exponent % 2 else half * half
 
-    def __neg__(self) -> Scalar:
+    def __neg__(self) -> Integer:
         return build("neg", REAL, self) if self.op.type == REAL else 0 - self
 
-    def __abs__(self) -> Scalar:
+    def __abs__(self) -> Integer:
         return build("abs", REAL, self) if self.op.type == REAL else select(self < 0, -self, self)
 
-    def __lt__(self, other: Scalar) -> Scalar:
+    def __lt__(self, other: Scalar) -> Integer:
         return _compare("lt", self, other)
 
-    def __le__(self, other: Scalar) -> Scalar:
+    def __le__(self, other: Scalar) -> Integer:
         return _compare("le", self, other)
 
-    def __gt__(self, other: Scalar) -> Scalar:
+    def __gt__(self, other: Scalar) -> Integer:
         return _compare("lt", other, self)
 
-    def __ge__(self, other: Scalar) -> Scalar:
+    def __ge__(self, other: Scalar) -> Integer:
         return _compare("le", other, self)
 
-    def __eq__(self, other: Scalar) -> Scalar:
+    def __eq__(self, other: object) -> Integer:  # type: ignore[override]
         return _compare("eq", self, other)
 
-    def __ne__(self, other: Scalar) -> Scalar:
+    def __ne__(self, other: object) -> Integer:  # type: ignore[override]
         return _compare("ne", self, other)
 
-    def __and__(self, other: Scalar) -> Scalar:
+    def __and__(self, other: Scalar) -> Integer:
         return build("and", common_type(self, other), self, other)
 
-    def __or__(self, other: Scalar) -> Scalar:
+    def __or__(self, other: Scalar) -> Integer:
         return build("or", common_type(self, other), self, other)
 
-    def __xor__(self, other: Scalar) -> Scalar:
+    def __xor__(self, other: Scalar) -> Integer:
         return build("xor", common_type(self, other), self, other)
 
-    def __lshift__(self, other: Scalar) -> Scalar:
+    def __lshift__(self, other: Scalar) -> Integer:
         return build("shl", INT, self, other)
 
-    def __rlshift__(self, other: Scalar) -> Scalar:
+    def __rlshift__(self, other: Scalar) -> Integer:
         return build("shl", INT, other, self)
 
-    def __rshift__(self, other: Scalar) -> Scalar:
+    def __rshift__(self, other: Scalar) -> Integer:
         """The logical shift: zeros come in from the left."""
         return build("shr", INT, self, other)
 
@@ -120,7 +123,7 @@ class Value:
     __hash__ = None  # type: ignore[assignment]
 
 
-def is_scalar(x: object) -> bool:
+def is_scalar(x: object) -> TypeGuard[Scalar]:
     return isinstance(x, (Value, int, float))
 
 
@@ -140,7 +143,7 @@ def known(x: Scalar) -> bool | int | float | None:
     """The scalar's value if it is a constant, else None."""
     if isinstance(x, Value):
         return x.op.attr if x.op.kind == "const" else None
-    return x
+    return cast(float, x)
 
 
 def lift(x: Scalar, type: str | None = None) -> Op:
@@ -162,20 +165,20 @@ def lift(x: Scalar, type: str | None = None) -> Op:
     return pure("to_real", REAL, op) if type == REAL else op
 
 
-def wrap(op: Op) -> Scalar:
+def wrap(op: Op) -> Integer:
     return op.attr if op.kind == "const" and op.type in (INT, BOOL) else Value(op)
 
 
-def build(kind: str, type: str, *args: Scalar, returns: str | None = None, attr: Any = None) -> Scalar:
+def build(kind: str, type: str, *args: Scalar, returns: str | None = None, attr: Any = None) -> Integer:
     """A pure operation on arguments that are all promoted to `type`."""
     return wrap(current().pure(kind, returns or type, *[lift(arg, type) for arg in args], attr=attr))
 
 
-def _arithmetic(kind: str, a: Scalar, b: Scalar) -> Scalar:
+def _arithmetic(kind: str, a: Scalar, b: Scalar) -> Integer:
     return build(kind, REAL if REAL in (type_of(a), type_of(b)) else INT, a, b)
 
 
-def _compare(kind: str, a: Scalar, b: Scalar) -> Scalar:
+def _compare(kind: str, a: object, b: object) -> Integer:
     if not (is_scalar(a) and is_scalar(b)):
         return NotImplemented
     return build(kind, REAL if REAL in (type_of(a), type_of(b)) else INT, a, b, returns=BOOL)
@@ -185,40 +188,52 @@ def divide(a: Scalar, b: Scalar) -> Scalar:
     return build("div", REAL, a, b)
 
 
-def quotient(a: Scalar, b: Scalar) -> Scalar:
+def quotient(a: Scalar, b: Scalar) -> Integer:
     """Integer division toward zero. It never traps, so check the divisor where zero is an error."""
     return build("quotient", INT, a, b)
 
 
-def remainder(a: Scalar, b: Scalar) -> Scalar:
+def remainder(a: Scalar, b: Scalar) -> Integer:
     return build("remainder", INT, a, b)
 
 
-def in_range(index: Scalar, size: Scalar) -> Scalar:
+def in_range(index: Scalar, size: Scalar) -> Integer:
     """Whether 0 <= index < size, for a size that is not negative."""
     return build("below", INT, index, size, returns=BOOL)
 
 
-def truth(x: Scalar) -> Scalar:
+def truth(x: Scalar) -> Integer:
     return wrap(lift(x, BOOL))
 
 
-def negate(x: Scalar) -> Scalar:
+def negate(x: Scalar) -> Integer:
     """Logical not."""
     return build("not", BOOL, x)
 
 
+@overload
+def select(condition: Scalar, a: Integer, b: Integer) -> Integer: ...
+@overload
+def select(condition: Scalar, a: Scalar, b: Scalar) -> Scalar: ...
 def select(condition: Scalar, a: Scalar, b: Scalar) -> Scalar:
     """One of two values that are both computed. The other's derivative is ignored, even if NaN."""
     type = common_type(a, b)
     return wrap(current().pure("select", type, lift(condition, BOOL), lift(a, type), lift(b, type)))
 
 
+@overload
+def minimum(a: Integer, b: Integer) -> Integer: ...
+@overload
+def minimum(a: Scalar, b: Scalar) -> Scalar: ...
 def minimum(a: Scalar, b: Scalar) -> Scalar:
     """The smaller; `a` if either is NaN."""
     return select(b < a, b, a)
 
 
+@overload
+def maximum(a: Integer, b: Integer) -> Integer: ...
+@overload
+def maximum(a: Scalar, b: Scalar) -> Scalar: ...
 def maximum(a: Scalar, b: Scalar) -> Scalar:
     """The larger; `a` if either is NaN."""
     return select(b > a, b, a)
@@ -229,12 +244,12 @@ def real(x: Scalar) -> Scalar:
     return Value(lift(x, REAL))
 
 
-def to_int(x: Scalar) -> Scalar:
+def to_int(x: Scalar) -> Integer:
     """Toward zero, saturating; NaN gives 0."""
     return build("to_int", REAL, x, returns=INT) if type_of(x) == REAL else wrap(lift(x, INT))
 
 
-def bits(x: Scalar) -> Scalar:
+def bits(x: Scalar) -> Integer:
     return build("bits", REAL, x, returns=INT)
 
 

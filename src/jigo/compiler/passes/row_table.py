@@ -7,7 +7,7 @@ from jigo.compiler.ir.nodes import INT, REAL, ZERO, Op
 from jigo.compiler.kernels.flow import branch, loop
 from jigo.compiler.kernels.foreign import call_host
 from jigo.compiler.kernels.memory import Buffer, Cell, allocate, buffer_at
-from jigo.compiler.kernels.values import Scalar, lift, maximum, minimum, quotient, wrap
+from jigo.compiler.kernels.values import Integer, lift, maximum, minimum, quotient, wrap
 from jigo.compiler.passes.compress import Columns
 from jigo.compiler.passes.rows import BLOCK, Role, finish_rows, padded, take_rows
 from jigo.compiler.passes.tape import Tape
@@ -23,7 +23,7 @@ class RowTable:
         around, innermost = layout.around(first), layout.home[columns.nest[-1]]
         with tape.earlier(tape.before[first], around):
             roles = self._roles()
-            rows: Scalar = 1
+            rows: Integer = 1
             for level in columns.nest:
                 rows = rows * maximum(wrap(level.args[0]), 0)
             capacity = minimum(maximum(quotient(BLOCK, roles.size), 8 * roles.size), rows)
@@ -53,7 +53,7 @@ class RowTable:
             self.weight = tape.emit("load", REAL, self.address, self.loop)
 
     def _roles(self) -> Buffer:
-        width: Scalar = 1
+        width: Integer = 1
         spans = []
         for value, role in self.columns.roles.items():
             inner = self.columns.spread.get(value)

@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 from enum import IntEnum
-from typing import Any
+from typing import TypeVar
 
 import numpy as np
 
 from jigo.compiler.helmert import helmert
+from jigo.compiler.kernels.values import Integer
 from jigo.compiler.runtime.context import Context, array_at
 
+_Count = TypeVar("_Count", int, Integer)
 _FEWEST_ROWS = 24  # below this, the loop is a few vector steps anyway
 BLOCK = 2**20  # numbers handled at once, which bounds the temporary memory
 _WORTHWHILE = 0.7  # the largest share of the rows that may remain, since each then costs a weight as well
@@ -56,7 +58,7 @@ def finish_rows(context: Context, address: int, roles_address: int, width: int, 
     array_at(result_address, 2, np.int64)[:] = rows, aligned.ctypes.data
 
 
-def padded(rows: Any) -> Any:
+def padded(rows: _Count) -> _Count:
     """The distance between columns, each of which starts a cache line."""
     return (rows + 7) & -8
 

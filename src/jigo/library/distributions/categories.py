@@ -9,6 +9,7 @@ from typing import Any
 from jigo.compiler.dsl import (
     INF,
     INT,
+    Integer,
     Scalar,
     branch,
     check,
@@ -50,7 +51,7 @@ from jigo.messages import distributions as say
 from jigo.messages.library import FULL_STOP, IS_EMPTY, MUST_BE
 
 
-def category(y: Any, n: Scalar, size: Scalar) -> Scalar:
+def category(y: Any, n: Integer, size: Integer) -> Scalar:
     """Outcome n of the variate, counted from 0, once it is known to be one of `size` categories."""
     value, index = (y[n], (n,)) if isinstance(y, Tensor) else (y, ())
     domain = phrase(say.BETWEEN, low=1, high=size)
@@ -78,7 +79,7 @@ def _categorical(y: Any, logs: Tensor) -> Scalar:
         return logs[category(y, 0, size)]
     counts = filled(VECTOR, (size,))
 
-    def tally(n: Scalar) -> None:
+    def tally(n: Integer) -> None:
         counts[category(y, n, size)] += 1.0
 
     loop(y.shape[0], tally)
@@ -95,7 +96,8 @@ def _multinomial(y: Tensor, logs: Tensor) -> Scalar:
 def draw_category(weights: Tensor) -> Scalar:
     """An index from 0, in proportion to the weights. One whose weight is zero is never drawn."""
     threshold = draw_uniform() * sum_of(weights)
-    chosen, below = 0, 0.0
+    chosen: Integer = 0
+    below = 0.0
     for k in range(weights.shape[0]):
         chosen = select((below <= threshold) & (weights[k] > 0), k, chosen)
         below += weights[k]
@@ -137,7 +139,7 @@ def dirichlet(theta: Tensor, alpha: Tensor) -> Scalar:
     theta, alpha, size = dense(theta), checked(POSITIVE_FINITE, alpha, 1), theta.shape[-1]
     each_member(theta, 0, check_simplex)
 
-    def one(n: Scalar) -> Scalar:
+    def one(n: Integer) -> Scalar:
         x, shapes = member(theta, n), member(alpha, n)
         whole = sum_of(shapes)
         parts = total(size, lambda k: log_gamma_density(shapes[k], x[k], whole))
@@ -202,13 +204,13 @@ def _ordered(
         same_extent(arrays[0][0], 0, other, 0, (arrays[0][1], position))
     cuts, size = _cutpoints(cuts, 2), cuts.shape[-1]
 
-    def edge(*index: Scalar) -> Scalar:
+    def edge(*index: Integer) -> Scalar:
         *outer, k = index
         return choose((k > 0) & (k <= size), lambda: cuts[(*outer, k - 1)], lambda: select(k == 0, -INF, INF))
 
     edges = copy(Tensor(VECTOR, (*cuts.shape[:-1], size + 2), edge))
 
-    def one(n: Scalar) -> Scalar:
+    def one(n: Integer) -> Scalar:
         centre, index = (location[n], (n,)) if isinstance(location, Tensor) else (location, ())
         require(FINITE, centre, 1, *index)
         k, own = category(y, n, size + 1), member(edges, n)

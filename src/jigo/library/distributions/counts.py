@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from jigo.compiler.dsl import INF, Scalar, Status, ceil, exp, kernel, log, log1p, real, scale, stop_gradient
+from jigo.compiler.dsl import INF, Scalar, Status, ceil, exp, kernel, log, log1p, maximum, real, scale, stop_gradient
 from jigo.library.arguments import require
 from jigo.library.distributions.domains import (
     BELOW_INFINITY,
@@ -82,7 +82,7 @@ def _beta_neg_binomial_tails(n: Scalar, r: Scalar, a: Scalar, b: Scalar) -> Tail
     tail = _beta_neg_binomial(0, r, a, b) + _log_masses(0.0, first, r, a, b)
     is_lower = tail < -0.01
     if not is_lower:
-        far = stop_gradient(ceil(max(first + 1, 40.0, r, b, r * b / (a + 1))))
+        far = stop_gradient(ceil(maximum(maximum(maximum(maximum(first + 1, 40.0), r), b), r * b / (a + 1))))
         tail = _beta_neg_binomial(first, r, a, b) + _log_masses(first, far - first, r, a, b)
         at_far = _beta_neg_binomial(far, r, a, b)
         if at_far > tail - 80:

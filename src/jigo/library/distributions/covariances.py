@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from functools import partial
 
-from jigo.compiler.dsl import INF, Scalar, check, kernel, log, phrase, sqrt, total
+from jigo.compiler.dsl import INF, Integer, Scalar, check, kernel, log, phrase, sqrt, total
 from jigo.library.arguments import same_extent, square_size, valid_size
 from jigo.library.distributions.domains import FINITE, POSITIVE_FINITE
 from jigo.library.distributions.multivariate import checked, factor_of, given_factor, named
@@ -26,7 +26,7 @@ from jigo.messages import distributions as say
 from jigo.messages.library import FULL_STOP, MUST_BE
 
 
-def _lkj_constant(size: Scalar, shape: Scalar) -> Scalar:
+def _lkj_constant(size: Integer, shape: Scalar) -> Scalar:
     """Lewandowski, Kurowicka and Joe (2009), equation 16, as ratios of gamma functions."""
     return total(size - 1, lambda k: log_rising(shape + 0.5 * (size - 2 - k), 0.5 * (k + 1))) - (
         0.25 * math.log(math.pi) * size * (size - 1)
@@ -62,7 +62,7 @@ def lkj_cov(y: Tensor, locations: Tensor, scales: Tensor, shape: Scalar) -> Scal
 
 
 @kernel
-def _bartlett_factor(size: Scalar, freedom: Scalar) -> Packed:
+def _bartlett_factor(size: Integer, freedom: Scalar) -> Packed:
     """The Cholesky factor of a Wishart draw whose scale is the identity."""
     factor = filled(MATRIX, (size, size))
     for j in range(size):
@@ -74,7 +74,7 @@ def _bartlett_factor(size: Scalar, freedom: Scalar) -> Packed:
 
 @function("lkj_corr_cholesky_rng", "int, real -> matrix")
 @kernel
-def lkj_corr_cholesky_draw(size: Scalar, shape: Scalar) -> Packed:
+def lkj_corr_cholesky_draw(size: Integer, shape: Scalar) -> Packed:
     """The correlation matrix of a Wishart draw with 2η + K - 1 degrees of freedom is LKJ(η)."""
     factor = _bartlett_factor(valid_size(size, 0, 1), 2 * checked(POSITIVE_FINITE, shape, 1) + size - 1)
     factor[0, 0] = 1.0
@@ -87,14 +87,14 @@ def lkj_corr_cholesky_draw(size: Scalar, shape: Scalar) -> Packed:
 
 @function("lkj_corr_rng", "int, real -> matrix")
 @kernel
-def lkj_corr_draw(size: Scalar, shape: Scalar) -> Tensor:
+def lkj_corr_draw(size: Integer, shape: Scalar) -> Tensor:
     result = outer_gram(lkj_corr_cholesky_draw(size, shape))
     for k in range(size):
         result[k, k] = 1.0
     return result
 
 
-def _check_freedom(freedom: Scalar, size: Scalar, position: int) -> None:
+def _check_freedom(freedom: Scalar, size: Integer, position: int) -> None:
     fault = phrase(MUST_BE, name=named(position), value=freedom, domain=phrase(say.FINITE_ABOVE, low=size - 1))
     check((freedom > size - 1) & (freedom < INF), fault, FULL_STOP)
 

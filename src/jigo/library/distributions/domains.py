@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from typing import NamedTuple
 
-from jigo.compiler.dsl import INF, Scalar, Status, negate
+from jigo.compiler.dsl import INF, Integer, Scalar, Status, negate
 from jigo.library import arguments
 from jigo.messages import distributions as say
 
@@ -49,7 +49,7 @@ POSITIVE_COUNT = Domain(say.ONE_OR_MORE, 1, integer=True)
 BINARY = Domain(say.BINARY, 0, 1, integer=True)
 
 
-def require(domain: Domain, value: Scalar, position: int, *index: Scalar, role: str = say.IT) -> None:
+def require(domain: Domain, value: Scalar, position: int, *index: Integer, role: str = say.IT) -> None:
     """Reject unless the argument at `position`, or its element at `index`, is in the domain."""
     arguments.require(
         domain.holds(value),

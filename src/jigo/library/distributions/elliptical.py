@@ -6,7 +6,7 @@ import math
 from collections.abc import Callable
 from functools import partial
 
-from jigo.compiler.dsl import Scalar, branch, is_nan, log, log1p, loop, sqrt, total
+from jigo.compiler.dsl import Integer, Scalar, branch, is_nan, log, log1p, loop, sqrt, total
 from jigo.library.arguments import same_extent
 from jigo.library.distributions.domains import FINITE, NUMBER, POSITIVE_FINITE
 from jigo.library.distributions.multivariate import (
@@ -35,7 +35,7 @@ Factoriser = Callable[[Tensor, int], Tensor]
 _VECTORS = "array[?] vectors"
 
 
-def _pairs(y: Tensor, mean: Tensor, matrix: Tensor, position: int) -> tuple[Tensor, Tensor, Scalar, Scalar]:
+def _pairs(y: Tensor, mean: Tensor, matrix: Tensor, position: int) -> tuple[Tensor, Tensor, Integer, Integer]:
     """The checked variate and mean, their number, and their length. The mean is at `position`, before the matrix."""
     count, last = member_count(y, mean, (0, position)), len(mean.shape) - 1
 
@@ -47,7 +47,7 @@ def _pairs(y: Tensor, mean: Tensor, matrix: Tensor, position: int) -> tuple[Tens
     return checked(NUMBER, y, 0), checked(FINITE, mean, position), count, matrix.shape[0]
 
 
-def _residuals(y: Tensor, mean: Tensor, count: Scalar, size: Scalar) -> Tensor:
+def _residuals(y: Tensor, mean: Tensor, count: Integer, size: Integer) -> Tensor:
     """One column for each pair, or a vector if there is only one."""
     if not (y.array_rank or mean.array_rank):
         return Tensor(VECTOR, (size,), lambda i: y[i] - mean[i])
@@ -61,8 +61,8 @@ def _squares(x: Tensor) -> Scalar:
 def _quadratic_form(
     y: Tensor,
     mean: Tensor,
-    count: Scalar,
-    size: Scalar,
+    count: Integer,
+    size: Integer,
     whiten: Callable[[Tensor], Tensor],
     precision: Callable[[], Tensor],
 ) -> Scalar:
@@ -120,7 +120,7 @@ def _draws(mean: Tensor, matrix: Tensor, position: int, colour: Callable[[Tensor
     mean = checked(FINITE, mean, position)
     result = empty(VECTOR, mean.shape)
 
-    def draw(n: Scalar) -> None:
+    def draw(n: Integer) -> None:
         noise = colour(copy(Tensor(VECTOR, (size,), lambda i: draw_normal())))
         target = result[n] if mean.array_rank else result
         target.assign(Tensor(VECTOR, (size,), lambda i: member(mean, n)[i] + noise[i]))

@@ -42,7 +42,7 @@ def _from_hazard(hazard: Scalar) -> Tails:
 def _gamma_kind(name: str, variate: Argument, parameters: tuple[Argument, ...], convert: Callable) -> Family:
     """A gamma distribution whose shape and rate are `convert(*parameters)`."""
 
-    def log_density(y: Scalar, *given: Scalar, typical: Scalar = None) -> Scalar:
+    def log_density(y: Scalar, *given: Scalar, typical: Scalar | None = None) -> Scalar:
         shape, rate = convert(*given)
         return log_gamma_density(shape, y, rate, typical) + log(rate)
 
@@ -61,7 +61,7 @@ def _gamma_kind(name: str, variate: Argument, parameters: tuple[Argument, ...], 
 def _inverse_gamma_kind(name: str, parameters: tuple[Argument, ...], convert: Callable) -> Family:
     """The reciprocal of a gamma variable whose shape and rate are `convert(*parameters)`."""
 
-    def log_density(y: Scalar, *given: Scalar, typical: Scalar = None) -> Scalar:
+    def log_density(y: Scalar, *given: Scalar, typical: Scalar | None = None) -> Scalar:
         shape, rate = convert(*given)
         # Two more in the shape absorb the Jacobian, 1 / y², and save its log.
         return log_gamma_density(shape + 2, 1 / y, rate, typical) + (log(shape * (shape + 1)) - log(rate))

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
-from jigo.compiler.dsl import Scalar, select, total
+from jigo.compiler.dsl import Integer, Scalar, select, total
 from jigo.library.arguments import argument_text, calling, function_name, same_extent
 from jigo.library.distributions.categories import category
 from jigo.library.distributions.domains import FINITE
@@ -102,7 +102,7 @@ def categorical_logit_glm(y: Any, x: Tensor, intercepts: Tensor, slopes: Tensor)
     else:
         count = y.shape[0] if isinstance(y, Tensor) else 1
 
-    def one(n: Scalar) -> Scalar:
+    def one(n: Integer) -> Scalar:
         own, chosen = member(logits, n), category(y, n, size)
         return total(size, lambda k: select(k == chosen, own[k], 0.0)) - log_sum_exp(own)
 

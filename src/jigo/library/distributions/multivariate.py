@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from jigo.compiler.dsl import Part, Scalar, loop, total
+from jigo.compiler.dsl import Integer, Part, Scalar, loop, total
 from jigo.library.arguments import argument, function_name, same_extent, square_size
 from jigo.library.distributions.domains import Domain, require
 from jigo.library.linear_algebra import cholesky
@@ -12,7 +12,7 @@ from jigo.library.tensor import Tensor, dense
 from jigo.library.transforms.checks import check_cholesky_factor, check_symmetric
 
 
-def named(position: int, *index: Scalar) -> list[Part]:
+def named(position: int, *index: Integer) -> list[Part]:
     """The start of a message about an argument."""
     return [function_name(), ": ", *argument(position, *index)]
 
@@ -42,12 +42,12 @@ def given_factor(factor: Tensor, position: int) -> Tensor:
     return factor
 
 
-def member(x: Tensor, n: Scalar) -> Tensor:
+def member(x: Tensor, n: Integer) -> Tensor:
     """Vector n of an array of vectors; a single vector serves every n."""
     return x[n] if x.array_rank else x
 
 
-def member_count(a: Tensor, b: Tensor, positions: tuple[int, int]) -> Scalar:
+def member_count(a: Tensor, b: Tensor, positions: tuple[int, int]) -> Integer:
     """How many pairs two vectors or arrays of vectors make."""
     if a.array_rank and b.array_rank:
         return same_extent(a, 0, b, 0, positions)
@@ -62,5 +62,5 @@ def each_member(x: Tensor, position: int, check: Any) -> None:
         check(x, named(position))
 
 
-def matrix_sum(rows: Scalar, columns: Scalar, element: Any) -> Scalar:
+def matrix_sum(rows: Integer, columns: Integer, element: Any) -> Scalar:
     return total(columns, lambda j: total(rows, lambda i: element(i, j)))

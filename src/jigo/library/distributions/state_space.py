@@ -5,6 +5,7 @@ from __future__ import annotations
 from jigo.compiler.dsl import (
     INF,
     INT,
+    Integer,
     Scalar,
     check,
     exp,
@@ -50,10 +51,10 @@ def _filter(log_emissions: Tensor, transitions: Tensor, initial: Tensor) -> tupl
     loop(size, lambda i: check_simplex(transitions[i], named(1, i)))
     predicted, filtered = empty(MATRIX, (size, steps + 1)), empty(MATRIX, (size, steps))
     column(predicted, 0).assign(initial)
-    result = 0.0
+    result: Scalar = 0.0
     for n in range(steps):
         # Scale by the likeliest state that can be reached, lest an unreachable one make the others underflow.
-        peak = -INF
+        peak: Scalar = -INF
         for i in range(size):
             value = stop_gradient(log_emissions[i, n])
             peak = select((predicted[i, n] > 0) & (value > peak), value, peak)
@@ -104,7 +105,8 @@ def hmm_latent_draw(log_emissions: Tensor, transitions: Tensor, initial: Tensor)
     transitions = dense(transitions)
     filtered = _filter_possible(log_emissions, transitions, initial)[1]
     size, steps = filtered.shape
-    states, later = empty(SCALAR, (steps,), INT), 0
+    states = empty(SCALAR, (steps,), INT)
+    later: Scalar = 0
     for n in range(steps - 1, -1, -1):
         weights = empty(VECTOR, (size,))
         for i in range(size):
@@ -118,7 +120,7 @@ def _semidefinite(matrix: Tensor, position: int) -> Tensor:
     matrix = checked(FINITE, matrix, position)
     check_symmetric(matrix, named(position))
 
-    def raised(i: Scalar, j: Scalar) -> Scalar:
+    def raised(i: Integer, j: Integer) -> Scalar:
         value = stop_gradient(matrix[i, j])
         return select(i == j, value * (1 + 1e-8) + 1e-100, value)
 

@@ -12,6 +12,7 @@ from jigo.compiler.dsl import (
     INT,
     NAN,
     REAL,
+    Integer,
     Part,
     Scalar,
     Status,
@@ -66,20 +67,20 @@ class _Call:
             size = same_extent(values[containers[0]], 0, values[k], 0, (containers[0], k))
             self.size = size if isinstance(size, int) else self.size
 
-    def _checked(self, position: int, value: Scalar, *index: Scalar) -> Scalar:
+    def _checked(self, position: int, value: Scalar, *index: Integer) -> Scalar:
         _, domain, role = self.arguments[position]
         value = value if domain.integer else real(value)
         require(domain, value, position, *index, role=say.THE(role=role))
         return value
 
-    def element(self, index: Scalar) -> list[Scalar]:
+    def element(self, index: Integer) -> list[Scalar]:
         """The checked arguments at an index."""
         found = [self._checked(k, x[index], index) if isinstance(x, Tensor) else x for k, x in enumerate(self.values)]
         for rule in self.rules:
             self._enforce(rule, found, index)
         return found
 
-    def _enforce(self, rule: Rule, found: list[Scalar], index: Scalar) -> None:
+    def _enforce(self, rule: Rule, found: list[Scalar], index: Integer) -> None:
         def name(k: int) -> list[Part]:
             return argument(k, index) if isinstance(self.values[k], Tensor) else argument(k)
 

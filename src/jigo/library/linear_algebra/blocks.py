@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Any
 
-from jigo.compiler.dsl import Buffer, Cell, Scalar, loop, routine, select
+from jigo.compiler.dsl import Buffer, Cell, Integer, Scalar, loop, routine, select
 from jigo.library.linear_algebra.lapack import fortran
 from jigo.library.tensor import Packed
 
@@ -24,13 +24,13 @@ class Block:
     down: Scalar
     across: Scalar
 
-    def __getitem__(self, index: tuple[Scalar, Scalar]) -> Scalar:
+    def __getitem__(self, index: tuple[Integer, Integer]) -> Scalar:
         return self.at(*index).buffer[0]
 
-    def __setitem__(self, index: tuple[Scalar, Scalar], value: Scalar) -> None:
+    def __setitem__(self, index: tuple[Integer, Integer], value: Scalar) -> None:
         self.at(*index).buffer[0] = value
 
-    def at(self, i: Scalar, j: Scalar) -> Block:
+    def at(self, i: Integer, j: Integer) -> Block:
         return Block(self.buffer.view(i * self.down + j * self.across), self.down, self.across)
 
     def transposed(self) -> Block:
@@ -50,7 +50,7 @@ def block(a: Packed) -> Block:
 
 @routine
 def _update_columns(
-    columns: tuple[Buffer, ...], a: Buffer, step: Scalar, b: Block, m: Scalar, k: Scalar, factor: Scalar
+    columns: tuple[Buffer, ...], a: Buffer, step: Scalar, b: Block, m: Integer, k: Integer, factor: Scalar
 ) -> None:
     # Each column is its own buffer, which tells the compiler that the rows are independent.
     for i in range(m):
@@ -63,13 +63,13 @@ def _update_columns(
             target[i] = target[i] + factor * cell.get()
 
 
-def update_column(c: Block, a: Block, b: Block, m: Scalar, k: Scalar, factor: Scalar) -> None:
+def update_column(c: Block, a: Block, b: Block, m: Integer, k: Integer, factor: Scalar) -> None:
     """C += factor * A B, where A is m by k and B is one column. The columns of C and A are contiguous."""
     _update_columns((c.buffer,), a.buffer, a.across, b, m, k, factor)
 
 
 @routine
-def update(c: Block, a: Block, b: Block, m: Scalar, n: Scalar, k: Scalar, factor: Scalar) -> None:
+def update(c: Block, a: Block, b: Block, m: Integer, n: Integer, k: Integer, factor: Scalar) -> None:
     """C += factor * A B, where A is m by k and B is k by n. The columns of C and A are contiguous."""
     whole = n // PANEL * PANEL
     for j in range(0, whole, PANEL):
@@ -80,12 +80,12 @@ def update(c: Block, a: Block, b: Block, m: Scalar, n: Scalar, k: Scalar, factor
 
 
 @routine
-def update_large(c: Block, a: Block, b: Block, m: Scalar, n: Scalar, k: Scalar, factor: Scalar) -> None:
+def update_large(c: Block, a: Block, b: Block, m: Integer, n: Integer, k: Integer, factor: Scalar) -> None:
     """`update` by BLAS, for a B whose columns or rows are contiguous."""
     letter, step = select(b.down == 1, ord("N"), ord("T")), select(b.down == 1, b.across, b.down)
     operands = (a.buffer, a.across, b.buffer, step, 1.0, c.buffer, c.across)
     fortran("blas.dgemm", "N", letter, m, n, k, factor, *operands, writes=[11])
 
 
-def scale_column(c: Block, m: Scalar, factor: Scalar) -> None:
+def scale_column(c: Block, m: Integer, factor: Scalar) -> None:
     loop(m, lambda i: c.buffer.__setitem__(i, c.buffer[i] * factor))

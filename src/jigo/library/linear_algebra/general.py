@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from typing import Any
 
-from jigo.compiler.dsl import INT, Buffer, Scalar, allocate, log, loop, real, routine, scale, select
+from jigo.compiler.dsl import INT, Buffer, Integer, Scalar, allocate, log, loop, real, routine, scale, select
 from jigo.library.linear_algebra.blocks import LARGE, block
 from jigo.library.linear_algebra.lapack import fortran
 from jigo.library.linear_algebra.products import accumulate, add_product
@@ -49,6 +49,7 @@ def _entries(a: Tensor) -> list[list[Scalar]]:
 
 def _eliminate(rows: list[list[Scalar]]) -> tuple[list[list[Scalar]], Scalar]:
     """Straight-line elimination below the diagonal, whose stale entries stay; and the sign of its row swaps."""
+    sign: Scalar
     rows, sign = list(rows), 1.0
     for j in range(len(rows)):
         for i in range(j + 1, len(rows)):
@@ -65,7 +66,7 @@ def _eliminate(rows: list[list[Scalar]]) -> tuple[list[list[Scalar]], Scalar]:
 def _solve_inline(x: Packed, a: Tensor, b: Tensor) -> None:
     entries, size = _entries(a), a.shape[0]
 
-    def solve_column(k: Scalar) -> None:
+    def solve_column(k: Integer) -> None:
         # The work on A does not depend on k, so the compiler does it once.
         rows, _ = _eliminate([[*row, b[i, k]] for i, row in enumerate(entries)])
         found: dict[int, Scalar] = {}
@@ -89,7 +90,7 @@ def _decompose(a: Packed, swaps: Buffer) -> None:
             swaps[j] = select(pivots[n - 1] == n, pivots[j], (pivots[j // 2] >> (j % 2 * 32)) & 0xFFFFFFFF) - 1
         return
     for j in range(n):
-        best = j
+        best: Integer = j
         for i in range(j + 1, n):
             best = select(abs(a[i, j]) > abs(a[best, j]), i, best)
         swaps[j] = best
@@ -153,7 +154,8 @@ def _determinants_adjoint(arguments: Any, adjoints: Any) -> None:
 def _determinants(results: Buffer, a: Packed) -> None:
     factors, swaps = copy(a), allocate(a.shape[0], INT)
     _decompose(factors, swaps)
-    product, logarithm = 1.0, 0.0
+    product = 1.0
+    logarithm: Scalar = 0.0
     for j in range(a.shape[0]):
         product *= select(swaps[j] == j, factors[j, j], -factors[j, j])
         logarithm += log(abs(factors[j, j]))

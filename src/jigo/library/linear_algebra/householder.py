@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from jigo.compiler.dsl import Scalar, kernel, minimum, routine, select, sqrt
+from jigo.compiler.dsl import Integer, Scalar, kernel, minimum, routine, select, sqrt
 from jigo.library.linear_algebra.views import column
 from jigo.library.tensor import MATRIX, VECTOR, Packed, Tensor, copy, empty, packed
 
@@ -17,7 +17,7 @@ def decompose_qr(a: Tensor, thin: bool) -> tuple[Packed, Packed]:
 
 
 @kernel
-def _reflect(a: Packed, normal: Packed, weight: Scalar, first_row: Scalar, first_column: Scalar) -> None:
+def _reflect(a: Packed, normal: Packed, weight: Scalar, first_row: Integer, first_column: Integer) -> None:
     """Multiply the corner of A from that row and column by I - weight * normal * normal'."""
     for j in range(first_column, a.shape[1]):
         along = 0.0

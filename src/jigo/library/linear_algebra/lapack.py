@@ -9,7 +9,19 @@ from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
-from jigo.compiler.dsl import INT, REAL, Buffer, Scalar, allocate, bits, branch, call_host, call_symbol, string, type_of
+from jigo.compiler.dsl import (
+    INT,
+    REAL,
+    Buffer,
+    Integer,
+    allocate,
+    bits,
+    branch,
+    call_host,
+    call_symbol,
+    string,
+    type_of,
+)
 from jigo.compiler.runtime.context import Context
 from jigo.compiler.runtime.forking import held_at_fork
 from jigo.compiler.runtime.symbols import resolve
@@ -24,7 +36,7 @@ def fortran(symbol: str, *args: Any, writes: Collection[int]) -> None:
     call_host(call, string(symbol), *_by_address(args), writes=written, repeatable=True)
 
 
-def fortran_of_size(size: Scalar, symbol: str, *args: Any, writes: Collection[int]) -> None:
+def fortran_of_size(size: Integer, symbol: str, *args: Any, writes: Collection[int]) -> None:
     """Like `fortran`, but quick for small matrices too, at the price of loading LAPACK with the program."""
     addresses = _by_address(args)
     branch(

@@ -5,7 +5,20 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 
-from jigo.compiler.dsl import INF, Scalar, ceil, kernel, log, power, routine, select, stop_gradient, to_int
+from jigo.compiler.dsl import (
+    INF,
+    Integer,
+    Scalar,
+    ceil,
+    kernel,
+    log,
+    maximum,
+    power,
+    routine,
+    select,
+    stop_gradient,
+    to_int,
+)
 from jigo.library.linear_algebra.general import solve
 from jigo.library.linear_algebra.products import multiply
 from jigo.library.linear_algebra.views import identity, is_tiny
@@ -22,7 +35,7 @@ def exponential(a: Tensor) -> Packed:
     return result
 
 
-def integer_power(a: Tensor, exponent: Scalar) -> Packed:
+def integer_power(a: Tensor, exponent: Integer) -> Packed:
     result = empty(MATRIX, a.shape)
     _integer_power(result, packed(a), exponent)
     return result
@@ -50,10 +63,10 @@ def _pade(a: Packed) -> Packed:
 def _one_norm(a: Packed) -> Scalar:
     largest = 0.0
     for j in range(a.shape[1]):
-        length = 0.0
+        length: Scalar = 0.0
         for i in range(a.shape[0]):
             length += abs(stop_gradient(a[i, j]))
-        largest = max(largest, length)
+        largest = maximum(largest, length)
     return largest
 
 
@@ -70,7 +83,7 @@ def _exponential(result: Packed, a: Packed) -> None:
 
 
 @routine
-def _integer_power(result: Packed, a: Packed, exponent: Scalar) -> None:
+def _integer_power(result: Packed, a: Packed, exponent: Integer) -> None:
     digits = 0
     while exponent >> digits > 0:
         digits = digits + 1

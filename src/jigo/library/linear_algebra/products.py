@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from jigo.compiler.dsl import Scalar, real, routine, total
+from jigo.compiler.dsl import Scalar, minimum, real, routine, total
 from jigo.library.linear_algebra.blocks import LARGE, Block, block, update, update_large
 from jigo.library.linear_algebra.views import Diagonal, is_tiny, mirror_lower, transpose
 from jigo.library.tensor import MATRIX, VECTOR, Packed, Stored, Tensor, copy, dense, empty, packed, shared_size
@@ -56,10 +56,10 @@ def accumulate(target: Stored | None, source: Tensor) -> None:
 def add_product(c: Packed, a: Packed, b: Block, factor: Scalar) -> None:
     """C += factor * A B, where B is a packed matrix or the transpose of one."""
     (m, n), k = c.shape, a.shape[1]
-    if real(m) * n * k < LARGE**3 / 4 or min(m, n, k) < 16:
+    if real(m) * n * k < LARGE**3 / 4 or minimum(minimum(m, n), k) < 16:
         for p in range(0, k, _TILE):
             for i in range(0, m, _TILE):
-                rows, inner = min(_TILE, m - i), min(_TILE, k - p)
+                rows, inner = minimum(_TILE, m - i), minimum(_TILE, k - p)
                 update(block(c).at(i, 0), block(a).at(i, p), b.at(p, 0), rows, n, inner, factor)
     else:
         update_large(block(c), block(a), b, m, n, k, factor)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import sys
 from typing import Any
 
-from jigo.compiler.dsl import INT, Buffer, Scalar, allocate, check, maximum, minimum, routine, scale, select
+from jigo.compiler.dsl import INT, Buffer, Integer, Scalar, allocate, check, maximum, minimum, routine, scale, select
 from jigo.library.linear_algebra.lapack import fortran_of_size
 from jigo.library.linear_algebra.products import accumulate, multiply
 from jigo.library.linear_algebra.views import transpose
@@ -59,7 +59,7 @@ def _symmetric_adjoint(arguments: Any, adjoints: Any) -> None:
     (v, w, _), (v_bar, w_bar, a_bar) = arguments, adjoints
     turn = multiply(transpose(v), v_bar)
 
-    def middle(i: Scalar, j: Scalar) -> Scalar:
+    def middle(i: Integer, j: Integer) -> Scalar:
         return select(i == j, w_bar[j], scale(turn[i, j] - turn[j, i], 0.5 / (w[j] - w[i])))
 
     accumulate(a_bar, _product(v, Tensor(MATRIX, v.shape, middle), transpose(v)))
@@ -83,7 +83,7 @@ def _singular_adjoint(arguments: Any, adjoints: Any) -> None:
     (u, s, v, _), (u_bar, s_bar, v_bar, a_bar) = arguments, adjoints
     left, right = multiply(transpose(u), u_bar), multiply(transpose(v), v_bar)
 
-    def middle(i: Scalar, j: Scalar) -> Scalar:
+    def middle(i: Integer, j: Integer) -> Scalar:
         turn = (left[i, j] - left[j, i]) * s[j] + s[i] * (right[i, j] - right[j, i])
         return select(i == j, s_bar[j], scale(turn, 1 / ((s[j] - s[i]) * (s[j] + s[i]))))
 
@@ -103,7 +103,7 @@ def _decompose_singular(u: Packed, s: Packed, v: Packed, a: Packed) -> None:
         rows, reals, status = empty(MATRIX, (k, n)), 4 * k * k + 64 * k + m + n, _status()
         results = (s.buffer, u.buffer, m, rows.buffer, k, allocate(reals), reals, allocate(8 * k, INT), status)
         fortran_of_size(
-            max(m, n), "lapack.dgesdd", "S", m, n, copy(a).buffer, m, *results, writes=[3, 5, 6, 8, 10, 12, 13]
+            maximum(m, n), "lapack.dgesdd", "S", m, n, copy(a).buffer, m, *results, writes=[3, 5, 6, 8, 10, 12, 13]
         )
         check(status[0] == 0, say.SINGULAR_VALUES_FAILED)
         v.assign(transpose(rows))

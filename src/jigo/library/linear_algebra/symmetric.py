@@ -8,6 +8,7 @@ from jigo.compiler.dsl import (
     INF,
     INT,
     NAN,
+    Integer,
     Part,
     Scalar,
     Status,
@@ -16,6 +17,7 @@ from jigo.compiler.dsl import (
     kernel,
     log,
     loop,
+    minimum,
     routine,
     select,
     sqrt,
@@ -56,7 +58,7 @@ def cholesky(a: Tensor, *name: Part, status: Status = Status.REJECTED) -> Packed
     else:
         _factorise(factor, packed(a))
 
-    def check_pivot(j: Scalar) -> None:
+    def check_pivot(j: Integer) -> None:
         is_positive = (factor[j, j] > 0) & (factor[j, j] < INF)
         check(is_positive, say.NOT_POSITIVE_DEFINITE, name=name or say.THE_MATRIX, index=j + 1, status=status)
 
@@ -104,7 +106,7 @@ def solve_symmetric(g: Packed, factor: Packed) -> None:
 
 
 @routine
-def _solve_by_panels(work: Block, factor: Block, n: Scalar, wide: bool) -> None:
+def _solve_by_panels(work: Block, factor: Block, n: Integer, wide: bool) -> None:
     # Column j of the equation involves only the columns of G from j on, so they are found from the last.
     g, lower = Block(work.buffer, 1, work.across), Block(factor.buffer, 1, factor.across)
     step, subtract, divide = (WIDE_PANEL, update_large, _divide_large) if wide else (PANEL, update, substitute_backward)
@@ -124,12 +126,12 @@ def _solve_by_panels(work: Block, factor: Block, n: Scalar, wide: bool) -> None:
             _solve_corner(g.at(start, start), lower.at(start, start), width)
 
 
-def _divide_large(x: Block, lower: Block, m: Scalar, n: Scalar) -> None:
+def _divide_large(x: Block, lower: Block, m: Integer, n: Integer) -> None:
     substitute_large(x, lower, m, n, "N")
 
 
 @kernel
-def _solve_corner(g: Block, lower: Block, n: Scalar) -> None:
+def _solve_corner(g: Block, lower: Block, n: Integer) -> None:
     for j in range(n - 1, -1, -1):
         inverse = 1 / lower[j, j]
         for i in range(n - 1, j - 1, -1):
@@ -150,7 +152,7 @@ def _factorise_adjoint(arguments: Any, adjoints: Any) -> None:
 def _factorise_panels(factor: Packed) -> None:
     n, work = factor.shape[0], block(factor)
     for start in range(0, n, PANEL):
-        width = min(PANEL, n - start)
+        width = minimum(PANEL, n - start)
         if start > 0:
             done = work.at(start, 0)
             update(work.at(start, start), done, done.transposed(), n - start, width, start, -1.0)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from jigo.compiler.dsl import Scalar, kernel, loop, real, routine
+from jigo.compiler.dsl import Integer, Scalar, kernel, loop, minimum, real, routine
 from jigo.library.linear_algebra.blocks import LARGE, PANEL, Block, block, scale_column, update, update_column
 from jigo.library.linear_algebra.lapack import fortran
 from jigo.library.linear_algebra.products import accumulate, add_product
@@ -87,11 +87,11 @@ def _solve_vector(x: Packed, factor: Packed, b: Packed, transposed: bool) -> Non
 
 
 @routine
-def substitute(x: Block, upper: Block, m: Scalar, n: Scalar) -> None:
+def substitute(x: Block, upper: Block, m: Integer, n: Integer) -> None:
     """Overwrite X, of m by n with contiguous columns, with X U⁻¹ for an upper triangular U."""
     x = Block(x.buffer, 1, x.across)
     for start in range(0, n, PANEL):
-        width = min(PANEL, n - start)
+        width = minimum(PANEL, n - start)
         if start > 0:
             update(x.at(0, start), x, upper.at(0, start), m, width, start, -1.0)
         for j in range(start, start + width):
@@ -100,13 +100,13 @@ def substitute(x: Block, upper: Block, m: Scalar, n: Scalar) -> None:
             scale_column(x.at(0, j), m, 1 / upper[j, j])
 
 
-def substitute_backward(x: Block, lower: Block, m: Scalar, n: Scalar) -> None:
+def substitute_backward(x: Block, lower: Block, m: Integer, n: Integer) -> None:
     """Overwrite X with X L⁻¹. Taken from its last row and column, L is upper triangular."""
     last = Block(lower.at(n - 1, n - 1).buffer, -lower.down, -lower.across)
     substitute(Block(x.at(0, n - 1).buffer, 1, -x.across), last, m, n)
 
 
-def substitute_large(x: Block, lower: Block, m: Scalar, n: Scalar, letter: str) -> None:
+def substitute_large(x: Block, lower: Block, m: Integer, n: Integer, letter: str) -> None:
     """Overwrite X with X L⁻¹ ("N") or X L'⁻¹ ("T"), by BLAS."""
     operands = (lower.buffer, lower.across, x.buffer, x.across)
     fortran("blas.dtrsm", "R", "L", letter, "N", m, n, 1.0, *operands, writes=[9])

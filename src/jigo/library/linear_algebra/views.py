@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from jigo.compiler.dsl import Scalar, maximum, minimum, select
+from jigo.compiler.dsl import Integer, maximum, minimum, select
 from jigo.library.tensor import MATRIX, ROW_VECTOR, VECTOR, Packed, Tensor, dense
 
 # Up to this constant size, factorisations and solves become straight-line code.
@@ -19,7 +19,7 @@ class Diagonal(Tensor):
         super().__init__(MATRIX, values.shape * 2, lambda i, j: select(i == j, self.values[j], 0.0))
 
 
-def is_tiny(size: Scalar) -> bool:
+def is_tiny(size: Integer) -> bool:
     return isinstance(size, int) and size <= _LARGEST_INLINED
 
 
@@ -30,7 +30,7 @@ def transpose(x: Tensor) -> Any:
     return Packed(kind, x.shape, x.buffer) if isinstance(x, Packed) else x.view(kind, x.shape, lambda i: (i,))
 
 
-def column(a: Tensor, j: Scalar) -> Any:
+def column(a: Tensor, j: Integer) -> Any:
     if isinstance(a, Packed):
         return Packed(VECTOR, a.shape[:1], a.buffer.view(a.position(0, j)))
     return a.view(VECTOR, a.shape[:1], lambda i: (i, j))
@@ -48,7 +48,7 @@ def as_matrix(x: Tensor) -> Any:
     )
 
 
-def identity(size: Scalar) -> Tensor:
+def identity(size: Integer) -> Tensor:
     return Tensor(MATRIX, (size, size), lambda i, j: select(i == j, 1.0, 0.0))
 
 

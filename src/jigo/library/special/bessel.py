@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable, Sequence
 from functools import cache
+from typing import cast
 
 from jigo.compiler.dsl import INF, Primitive, Scalar, branch, log, polynomial, select
 from jigo.library.special.dual import Dual, differentiated, log_series
@@ -33,12 +35,16 @@ def _power_series(v: Dual, z: Dual) -> Dual:
     return v.times_log(z * 0.5) - (v + 1).apply(lgamma) + series - z
 
 
+# Estrin's scheme only adds and multiplies, so it serves for Duals too.
+_polynomial = cast("Callable[[Dual, Sequence[Dual | float]], Dual]", polynomial)
+
+
 def _debye(v: Dual, z: Dual) -> Dual:
     order = v * Dual(select(v.value < 0, -1.0, 1.0))  # I_v - I_-v is smaller by exp(-2z)
     radius = (order * order + z * z).sqrt()
     inverse = radius.inverse()
     square = order * inverse * (order * inverse)
-    correction = polynomial(inverse, [polynomial(square, row) for row in _debye_polynomials()])
+    correction = _polynomial(inverse, [_polynomial(square, row) for row in _debye_polynomials()])
     exponent = order * order / (radius + z) + order.times_log(z / (order + radius))
     return exponent - 0.5 * radius.apply(log) - LOG_ROOT_TWO_PI + correction.apply(log)
 

@@ -7,7 +7,6 @@ has. These sums carry one derivative along, and stop when both have.
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import Any
 
 from jigo.compiler.dsl import NAN, Cell, Primitive, Scalar, kernel, log, real, scale, select, sqrt
 from jigo.library.special.primitives import no_partials
@@ -23,7 +22,7 @@ class Dual:
 
     __slots__ = ("slope", "value")
 
-    def __init__(self, value: Scalar, slope: Scalar = None) -> None:
+    def __init__(self, value: Scalar, slope: Scalar | None = None) -> None:
         self.value = real(value)
         self.slope = slope
 
@@ -69,11 +68,11 @@ class Dual:
         slope = _sum(_times(self.slope, log_x), _times(x.slope, scale(self.value, 1 / x.value)))
         return Dual(scale(self.value, log_x), slope)
 
-    def parts(self) -> tuple[object, tuple[Any, ...]]:
+    def parts(self) -> tuple[object, tuple[Scalar | None, ...]]:
         return None, (self.value, self.slope)
 
     @classmethod
-    def from_parts(cls, fixed: Any, parts: tuple[Any, ...]) -> Dual:
+    def from_parts(cls, fixed: object, parts: tuple[Scalar, ...]) -> Dual:
         return Dual(*parts)
 
 
@@ -81,15 +80,15 @@ def _dual(x: Dual | float) -> Dual:
     return x if isinstance(x, Dual) else Dual(x)
 
 
-def _sum(a: Scalar, b: Scalar) -> Scalar:
+def _sum(a: Scalar | None, b: Scalar | None) -> Scalar | None:
     return b if a is None else a if b is None else a + b
 
 
-def _times(slope: Scalar, factor: Scalar) -> Scalar:
+def _times(slope: Scalar | None, factor: Scalar) -> Scalar | None:
     return None if slope is None else slope * factor
 
 
-class _Carried:
+class _DualCell:
     """A Dual that a loop changes."""
 
     def __init__(self, initial: Dual, sloped: bool) -> None:
@@ -97,7 +96,7 @@ class _Carried:
         self.slope = Cell(0.0 if initial.slope is None else real(initial.slope)) if sloped else None
 
     def get(self) -> Dual:
-        return Dual(self.value.get(), self.slope and self.slope.get())
+        return Dual(self.value.get(), None if self.slope is None else self.slope.get())
 
     def set(self, x: Dual) -> None:
         self.value.set(x.value)
@@ -117,7 +116,7 @@ def continued_fraction(first: Dual, terms: Callable[[Dual], tuple[Dual, Dual]]) 
     a, b = terms(Dual(1.0))
     sloped = (a + b).slope is not None
     start = a * b.inverse()
-    inverse, step, total = _Carried(b.inverse(), sloped), _Carried(start, sloped), _Carried(first + start, sloped)
+    inverse, step, total = _DualCell(b.inverse(), sloped), _DualCell(start, sloped), _DualCell(first + start, sloped)
     k = 1.0
     while _matters(step.get(), total.get(), _NEGLIGIBLE) and k < _MOST_TERMS:
         k = k + 1
@@ -133,8 +132,9 @@ def continued_fraction(first: Dual, terms: Callable[[Dual], tuple[Dual, Dual]]) 
 def log_series(count: Scalar, ratio: Callable[[Dual], Dual], tolerance: float = _NEGLIGIBLE) -> Dual:
     """The log of the sum of up to `count` terms, of which the 0th is 1 and the next is the kth times `ratio(k)`."""
     sloped = ratio(Dual(0.0)).slope is not None
-    term, total = _Carried(Dual(1.0), sloped), _Carried(Dual(1.0), sloped)
-    k, removed = 0.0, 0.0
+    term, total = _DualCell(Dual(1.0), sloped), _DualCell(Dual(1.0), sloped)
+    k: Scalar = 0.0
+    removed: Scalar = 0.0
     while k + 1 < count and _matters(term.get(), total.get(), tolerance):
         large = total.get().value > _RESCALE
         shrink = Dual(select(large, 1 / _RESCALE, 1.0))
@@ -153,7 +153,8 @@ def differentiated(
 
     def slope(position: int) -> Primitive:
         def body(*args: Scalar) -> Scalar:
-            return function(*(Dual(x, real(1.0) if k == position else None) for k, x in enumerate(args))).slope
+            result = function(*(Dual(x, real(1.0) if k == position else None) for k, x in enumerate(args)))
+            return 0.0 if result.slope is None else result.slope
 
         return slopes.setdefault(position, Primitive(f"{name}_slope_{position}", no_partials, body=body))
 

@@ -169,7 +169,7 @@ def _gamma_constant(shape: Scalar) -> Scalar:
     return select(shape < _SHIFT, small, -0.5 * log_z) - LOG_ROOT_TWO_PI - _stirling(z)
 
 
-def log_gamma_density(shape: Scalar, x: Scalar, rate: Scalar = 1.0, typical: Scalar = None) -> Scalar:
+def log_gamma_density(shape: Scalar, x: Scalar, rate: Scalar = 1.0, typical: Scalar | None = None) -> Scalar:
     """(shape - 1) log(rate x) - rate x - lgamma shape, expanded about the mean so that huge shapes do not cancel.
 
     Given a `typical` value of x, it is linear in two functions of x / typical, so a sum over data needs only theirs.
@@ -185,7 +185,9 @@ def log_gamma_density(shape: Scalar, x: Scalar, rate: Scalar = 1.0, typical: Sca
     return scale(shape - 1, curve) + select(small, shape - 2, -1.0) * excess + _gamma_constant(shape)
 
 
-def log_beta_density(a: Scalar, b: Scalar, x: Scalar, rest: Scalar, total: Scalar, typical: Scalar = None) -> Scalar:
+def log_beta_density(
+    a: Scalar, b: Scalar, x: Scalar, rest: Scalar, total: Scalar, typical: Scalar | None = None
+) -> Scalar:
     """The beta log density at x = 1 - rest, where total = a + b: that of two gamma variables given their sum."""
     typical_rest = None if typical is None else maximum(1 - typical, 1e-16)
     parts = log_gamma_density(a, x, total, typical) + log_gamma_density(b, rest, total, typical_rest)

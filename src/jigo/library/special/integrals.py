@@ -37,7 +37,9 @@ def _wedge_partials(result: Scalar, h: Scalar, a: Scalar) -> list[Scalar]:
 @primitive(_wedge_partials)
 def _log_scaled_wedge(h: Scalar, a: Scalar) -> Scalar:
     width = 1 / (h * h * a + h + 1 / (1 + a))
-    v, term, area = -3.75, 1.0, 0.0
+    v = -3.75
+    term: Scalar = 1.0
+    area: Scalar = 0.0
     while v < 1 or term > 1e-18 * area:
         decay = exp(-v)
         u = width * exp(v - decay)
@@ -73,7 +75,8 @@ def _arc(low: Scalar, high: Scalar, concentration: Scalar) -> tuple[Scalar, Scal
     turn = 2 * math.pi
     least = select(floor(high / turn) > floor(low / turn), 0.0, minimum(versine(low), versine(high)))
     reach = 2 * asin(sqrt(minimum(0.5 * (least + _FALL / concentration), 1.0)))
-    area, moment = 0.0, 0.0
+    area: Scalar = 0.0
+    moment: Scalar = 0.0
     for piece in range(3):
         half_turns = floor(low / math.pi) + piece
         peak = turn * floor(0.5 * (half_turns + 1))

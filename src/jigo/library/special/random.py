@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Callable
 
 from jigo.compiler.dsl import (
     INF,
@@ -52,7 +53,7 @@ def draw_below(count: Scalar) -> Scalar:
 @routine
 def draw_normal() -> Scalar:
     """Kinderman and Monahan's ratio of uniforms, with Leva's (1992) ellipses, which nearly always save the log."""
-    ratio = 0.0
+    ratio: Scalar = 0.0
     while True:
         u = 1 - random_uniform()
         v = 1.7156 * (random_uniform() - 0.5)
@@ -107,7 +108,7 @@ def _log_poisson(count: Scalar, mean: Scalar) -> Scalar:
 
 
 @kernel
-def _search(first: Scalar, ratio: Scalar) -> Scalar:
+def _search(first: Scalar, ratio: Callable[[Scalar], Scalar]) -> Scalar:
     """Inversion, from the probability of 0 and `ratio(k)` = P(k) / P(k - 1). It starts again if rounding runs out."""
     count, mass, left = 0.0, first, random_uniform()
     while left >= mass:
@@ -120,10 +121,10 @@ def _search(first: Scalar, ratio: Scalar) -> Scalar:
 
 
 @kernel
-def _transformed_rejection(shape: tuple[Scalar, ...], most: Scalar, log_mass: Scalar) -> Scalar:
+def _transformed_rejection(shape: tuple[Scalar, ...], most: Scalar, log_mass: Callable[[Scalar], Scalar]) -> Scalar:
     """Hörmann's (1993) method with a squeeze; `shape` holds the constants of its hat."""
     a, b, centre, squeeze, height = shape
-    count = 0.0
+    count: Scalar = 0.0
     while True:
         u, v = draw_uniform() - 0.5, draw_uniform()
         edge = 0.5 - abs(u)
@@ -175,12 +176,12 @@ def draw_binomial(trials: Scalar, p: Scalar) -> Scalar:
 
 
 @kernel
-def draw_log_concave(mode: Scalar, low: Scalar, high: Scalar, log_mass: Scalar) -> Scalar:
+def draw_log_concave(mode: Scalar, low: Scalar, high: Scalar, log_mass: Callable[[Scalar], Scalar]) -> Scalar:
     """Devroye's (1987) rejection from any log-concave distribution on the whole numbers from low to high."""
     log_peak = log_mass(mode)
     peak = exp(log_peak)
     flat = 1 + peak / 2
-    count = 0.0
+    count: Scalar = 0.0
     while True:
         beyond = draw_exponential() if random_uniform() * (1 + flat) > flat else 0.0
         distance = floor(select(beyond > 0, flat + beyond, flat * random_uniform()) / peak + 0.5)
@@ -193,7 +194,7 @@ def draw_log_concave(mode: Scalar, low: Scalar, high: Scalar, log_mass: Scalar) 
 @routine
 def draw_angle(concentration: Scalar) -> Scalar:
     """A von Mises draw about 0, under a flat hat or a normal one: cos x - 1 <= -2 x² / π² on [-π, π]."""
-    angle = 0.0
+    angle: Scalar = 0.0
     while True:
         z = 0.0 if concentration < 1 else draw_normal()
         angle = math.pi * (2 * draw_uniform() - 1 if concentration < 1 else z / (2 * sqrt(concentration)))

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from jigo.compiler.dsl import Part, Scalar, Status, check, kernel, loop, phrase, stop_gradient, total
+from jigo.compiler.dsl import Integer, Part, Scalar, Status, check, kernel, loop, minimum, phrase, stop_gradient, total
 from jigo.library.linear_algebra import cholesky, column
 from jigo.library.tensor import Tensor
 from jigo.library.transforms.scalars import Name
@@ -16,11 +16,11 @@ def _near(value: Scalar, wanted: Scalar) -> Scalar:
     return abs(value - wanted) <= TOLERANCE
 
 
-def _cell(x: Tensor, i: Scalar, j: Scalar) -> Part:
+def _cell(x: Tensor, i: Integer, j: Integer) -> Part:
     return phrase(say.CELL, row=i + 1, column=j + 1, value=x[i, j])
 
 
-def _line(wording: str, index: Scalar, name: Name) -> Name:
+def _line(wording: str, index: Integer, name: Name) -> Name:
     """The name of a matrix's row or column."""
     return [phrase(wording, index=index + 1, name=name)]
 
@@ -88,7 +88,7 @@ def check_symmetric(x: Tensor, name: Name, status: Status = REJECTED) -> None:
 @kernel
 def check_lower_triangular(x: Tensor, name: Name, status: Status = REJECTED) -> None:
     for j in range(x.shape[1]):
-        for i in range(min(j, x.shape[0])):
+        for i in range(minimum(j, x.shape[0])):
             check(x[i, j] == 0, say.NOT_LOWER_TRIANGULAR, name=name, cell=_cell(x, i, j), status=status)
 
 
@@ -111,7 +111,7 @@ def check_covariance(x: Tensor, name: Name, status: Status = REJECTED) -> None:
 
 
 def check_correlation(x: Tensor, name: Name, status: Status = REJECTED) -> None:
-    def check_diagonal(j: Scalar) -> None:
+    def check_diagonal(j: Integer) -> None:
         check(_near(x[j, j], 1), say.CORRELATION_DIAGONAL, name=name, cell=_cell(x, j, j), status=status)
 
     check_square(x, name)

@@ -6,7 +6,7 @@ import math
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
-from jigo.compiler.dsl import INT, REAL, Buffer, Scalar, Status, check, maximum, real, to_int
+from jigo.compiler.dsl import INT, REAL, Buffer, Integer, Scalar, Status, check, maximum, real, to_int
 from jigo.library.arguments import element_name, extent_text
 from jigo.library.tensor import MATRIX, SCALAR, VECTOR, Packed, Shape, Stored, Tensor, dense, each_index, empty
 from jigo.library.transforms import checks, matrices, vectors
@@ -34,7 +34,7 @@ class Structure(NamedTuple):
     nonempty_axis: int | None = None
 
 
-def _one_fewer(size: Scalar) -> Scalar:
+def _one_fewer(size: Integer) -> Integer:
     return maximum(size - 1, 0)
 
 
@@ -121,7 +121,7 @@ class Declared:
         self.name: str = say.THE_VARIABLE
 
     @property
-    def free_size(self) -> Scalar:
+    def free_size(self) -> Integer:
         return math.prod(self.free_shape)
 
     def constrain(self, free: Buffer, add: Add) -> Any:
@@ -157,7 +157,7 @@ class Elementwise(Declared):
         return self.rule(**{role: _at(limit, index) for role, limit in self.limits.items()})
 
     def from_free(self, y: Any, add: Add) -> Any:
-        def element(*index: Scalar) -> Scalar:
+        def element(*index: Integer) -> Scalar:
             rule = self._rule(index)
             varies = any(isinstance(limit, Tensor) for limit in self.limits.values())
             rule.validate(element_name(self.name, index if varies else ()))
@@ -166,13 +166,13 @@ class Elementwise(Declared):
         return dense(Tensor(self.kind, self.shape, element)) if self.shape else element()
 
     def to_free(self, x: Any) -> Any:
-        def element(*index: Scalar) -> Scalar:
+        def element(*index: Integer) -> Scalar:
             return self._rule(index).unconstrain(_at(x, index))
 
         return Tensor(self.kind, self.shape, element) if self.shape else element()
 
     def check(self, value: Any, name: str, status: Status = Status.REJECTED) -> None:
-        def element(*index: Scalar) -> None:
+        def element(*index: Integer) -> None:
             self._rule(index).check(_at(value, index), element_name(name, index), status)
 
         each_index(self.kind, self.shape, element)
@@ -244,7 +244,7 @@ class Structured(Declared):
             check(rows >= columns, say.WIDE_FACTOR_DECLARED, name=name, columns=columns, rows=rows, status=Status.FAULT)
 
 
-def declared(type_name: str, dimensions: Sequence[Scalar], sizes: Sequence[Scalar], **limits: Any) -> Declared:
+def declared(type_name: str, dimensions: Sequence[Integer], sizes: Sequence[Integer], **limits: Any) -> Declared:
     """`array[dimensions] type_name<limits>[sizes]`; the limits are `lower`, `upper`, `offset` and `multiplier`."""
     base = DECLARED_BASES[type_name]
     sizes = (*sizes, *sizes) if base == MATRIX and len(sizes) == 1 else tuple(sizes)

@@ -5,21 +5,21 @@ from __future__ import annotations
 import math
 from collections.abc import Callable
 
-from jigo.compiler.dsl import Scalar, exp, kernel, log, log1p, minimum, quotient, select, sqrt
+from jigo.compiler.dsl import Integer, Scalar, exp, kernel, log, log1p, minimum, quotient, select, sqrt
 from jigo.library.linear_algebra import cholesky, outer_gram
 from jigo.library.tensor import MATRIX, VECTOR, Stored, Tensor, empty
 from jigo.library.transforms.scalars import Add
 from jigo.messages import library as say
 
-Position = Callable[[Scalar, Scalar], Scalar]
+Position = Callable[[Integer, Integer], Integer]
 
 
-def triangle(n: Scalar) -> Scalar:
+def triangle(n: Integer) -> Integer:
     """1 + 2 + ... + n."""
     return quotient(n * (n + 1), 2)
 
 
-def trapezium(rows: Scalar, columns: Scalar) -> Scalar:
+def trapezium(rows: Integer, columns: Integer) -> Integer:
     """The number of cells on and below the diagonal."""
     side = minimum(rows, columns)
     return triangle(side) + (rows - side) * columns
@@ -31,7 +31,7 @@ def _fill_factor(y: Tensor, x: Stored, add: Add, power: Callable[[Scalar], Scala
     rows, columns = x.shape
     for i in range(rows):
         start = trapezium(i, columns)
-        for j in range(min(i, columns)):
+        for j in range(minimum(i, columns)):
             x[i, j] = y[start + j]
     for j in range(columns):
         logarithm = y[triangle(j) + j]
@@ -49,7 +49,7 @@ def constrain_cholesky_factor(y: Tensor, x: Stored, add: Add) -> None:
 def unconstrain_cholesky_factor(x: Tensor, y: Stored) -> None:
     rows, columns = x.shape
     for i in range(rows):
-        for j in range(min(i + 1, columns)):
+        for j in range(minimum(i + 1, columns)):
             y[trapezium(i, columns) + j] = log(x[i, j]) if i == j else x[i, j]
 
 
@@ -64,11 +64,11 @@ def unconstrain_covariance(x: Tensor, y: Stored) -> None:
     unconstrain_cholesky_factor(cholesky(x, say.THE_COVARIANCE_MATRIX), y)
 
 
-def _by_row(i: Scalar, j: Scalar) -> Scalar:
+def _by_row(i: Integer, j: Integer) -> Integer:
     return triangle(i - 1) + j
 
 
-def _by_column(size: Scalar) -> Position:
+def _by_column(size: Integer) -> Position:
     return lambda i, j: j * size - triangle(j + 1) + i
 
 
@@ -89,10 +89,10 @@ def _fill_correlation_factor(y: Tensor, x: Stored, add: Add, position: Position,
     for i in range(x.shape[0]):
         left = 1.0
         for j in range(i):
-            k = position(i, j)
-            x[i, j], x[j, i] = left * tanh[k], 0.0
-            left = left * sech[k]
-            add(power(i, j) * log_sech[k])
+            cell = position(i, j)
+            x[i, j], x[j, i] = left * tanh[cell], 0.0
+            left = left * sech[cell]
+            add(power(i, j) * log_sech[cell])
         x[i, i] = left
 
 

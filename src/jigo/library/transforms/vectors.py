@@ -2,7 +2,22 @@
 
 from __future__ import annotations
 
-from jigo.compiler.dsl import INF, Scalar, check, exp, kernel, log, loop, real, select, sqrt, stop_gradient, total
+from jigo.compiler.dsl import (
+    INF,
+    Integer,
+    Scalar,
+    check,
+    exp,
+    kernel,
+    log,
+    loop,
+    maximum,
+    real,
+    select,
+    sqrt,
+    stop_gradient,
+    total,
+)
 from jigo.library.linear_algebra import column, dot, transpose
 from jigo.library.tensor import MATRIX, VECTOR, Stored, Tensor, dense, empty
 from jigo.library.transforms.scalars import Add
@@ -28,7 +43,7 @@ def unconstrain_ordered(x: Tensor, y: Stored) -> None:
 
 @kernel
 def constrain_positive_ordered(y: Tensor, x: Stored, add: Add) -> None:
-    level = 0.0
+    level: Scalar = 0.0
     for k in range(x.shape[0]):
         add(y[k])
         level = level + exp(y[k])
@@ -53,7 +68,7 @@ def unconstrain_unit(x: Tensor, y: Stored) -> None:
     y.assign(x)
 
 
-def _helmert(k: Scalar) -> Scalar:
+def _helmert(k: Integer) -> Scalar:
     """What gives length 1 to the contrast (1, ..., 1, -k), with k ones."""
     return 1 / sqrt(real(k) * (real(k) + 1))
 
@@ -90,7 +105,7 @@ def constrain_simplex(y: Tensor, x: Stored, add: Add) -> None:
     _spread(y, z)
     largest = 0.0
     for k in range(size):
-        largest = max(largest, stop_gradient(z[k]))
+        largest = maximum(largest, stop_gradient(z[k]))
     weights = dense(z.map(lambda value: exp(value - largest)))
     normaliser = total(size, weights.element)
     add(0.5 * log(size) - size * (largest + log(normaliser)))
