@@ -127,7 +127,7 @@ class Entry(Blocks):
 
     def each_parameter(self, value: Callable[[Slot, transforms.Declared, Integer], Any]) -> None:
         """Bind the parameters in order; `value` gets each slot, its type and where its free coordinates start."""
-        start: Scalar = 0
+        start: Integer = 0
         for declaration in self.program.parameters:
             parts = []
             with at_site(Site(declaration.span)):

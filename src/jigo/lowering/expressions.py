@@ -109,18 +109,18 @@ class Expressions:
         name = self._element_name(node.base) or [_text(node.base)]
         with at_site(Site(node.span)):
             picks = [self._pick(axis_of(container, k, name), index, writing) for k, index in enumerate(node.indices)]
-        if all(pick.count is None for pick in picks) and tree.root_variable(node):
+        if all(pick.length is None for pick in picks) and tree.root_variable(node):
             numbers = [part for pick in picks for part in (",", pick.start + 1)]
             self._elements[node] = [*name, "[", *numbers[1:], "]"]
         return take(container, picks)
 
     def _pick(self, axis: Axis, node: Expression | tree.Slice, writing: bool) -> Pick:
         if isinstance(node, tree.Slice):
-            return axis.between(*(end and self.evaluate(end) for end in (node.low, node.high)))
+            return axis.between(*(self.evaluate(end) if end else None for end in (node.low, node.high)))
         index = self.evaluate(node)
         name = self._element_name(node) or ([] if isinstance(node, tree.IntLiteral) else [_text(node)])
         if is_scalar(index):
-            return axis.single(index, name)
+            return axis.single(to_int(index), name)
         # The indices of a write may be the very array that it changes.
         return axis.several(copy(index) if writing else dense(index), lambda k: [*name, "[", k + 1, "]"])
 

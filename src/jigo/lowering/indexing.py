@@ -14,10 +14,10 @@ _MATRIX_PARTS = {(True, True): MATRIX, (True, False): VECTOR, (False, True): ROW
 
 
 class Pick(NamedTuple):
-    """What an index takes along one axis, from 0: `count` places from `start` or from a list; or just `start`."""
+    """What an index takes along one axis, from 0: `length` places from `start` or from a list; or just `start`."""
 
     start: Integer
-    count: Integer | None = None
+    length: Integer | None = None
     places: Callable[[Integer], Integer] | None = None
 
     def at(self, index: Integer) -> Integer:
@@ -66,13 +66,13 @@ def axis_of(container: Tensor | Record, position: int, name: Parts) -> Axis:
 
 def take(container: Any, picks: Sequence[Pick]) -> Any:
     """A view of the picked part, which has no axes if it is one element."""
-    shape = [*(pick.count for pick in picks if pick.count is not None), *container.shape[len(picks) :]]
+    shape = [*(pick.length for pick in picks if pick.length is not None), *container.shape[len(picks) :]]
     if isinstance(container, Record):
         return Record(tuple(take(field, picks) for field in container.fields), tuple(shape))
     if any(pick.places for pick in picks):
         container = dense(container)  # f(a)[g] computes f once for each group, not once for each observation
     every = [*picks, *(Pick(0, size) for size in container.shape[len(picks) :])]
-    kept = [pick.count is not None for pick in every]
+    kept = [pick.length is not None for pick in every]
     if container.kind == MATRIX:
         kind = _MATRIX_PARTS[kept[-2], kept[-1]]
     else:
@@ -80,7 +80,7 @@ def take(container: Any, picks: Sequence[Pick]) -> Any:
 
     def locate(*index: Integer) -> tuple[Scalar, ...]:
         remaining = iter(index)
-        return tuple(pick.start if pick.count is None else pick.at(next(remaining)) for pick in every)
+        return tuple(pick.start if pick.length is None else pick.at(next(remaining)) for pick in every)
 
     if shape and isinstance(container, Packed) and _is_contiguous(container, picks, kept):
         return Packed(kind, shape, container.buffer.view(container.position(*(pick.start for pick in every))))

@@ -61,7 +61,7 @@ def _pade(a: Packed) -> Packed:
 
 @kernel
 def _one_norm(a: Packed) -> Scalar:
-    largest = 0.0
+    largest: Scalar = 0.0
     for j in range(a.shape[1]):
         length: Scalar = 0.0
         for i in range(a.shape[0]):

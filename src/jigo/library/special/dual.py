@@ -101,13 +101,15 @@ class _DualCell:
     def set(self, x: Dual) -> None:
         self.value.set(x.value)
         if self.slope:
-            self.slope.set(x.slope)
+            self.slope.set(0.0 if x.slope is None else x.slope)
 
 
 def _matters(step: Dual, total: Dual, tolerance: float) -> Scalar:
     """Whether a step changes the total or its slope; false for NaN, so that every loop ends."""
     matters = abs(step.value) > tolerance * abs(total.value)
-    return matters if step.slope is None else matters | (abs(step.slope) > tolerance * abs(total.slope))
+    if step.slope is None or total.slope is None:
+        return matters
+    return matters | (abs(step.slope) > tolerance * abs(total.slope))
 
 
 @kernel

@@ -103,7 +103,7 @@ def constrain_simplex(y: Tensor, x: Stored, add: Add) -> None:
     size = x.shape[0]
     z = empty(VECTOR, (size,))
     _spread(y, z)
-    largest = 0.0
+    largest: Scalar = 0.0
     for k in range(size):
         largest = maximum(largest, stop_gradient(z[k]))
     weights = dense(z.map(lambda value: exp(value - largest)))
