@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
-from jigo.compiler.dsl import Scalar
+from jigo.compiler.dsl import Integer, Scalar
 from jigo.library import types
 from jigo.library.arguments import add_jacobian, argument, argument_text, require, valid_size
 from jigo.library.registry import function
@@ -100,7 +100,7 @@ def _register_flattened(type_name: str, size_count: int) -> None:
         match.__doc__ = f"array[*] {given_base}{', int' * sizes} -> array[*] {result_base}"
         return match
 
-    def declare_free(y: Tensor, *sizes: Scalar) -> Declared:
+    def declare_free(y: Tensor, *sizes: Integer) -> Declared:
         declaration = declared(type_name, y.shape[:-1], [valid_size(size, k) for k, size in enumerate(sizes, 1)])
         given, needed = y.shape[-1], declaration.free_shape[-1]
         require(given == needed, say.BAD_FREE_COUNT, name=argument(0), given=given, needed=needed)

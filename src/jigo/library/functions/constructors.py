@@ -6,7 +6,20 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from jigo.compiler.dsl import INT, REAL, Scalar, branch, in_range, is_finite, maximum, quotient, real, select, type_of
+from jigo.compiler.dsl import (
+    INT,
+    REAL,
+    Integer,
+    Scalar,
+    branch,
+    in_range,
+    is_finite,
+    maximum,
+    quotient,
+    real,
+    select,
+    type_of,
+)
 from jigo.library import effects
 from jigo.library.arguments import argument_text, extent_text, require, same_extent, same_size, valid_size
 from jigo.library.linear_algebra import Diagonal, as_matrix, identity
@@ -52,7 +65,7 @@ function("rep_matrix", "real, int, int -> matrix", effect=effects.REARRANGES)(_r
 
 
 @function("rep_matrix", "vectors, int -> matrix")
-def repeat_vector(x: Tensor, count: Scalar) -> Tensor:
+def repeat_vector(x: Tensor, count: Integer) -> Tensor:
     if x.kind == VECTOR:
         return dense(x).view(MATRIX, (*x.shape, valid_size(count, 1)), lambda i, j: (i,))
     return dense(x).view(MATRIX, (valid_size(count, 1), *x.shape), lambda i, j: (j,))
@@ -100,17 +113,17 @@ def append_array(x: Any, y: Any) -> Any:
     return _join(x, y, 0, shape)
 
 
-def _constant(kind: str, value: Scalar, size: Scalar) -> Tensor:
+def _constant(kind: str, value: Scalar, size: Integer) -> Tensor:
     return _repeat(kind, value, (valid_size(size, 0),))
 
 
-def _one_hot(kind: str, type: str, size: Scalar, place: Scalar) -> Tensor:
+def _one_hot(kind: str, type: str, size: Integer, place: Integer) -> Tensor:
     require(in_range(place - 1, valid_size(size, 0)), say.BAD_INDEX, index=place, extent=say.THE_SIZE, size=size)
     one, zero = (1, 0) if type == INT else (1.0, 0.0)
     return Tensor(kind, (size,), lambda i: select(i == place - 1, one, zero), type)
 
 
-def _linspaced(kind: str, type: str, size: Scalar, low: Scalar, high: Scalar) -> Tensor:
+def _linspaced(kind: str, type: str, size: Integer, low: Scalar, high: Scalar) -> Tensor:
     """A single element is `high`. Integers keep an equal step, or repeat equally often, so may stop short of it."""
     valid_size(size, 0)
     ordered = is_finite(low) & is_finite(high) & (low <= high)

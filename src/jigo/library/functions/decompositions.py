@@ -6,7 +6,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from jigo.compiler.dsl import Scalar, Status, is_finite
+from jigo.compiler.dsl import Integer, Scalar, Status, is_finite
 from jigo.library import effects
 from jigo.library import linear_algebra as algebra
 from jigo.library.arguments import argument, require, same_extent, square_size
@@ -35,7 +35,7 @@ def _symmetric(a: Tensor, position: int = 0) -> Tensor:
 
 
 def _finite(a: Tensor) -> Packed:
-    def check_element(i: Scalar, j: Scalar) -> None:
+    def check_element(i: Integer, j: Integer) -> None:
         require(
             is_finite(a[i, j]),
             say.MUST_BE,
@@ -140,6 +140,6 @@ def scale_matrix_exp_multiply(time: Scalar, a: Tensor, b: Tensor) -> Tensor:
 
 
 @function("matrix_power", "matrix, int -> matrix", effect=effects.CUBIC_SAME_SHAPE)
-def matrix_power(a: Tensor, exponent: Scalar) -> Tensor:
+def matrix_power(a: Tensor, exponent: Integer) -> Tensor:
     require(exponent >= 0, say.MUST_BE, name=say.THE_EXPONENT, value=exponent, domain=domain_wording.AT_LEAST(low=0))
     return powers.integer_power(_finite(_square(a)), exponent)

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from jigo.compiler.dsl import Scalar, branch, exp, kernel, real, select, sqrt, total
+from jigo.compiler.dsl import Integer, Scalar, branch, exp, kernel, real, select, sqrt, total
 from jigo.library.arguments import same_extent
 from jigo.library.distributions.domains import FINITE, NONNEGATIVE_FINITE, POSITIVE_FINITE
 from jigo.library.distributions.multivariate import checked
@@ -26,18 +26,18 @@ def _inputs(args: tuple[Any, ...]) -> tuple[list[Tensor], list[Any]]:
     return points, list(args[count:])
 
 
-def _over_coordinates(a: Tensor, i: Scalar, b: Tensor, j: Scalar, term: Callable[[Scalar, Scalar], Scalar]) -> Scalar:
+def _over_coordinates(a: Tensor, i: Integer, b: Tensor, j: Integer, term: Callable[[Scalar, Scalar], Scalar]) -> Scalar:
     return total(a.shape[1], lambda d: term(a[i, d], b[j, d])) if a.kind == VECTOR else term(a[i], b[j])
 
 
 @kernel
 def _symmetric(
-    size: Scalar, separation: Callable[..., Scalar], covariance: Callable[[Scalar], Scalar], variance: Scalar
+    size: Integer, separation: Callable[..., Scalar], covariance: Callable[[Scalar], Scalar], variance: Scalar
 ) -> Packed:
     """Each pair once, in one flat loop. Separations have a loop of their own, which for data runs only once."""
     separations = empty(VECTOR, (size * (size - 1) // 2,))
 
-    def first_pair(j: Scalar) -> Scalar:
+    def first_pair(j: Integer) -> Scalar:
         return (j * (j - 1)) >> 1
 
     for j in range(size):
@@ -68,7 +68,7 @@ def _stationary(correlation: Callable[..., Scalar], squared: bool, *args: Any) -
         points = [_rescaled(x, lengths, (position, len(args) - 1)) for position, x in enumerate(points)]
     a, b, variance = points[0], points[-1], magnitude * magnitude
 
-    def separation(i: Scalar, j: Scalar) -> Scalar:
+    def separation(i: Integer, j: Integer) -> Scalar:
         square = _over_coordinates(a, i, b, j, lambda x, y: (x - y) * (x - y))
         # The root has no derivative at 0, where every smooth kernel is flat.
         return square if squared else select(square > 0, sqrt(square), 0.0)

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from jigo.compiler.dsl import INF, Scalar, Status, check, choose, is_finite, kernel, loop, real, to_int, total
+from jigo.compiler.dsl import INF, Integer, Scalar, Status, check, choose, is_finite, kernel, loop, real, to_int, total
 from jigo.library import types
 from jigo.library.arguments import argument, function_name
 from jigo.library.registry import function
@@ -63,7 +63,7 @@ def _check_positive(**settings: Scalar) -> None:
         check((value > 0) & (value < INF), say.NOT_POSITIVE, function=function_name(), name=name, value=value)
 
 
-def _sized(name: str, result: Tensor, size: Scalar, wanted: str) -> Tensor:
+def _sized(name: str, result: Tensor, size: Integer, wanted: str) -> Tensor:
     returned = result.shape[0]
     check(
         returned == size, say.OTHER_SIZE, function=name, returned=returned, name=wanted, size=size, status=Status.FAULT
@@ -89,7 +89,7 @@ def _ode(
     _check_finite(initial, 1)
     _check_finite(times, 3)
 
-    def check_order(i: Scalar) -> None:
+    def check_order(i: Integer) -> None:
         earlier = choose(i > 0, lambda: times[i - 1], lambda: start)
         check(
             times[i] >= earlier,

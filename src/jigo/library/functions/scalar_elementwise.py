@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
-from jigo.compiler.dsl import INT, REAL, Scalar, real, type_of
+from jigo.compiler.dsl import INT, REAL, Integer, Scalar, real, type_of
 from jigo.library.arguments import argument_text, calling, function_name, same_shape
 from jigo.library.distributions.domains import Domain, require
 from jigo.library.effects import ELEMENTWISE, Effect
@@ -33,7 +33,7 @@ def elementwise(
     def apply(*values: Any) -> Any:
         called, texts = function_name(), [argument_text(k) for k in range(len(values))]
 
-        def element(*index: Scalar) -> Scalar:
+        def element(*index: Integer) -> Scalar:
             found = [value[index] if isinstance(value, Tensor) else value for value in values]
             found = [real(x) if type_of(x) == REAL else x for x in found]
             with calling(called, texts):  # an element may be built long after the call

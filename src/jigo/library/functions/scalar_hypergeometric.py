@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from jigo.compiler.dsl import Scalar, Status, is_finite, kernel, power, real, select, stop_gradient, to_int
+from jigo.compiler.dsl import Scalar, Status, is_finite, kernel, maximum, power, real, select, stop_gradient, to_int
 from jigo.library.arguments import require, same_size
 from jigo.library.distributions.domains import FINITE, Domain
 from jigo.library.functions.scalar_elementwise import elementwise
@@ -26,7 +26,12 @@ def _sum(ratio: Callable[[Scalar], Scalar], past: Scalar, inside: Scalar) -> Sca
     A zero ratio ends the value but not its derivative, so `inside` the radius of convergence the sum goes on until the
     terms without that one factor are negligible.
     """
-    term, result, size, k, bound, zeros = 1.0, 1.0, 1.0, 0.0, 1.0, 0
+    term: Scalar = 1.0
+    result: Scalar = 1.0
+    size: Scalar = 1.0
+    k: Scalar = 0.0
+    bound: Scalar = 1.0
+    zeros: Scalar = 0
     while (bound * (k + 1) > 1e-17 * abs(result) or k <= past) and zeros <= to_int(inside) and k < _MOST_TERMS:
         factor = ratio(k)
         if zeros > 0 and not is_finite(factor):
@@ -36,7 +41,7 @@ def _sum(ratio: Callable[[Scalar], Scalar], past: Scalar, inside: Scalar) -> Sca
         result, size, k = result + term, size + abs(stop_gradient(term)), k + 1
     converged = (k < _MOST_TERMS) & (size < 1e308)
     require(converged, say.SERIES_DIVERGES, terms=_MOST_TERMS, status=Status.REJECTED)
-    accurate = size < _MOST_CANCELLATION * max(abs(result), 1e-3)
+    accurate = size < _MOST_CANCELLATION * maximum(abs(result), 1e-3)
     require(accurate, say.SERIES_CANCELS, status=Status.REJECTED)
     return result
 
@@ -54,9 +59,9 @@ def _gauss(a: Scalar, b: Scalar, c: Scalar, z: Scalar) -> Scalar:
 @kernel
 def hypergeometric_pfq(upper: Tensor, lower: Tensor, z: Scalar) -> Scalar:
     upper, lower = dense(upper), dense(lower)
-    past = 0.0
+    past: Scalar = 0.0
     for j in range(lower.size):
-        past = max(past, -stop_gradient(lower[j]))
+        past = maximum(past, -stop_gradient(lower[j]))
 
     def ratio(k: Scalar) -> Scalar:
         result = real(z) / (k + 1)

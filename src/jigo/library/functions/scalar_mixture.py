@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from jigo.compiler.dsl import INF, Scalar, exp, is_finite, kernel, log, scale, select, stop_gradient, total
+from jigo.compiler.dsl import INF, Scalar, exp, is_finite, kernel, log, maximum, scale, select, stop_gradient, total
 from jigo.library.arguments import same_extent
 from jigo.library.distributions.domains import PROBABILITY, require
 from jigo.library.registry import function
@@ -15,9 +15,9 @@ _LIST = "vectors | array[] real"
 @kernel
 def _mix(weights: Tensor, terms: Tensor) -> Scalar:
     """The sum is taken about the largest term whose weight is not 0."""
-    lead = -INF
+    lead: Scalar = -INF
     for k in range(weights.size):
-        lead = max(lead, stop_gradient(select(weights[k] > 0, terms[k], -INF)))
+        lead = maximum(lead, stop_gradient(select(weights[k] > 0, terms[k], -INF)))
     shift = select(is_finite(lead), lead, 0.0)
     return shift + log(total(weights.size, lambda k: scale(weights[k], exp(terms[k] - shift))))
 

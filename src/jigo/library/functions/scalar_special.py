@@ -9,6 +9,7 @@ from typing import Any
 from jigo.compiler.dsl import (
     INF,
     INT,
+    Integer,
     Primitive,
     Scalar,
     Status,
@@ -91,9 +92,10 @@ def _within_integers(size: Scalar) -> None:
 
 
 @kernel
-def _choose(n: Scalar, k: Scalar) -> Scalar:
+def _choose(n: Integer, k: Integer) -> Scalar:
     _within_integers(select(k > n, 0.0, exp(lchoose(n, k))))
-    fewer, result = minimum(k, n - k), 1
+    fewer = minimum(k, n - k)
+    result: Integer = 1
     for i in range(1, fewer + 1):
         factor = n - fewer + i  # result * factor / i is whole, but the product alone may overflow
         result = quotient(result, i) * factor + quotient(remainder(result, i) * factor, i)
@@ -101,14 +103,14 @@ def _choose(n: Scalar, k: Scalar) -> Scalar:
 
 
 @kernel
-def _product(x: Scalar, n: Scalar, step: int, result: Scalar) -> Scalar:
+def _product(x: Scalar, n: Integer, step: int, result: Scalar) -> Scalar:
     for i in range(n):
         result = result * (x + step * i)
     return result
 
 
 def _factorial(name: str, step: int) -> None:
-    def whole(x: Scalar, n: Scalar) -> Scalar:
+    def whole(x: Scalar, n: Integer) -> Scalar:
         _within_integers(_product(x, n, step, 1.0))
         return _product(x, n, step, 1)
 

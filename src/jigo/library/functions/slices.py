@@ -6,7 +6,7 @@ import math
 from collections.abc import Callable
 from typing import Any
 
-from jigo.compiler.dsl import INT, Scalar, in_range, minimum, select
+from jigo.compiler.dsl import INT, Integer, Scalar, in_range, minimum, select
 from jigo.library import effects
 from jigo.library.arguments import argument, argument_text, extent_text, require, valid_size
 from jigo.library.linear_algebra import as_matrix, column
@@ -30,7 +30,7 @@ function("num_elements", "vectors | matrix | array[+] any -> int", effect=effect
 
 
 @function("size", "int | real | vectors | matrix | array[+] any -> int", effect=effects.MEASURES)
-def size(x: Any) -> Scalar:
+def size(x: Any) -> Integer:
     """An array's first dimension; otherwise the number of scalars."""
     return math.prod(_shape(x) if isinstance(x, Tensor) and not x.array_rank else _shape(x)[:1])
 
@@ -47,7 +47,7 @@ def dims(x: Any) -> Tensor:
     return result
 
 
-def _run(x: Any, axis: int, first: Scalar, count: Scalar) -> Scalar:
+def _run(x: Any, axis: int, first: Integer, count: Integer) -> Integer:
     """The 0-based start of `count` places from the 1-based `first`, which must lie within an axis."""
     extent, what = x.shape[axis], extent_text(x, axis, argument_text(0))
     require(count >= 0, say.MUST_BE, name=say.THE_COUNT_TO_TAKE, value=count, domain=domain_wording.AT_LEAST(low=0))
@@ -56,13 +56,13 @@ def _run(x: Any, axis: int, first: Scalar, count: Scalar) -> Scalar:
     return first - 1
 
 
-def _place(x: Tensor, axis: int, index: Scalar) -> Scalar:
+def _place(x: Tensor, axis: int, index: Integer) -> Integer:
     what = extent_text(x, axis, argument_text(0))
     require(in_range(index - 1, x.shape[axis]), say.BAD_INDEX, index=index, extent=what, size=x.shape[axis])
     return index - 1
 
 
-def _pick(x: Any, count: Scalar, source: Callable[[Scalar], Scalar]) -> Any:
+def _pick(x: Any, count: Integer, source: Callable[[Integer], Integer]) -> Any:
     """The sequence whose element i is the element `source(i)` of `x`."""
     if isinstance(x, Record):
         return Record(tuple(_pick(field, count, source) for field in x.fields), (count, *x.shape[1:]))
@@ -70,7 +70,7 @@ def _pick(x: Any, count: Scalar, source: Callable[[Scalar], Scalar]) -> Any:
 
 
 @function("segment", f"{_SEQUENCE}, int, int -> $1", effect=effects.REARRANGES)
-def segment(x: Any, first: Scalar, count: Scalar) -> Any:
+def segment(x: Any, first: Integer, count: Integer) -> Any:
     start = _run(x, 0, first, count)
     if isinstance(x, Packed):
         return Packed(x.kind, (count, *x.shape[1:]), x.buffer.view(x.position(start)))
@@ -94,18 +94,18 @@ def diagonal(a: Tensor) -> Tensor:
 
 
 @function("block", "matrix, int, int, int, int -> matrix", effect=effects.REARRANGES)
-def block(a: Tensor, first_row: Scalar, first_column: Scalar, rows: Scalar, columns: Scalar) -> Tensor:
+def block(a: Tensor, first_row: Integer, first_column: Integer, rows: Integer, columns: Integer) -> Tensor:
     top, left = _run(a, 0, first_row, rows), _run(a, 1, first_column, columns)
     return a.view(MATRIX, (rows, columns), lambda i, j: (top + i, left + j))
 
 
 @function("sub_col", "matrix, int, int, int -> vector", effect=effects.REARRANGES)
-def sub_col(a: Tensor, first_row: Scalar, j: Scalar, rows: Scalar) -> Tensor:
+def sub_col(a: Tensor, first_row: Integer, j: Integer, rows: Integer) -> Tensor:
     return column(block(a, first_row, j, rows, 1), 0)
 
 
 @function("sub_row", "matrix, int, int, int -> row_vector", effect=effects.REARRANGES)
-def sub_row(a: Tensor, i: Scalar, first_column: Scalar, columns: Scalar) -> Tensor:
+def sub_row(a: Tensor, i: Integer, first_column: Integer, columns: Integer) -> Tensor:
     return block(a, i, first_column, 1, columns)[0]
 
 
@@ -142,7 +142,7 @@ function("to_matrix", "array[,] real | array[] row_vector -> matrix")(
     "vectors | matrix | array[] real, int, int -> matrix",
     "vectors | matrix | array[] real, int, int, int -> matrix",
 )
-def reshape(x: Tensor, rows: Scalar, columns: Scalar, by_column: Scalar = 1) -> Tensor:
+def reshape(x: Tensor, rows: Integer, columns: Integer, by_column: Scalar = 1) -> Tensor:
     shape, flat = (valid_size(rows, 1), valid_size(columns, 2)), _flatten(VECTOR)(x)
     # The second product is in reals, since the first may wrap round.
     fits = (rows * columns == x.size) & (1.0 * rows * columns < 2.0**62)

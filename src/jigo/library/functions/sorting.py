@@ -8,6 +8,7 @@ from typing import Any
 from jigo.compiler.dsl import (
     INT,
     Buffer,
+    Integer,
     Scalar,
     Status,
     allocate,
@@ -32,7 +33,7 @@ _SEQUENCE = "vectors | array[] int | array[] real"
 
 
 @routine
-def _merge_sort(order: Buffer, keys: Buffer, size: Scalar) -> None:
+def _merge_sort(order: Buffer, keys: Buffer, size: Integer) -> None:
     """The places of the keys from the least; equal keys keep their order."""
     runs = allocate(size, INT)
     for k in range(size):
@@ -42,8 +43,9 @@ def _merge_sort(order: Buffer, keys: Buffer, size: Scalar) -> None:
         for k in range(size):
             runs[k] = order[k]
         for start in range(0, size, 2 * width):
-            middle, end = min(start + width, size), min(start + 2 * width, size)
-            left, right = start, middle
+            middle, end = minimum(start + width, size), minimum(start + 2 * width, size)
+            left: Integer = start
+            right = middle
             for k in range(start, end):
                 from_left = right == end or (left < middle and not keys[runs[right]] < keys[runs[left]])
                 order[k] = runs[select(from_left, left, right)]
@@ -74,7 +76,7 @@ for _direction, _sign in (("asc", 1), ("desc", -1)):
 
 
 @function("rank", f"{_SEQUENCE}, int -> int")
-def rank(x: Tensor, place: Scalar) -> Scalar:
+def rank(x: Tensor, place: Integer) -> Scalar:
     """How many elements are less than the one at `place`."""
     size = x.shape[0]
     require(

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from jigo.compiler.dsl import INT, Scalar, in_range, kernel, phrase, total
+from jigo.compiler.dsl import INT, Integer, Scalar, in_range, kernel, phrase, to_int, total
 from jigo.library.arguments import argument, require, same_extent, valid_size
 from jigo.library.effects import Action, Effect
 from jigo.library.functions.reductions import sum_of
@@ -18,7 +18,7 @@ _SPARSE = "int, int, vector, array[] int, array[] int"
 @kernel
 def csr_extract(matrix: Tensor) -> Record:
     a = dense(matrix)
-    count = sum_of(a.map(lambda value: value != 0, INT))
+    count = to_int(sum_of(a.map(lambda value: value != 0, INT)))
     values, columns = empty(VECTOR, (count,)), empty(SCALAR, (count,), INT)
     starts = filled(SCALAR, (a.shape[0] + 1,), 1, INT)
     found = 0
@@ -37,7 +37,7 @@ function("csr_extract_u", "matrix -> array[] int")(lambda a: csr_extract(a).fiel
 
 
 @kernel
-def _check_sparse(m: Scalar, n: Scalar, values: Tensor, columns: Tensor, starts: Tensor) -> None:
+def _check_sparse(m: Integer, n: Integer, values: Tensor, columns: Tensor, starts: Tensor) -> None:
     valid_size(m, 0)
     valid_size(n, 1)
     count, size = same_extent(values, 0, columns, 0, (2, 3)), starts.shape[0]
@@ -54,7 +54,7 @@ def _check_sparse(m: Scalar, n: Scalar, values: Tensor, columns: Tensor, starts:
 
 @function("csr_to_dense_matrix", f"{_SPARSE} -> matrix")
 @kernel
-def csr_to_dense_matrix(m: Scalar, n: Scalar, values: Tensor, columns: Tensor, starts: Tensor) -> Tensor:
+def csr_to_dense_matrix(m: Integer, n: Integer, values: Tensor, columns: Tensor, starts: Tensor) -> Tensor:
     _check_sparse(m, n, values, columns, starts)
     result = filled(MATRIX, (m, n))
     for i in range(m):
@@ -64,14 +64,16 @@ def csr_to_dense_matrix(m: Scalar, n: Scalar, values: Tensor, columns: Tensor, s
 
 
 @function("csr_matrix_times_vector", f"{_SPARSE}, vector -> vector", effect=Effect(Action.CONTRACTS, (2, 5)))
-def csr_matrix_times_vector(m: Scalar, n: Scalar, values: Tensor, columns: Tensor, starts: Tensor, x: Tensor) -> Tensor:
+def csr_matrix_times_vector(
+    m: Integer, n: Integer, values: Tensor, columns: Tensor, starts: Tensor, x: Tensor
+) -> Tensor:
     _check_sparse(m, n, values, columns, starts)
     require(
         x.shape[0] == n, say.BEYOND_COLUMNS, name=phrase(say.SIZE_OF, name=argument(5)), value=x.shape[0], columns=n
     )
     x = dense(x)
 
-    def row(i: Scalar) -> Scalar:
+    def row(i: Integer) -> Scalar:
         first = starts[i] - 1
         return total(starts[i + 1] - starts[i], lambda k: values[first + k] * x[columns[first + k] - 1])
 

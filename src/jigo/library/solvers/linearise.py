@@ -4,21 +4,21 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from jigo.compiler.dsl import INF, Scalar, is_nan, kernel, maximum, select, stop_gradient
+from jigo.compiler.dsl import INF, Integer, Scalar, is_nan, kernel, maximum, select, stop_gradient
 from jigo.library.tensor import MATRIX, VECTOR, Packed, Tensor, copy, empty
 
 # A little above the root of the rounding unit, which balances rounding against curvature.
 _DIFFERENCE = 1e-7
 
 
-def vector(size: Scalar, element: Callable[[Scalar], Scalar]) -> Packed:
+def vector(size: Integer, element: Callable[[Integer], Scalar]) -> Packed:
     return copy(Tensor(VECTOR, (size,), element))
 
 
 @kernel
-def largest(size: Scalar, element: Callable[[Scalar], Scalar]) -> Scalar:
+def largest(size: Integer, element: Callable[[Integer], Scalar]) -> Scalar:
     """The greatest absolute value, with NaN counted as infinity."""
-    result = 0.0
+    result: Scalar = 0.0
     for i in range(size):
         magnitude = abs(stop_gradient(element(i)))
         result = maximum(result, select(is_nan(magnitude), INF, magnitude))
@@ -26,7 +26,7 @@ def largest(size: Scalar, element: Callable[[Scalar], Scalar]) -> Scalar:
 
 
 @kernel
-def jacobian(function: Callable[[Tensor], Tensor], size: Scalar, point: Tensor, least_scale: Scalar) -> Packed:
+def jacobian(function: Callable[[Tensor], Tensor], size: Integer, point: Tensor, least_scale: Scalar) -> Packed:
     """Differences of a function with `size` values. They step upward, since many systems need states from 0 up."""
     result = empty(MATRIX, (size, point.shape[0]))
     centre = empty(VECTOR, (size,))
@@ -51,7 +51,7 @@ def invert(matrix: Tensor) -> Packed:
     both = copy(Tensor(MATRIX, (2 * size, size), lambda i, j: select(i == j + size, 1.0, 0.0)))
     matrix.each(lambda i, j: both.__setitem__((i, j), stop_gradient(matrix[i, j])))
     for k in range(size):
-        best = k
+        best: Integer = k
         for j in range(k + 1, size):
             best = select(abs(both[k, j]) > abs(both[k, best]), j, best)
         reciprocal = 1 / both[k, best]

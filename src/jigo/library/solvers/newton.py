@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from jigo.compiler.dsl import INF, Scalar, check, kernel, poll, select, sqrt, stop_gradient, total
+from jigo.compiler.dsl import INF, Scalar, check, kernel, minimum, poll, select, sqrt, stop_gradient, total
 from jigo.library.solvers.linearise import invert, jacobian, largest, vector
 from jigo.library.tensor import MATRIX, Packed, Stored, Tensor, copy, empty
 from jigo.messages import solvers as say
@@ -53,7 +53,7 @@ def find_root(name: str, system: System, guess: Tensor, tolerance: Scalar, most_
     steps = 0
     while size > 0:
         poll()
-        slopes = jacobian(system, size, point, 1e-3 + min(norm, 1e3))
+        slopes = jacobian(system, size, point, 1e-3 + minimum(norm, 1e3))
         inverse.assign(invert(slopes))
         direction = _product(inverse, residual)
         settled = largest(size, lambda i: direction[i] / (abs(point[i]) + 1e-8)) <= _SETTLED

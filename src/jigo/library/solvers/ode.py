@@ -9,6 +9,7 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from jigo.compiler.dsl import (
+    Integer,
     Scalar,
     bits,
     check,
@@ -60,7 +61,7 @@ def _probe(
     share = largest(size, lambda i: (other_error[i] - error[i]) / scales[i]) / (_PROBE_DISTANCE * _PROBE_TOLERANCE)
     if share <= 1 and own_error <= 1:
         moved = vector(size, lambda i: offset[i] + stop_gradient(other_change[i] - change[i]))
-        excess = max(largest(size, lambda i: moved[i] / scales[i]) / _PROBE_DISTANCE, 1.0)
+        excess = maximum(largest(size, lambda i: moved[i] / scales[i]) / _PROBE_DISTANCE, 1.0)
         offset.assign(moved.map(lambda x: x / excess))
     return select(share < float("inf"), share, 0.0)  # the probe may have left the function's domain
 
@@ -71,30 +72,32 @@ def solve_ode(
 ) -> Packed:
     """The state at each of the sorted `times`, on which steps end exactly."""
     size, count = initial.shape[0], times.shape[0]
-    relative = max(_TIGHTENING * stop_gradient(control.relative_tolerance), _LEAST_RELATIVE_TOLERANCE)
+    relative = maximum(_TIGHTENING * stop_gradient(control.relative_tolerance), _LEAST_RELATIVE_TOLERANCE)
     absolute = _TIGHTENING * stop_gradient(control.absolute_tolerance)
-    least_scale = min(absolute / relative, 1.0)
+    least_scale = minimum(absolute / relative, 1.0)
     solution, state = empty(VECTOR, (count, size)), copy(initial)
     # Unequal shares, so that the probe does not lie along a symmetry of the system.
     offset = vector(size, lambda i: _PROBE_DISTANCE * (abs(stop_gradient(state[i])) + least_scale) / (1 + 0.37 * i))
-    probes = _MOST_PROBES
+    probes: Integer = _MOST_PROBES
     time = real(start)
     span = stop_gradient(select(times[0] > start, times[0], times[count - 1]) - start)
-    step = _FIRST_STEP * min(span, 1.0)
+    step = _FIRST_STEP * minimum(span, 1.0)
     for output in range(count):
-        end, steps, arrived = times[output], 0, False
+        end = times[output]
+        steps: Integer = 0
+        arrived: Integer = False
         while not arrived:
             poll()
             remaining = stop_gradient(end - time)
             last = remaining <= 1.1 * step
-            taken = select(last, end - time, min(step, 0.5 * remaining))
+            taken = select(last, end - time, minimum(step, 0.5 * remaining))
             advance = method.prepare(derivative, time, state, taken, least_scale)
             change, error = advance(state, True)
             share = largest(size, lambda i: error[i] / (absolute + relative * abs(state[i])))
             if probes > 0:
                 scales = vector(size, lambda i: abs(stop_gradient(state[i])) + least_scale)
                 moving = share <= 1 and largest(size, lambda i: scales[i] / change[i]) * _MOVING < 1
-                share = max(share, _probe(advance, state, change, error, offset, scales, share))
+                share = maximum(share, _probe(advance, state, change, error, offset, scales, share))
                 probes = select(moving and share <= 1, 0, probes - 1)
             proposed = stop_gradient(taken) * _step_factor(share, method.error_order)
             if share <= 1:
@@ -104,7 +107,7 @@ def solve_ode(
                 arrived = last
                 steps += select(probes > 0, 0, 1)
                 # A step cut short by an output time says little about the next one.
-                step = select(taken < 0.5 * step, max(step, proposed), proposed)
+                step = select(taken < 0.5 * step, maximum(step, proposed), proposed)
                 limit = control.most_steps
                 check(arrived | (steps < limit), say.TOO_MANY_STEPS, function=name, steps=limit, end=end, time=time)
             else:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Callable
 
-from jigo.compiler.dsl import INF, NAN, Scalar, check, exp, is_finite, kernel, poll, select, stop_gradient
+from jigo.compiler.dsl import INF, NAN, Scalar, check, exp, is_finite, kernel, maximum, poll, select, stop_gradient
 from jigo.messages import solvers as say
 
 # At t = 5 a node is 1e-101 of the interval from its end, which still leaves room for the integrand's derivative.
@@ -32,7 +32,7 @@ def _node(t: Scalar, low: Scalar, high: Scalar) -> tuple[Scalar, Scalar, Scalar]
         from_low = is_finite(low)
     end, inward = select(from_low, low, high), select(from_low, 1.0, -1.0)
     # Rounding must not put the point on the end, where the integrand may be infinite.
-    point = end + inward * max(distance, 1.5 * _ROUNDING * abs(end))
+    point = end + inward * maximum(distance, 1.5 * _ROUNDING * abs(end))
     return point, select(bounded, -inward * distance, NAN), weight
 
 
@@ -47,10 +47,12 @@ def integrate(
 ) -> Scalar:
     """Halve the spacing until two sums agree within `tolerance` of the integral of the absolute value, or `floor`."""
     split = low < 0 and high > 0  # as in Stan, since kinks and poles are most often at zero
-    result = 0.0
+    result: Scalar = 0.0
     for piece in range(select(low < high, select(split, 2, 1), 0)):
         left, right = select(piece == 1, 0.0, low), select(split & (piece == 0), 0.0, high)
-        value, magnitude, previous = 0.0, 0.0, INF
+        value: Scalar = 0.0
+        magnitude: Scalar = 0.0
+        previous: Scalar = INF
         level = _FIRST_LEVEL - 1
         while True:
             poll()
@@ -67,7 +69,7 @@ def integrate(
             estimate = stop_gradient(value) * spacing
             error = abs(estimate - previous)
             # A sum of nothing but zeros may have missed a narrow peak.
-            if error <= max(tolerance * magnitude * spacing, floor) and (magnitude > 0 or level >= _LEVEL_FOR_ZERO):
+            if error <= maximum(tolerance * magnitude * spacing, floor) and (magnitude > 0 or level >= _LEVEL_FOR_ZERO):
                 break
             check(
                 level < _LAST_LEVEL,

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from itertools import zip_longest
 from typing import NamedTuple
 
-from jigo.compiler.dsl import Scalar, kernel, known, loop, real, select, stop_gradient, total
+from jigo.compiler.dsl import Integer, Scalar, kernel, known, loop, real, select, stop_gradient, to_int, total
 from jigo.compiler.ir.builder import current
 from jigo.compiler.ir.nodes import Region, walk
 from jigo.library.solvers.linearise import invert, jacobian, vector
@@ -45,7 +45,7 @@ _MOST_UNROLLED_OPERATIONS = 300
 _SUBSTEPS = (4, 8, 12, 16)
 
 
-def _lookup(index: Scalar, values: Sequence[Scalar]) -> Scalar:
+def _lookup(index: Integer, values: Sequence[Scalar]) -> Scalar:
     result: Scalar = values[0]
     for position, value in enumerate(values[1:], 1):
         result = select(index == position, value, result)
@@ -70,11 +70,11 @@ def _runge_kutta(derivative: Derivative, time: Scalar, state: Tensor, step: Scal
     def advance(start: Tensor, differentiated: bool) -> tuple[Tensor, Tensor]:
         slopes = filled(VECTOR, (len(_NODES), size))
 
-        def change(weights: Sequence[Scalar], i: Scalar, origin: Scalar = 0.0) -> Scalar:
+        def change(weights: Sequence[Scalar], i: Integer, origin: Scalar = 0.0) -> Scalar:
             # In this order, only one multiply-add waits for the latest slope.
             return sum(((step * w) * slopes[j, i] for j, w in enumerate(weights) if known(w) != 0), origin)
 
-        def stage(k: Scalar) -> None:
+        def stage(k: Integer) -> None:
             weights = [_lookup(k, column) for column in zip_longest(*_STAGES, fillvalue=0.0)]
             point = vector(size, lambda i: change(weights, i, start[i]))
             slopes[k] = _frozen(derivative, differentiated)(time + _lookup(k, _NODES) * step, point)
@@ -101,7 +101,7 @@ def _extrapolation_weights(counts: Sequence[int]) -> list[float]:
 
 @kernel
 def _midpoint_rule(
-    derivative: Derivative, time: Scalar, start: Tensor, step: Scalar, count: Scalar, inverse: Tensor, drift: Tensor
+    derivative: Derivative, time: Scalar, start: Tensor, step: Scalar, count: Integer, inverse: Tensor, drift: Tensor
 ) -> Packed:
     """The change over `count` linearly implicit midpoint substeps, the last smoothed; `drift` is ∂f/∂t."""
     size = start.shape[0]
@@ -130,7 +130,7 @@ def _extrapolation(derivative: Derivative, time: Scalar, state: Tensor, step: Sc
     drift = vector(size, lambda i: select(unit > 0, slopes[i, size] / unit, 0.0))
     inverses = empty(MATRIX, (columns, size, size))  # transposed, so that products read them in order
 
-    def factor(k: Scalar) -> None:
+    def factor(k: Integer) -> None:
         substep = step / _lookup(k, _SUBSTEPS)
         inverses[k] = invert(Tensor(MATRIX, (size, size), lambda i, j: real(i == j) - substep * slopes[j, i]))
 
@@ -141,12 +141,12 @@ def _extrapolation(derivative: Derivative, time: Scalar, state: Tensor, step: Sc
     def advance(start: Tensor, differentiated: bool) -> tuple[Tensor, Tensor]:
         changes, slope = empty(VECTOR, (columns, size)), _frozen(derivative, differentiated)
 
-        def column(k: Scalar) -> None:
-            changes[k] = _midpoint_rule(slope, time, start, step, _lookup(k, _SUBSTEPS), inverses[k], drift)
+        def column(k: Integer) -> None:
+            changes[k] = _midpoint_rule(slope, time, start, step, to_int(_lookup(k, _SUBSTEPS)), inverses[k], drift)
 
         loop(columns, column)
 
-        def blend(weights: Sequence[float], i: Scalar) -> Scalar:
+        def blend(weights: Sequence[float], i: Integer) -> Scalar:
             return sum(weight * changes[k, i] for k, weight in enumerate(weights))
 
         return vector(size, lambda i: blend(best, i)), vector(size, lambda i: stop_gradient(blend(gaps, i)))
