@@ -16,9 +16,11 @@ from jigo.posterior import GENERATED, Posterior
 from jigo.posterior.variables import part
 from jigo.present.pictures import KINDS
 from jigo.present.plots import chains, predictive
+from jigo.present.plots.abscissa import find_abscissa
 from jigo.present.plots.canvas import choose, render
 from jigo.present.plots.estimates import MOST_NAMED_PANELS, MOST_PANELS, estimates
 from jigo.present.plots.quantities import groups
+from jigo.present.plots.series import series
 from jigo.workflow.prediction import MOST_VALUES
 
 if TYPE_CHECKING:
@@ -43,6 +45,10 @@ def plot(fit: Fit, names: Sequence[str], kind: str | None, **options: Any) -> Fi
     if kind == "sensitivity":
         asked = {key: options.pop(key) for key in ("priors", "sweep", "roles") if key in options}
         return fit.sensitivity(**asked).plot(*names, **options)
+    if "x" in options and kind is None:
+        x, declared = options.pop("x"), fit.model.compiled.declared
+        chosen = [(group, find_abscissa(x, group, fit.data, declared)) for group in groups(fit.posterior, names)]
+        return render(series, chosen, fit.method != "prior", **options)
     most = MOST_NAMED_PANELS if names else MOST_PANELS
     return render(estimates, groups(fit.posterior, names), kind, most, fit.method != "prior", **options)
 

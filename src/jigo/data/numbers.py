@@ -50,7 +50,7 @@ def marks_in(cells: Iterable[str]) -> frozenset[str]:
 
 
 def read_numbers(text: pl.Series, notation: Notation, integer: bool, describe: Callable[[int], str]) -> pl.Series:
-    """The column as Int64 or Float64, with null for each cell that is no number. As in accounts, (5) is -5."""
+    """The column as Int64 or Float64, with null for each cell that is no number. As in accounts, (5) and 5- are -5."""
     plain = _cast(text)
     if not plain.has_nulls() and (plain.dtype == pl.Int64 or (notation.stated or notation.likely_mark(".")) == "."):
         return plain
@@ -70,7 +70,7 @@ def _clean(text: pl.Series) -> pl.Series:
     cell = pl.first().str.replace_many(NARROW | {chr(code): "" for code in INVISIBLE})
     cells = text.to_frame().select(cell.str.strip_chars().str.to_lowercase().replace(WORDS))
     cell = pl.first().str.replace(r"^[△▲]\s*", "-")  # the minus sign of Japanese accounts
-    cell = cell.str.replace(_IN_PARENTHESES, "-${1}${2}${3}")
+    cell = cell.str.replace(_IN_PARENTHESES, "-${1}${2}${3}").str.replace(r"^([0-9.,]+)-$", "-${1}")
     if cells.to_series().str.extract(f"({CURRENCY})").drop_nulls().n_unique() == 1:
         cell = cell.str.replace(rf"^([+-]?){CURRENCY}\s*|\s*{CURRENCY}$", "${1}")
     cells, cell = cells.select(cell), pl.first()

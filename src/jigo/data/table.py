@@ -120,7 +120,7 @@ def _mostly_text(coded: Coded) -> bool:
     """A few words among numbers are slips, not levels."""
     distinct = pl.Series(coded.labels, dtype=pl.String)
     is_text = read_numbers(distinct, Notation(stated="."), True, str).is_null().to_numpy()
-    is_text = is_text | distinct.str.contains(r"[(（]").to_numpy()  # no index is negative, so (1) is a label
+    is_text = is_text | distinct.str.contains(r"[(（]|-$").to_numpy()  # no index is negative, so (1) and 80- are labels
     return bool(is_text.any() and (is_text.all() or 2 * is_text[coded.codes].sum() > len(coded.codes)))
 
 

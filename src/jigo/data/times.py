@@ -85,6 +85,11 @@ def _with_month_name(text: str) -> tuple[int, int, int]:
     return year, month, day
 
 
+def as_numbers(labels: Sequence[str]) -> list[float] | None:
+    keys = [fold(label).replace("−", "-") for label in labels]
+    return [float(key) for key in keys] if all(re.fullmatch(PLAIN_NUMBER, key) for key in keys) else None
+
+
 def in_known_order(labels: Sequence[str]) -> list[str] | None:
     """Dates in the order of time, numbers by size, and labels such as "week 2" or "10-19" by their numbers."""
     for day_first in (False, True):
@@ -92,9 +97,9 @@ def in_known_order(labels: Sequence[str]) -> list[str] | None:
             other = _each(labels, not day_first) or dates
             ordered = _sorted_by(labels, dates)
             return ordered if ordered == _sorted_by(labels, other) else None
+    if plain := as_numbers(labels):
+        return _sorted_by(labels, plain)
     keys = [fold(label).replace("−", "-") for label in labels]
-    if all(re.fullmatch(PLAIN_NUMBER, key) for key in keys):
-        return _sorted_by(labels, [float(key) for key in keys])
     parts = [re.split(r"(\d+(?:\.\d+)?)", key) for key in keys]
     wordings = {tuple(part[::2]) for part in parts}
     # 12/30 and 1/2 may lie in different years.

@@ -15,6 +15,8 @@ from jigo.marginals.spacings import FEWEST_DRAWS, Smooth, centred, fall_to_bound
 from jigo.messages.errors import UsageError
 
 _FEW_VALUES = 30  # up to this many distinct values are counted one by one; more are smoothed
+# A value is a point mass if it has this share of the draws. A chain that rejects its proposals repeats far fewer.
+_LEAST_ATOM, _FEWEST_TIES = 0.05, 8
 _MODE_GRID = np.r_[0, np.geomspace(1e-4, 0.02, 20)[:-1], np.linspace(0.02, 0.5, 241)]
 _MODE_GRID = np.r_[_MODE_GRID, 1 - _MODE_GRID[-2::-1]]
 
@@ -160,12 +162,41 @@ class Draws(Marginal):
         return np.round(value) + 0.0 if self.discrete else value
 
     @cached_property
-    def _atoms(self) -> dict[int, float]:
-        """Point masses among continuous draws, such as the zeros of max(x, 0): any value drawn 5% of the time."""
+    def _atoms(self) -> dict[int, tuple[np.ndarray, np.ndarray]]:
+        """Point masses among continuous draws, such as the zeros of max(x, 0): values and masses, the largest first."""
         even, rows = self._even, self._fit[0]
-        span = max(even.shape[1] // 20, 8)
-        tied = rows[(even[:, span :: span // 4] == even[:, : -span : span // 4]).any(axis=1)[rows]]
-        return {row: values[masses.argmax()] for row in tied for values, masses in [self._masses(row)]}
+        span = max(int(even.shape[1] * _LEAST_ATOM / 2), _FEWEST_TIES)
+        found = {}
+        for row in rows[(even[:, span::span] == even[:, :-span:span]).any(axis=1)[rows]]:
+            values, masses = self._masses(row)
+            order = np.argsort(-masses, kind="stable")[: np.count_nonzero(masses >= _LEAST_ATOM)]
+            if len(order):
+                found[row] = values[order], masses[order]
+        return found
+
+    def _beside_atoms(self, row: int, prob: float) -> list[tuple[float, float]]:
+        """A point mass is denser than anything else, so a region takes those first, then the densest of the rest."""
+        values, masses = self._atoms[row]
+        taken = int(np.searchsorted(masses.cumsum(), prob - 1e-12)) + 1
+        pieces = [(value, value) for value in values[:taken]]
+        if taken > len(values):
+            is_rest = ~np.isin(self._rows[row], values)
+            rest, weights = self._rows[row][is_rest], None if self.weights is None else self.weights[is_rest]
+            lower = values[values < rest.min()].max(initial=self.lower.ravel()[row])
+            upper = values[values > rest.max()].min(initial=self.upper.ravel()[row])
+            share = (prob - masses.sum()) / (1 - masses.sum())
+            pieces += Draws(rest, lower=lower, upper=upper, weights=weights).hdi(share)
+        joined: list[tuple[float, float]] = []
+        ordered = self._sorted[0][row]
+        for low, high in sorted(pieces):
+            # A gap that holds only a few draws is chance, unless it is wider than the pieces beside it.
+            if joined:
+                start, end = joined[-1]
+                between = np.searchsorted(ordered, low) - np.searchsorted(ordered, end, side="right")
+                if low <= end or (between < _FEWEST_TIES and low - end < max(end - start, high - low) / 10):
+                    low, high = joined.pop()[0], max(end, high)
+            joined.append((low, high))
+        return joined
 
     def _mode(self) -> Any:
         modes = np.empty(len(self._rows))
@@ -189,7 +220,7 @@ class Draws(Marginal):
                 else:
                     mode = centred(self._even[row], profile, self._even[row, rank])
                     modes[row] = np.round(mode) + 0.0 if self.discrete else mode
-            modes[list(self._atoms)] = list(self._atoms.values())
+            modes[list(self._atoms)] = [values[0] for values, _ in self._atoms.values()]
         for row in np.flatnonzero(self._counted).tolist():
             values, masses = self._masses(row)
             tied = values[masses >= masses.max() - 1e-12]
@@ -212,6 +243,8 @@ class Draws(Marginal):
                 regions[row] = [ends]
             for row, profile in peaked.items():
                 regions[row] = self._pieces(row, profile, prob, starts[best[np.searchsorted(rows, row)]])
+            for row in self._atoms:
+                regions[row] = self._beside_atoms(row, prob)
         for row in np.flatnonzero(self._counted & ~np.isnan(self._sorted[0][:, 0])).tolist():
             regions[row] = sampled_region(*self._masses(row), prob, self._effective_count)
         return Region.stack(regions, self.shape)

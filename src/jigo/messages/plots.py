@@ -170,3 +170,22 @@ BARS_NEED_INTEGERS = Text(
     "Bars count whole numbers, and {name} is real. Use kind='density' or 'ecdf'.",
     "棒グラフは整数の度数を描くものですが、{name} は実数です。kind='density' か 'ecdf' を使ってください。",
 )
+
+INDEX = Text("index", "添字")
+IN_ORDER = Text("{total:,} elements, in order", "{total:,} 個の要素（添字の順）")
+IN_ORDER_SOME = Text("{shown:,} of {total:,}, in order", "{total:,} 個中 {shown:,} 個（添字の順）")
+NOT_A_SERIES = Text(
+    "{name} is a single number, so it cannot be plotted against a column.",
+    "{name} は 1 つの数なので、列に対して描けません。",
+)
+NO_X = Text(
+    "The fit's data has no column {name!r}.{hint} A saved fit keeps, beside the program's data, only dates that are in "
+    "order and evenly spaced numbers. x also takes the values themselves.",
+    "推定に使ったデータに列 {name!r} がありません。{hint}保存した推定結果には、プログラムのデータのほかは、"
+    "順に並んだ日付と等間隔の数だけが残ります。x には値の並びを直接渡すこともできます。",
+)
+COLUMNS_ARE = Text(" It has {names}.", "あるのは {names} です。")
+X_LENGTH = Text(
+    "{name} has the shape {shape}, and {x} has {count:,} values. x needs one value for each element of the series.",
+    "{name} の形状は {shape} ですが、{x} の値は {count:,} 個です。x には系列の要素ごとに 1 つの値が必要です。",
+)

@@ -120,6 +120,14 @@ BAD_STATISTIC = Text(
     "A statistic is a function of the outcome or one of {names}, not {statistic!r:.60}.",
     "統計量には、目的変数の関数か {names} のいずれかを指定します。{statistic!r:.60} は使えません。",
 )
+PREDICTS_LESS = Text(
+    "The model seldom reproduces the observed {statistic}: over 99% of its predictions are smaller.",
+    "モデルは観測された{statistic}をほとんど再現しません。予測の 99% 超が観測値より小さい値です。",
+)
+PREDICTS_MORE = Text(
+    "The model seldom reproduces the observed {statistic}: over 99% of its predictions are larger.",
+    "モデルは観測された{statistic}をほとんど再現しません。予測の 99% 超が観測値より大きい値です。",
+)
 STATISTIC_NOT_SCALAR = Text(
     "A statistic must give one number for each data set.", "統計量は、データ 1 組につき 1 つの数を返す必要があります。"
 )

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from jigo.data.spelling import listing
+from jigo.messages import results
 from jigo.messages import simulation as say
 from jigo.messages.errors import UsageError
 from jigo.present.columns import Column
@@ -35,10 +36,10 @@ def _values(statistic: Statistic, sets: np.ndarray, drawn: np.ndarray) -> np.nda
         parts = np.array_split(sets.reshape(len(sets), -1), min(1 + sets.size // _PART_VALUES, len(sets)))
         return np.concatenate([_NAMED[statistic](one if drawn.all() else one[:, drawn.ravel()]) for one in parts])
     if not callable(statistic):
-        raise UsageError(f"A statistic is a function of the outcome or one of {listing(_NAMED)}, not {statistic!r}.")
+        raise UsageError(results.BAD_STATISTIC(names=listing(_NAMED), statistic=statistic))
     values = np.array([statistic(one) for one in sets], float)
     if values.ndim != 1:
-        raise UsageError("A statistic must give one number for each data set.")
+        raise UsageError(results.STATISTIC_NOT_SCALAR)
     return values
 
 
@@ -76,9 +77,13 @@ class Checks(Table):
             Column.intervals("eti", say.PREDICTED_INTERVAL, [(low, high)], error),
             Column.numbers("p_value", say.P_VALUE, above, spec=".3f"),
         ]
-        tails = (np.minimum(above, below) * len(sets) + 1) / (len(sets) + 1)
-        extreme = [label for label, tail in zip(labels, tails, strict=True) if tail < _SELDOM]
-        notes = [say.EXTREME_STATISTIC(statistic=label) for label in extreme]
+        # The observed data set counts as one more, as in a permutation test, so a few sets alone prove nothing.
+        notes = [
+            sentence(statistic=label)
+            for label, reaching, within in zip(labels, above, below, strict=True)
+            for sentence, share in ((results.PREDICTS_LESS, reaching), (results.PREDICTS_MORE, within))
+            if not np.isnan(reaching) and (share * len(sets) + 1) / (len(sets) + 1) < _SELDOM
+        ]
         super().__init__(columns, title=say.CHECK_TITLE(name=name), notes=notes, lang=lang)
         self.replicated, self.p_value = dict(zip(map(str, labels), values, strict=True)), float(above[0])
         self.plotted = labels, list(values), seen

@@ -11,6 +11,7 @@ import numpy as np
 
 BARS = " ▁▂▃▄▅▆▇█"
 MISSING = "-"
+ROUNDING = 1e-15  # a relative spread below this is a few last bits: the quantity is a constant
 
 
 def rounded(value: float, error: float = math.nan) -> str:

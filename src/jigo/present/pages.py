@@ -1,4 +1,8 @@
-"""A table's finished cells, laid out as plain text, Markdown or HTML."""
+"""A table's finished cells, laid out as plain text, Markdown or HTML.
+
+Rich would take 22 ms to import and 44 ms to lay out a summary of 60 rows, against 1.5 ms here, and it squeezes
+the columns that do not fit where we continue them below.
+"""
 
 from __future__ import annotations
 
@@ -13,6 +17,21 @@ from jigo.messages.text import display_width
 from jigo.present.columns import BARS
 
 GAP = "  "
+_STAND_INS = {
+    "∪": "U",
+    "≥": ">=",
+    "≤": "<=",
+    "−": "-",
+    "–": "-",
+    "—": "-",
+    "²": "^2",
+    "×": "x",
+    "±": "+/-",
+    "…": "...",
+    "∞": "inf",
+    "≈": "~",
+    "〜": "~",
+}
 _MARKUP = re.compile(r"[\\`*<>|&~$#!]|(?<![^\W_])_|_(?![^\W_])|\](?=[(\[:])|(?<=\w):(?=//)")
 _STYLE = (
     "<style>.jigo table{border-collapse:collapse;font-variant-numeric:tabular-nums}"
@@ -46,21 +65,20 @@ def printable(text: str) -> str:
 
 def as_text(page: Page, width: int | None) -> str:
     width = width or _terminal_width()
-    plain = not _can_print(BARS + "∪")
+    page, has_bars = _for_console(page), _can_print(BARS)
     headings = [list(map(printable, heading.split("\n"))) for heading in page.headings]
     height = max(map(len, headings))
     head = [list(line) for line in zip(*([""] * (height - len(one)) + one for one in headings), strict=True)]
     body = [row if isinstance(row, str) else list(map(printable, row)) for row in page.rows]
     full = head + [row for row in body if not isinstance(row, str)]
     widths = [max(map(display_width, column)) for column in zip(*full, strict=True)]
-    shown = [i for i, kind in enumerate(page.kinds) if not (plain and kind == "bars")]
+    shown = [i for i, kind in enumerate(page.kinds) if has_bars or kind != "bars"]
 
     def line(row: list[str] | str, panel: Sequence[int]) -> str:
         if isinstance(row, str):
             return row
         pads = ((i, " " * (widths[i] - display_width(row[i]))) for i in panel)
-        text = GAP.join(pad + row[i] if page.kinds[i] == "number" else row[i] + pad for i, pad in pads).rstrip()
-        return text.replace("∪", "U") if plain else text
+        return GAP.join(pad + row[i] if page.kinds[i] == "number" else row[i] + pad for i, pad in pads).rstrip()
 
     rule = ["-" * one for one in widths]
     blocks = [printable(page.title)]
@@ -80,6 +98,19 @@ def _terminal_width() -> int | None:
 def _can_print(text: str) -> bool:
     encoding = getattr(sys.stdout, "encoding", None) or "utf-8"
     return text.encode(encoding, "ignore").decode(encoding) == text
+
+
+def _for_console(page: Page) -> Page:
+    """With stand-ins for the characters that stdout's encoding lacks, as CP932 lacks ≥, so that it prints."""
+
+    def shown(text: str) -> str:
+        if text.isascii() or _can_print(text):
+            return text
+        return "".join(sign if _can_print(sign) else _STAND_INS.get(sign) or ascii(sign)[1:-1] for sign in text)
+
+    rows = [shown(row) if isinstance(row, str) else list(map(shown, row)) for row in page.rows]
+    headings, notes, warnings = (list(map(shown, texts)) for texts in (page.headings, page.notes, page.warnings))
+    return page._replace(title=shown(page.title), headings=headings, rows=rows, notes=notes, warnings=warnings)
 
 
 def _panels(columns: Sequence[int], widths: Sequence[int], width: int | None) -> Iterator[list[int]]:

@@ -21,7 +21,7 @@ from jigo.posterior import Posterior, Variable
 from jigo.posterior.convergence import Convergence
 from jigo.posterior.posterior import is_large
 from jigo.posterior.variables import Selection
-from jigo.present.columns import Column
+from jigo.present.columns import ROUNDING, Column
 from jigo.present.methods import method_notes
 from jigo.present.table import Table
 
@@ -184,7 +184,7 @@ class Summary(Table):
             columns.append(Column.numbers(key, heading, values, np.fmin(moments, spread * relative)))
         noise, percent = np.where(of["exact"], 1, _MODE_ERROR), 100 * self.prob
         widths = np.diff(of["hdi"], axis=1)  # the pieces of a split region can be far narrower than the spread
-        narrow = np.where((widths > 1e-12 * abs(of["median"])) & (spread > 0) & ~of["discrete"], widths / 5, np.nan)
+        narrow = np.where((widths > ROUNDING * abs(of["median"])) & (spread > 0) & ~of["discrete"], widths / 5, np.nan)
         return [
             *columns,
             Column.numbers("mode", say.MODE, of["mode"], error(of["mode"], noise)),
@@ -251,9 +251,10 @@ def _estimates(marginal: Marginal, prob: float) -> Fields:
         last = np.maximum(np.ceil(edges[1:] - 0.5 - 1e-9), first)
         heights = (marginal.cdf(last) - marginal.cdf(first - 1)) / (last - first + 1)
     else:
+        edges[0] = np.nextafter(edges[0], -np.inf)  # so that a point mass at the least value has a bar
         heights = np.diff(marginal.cdf(edges), axis=0)
     sd = marginal.sd()
-    constant = sd <= 1e-13 * abs(median)
+    constant = sd <= ROUNDING * abs(median)
     return {
         "mean": marginal.mean(),
         "median": median,

@@ -138,7 +138,7 @@ def _histogram(ax: Axes, values: np.ndarray, log: bool) -> None:
     finite = values[np.isfinite(values)]
     if len(finite):
         scaled = np.log(finite) if log else finite
-        counts, edges = np.histogram(scaled, 30 if np.ptp(scaled) > 1e-12 * abs(scaled).max() else 1)
+        counts, edges = np.histogram(scaled, 30 if np.ptp(scaled) > 1e-14 * abs(scaled).max() else 1)
         ax.stairs(counts, np.exp(edges) if log else edges, fill=True, facecolor=PALE, edgecolor=BLUE, linewidth=0.7)
     ax.set_yticks([])
     ax.spines["left"].set_visible(False)

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from jigo.marginals import Marginal
+from jigo.present.columns import ROUNDING
 
 POINTS = 300
 _MOST_BARS = 50
@@ -43,7 +44,7 @@ def joined(spans: Iterable[Span]) -> Span:
 
 
 def is_constant(ends: Span) -> bool:
-    return ends[1] - ends[0] <= 1e-13 * abs(ends[0])
+    return ends[1] - ends[0] <= 5 * ROUNDING * abs(ends[0])
 
 
 def grid(ends: Span, marginals: Iterable[Marginal] = ()) -> np.ndarray:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -12,15 +13,17 @@ from jigo.marginals import Draws, Marginal
 from jigo.messages import plots as say
 from jigo.messages.errors import UsageError
 from jigo.present.columns import rounded
+from jigo.present.plots.abscissa import own_abscissa
 from jigo.present.plots.canvas import Band, Canvas
 from jigo.present.plots.curves import Curve, curve, is_constant, joined, span
-from jigo.present.plots.marks import Marks, Probabilities, name_rows, slab
+from jigo.present.plots.marks import Marks, Probabilities, is_logarithmic, name_rows, slab
 from jigo.present.plots.quantities import Group
+from jigo.present.plots.series import draw_series, explain_bands
 from jigo.present.plots.style import GREY
 from jigo.present.plots.ticks import use_log
 
 MOST_PANELS, MOST_NAMED_PANELS = 12, 36
-MOST_LABELLED = 60  # rows of a forest; a longer one is sorted and unlabelled
+MOST_LABELLED = 60  # rows of a forest; a longer one is unlabelled
 _MOST_FIGURES = 36  # characters that fit above a half-eye
 MOST_SORTED = 150
 MOST_EYES = 20  # in one panel
@@ -40,10 +43,13 @@ def estimates(
     reference: float | None = None,
     rope: Sequence[float] | None = None,
     log: bool | None = None,
+    sort: bool | None = None,
 ) -> None:
     """By default a half-eye for each scalar and a forest for each array; in too few axes, one panel for all."""
+    if sort is not None:
+        groups = [replace(group, is_exchangeable=bool(sort)) for group in groups]
     panels = _panels(canvas, groups, kind, most)
-    logs = [_is_logarithmic(panel, log) for panel in panels]
+    logs = [is_logarithmic(panel, log) for panel in panels]
     # The highest density of x is not that of log x, while equal tails are the same on both scales.
     marks = Marks(prob, ("eti" if any(logs) else "hdi") if interval is None else interval, point, reference, rope)
     sizes = [_size(panel) for panel in panels]
@@ -54,6 +60,9 @@ def estimates(
     pairs = [heights[start : start + 2] for start in range(0, len(heights), 2)]
     bands = [Band(single, 3, 2.3 if len(panels) == 1 else 1.55), *(Band(len(two), 2, max(two)) for two in pairs)]
     for place, (ax, panel, is_log) in enumerate(zip(canvas.panels(*bands), panels, logs, strict=True)):
+        if _is_series(panel):
+            draw_series(canvas, ax, panel[0], own_abscissa(panel[0]), marks, is_log)
+            continue
         if is_log:
             use_log(ax, "x")
         title = panel[0].names[0] if place < single else panel[0].title if len(panel) == 1 else say.VALUE
@@ -63,7 +72,16 @@ def estimates(
         else:
             (_eyes if kind == "halfeye" else _forest)(canvas, ax, panel, marks)
         marks.draw_guides(canvas, ax)
-    marks.explain(canvas, is_posterior)
+    if all(map(_is_series, panels)):
+        explain_bands(canvas, marks, is_posterior)
+    else:
+        marks.explain(canvas, is_posterior)
+
+
+def _is_series(panel: Sequence[Group]) -> bool:
+    """A long vector whose elements are not known to be exchangeable keeps its order."""
+    (first, *others), is_long = panel, _size(panel) > MOST_LABELLED
+    return is_long and not others and len(first.shape) == 1 and not first.is_exchangeable
 
 
 def _panels(canvas: Canvas, groups: Sequence[Group], kind: str | None, most: int) -> list[list[Group]]:
@@ -79,15 +97,6 @@ def _panels(canvas: Canvas, groups: Sequence[Group], kind: str | None, most: int
         parts = parts if len(parts) <= spare + 1 else [group]
         panels, spare = [*panels, *([part] for part in parts)], spare - len(parts) + 1
     return sorted(panels, key=lambda panel: _size(panel) > 1)
-
-
-def _is_logarithmic(panel: Sequence[Group], asked: bool | None) -> bool:
-    if not (all(group.is_ratio for group in panel) if asked is None else asked):
-        return False
-    others = [group for group in panel if group.variable.integer or np.any(group.marginal().cdf(0) != 0)]
-    if others and asked:
-        raise UsageError(say.NOT_POSITIVE(name=others[0].title))
-    return not others
 
 
 def _size(panel: Sequence[Group]) -> int:
@@ -147,7 +156,7 @@ def _name_rows(canvas: Canvas, ax: Axes, panel: Sequence[Group], rows: np.ndarra
 
 
 def _eyes(canvas: Canvas, ax: Axes, panel: Sequence[Group], marks: Marks) -> None:
-    marginals = [one for group in panel for one in group.flat()]
+    marginals = [element for group in panel for element in group.flat()]
     rows = -np.arange(len(marginals))
     for row, marginal in zip(rows, marginals, strict=True):
         regions, is_log = marks.regions(marginal), ax.get_xscale() == "log"
@@ -164,7 +173,7 @@ def _eyes(canvas: Canvas, ax: Axes, panel: Sequence[Group], marks: Marks) -> Non
 def _forest(canvas: Canvas, ax: Axes, panel: Sequence[Group], marks: Marks) -> None:
     total = _size(panel)
     if total > MOST_LABELLED:
-        _sorted_forest(canvas, ax, panel, marks)
+        _long_forest(canvas, ax, panel, marks)
         return
     rows, start = -np.arange(total), 0
     for group in panel:
@@ -175,20 +184,25 @@ def _forest(canvas: Canvas, ax: Axes, panel: Sequence[Group], marks: Marks) -> N
     ax.set_ylim(rows[-1] - 0.7, 0.7)
 
 
-def _sorted_forest(canvas: Canvas, ax: Axes, panel: Sequence[Group], marks: Marks) -> None:
-    """Each variable's elements in order of their estimates; of very many, those at evenly spaced ranks."""
+def _long_forest(canvas: Canvas, ax: Axes, panel: Sequence[Group], marks: Marks) -> None:
+    """Exchangeable elements in order of their estimates, and others in their own; of very many, an even sample."""
     total, start, middles = _size(panel), 0, []
     for group in panel:
         count = min(group.size, max(MOST_SORTED * group.size // total, 1))
         # Means are quick for any number of elements, and the few that they pick are then put in order exactly.
-        order = np.argsort(np.ravel(group.marginal().mean()), kind="stable")
+        order = np.arange(group.size)
+        if group.is_exchangeable:
+            order = np.argsort(np.ravel(group.marginal().mean()), kind="stable")
         marginal = group.flat(order[np.linspace(0, group.size - 1, count).round().astype(int)])
         ranks = np.argsort(np.argsort(-getattr(marginal, marks.point)(), kind="stable"))
+        ranks = ranks if group.is_exchangeable else np.arange(count)
         marks.draw(ax, marginal, -start - ranks, marks.regions(marginal), dense=True)
         middles.append(-start - (count - 1) / 2)
         start += count + 7
     shown = start - 7 * len(panel)
     ax.set_yticks(
-        *((middles, [canvas.say(one.title, 28) for one in panel]) if len(panel) > 1 else ([], [])), **canvas.font
+        *((middles, [canvas.say(group.title, 28) for group in panel]) if len(panel) > 1 else ([], [])), **canvas.font
     )
-    canvas.label(ax, y=(say.SORTED if shown == total else say.SORTED_SOME)(shown=shown, total=total))
+    is_sorted = any(group.is_exchangeable for group in panel)
+    whole, some = (say.SORTED, say.SORTED_SOME) if is_sorted else (say.IN_ORDER, say.IN_ORDER_SOME)
+    canvas.label(ax, y=(whole if shown == total else some)(shown=shown, total=total))

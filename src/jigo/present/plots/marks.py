@@ -17,6 +17,7 @@ from jigo.messages import plots as say
 from jigo.messages.errors import UsageError
 from jigo.present.plots.canvas import Canvas
 from jigo.present.plots.curves import Curve
+from jigo.present.plots.quantities import Group
 from jigo.present.plots.style import BLUE, DASHES, GREY, INK, ORANGE, RULE
 from jigo.present.plots.ticks import Spaced
 
@@ -63,17 +64,20 @@ class Marks:
         look = {"markersize": 1.2, "markeredgewidth": 0, "color": INK} if dense else _POINT
         ax.plot(getattr(marginal, self.point)(), rows, "o", zorder=4, gid="point", **look)
 
-    def draw_guides(self, canvas: Canvas, ax: Axes) -> None:
-        """The reference line and the ROPE. The axis grows to show them, as far as it can."""
-        least = 0 if ax.get_xscale() == "log" else -np.inf
+    def draw_guides(self, canvas: Canvas, ax: Axes, axis: str = "x") -> None:
+        """The reference line and the ROPE. The axis of the values grows to show them, as far as it can."""
+        is_across = axis == "x"
+        line, span = (ax.axvline, ax.axvspan) if is_across else (ax.axhline, ax.axhspan)
+        least = 0 if (ax.get_xscale() if is_across else ax.get_yscale()) == "log" else -np.inf
         if self.reference is not None and self.reference > least:
-            ax.axvline(self.reference, color=GREY, linewidth=0.7, linestyle=DASHES[1], zorder=2)
+            line(self.reference, color=GREY, linewidth=0.7, linestyle=DASHES[1], zorder=2)
         if self.rope:
-            ax.update_datalim([(end, 0) for end in self.rope if least < end < np.inf], updatey=False)
-            ax.autoscale_view(scaley=False)
-            limits = ax.get_xlim()
-            band = ax.axvspan(*np.clip(self.rope, *limits), color=ORANGE, alpha=0.18, linewidth=0, gid="rope")
-            ax.set_xlim(limits)
+            ends = [(end, end) for end in self.rope if least < end < np.inf]
+            ax.update_datalim(ends, updatex=is_across, updatey=not is_across)
+            ax.autoscale_view(scalex=is_across, scaley=not is_across)
+            limits = ax.get_xlim() if is_across else ax.get_ylim()
+            band = span(*np.clip(self.rope, *limits), color=ORANGE, alpha=0.18, linewidth=0, gid="rope")
+            ax.set(**{f"{axis}lim": limits})
             canvas.key(say.ROPE(low=self.rope[0], high=self.rope[1]), band)
 
     def decisions(self, marginal: Marginal, is_log: bool) -> list[str]:
@@ -94,6 +98,16 @@ class Marks:
 
 
 _POINT: dict[str, Any] = {"markersize": 4.6, "markerfacecolor": "white", "markeredgewidth": 1.1, "color": INK}
+
+
+def is_logarithmic(panel: Sequence[Group], asked: bool | None) -> bool:
+    """Whether the values get a log axis: if it is asked for, and by default for ratios."""
+    if not (all(group.is_ratio for group in panel) if asked is None else asked):
+        return False
+    others = [group for group in panel if group.variable.integer or np.any(group.marginal().cdf(0) != 0)]
+    if others and asked:
+        raise UsageError(say.NOT_POSITIVE(name=others[0].title))
+    return not others
 
 
 def tint(share: float) -> str:
