@@ -67,7 +67,7 @@ def test_a_forest_names_its_rows_and_a_long_one_is_sorted(sampled, labels):
     assert [one.get_text() for one in figure.axes[0].get_yticklabels()] == labels
     assert pytest.approx(np.quantile(sampled.draws("a"), [0.025, 0.975], axis=(0, 1))) == intervals(figure, 0.95).T
     means = np.random.default_rng(3).normal(size=10_000)
-    figure = f.Normal(means, 1).plot()
+    figure = f.Normal(means, 1).plot(sort=True)
     x, rows = drawn(figure, "point")[0].get_data()
     assert (x.min(), x.max()) == pytest.approx((means.min(), means.max())) and (np.diff(x[rows.argsort()]) > 0).all()
     assert "150 of 10,000, sorted" in words(figure)
@@ -213,7 +213,7 @@ def test_a_programs_own_replicates_serve_where_its_likelihood_cannot_be_simulate
     code = """
     data { int N; array[N] int y; }
     parameters { real<lower=0, upper=1> p; }
-    model { for (n in 1:N) target += y[n] ? log(p) : log1m(p); }
+    model { for (n in 1:N) target += -square(sum(y[:n]) - p); }
     generated quantities { array[N] int y_rep = rep_array(1, N); }"""
     ax = jigo.Model(code=code).fit({"y": [0, 0, 1]}, seed=1).plot(kind="predictive").axes[0]
     assert list(drawn(ax, "observed")[0].get_ydata()) == [2, 1] and [bar.get_y() for bar in ax.patches[:2]] == [0, 3]

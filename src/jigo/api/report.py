@@ -7,35 +7,40 @@ import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
+from itertools import islice
 from pathlib import Path, PurePath
-from typing import TYPE_CHECKING, Any
+
+import numpy as np
 
 from jigo.api import record, updating
-from jigo.api.plotting import outcomes_of, replicated
+from jigo.api.fitted import Fitted, Roles
+from jigo.api.plotting import replicated
+from jigo.api.prediction import Prediction
 from jigo.marginals.arguments import check_mass
 from jigo.messages import report as say
 from jigo.messages import results, tables
 from jigo.messages.errors import JigoError, NoAnswerError, UsageError
 from jigo.messages.text import Text
+from jigo.posterior import GENERATED
 from jigo.posterior.writing import File, as_path, destination, write_atomically
 from jigo.present.inputs import data_table
 from jigo.present.plots import chains, predictive, regression, sensitivity
 from jigo.present.plots.estimates import MOST_PANELS, estimates
+from jigo.present.plots.outcomes import outcomes_of
 from jigo.present.plots.quantities import groups
 from jigo.present.report import diagnostics, paragraph
 from jigo.present.report.page import Block, Section, as_page, figure_block, table_block
 from jigo.present.sensitivity import Sensitivity
-
-if TYPE_CHECKING:
-    from jigo.api.fit import Fit
-    from jigo.api.prediction import Prediction
-    from jigo.present.table import Table
+from jigo.present.table import Table
+from jigo.workflow.curves import curves_along
 
 # Simulated data sets: enough for a tail probability, unless that would take more than this many numbers.
 _USUAL_SETS, _FEWEST_SETS, _MOST_SIMULATED = 1000, 20, 20_000_000
 _ROUGH_SETS = 200
 _MOST_CHECKED = 3  # outcomes with a table of statistics
 _MOST_EXAMINED, _FEW_EXAMINED = 500, 20  # elements of a variable
+_MOST_CURVES, _MOST_CURVE_LEVELS = 3, 12
+_MOST_CURVE_VALUES = 200_000  # in one variable; sorting more rows into kinds would double the time of the report
 _MOST_PROGRAM = 200_000  # characters
 _MOST_UPDATED = 2  # dimensions: beyond them, a picture of the update is no longer the whole story
 _MOST_REFITTED = 200, 20_000  # dimensions and data values, up to which sensitivity may run the sampler again
@@ -43,7 +48,14 @@ _MOST_REFITTED = 200, 20_000  # dimensions and data values, up to which sensitiv
 
 class Report:
     def __init__(
-        self, fit: Fit, names: Sequence[str], prob: float, justification: str, sensitivity: Any, roles: Any, lang: str
+        self,
+        fit: Fitted,
+        names: Sequence[str],
+        prob: float,
+        justification: str,
+        sensitivity: Sensitivity | None,
+        roles: Roles,
+        lang: str,
     ) -> None:
         self.fit, self.posterior, self.names, self.prob, self.lang = fit, fit.posterior, names, prob, lang
         self.justification, self.given_sensitivity, self.stated = justification, sensitivity, roles
@@ -58,7 +70,7 @@ class Report:
         return as_page(title, [Block("note", self._summary.title), status], sections, self.lang)
 
     @cached_property
-    def _summary(self) -> Any:
+    def _summary(self) -> Table:
         return self.fit.summary(*self.names, prob=self.prob, lang=self.lang)
 
     def _model(self) -> Iterator[Block]:
@@ -75,17 +87,17 @@ class Report:
             yield Block("text", say.NO_DATA)
             return
         # A report is passed on, and its reader has no business with the author's folders.
-        origins = {name: replace(one, source=_last_part(one.source)) for name, one in data.origins.items()}
+        origins = {name: replace(origin, source=_last_part(origin.source)) for name, origin in data.origins.items()}
         yield from (Block("text", note) for note in data.notes)
         yield table_block(data_table(declared, replace(data, origins=origins), "", self.lang), self.lang)
 
     @cached_property
     def _is_small(self) -> bool:
-        values = sum(one.size for one in self.fit.data.values())
+        values = sum(array.size for array in self.fit.data.values())
         return self.fit.density.dim <= _MOST_REFITTED[0] and values <= _MOST_REFITTED[1]
 
     @cached_property
-    def _reference(self) -> Fit:
+    def _reference(self) -> Fitted:
         """The fit on which the priors are judged. An approximation that is too narrow would hide their influence."""
         fit = self.fit
         if fit.method not in ("variational", "laplace"):
@@ -118,7 +130,7 @@ class Report:
     @cached_property
     def _sets(self) -> int:
         values = self.fit.density.values
-        cells = sum(values[one.name].size for one in self.roles.outcomes if one.name in values)
+        cells = sum(values[outcome.name].size for outcome in self.roles.outcomes if outcome.name in values)
         return max(min(_USUAL_SETS, _MOST_SIMULATED // max(cells, self.fit.density.dim, 1)), _FEWEST_SETS)
 
     def _prior_predictive(self) -> Iterator[Block]:
@@ -174,13 +186,56 @@ class Report:
         # The warnings lead the page, and the diagnostics have their own section.
         block = table_block(self._summary, self.lang, (tables.ESS_BULK, tables.ESS_TAIL, tables.RHAT))
         yield from (block, Block("note", say.READING))
-        shown = groups(self.posterior, self.names)
-        yield figure_block(say.ESTIMATES, self.lang, estimates, shown, None, MOST_PANELS, prob=min(self.prob, 0.9999))
+        prob, generated = min(self.prob, 0.9999), self._generated_scalars()
+        yield figure_block(
+            say.ESTIMATES, self.lang, estimates, groups(self.posterior, self.names), None, MOST_PANELS, prob=prob
+        )
+        if generated:
+            yield figure_block(
+                say.GENERATED, self.lang, estimates, groups(self.posterior, generated), None, MOST_PANELS, prob=prob
+            )
+        yield from islice(self._curves(prob), _MOST_CURVES)
         if 0 < self.fit.density.dim <= _MOST_UPDATED and self._is_small:
             try:
                 yield figure_block(say.UPDATE, self.lang, updating.update, self.fit, (), roles=self.stated)
             except NoAnswerError:
                 return  # the section on the priors says why
+
+    def _generated_scalars(self) -> list[str]:
+        """The contrasts, ratios and the like for which a program is often written, unless the variables are named."""
+        if self.names or not self.fit.density.dim:
+            return []
+        scalars = [
+            variable for variable in self.posterior.affordable if variable.block == GENERATED and not variable.shape
+        ]
+        return [variable.name for variable in scalars if np.ptp(self.posterior.draws(variable.name)) != 0]
+
+    def _curves(self, prob: float) -> Iterator[Block]:
+        """For a regression, the data and its curve along each column that moves the outcome's mean, numbers first."""
+        if max((array.size for array in self.fit.data.values()), default=0) > _MOST_CURVE_VALUES:
+            return
+        try:
+            questions = self.fit._predictive(self.stated, None, False)
+            table = {
+                name: values
+                for name, values in questions.columns.table.items()
+                if name not in questions.columns.outcomes
+            }
+        except JigoError:
+            return  # the section on predictive checks says why
+        counts = {name: len(set(values.tolist())) for name, values in table.items()}
+        indices = {index.name for index in self.fit.model.compiled.declared if index.is_index}
+        indices |= {questions.columns.aliases.get(name, name) for name in indices}
+        numbers = [name for name in table if table[name].dtype != object and counts[name] > 2 and name not in indices]
+        factors = [name for name in table if name not in numbers and 1 < counts[name] <= _MOST_CURVE_LEVELS]
+        for name in [*numbers, *factors][: 2 * _MOST_CURVES]:
+            try:
+                found = curves_along(questions.fitted, questions.columns, name, None, None, prob, questions.seed)
+            except JigoError:
+                continue
+            means = found.curves[0].expected
+            if means is not None and not np.allclose(means[1], means[1][0], rtol=1e-9, atol=0):
+                yield figure_block(say.CURVE(y=found.y_title, x=name), self.lang, regression.curves, found, prob)
 
     def _examined(self) -> tuple[Sequence[str], list[str]]:
         """What sensitivity is asked about, and the variables so large that a few elements stand for them."""
@@ -224,13 +279,14 @@ class Report:
 
     def _repeat(self) -> Iterator[Block]:
         fit, now = self.fit, record.versions()
-        facts: list[tuple[str, Any]] = [(say.SEED, fit.seed)]
+        facts: list[tuple[str, object]] = [(say.SEED, fit.seed)]
         facts += [(say.PLATFORM if name == "platform" else name, value) for name, value in self._versions.items()]
         facts += [
             (say.PROGRAM_HASH, record.program_hash(fit.model.compiled.program)),
             (say.DATA_HASH, record.data_hash(fit.data)),
         ]
-        facts += [(say.REPORTED_BY, ", ".join(map(" ".join, now.items())))] * (now != self._versions)
+        if now != self._versions:
+            facts.append((say.REPORTED_BY, ", ".join(map(" ".join, now.items()))))
         facts += [(say.WRITTEN, datetime.date.today().isoformat())]
         yield from (
             Block("text", say.REPEAT),
@@ -249,21 +305,20 @@ def _answered(section: Callable[[], Iterable[Block]]) -> list[Block]:
     try:
         blocks.extend(section())
     except JigoError as error:
-        reason = error.args[0] if error.args and isinstance(error.args[0], Text) else say.IN_ENGLISH(reason=error)
-        blocks.append(Block("missing", say.NOT_COMPUTED, [reason]))
+        blocks.append(Block("missing", say.NOT_COMPUTED, [error.message]))
     return blocks
 
 
 def write_report(
-    fit: Fit,
+    fit: Fitted,
     file: File | None,
     names: Sequence[str],
     *,
     title: str | None,
     justification: str | None,
-    sensitivity: Any,
+    sensitivity: Sensitivity | None,
     prob: float,
-    roles: Any,
+    roles: Roles,
     lang: str,
 ) -> Path:
     if not all(isinstance(text, str | None) for text in (title, justification)):
@@ -278,7 +333,7 @@ def write_report(
     return path
 
 
-def _is_of(result: Sensitivity, fit: Fit) -> bool:
+def _is_of(result: Sensitivity, fit: Fitted) -> bool:
     density = result.analysis.study.density
     return density.model is fit.model.compiled and record.data_hash(density.data) == record.data_hash(fit.data)
 

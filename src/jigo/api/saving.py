@@ -1,15 +1,13 @@
-"""A fit to a file and back, with the program that made it."""
+"""A fit to a file, with the program that made it."""
 
 from __future__ import annotations
 
 import functools
 import os
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 
 import jigo
-from jigo.api.fit import Fit
-from jigo.api.model import Model
-from jigo.formula.design import Design
+from jigo.api.fitted import Fitted
 from jigo.messages.errors import NoAnswerError
 from jigo.messages.results import NOT_KEPT
 from jigo.posterior.variables import GENERATED
@@ -17,12 +15,14 @@ from jigo.posterior.variables import GENERATED
 if TYPE_CHECKING:
     from jigo.posterior import Posterior
 
+_Fit = TypeVar("_Fit", bound=Fitted)
 
-def attributes(fit: Fit) -> dict[str, str]:
+
+def attributes(fit: Fitted) -> dict[str, str]:
     return {"inference_library": "jigo", "inference_library_version": jigo.__version__, "method": fit.method}
 
 
-def save(fit: Fit, file: str | os.PathLike[str]) -> None:
+def save(fit: Fitted, file: str | os.PathLike[str]) -> None:
     from jigo.api import record
     from jigo.posterior import storage
 
@@ -33,19 +33,7 @@ def save(fit: Fit, file: str | os.PathLike[str]) -> None:
     storage.save(file, storage.Saved(fit.posterior, fit.data, context), attributes(fit))
 
 
-def load(file: str | os.PathLike[str]) -> Fit:
-    """The fit that `fit.save` wrote. It needs neither the Stan file nor the data files, and unpickles nothing."""
-    from jigo.posterior import storage
-
-    posterior, data, context = storage.load(file)
-    (name, code), *included = context["sources"]
-    fit = Fit(Model(code=code, name=name, include_paths=dict(included)), data, posterior, lang=context["lang"])
-    fit.model.design = Design.from_plain(context["design"]) if "design" in context else None
-    fit.versions = context.get("versions")
-    return restore_draws(fit)
-
-
-def restore_draws(fit: Fit) -> Fit:
+def restore_draws(fit: _Fit) -> _Fit:
     """Let a fit from a file or another process make again, when asked, the draws that were too large to bring."""
 
     @functools.cache

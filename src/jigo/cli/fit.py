@@ -11,7 +11,7 @@ from jigo.messages import results as say
 from jigo.messages.errors import UsageError
 
 USAGE = "MODEL [DATA ...]"
-_FOR_ONE_FIT = ("save", "cmdstan-csv", "plot-kind")
+_FOR_ONE_FIT = ("save", "cmdstan-csv", "plot-kind", "plot-x")
 
 
 def add_arguments(parser: ArgumentParser) -> None:

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 def show(table: Table, arguments: Namespace, plot: Callable[..., object] | None = None) -> int:
     """Print the table, save the plot if --plot asks for it, and return the exit code that the warnings call for."""
-    from jigo.present.pages import printable
+    from jigo.messages.pages import printable
     from jigo.present.table import PAGE_ROWS
 
     if arguments.format == "table":

@@ -32,7 +32,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> int:
     from jigo.api.report import report_path
-    from jigo.present.pages import printable
+    from jigo.messages.pages import printable
 
     path = report_path(
         arguments.output, "formula" if options.is_formula(arguments.model) else PurePath(arguments.model).stem

@@ -26,7 +26,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> int:
-    from jigo.api.saving import load
+    from jigo.api.loading import load
 
     check_destinations(arguments)
     return give_results(load(arguments.fit), arguments)
@@ -43,7 +43,7 @@ def add_results(parser: ArgumentParser) -> None:
     parser._negative_number_matcher = re.compile(r"-\.?\d")  # as from Python 3.14, so that -0.1,0.1 is no option
     group.add_argument("--save", metavar="FILE", help=say.HELP_SAVE)
     group.add_argument("--cmdstan-csv", metavar="FOLDER", help=say.HELP_CMDSTAN_CSV)
-    options.add_plot(parser, KINDS)
+    options.add_plot(parser, KINDS).add_argument("--plot-x", metavar="COLUMN", help=say.HELP_PLOT_X)
 
 
 def _condition(word: str) -> str:
@@ -69,8 +69,9 @@ def decisions_from(arguments: Namespace) -> dict[str, Any]:
 
 def check_destinations(arguments: Namespace) -> None:
     """Refuse before the fit what would otherwise fail after it."""
-    if arguments.plot_kind and not arguments.plot:
-        raise UsageError(say.NEEDS_PLOT(option="plot-kind"))
+    for option, value in (("plot-kind", arguments.plot_kind), ("plot-x", arguments.plot_x)):
+        if value and not arguments.plot:
+            raise UsageError(say.NEEDS_PLOT(option=option))
     if arguments.save is not None:
         from jigo.posterior.writing import destination
 
@@ -90,4 +91,6 @@ def give_results(fit: Fit, arguments: Namespace) -> int:
         table.notes += tuple(PROBABILITY(condition=key, value=value) for key, value in probabilities.items())
     if arguments.plot_kind not in (None, "halfeye", "forest"):
         marks = {"prob": arguments.interval} if arguments.plot_kind == "steps" else {}
+    if arguments.plot_x:
+        marks = (marks if arguments.variables else {"prob": arguments.interval}) | {"x": arguments.plot_x}
     return show(table, arguments, partial(fit.plot, *arguments.variables, kind=arguments.plot_kind, **marks))

@@ -23,7 +23,6 @@ WARNED = Text(
 )
 NO_WARNINGS = Text("The fit has no warnings.", "この推定に警告はありません。")
 NOT_COMPUTED = Text("This cannot be computed.", "この項目は計算できません。")
-IN_ENGLISH = Text("{reason}", "理由（英語）：{reason}")
 
 DIMENSIONS = Text("Dimensions to estimate: {count:,}.", "推定する次元の数は {count:,} です。")
 PRINTED_IN_PART = Text(
@@ -72,8 +71,13 @@ FEW_SIMULATED = Text(
     "データが大きいため、生成したデータは {count:,} 組だけです。区間と確率は目安として見てください。",
 )
 ESTIMATES = Text(
-    "Marginal posteriors, with medians and highest-density intervals.",
-    "周辺事後分布。点は事後中央値、線は最高事後密度区間を示します。",
+    "Marginal posteriors, with medians and the intervals that the legend names.",
+    "周辺事後分布。点は事後中央値、線や帯は凡例に示す区間です。",
+)
+GENERATED = Text("Marginal posteriors of the generated quantities.", "生成量の周辺事後分布。")
+CURVE = Text(
+    "{y} against {x}, with the model's expected value and the range that it predicts for new observations.",
+    "{x} と {y} の関係。モデルによる期待値と、新しい観測値の予測範囲を重ねています。",
 )
 READING = Text(
     "EAP is the posterior mean and MED the median. The ETI is the equal-tailed credible interval, and the HDI the "
@@ -176,7 +180,7 @@ HOW = {
         "We sampled the posterior by Gibbs sampling.", "事後分布からのサンプリングにはギブスサンプリングを用いた。"
     ),
     "metropolis": Text(
-        "We sampled the posterior with the Metropolis–Hastings algorithm.",
+        "We sampled the posterior with the Metropolis-Hastings algorithm.",
         "事後分布からのサンプリングにはメトロポリス・ヘイスティングス法を用いた。",
     ),
     "variational": Text(

@@ -9,7 +9,8 @@ from typing import Any, Literal
 
 import numpy as np
 
-BARS = " ▁▂▃▄▅▆▇█"
+from jigo.messages.pages import BARS
+
 MISSING = "-"
 ROUNDING = 1e-15  # a relative spread below this is a few last bits: the quantity is a constant
 

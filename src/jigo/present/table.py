@@ -13,12 +13,12 @@ import numpy as np
 
 from jigo.data.options import whole_number
 from jigo.data.spelling import listing, suggestion
+from jigo.messages import pages
 from jigo.messages import tables as say
 from jigo.messages.errors import UsageError
 from jigo.messages.language import chosen_language
 from jigo.messages.results import COLUMNS_ARE, NO_COLUMN, NO_ROW
 from jigo.messages.text import translate
-from jigo.present import pages
 from jigo.present.columns import Column
 
 PAGE_ROWS = 60

@@ -21,9 +21,9 @@ from jigo.data.spelling import listing, suggestion
 from jigo.messages import plots as say
 from jigo.messages.errors import UsageError
 from jigo.messages.language import chosen_language
+from jigo.messages.pages import printable
 from jigo.messages.text import display_width, translate
 from jigo.posterior.writing import File, write_atomically
-from jigo.present.pages import printable
 from jigo.present.pictures import picture_format
 from jigo.present.plots.style import GREY, PAGE_WIDTH, Picture, encoded, fallback_family, our_style
 from jigo.present.plots.ticks import Spaced

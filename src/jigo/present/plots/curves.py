@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from jigo.marginals import Marginal
+from jigo.marginals import Draws, Marginal
 from jigo.present.columns import ROUNDING
 
 POINTS = 300
@@ -50,7 +50,7 @@ def is_constant(ends: Span) -> bool:
 def grid(ends: Span, marginals: Iterable[Marginal] = ()) -> np.ndarray:
     """Even points, and more where a marginal's mass lies, so that no narrow peak falls between them."""
     shares = np.r_[0.0002, 0.001, 0.003, np.linspace(0.008, 0.992, 80), 0.997, 0.999, 0.9998]
-    x = np.unique(np.concatenate([np.linspace(*ends, POINTS), *(one.quantile(shares) for one in marginals)]))
+    x = np.unique(np.concatenate([np.linspace(*ends, POINTS), *(marginal.quantile(shares) for marginal in marginals)]))
     return x[(x >= ends[0]) & (x <= ends[1])]
 
 
@@ -80,8 +80,10 @@ def curve(marginal: Marginal, ends: Span) -> Curve:
     mass = marginal.cdf(mode) - marginal.cdf(np.nextafter(mode, -np.inf)) if np.isfinite(mode) else 0
     if mass < _LEAST_ATOM:
         return Curve(x, capped(x, marginal.pdf(x)))
-    x = x[abs(x - mode) > (x[-1] - x[0]) / POINTS]
-    return Curve(x, capped(x, marginal.pdf(x)), atom=(mode, mass))
+    assert isinstance(marginal, Draws)
+    is_rest = marginal.values != mode
+    rest = Draws(marginal.values[is_rest], weights=None if marginal.weights is None else marginal.weights[is_rest])
+    return Curve(x, capped(x, (1 - mass) * rest.pdf(x)), atom=(mode, mass))
 
 
 def smoothed(edges: np.ndarray, shares: np.ndarray, count: float, integer: bool) -> tuple[np.ndarray, np.ndarray]:

@@ -49,7 +49,7 @@ def estimates(
     if sort is not None:
         groups = [replace(group, is_exchangeable=bool(sort)) for group in groups]
     panels = _panels(canvas, groups, kind, most)
-    logs = [is_logarithmic(panel, log) for panel in panels]
+    logs = [is_logarithmic(panel, bool(log) if _is_series(panel) else log) for panel in panels]
     # The highest density of x is not that of log x, while equal tails are the same on both scales.
     marks = Marks(prob, ("eti" if any(logs) else "hdi") if interval is None else interval, point, reference, rope)
     sizes = [_size(panel) for panel in panels]
@@ -119,7 +119,7 @@ def _single(canvas: Canvas, ax: Axes, group: Group, marks: Marks) -> None:
     if not len(shape.x):
         ax.set_xticks([])
     ax.spines["left"].set_visible(False)
-    lines = [_figures(marginal, marks, regions[0]), *marks.decisions(marginal, is_log)] if len(shape.x) else []
+    lines = [_figures(marginal, marks, regions[0], is_log), *marks.decisions(marginal, is_log)] if len(shape.x) else []
     canvas.remark(ax, *lines or [say.UNDEFINED])
 
 
@@ -133,13 +133,17 @@ def _density(marginal: Marginal, marks: Marks, region: np.ndarray, is_log: bool)
     return curve(marginal, joined([ends, (region.min(), region.max())]) if np.isfinite(region).all() else ends)
 
 
-def _figures(marginal: Marginal, marks: Marks, region: np.ndarray) -> str:
+def _figures(marginal: Marginal, marks: Marks, region: np.ndarray, is_log: bool) -> str:
     """The point and the widest interval, to two or three digits of the interval's width."""
     if is_constant(span(marginal)):
         return rounded(marginal.median())
     error = 1 if marginal.discrete else np.ptp(region, axis=1).max() / 60
-    pieces = " ∪ ".join(f"[{rounded(low, error)}, {rounded(high, error)}]" for low, high in region)
-    point = rounded(
+
+    def shown(value: float, error: float) -> str:
+        return rounded(value, min(error, value / 30) if is_log else error)
+
+    pieces = " ∪ ".join(f"[{shown(low, error)}, {shown(high, error)}]" for low, high in region)
+    point = shown(
         getattr(marginal, marks.point)(), error / 10 if marginal.discrete and marks.point == "mean" else error
     )
     fitting = (text for text in (f"{point}  {pieces}", point) if len(text) <= _MOST_FIGURES)

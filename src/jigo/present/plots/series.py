@@ -39,7 +39,7 @@ def series(
     point: str = "median",
     reference: float | None = None,
     rope: Sequence[float] | None = None,
-    log: bool | None = None,
+    log: bool = False,
 ) -> None:
     """A panel for each vector, and for each of a matrix's vectors that lie along the abscissa."""
     marks = Marks(prob, interval, point, reference, rope)
@@ -49,7 +49,7 @@ def series(
         canvas.note(say.SOME_SHOWN(shown=len(shown), total=len(panels)))
     band = Band(len(shown), 1 if len(shown) < 4 else 2, 2.4 if len(shown) == 1 else 1.6)
     for ax, (group, x) in zip(canvas.panels(band, width=PAGE_WIDTH), shown, strict=True):
-        draw_series(canvas, ax, group, x, marks, is_logarithmic([group], log))
+        draw_series(canvas, ax, group, x, marks, is_logarithmic([group], bool(log)))
     explain_bands(canvas, marks, is_posterior)
 
 
@@ -85,7 +85,6 @@ def _colours(marks: Marks) -> list[str]:
 
 
 def explain_bands(canvas: Canvas, marks: Marks, is_posterior: bool) -> None:
-    """Beside the keys of half-eyes or forests, the bands take the same names, and so need none of their own."""
     points, intervals = (say.POINTS, say.INTERVALS) if is_posterior else (say.PLAIN_POINTS, say.PLAIN_INTERVALS)
     canvas.key(points[marks.point], Line2D([], [], color=INK, linewidth=0.9))
     for prob, colour in reversed(list(zip(marks.probs, _colours(marks), strict=True))):

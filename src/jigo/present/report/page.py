@@ -10,9 +10,9 @@ from collections.abc import Callable, Collection, Sequence
 from importlib.resources import files
 from typing import Any, NamedTuple
 
+from jigo.messages import pages
 from jigo.messages import report as say
 from jigo.messages.text import translate
-from jigo.present import pages
 from jigo.present.columns import MISSING
 from jigo.present.pictures import japanese_font
 from jigo.present.plots.canvas import draw_figure

@@ -14,8 +14,8 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from jigo.messages.text import display_width
-from jigo.present.columns import BARS
 
+BARS = " ▁▂▃▄▅▆▇█"
 GAP = "  "
 _STAND_INS = {
     "∪": "U",
@@ -33,12 +33,14 @@ _STAND_INS = {
     "〜": "~",
 }
 _MARKUP = re.compile(r"[\\`*<>|&~$#!]|(?<![^\W_])_|_(?![^\W_])|\](?=[(\[:])|(?<=\w):(?=//)")
+# An interval breaks at its comma if the page is narrow, and a table that is still too wide scrolls.
 _STYLE = (
-    "<style>.jigo table{border-collapse:collapse;font-variant-numeric:tabular-nums}"
+    "<style>.jigo{max-width:100%;overflow-x:auto}"
+    ".jigo table{border-collapse:collapse;font-size:12px;font-variant-numeric:tabular-nums}"
     ".jigo caption{caption-side:top;text-align:left;font-weight:600;padding:.3em 0;color:inherit}"
-    ".jigo th,.jigo td{padding:.2em .6em;text-align:right;white-space:nowrap}"
+    ".jigo th,.jigo td{padding:.2em .45em;text-align:right}"
     ".jigo thead th{border-bottom:1px solid #888;vertical-align:bottom}"
-    ".jigo .text{text-align:left;white-space:normal}.jigo tbody th{font-weight:600}"
+    ".jigo .text{text-align:left}.jigo tbody th{font-weight:600}"
     ".jigo .gap{text-align:left;opacity:.6}.jigo svg{fill:#4477aa;vertical-align:middle}"
     ".jigo p{margin:.4em 0;max-width:60em}.jigo .warning{border-left:3px solid #d55e00;padding-left:.6em}</style>"
 )
@@ -68,7 +70,7 @@ def as_text(page: Page, width: int | None) -> str:
     page, has_bars = _for_console(page), _can_print(BARS)
     headings = [list(map(printable, heading.split("\n"))) for heading in page.headings]
     height = max(map(len, headings))
-    head = [list(line) for line in zip(*([""] * (height - len(one)) + one for one in headings), strict=True)]
+    head = [list(line) for line in zip(*([""] * (height - len(lines)) + lines for lines in headings), strict=True)]
     body = [row if isinstance(row, str) else list(map(printable, row)) for row in page.rows]
     full = head + [row for row in body if not isinstance(row, str)]
     widths = [max(map(display_width, column)) for column in zip(*full, strict=True)]
@@ -80,7 +82,7 @@ def as_text(page: Page, width: int | None) -> str:
         pads = ((i, " " * (widths[i] - display_width(row[i]))) for i in panel)
         return GAP.join(pad + row[i] if page.kinds[i] == "number" else row[i] + pad for i, pad in pads).rstrip()
 
-    rule = ["-" * one for one in widths]
+    rule = ["-" * cells for cells in widths]
     blocks = [printable(page.title)]
     for panel in _panels(shown, widths, width) if page.rows else ():
         blocks.append("\n".join(filter(None, (line(row, panel) for row in [*head, rule, *body]))))
@@ -173,6 +175,6 @@ def _histogram(bars: str) -> str:
     top = len(BARS) - 1
     steps = "".join(f"V{top - BARS.index(bar)}h1" for bar in bars)
     return (
-        f'<svg width="72" height="16" viewBox="0 0 {len(bars) or 1} {top}" preserveAspectRatio="none" '
+        f'<svg width="56" height="16" viewBox="0 0 {len(bars) or 1} {top}" preserveAspectRatio="none" '
         f'aria-hidden="true"><path d="M0 {top}{steps}V{top}z"/></svg>'
     )
