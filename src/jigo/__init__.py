@@ -22,9 +22,9 @@ TYPE_CHECKING = False  # Importing `typing` would take longer than all the rest 
 if TYPE_CHECKING:
     from jigo.api.comparing import compare as compare
     from jigo.api.fit import Fit as Fit
+    from jigo.api.loading import load as load
     from jigo.api.model import Model as Model
     from jigo.api.priors import elicit as elicit
-    from jigo.api.saving import load as load
 
 __version__ = "0.1.0"
 
@@ -34,7 +34,7 @@ _HOMES = {
     "Model": "jigo.api.model",
     "elicit": "jigo.api.priors",
     "compare": "jigo.api.comparing",
-    "load": "jigo.api.saving",
+    "load": "jigo.api.loading",
 }
 __all__ = [
     "DataError",

@@ -219,7 +219,8 @@ class Fit:
 
         `kind` is one of halfeye, forest, update, steps, trace, rank, pairs, predictive and sensitivity. `ax` is one
         Matplotlib axes or an array of them, and `file` a PNG, SVG or PDF to save. Half-eyes and forests take `prob`
-        (one or several), `interval` ("hdi" or "eti"), `point` ("median", "mean" or "mode") and `reference`.
+        (one or several), `interval` ("hdi" or "eti"), `point` ("median", "mean" or "mode"), `reference`,
+        `rope`, `log` and `sort`. With names, `x=` draws each as a series against that column.
         With no names, `x=` gives the data along that column, with expected and predicted bands; it takes `by`.
         """
         from jigo.api.plotting import plot
@@ -428,13 +429,15 @@ class Fit:
     def to_arviz(self, *names: str, derived: bool = True) -> Any:
         """An InferenceData under ArviZ 0.x, and a DataTree under ArviZ 1.x.
 
-        With `derived`, it has the pointwise log likelihood, the prior and both predictives, where they have an answer.
+        With `derived`, it has the log likelihood and log prior, the prior and both predictives, where they exist.
         """
+        from jigo.api.comparing import units_of
         from jigo.api.groups import derived_groups
         from jigo.api.saving import attributes
         from jigo.posterior.groups import make_groups, to_arviz
 
-        variables, (extra, observed) = self.posterior.whole(names), derived_groups(self) if derived else ({}, [])
+        variables = self.posterior.whole(names)
+        extra, observed = derived_groups(self, lambda: units_of(self)) if derived else ({}, [])
         data = {name: value for name, value in self.data.items() if name not in self.absent}
         groups = make_groups(self.posterior, data, variables, extra, observed)
         return to_arviz(groups, attributes(self), own=[title for title in extra if title.endswith("predictive")])

@@ -118,8 +118,8 @@ class Prediction:
 
         By default a forecast follows its past, expected values are a forest, and censored data is a survival curve.
         """
-        from jigo.api.plotting import plot_prediction
         from jigo.present.plots import regression, render
+        from jigo.present.plots.outcomes import plot_prediction
 
         options, shown = options | {"lang": lang or self.lang}, names or tuple(self)
         if kind is None and all(name in self.past for name in shown):

@@ -23,8 +23,8 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> int:
     from jigo.api.comparing import compare
+    from jigo.api.loading import load
     from jigo.api.model import Model
-    from jigo.api.saving import load
     from jigo.data.sources import WORD
 
     words = [arguments.model, *arguments.data]

@@ -127,11 +127,12 @@ def add_interval(group: _ArgumentGroup) -> None:
     group.add_argument("--interval", type=mass, default=0.95, metavar="P", help=say.INTERVAL)
 
 
-def add_plot(parser: ArgumentParser, kinds: Sequence[str] = ()) -> None:
+def add_plot(parser: ArgumentParser, kinds: Sequence[str] = ()) -> _ArgumentGroup:
     group = parser.add_argument_group("plot")
     group.add_argument("--plot", type=picture, metavar="FILE", help=say.PLOT)
     if kinds:
         group.add_argument("--plot-kind", choices=kinds, metavar="KIND", help=say.PLOT_KIND(kinds=", ".join(kinds)))
+    return group
 
 
 def picture(word: str) -> str:

@@ -52,6 +52,6 @@ def fit_from(arguments: Namespace) -> Fit:
         raise UsageError(say.SAVED_HAS_DATA + hint)
     if unused := [key for key in options.fitting_from(arguments) if key not in _FOR_ANY_FIT]:
         raise UsageError(say.SAVED_NOT_REFITTED(option=unused[0].replace("_", "-")))
-    from jigo.api.saving import load
+    from jigo.api.loading import load
 
     return load(arguments.model)

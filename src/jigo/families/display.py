@@ -17,7 +17,8 @@ from jigo.marginals.base import Marginal
 from jigo.marginals.intervals import Interval
 from jigo.messages import families as say
 from jigo.messages.errors import NoAnswerError
-from jigo.messages.text import display_width, translate
+from jigo.messages.pages import Page, as_html, as_text
+from jigo.messages.text import translate
 
 _MOST_ROWS = 12  # for each part of θ
 
@@ -125,22 +126,15 @@ class Summary:
                 notes.append(say.EVIDENCE(value=family.log_evidence()))
         self.notes += map(self._translated, notes)
 
+    def _page(self) -> Page:
+        headings, *rows = self.rows or [[""]]
+        return Page(self.title, headings, ["text"] + ["number"] * (len(headings) - 1), rows, self.notes, (), self.lang)
+
     def __repr__(self) -> str:
-        widths = [max(map(display_width, column)) for column in zip(*self.rows, strict=True)]
-        lines = []
-        for row in self.rows:
-            gaps = [" " * (width - display_width(cell)) for cell, width in zip(row, widths, strict=True)]
-            lines.append("  ".join([row[0] + gaps[0], *map(str.__add__, gaps[1:], row[1:])]))
-        return "\n".join([self.title, *lines, *self.notes])
+        return as_text(self._page(), None)
 
     def _repr_html_(self) -> str:
-        rows = (
-            "".join(f"<{tag}>{escape(cell)}</{tag}>" for cell in row)
-            for tag, row in zip(["th"] + ["td"] * len(self.rows), self.rows, strict=False)
-        )
-        table = "".join(f"<tr>{row}</tr>" for row in rows)
-        notes = "<br>".join(map(escape, self.notes))
-        return f"<div><b>{escape(self.title)}</b><table>{table}</table>{self._plots()}<p>{notes}</p></div>"
+        return as_html(self._page()) + self._plots()
 
     def _plots(self) -> str:
         if not self.rows:

@@ -45,10 +45,6 @@ STATISTICS = {
     "max": Text("max", "最大値"),
     "zeros": Text("zeros", "ゼロの割合"),
 }
-EXTREME_STATISTIC = Text(
-    "The model seldom reproduces the observed {statistic}: fewer than 1% of its predictions reach it.",
-    "モデルは観測された{statistic}をほとんど再現しません。そこに届く予測は 1% 未満です。",
-)
 
 LINE = Text("line {line} ({text})", "{line} 行目({text})")
 ON_LINE = Text("on line {line}, {reason}", "{line} 行目で、{reason}")

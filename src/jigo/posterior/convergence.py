@@ -11,7 +11,7 @@ import numpy as np
 FEWEST_DRAWS = 4  # in a chain; each half needs a variance
 _BLOCK_VALUES = 2**17  # quantities are taken in blocks that stay in the processor's cache
 _DIRECT_LAGS = 8, 24  # most autocorrelations of a good sampler end this early, where sums beat the FFT
-_ROUNDING = 1e-13  # a smaller relative range is rounding error, as on a correlation matrix's diagonal
+_ROUNDING = 1e-14  # a smaller relative range is rounding error, as on a correlation matrix's diagonal
 
 
 class Convergence(NamedTuple):

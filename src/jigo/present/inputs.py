@@ -34,7 +34,9 @@ def _values(variable: Declared, data: Data) -> str:
         return say.LEVELS(count=len(labels), labels=listing(labels, 5))
     if values.size <= 1:
         return "".join(rounded(value) for value in values.ravel().tolist())
-    return say.RANGE(low=rounded(np.fmin.reduce(values, None)), high=rounded(np.fmax.reduce(values, None)))
+    low, high = np.fmin.reduce(values, None), np.fmax.reduce(values, None)
+    error = (high - low) / 100 if values.dtype.kind == "f" and high - low < 1e-4 * abs(high) else np.nan
+    return say.RANGE(low=rounded(low, error), high=rounded(high, error))
 
 
 def _source(origin: Origin) -> str:
