@@ -141,6 +141,9 @@ class OwnTable(Protocol):
     """A formula's table, whose columns the program's data is computed from."""
 
     @property
+    def outcome_columns(self) -> Sequence[str]: ...
+
+    @property
     def columns(self) -> effects.Table: ...
     def translate(self, data: object, reading: Reading) -> tuple[object, Reading]: ...
 
@@ -239,7 +242,9 @@ class Predictive:
         own, table = effects.program_columns(self.fitted), self.table
         if table is None:
             return own
-        return effects.Columns(table.columns, lambda rows: table.translate(rows, {}), own.aliases, own.outcomes)
+        return effects.Columns(
+            table.columns, lambda rows: table.translate(rows, {}), own.aliases, table.outcome_columns
+        )
 
     def effect(self, column: str, between: Sequence[object] | None, by: object, outcome: str | None) -> Prediction:
         with progress_bar(self.progress, self.lang) as report:

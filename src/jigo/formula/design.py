@@ -56,6 +56,10 @@ class Design:
             for name, (values, labels) in self.table.items()
         }
 
+    @property
+    def outcome_columns(self) -> Sequence[str]:
+        return cast(Sequence[str], self.learnt["outcome columns"])
+
     def translate(self, data: object, reading: Reading) -> Sources:
         """New rows, in the table's own columns, as data for the program. They need no outcome."""
         from jigo.formula.reading import read_table

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import copy
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from typing import NamedTuple, cast
 
 import numpy as np
 import pandas as pd
+import polars as pl
 
 from jigo.data.forked import safe_after_fork
 from jigo.data.frames import read_frame
@@ -63,13 +63,25 @@ def read_table(
         raise UsageError(say.BAD_LEVELS)
     own_levels = {name: labels for name, labels in levels.items() if fold(name) in map(fold, wanted)}
     rows = Rows(table if len(complete) == rows.count else table.take(complete), own_levels, rows.learnt)
+    predictors = {
+        *formula.predictor_columns(),
+        *(trials.columns if (trials := formula.additions.get("trials")) else ()),
+    }
+    rows.remember("outcome columns", lambda: [name for name in formula.outcome_columns() if name not in predictors])
     frame = model_frame(formula, family, rows, to_fit=to_fit)
     binding = bind_frame(frame, table, complete)
     options = {
         "columns": binding.columns | dict(cast(Mapping[str, str], reading.get("columns") or {})),
         "levels": binding.levels | {name: labels for name, labels in levels.items() if name not in own_levels},
     }
-    return Read(frame, rows, Sources([binding.table, *others], {**reading, **options}))
+    return Read(
+        frame,
+        rows,
+        Sources(
+            [binding.table, {size: len(labels) for size, labels in binding.levels.items()}, *others],
+            {**reading, **options},
+        ),
+    )
 
 
 def _open_table(data: object, wanted: Sequence[str], reading: Reading) -> tuple[DataTable, list[object]]:
@@ -96,24 +108,20 @@ def _open_table(data: object, wanted: Sequence[str], reading: Reading) -> tuple[
 
 def _table_of(columns: Mapping[str, object], source: str) -> DataTable:
     """A single value stands for a column that has it in every row."""
-    sized = {name: values for name, values in columns.items() if np.ndim(cast(Sequence[object], values))}
     try:
-        series = {name: _series(values) for name, values in sized.items()}
-        (count,) = {len(values) for values in series.values()} or {1}
+        series = [_series(values) for values in columns.values()]
     except (ValueError, TypeError):
         raise DataError(say.UNEQUAL_COLUMNS(source=source)) from None
-    frame = pd.DataFrame({name: series.get(name, values) for name, values in columns.items()}, index=range(count))
-    return replace(read_frame(frame, source, None), source=source)
+    sizes = {len(column) for column, values in zip(series, columns.values(), strict=True) if not np.isscalar(values)}
+    if len(sizes) > 1:
+        raise DataError(say.UNEQUAL_COLUMNS(source=source))
+    count = max(sizes, default=1)
+    series = [column if len(column) == count else column.gather(np.zeros(count, int)) for column in series]
+    return DataTable(source, list(map(str, columns)), series, range(1, count + 1))
 
 
-def _series(values: object) -> pd.Series:
-    """By position: a pandas index must not reorder or join the rows."""
-    if isinstance(values, pd.Series):
-        return values.reset_index(drop=True)
-    if (
-        hasattr(values, "to_list")
-        and (categories := getattr(getattr(values, "dtype", None), "categories", None)) is not None
-        and hasattr(categories, "to_list")
-    ):
-        return pd.Series(pd.Categorical(values.to_list(), categories.to_list(), ordered=True))
-    return pd.Series(values.to_numpy() if hasattr(values, "to_numpy") else values)
+def _series(values: object) -> pl.Series:
+    """As the column of a data frame is read, so that gaps and ordered categories are kept."""
+    if isinstance(values, pl.Series):
+        return values
+    return read_frame(pd.Series(values).to_frame("column").reset_index(drop=True), "", None).columns[0]

@@ -21,7 +21,7 @@ from jigo.messages.errors import DataError
 DEFAULT_DIMENSION = 10  # mgcv's, and so brms's
 MOST_DIMENSIONS = 100
 _MOST_KNOTS = 300  # more would cost time, and leave the leading eigenvectors as they are
-_BLOCK = 20_000  # rows whose distances to the knots are held at once
+_BLOCK = 2_000  # rows whose distances to the knots are held at once
 
 
 class Smooth(NamedTuple):
@@ -62,6 +62,8 @@ def _learn(values: Numbers, dimension: int | None, variable: Variable) -> tuple[
         raise DataError(say.BAD_DIMENSION(term=variable.text, distinct=len(distinct), most=MOST_DIMENSIONS))
     lowest, width = float(distinct[0]), float(distinct[-1] - distinct[0])
     x, knots = (values - lowest) / width, (distinct - lowest) / width
+    if len(x) > _BLOCK:
+        x = np.quantile(x, np.linspace(0, 1, _BLOCK))  # enough for the averages below
     if len(knots) > _MOST_KNOTS:
         knots = np.quantile(knots, np.linspace(0, 1, _MOST_KNOTS))
     eigenvalues, eigenvectors = np.linalg.eigh(energy := _radial(knots, knots))
