@@ -124,6 +124,8 @@ def build_floors(home):
     uv_install(home, *python, "--resolution", "lowest-direct", "--only-binary", ":all:", *PROJECT["dependencies"])
     listing = [home / "uv" / "bin" / "uv", "pip", "freeze", "--quiet", *python]
     oldest = subprocess.run(listing, capture_output=True, text=True, check=True).stdout.split()
+    # Later releases of pyparsing warn of every call that an old Matplotlib makes.
+    oldest = [pin for pin in oldest if not pin.startswith("pyparsing==")] + ["pyparsing<3.3"]
     uv_install(home, *python, *oldest, *TEST_PACKAGES)
 
 

@@ -2,10 +2,14 @@
 
 import re
 import struct
+import sys
 
 import llvmlite.binding as llvm
+import numpy as np
 import pytest
+from scipy import stats
 
+import jigo
 from jigo.compiler import stages
 from jigo.compiler.llvm import jit
 from jigo.compiler.options import Options
@@ -17,6 +21,7 @@ APPLE_SILICON = jit.Target("arm64-apple-darwin23.0.0", "apple-m1", "", 2)
 INTEL_MAC = jit.Target("x86_64-apple-darwin21.0.0", "skylake", "", 4)
 ARM_LINUX = jit.Target("aarch64-unknown-linux-gnu", "neoverse-n1", "", 2)
 WINDOWS = jit.Target("x86_64-pc-windows-msvc-elf", "x86-64", "", 2)
+IMPLICIT = ("memset", "bzero", "memcpy")  # what LLVM may call unasked
 LIKELIHOODS = {
     "exp": "k ~ poisson_log(a + b * x);",
     "log": "for (n in 1:N) target += log(a * a + x[n]);",
@@ -82,3 +87,32 @@ def test_windows_gets_an_elf_object_with_its_own_calling_convention_and_stack_pr
     assert jit.object_code(text, WINDOWS).startswith(b"\x7fELF")
     assert re.search(r"movabsq\s+\$__chkstk", assembly)
     assert re.search(r"pushq\s+%rsi", assembly)  # which a function must preserve only on Windows
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="Linux alone has both JITLink and, near enough, macOS's calls")
+def test_a_mach_o_object_links_and_runs_here(monkeypatch):
+    """All but the operating system is as on a Mac: the object's format, its relocations, and the linker."""
+    here = jit.target("native")
+    mac = here._replace(triple=(INTEL_MAC if here.triple.startswith("x86_64") else APPLE_SILICON).triple)
+    load, resolve = jit.load, jit.resolve
+
+    def load_with_underscores(code, symbols, entries):
+        """On a Mac, the linker adds them."""
+        assert code.startswith(b"\xcf\xfa\xed\xfe")
+        library = load(code, [f"_{symbol}" for symbol in symbols], [f"_{entry}" for entry in entries])
+        library.update({entry: library[f"_{entry}"] for entry in entries})
+        return library
+
+    monkeypatch.setattr(jit, "target", lambda choice: mac)
+    monkeypatch.setattr(jit, "load", load_with_underscores)
+    monkeypatch.setattr(jit, "resolve", lambda symbol: resolve(symbol.removeprefix("_")))
+    monkeypatch.setattr(jit, "implicit_symbols", lambda: {f"_{name}": resolve(f"c.{name}")[0] for name in IMPLICIT})
+    code = """data { int N; vector[N] x; array[N] int k; } parameters { real a; real b; }
+    model { k ~ poisson_log(a + b * x); target += sin(a) + x[k[1]] * b; }"""
+    x, k = np.linspace(-1, 1, 21), np.arange(21) % 4 + 1
+    value, gradient = jigo.Model(code=code).bind({"x": x, "k": k}).log_density_gradient(np.array([0.3, 0.7]))
+    mean = np.exp(0.3 + 0.7 * x)
+    assert value == pytest.approx(stats.poisson(mean).logpmf(k).sum() + np.sin(0.3) - 0.7)
+    assert gradient == pytest.approx([(k - mean).sum() + np.cos(0.3), (k - mean) @ x - 1])
+    with pytest.raises(jigo.DataError, match=r"k\[1\] is 22"):
+        jigo.Model(code=code).bind({"x": x, "k": k + 21})
