@@ -221,8 +221,7 @@ def test_the_cost_counts_rows_factorisations_and_solvers():
     rows, factorised = graph_of("x ~ normal(X * b, s);"), graph_of("b ~ multi_normal(rep_vector(a, K), M);")
     small, large = {"N": 1000, "K": 100}, {"N": 2000, "K": 200}
     assert rows.cost(large) / rows.cost(small) == pytest.approx(4, rel=0.1)
-    assert rows.cost(large, with_rows=False) == 0
-    assert factorised.cost(large, with_rows=False) / factorised.cost(small) == pytest.approx(8, rel=0.1)
+    assert factorised.cost(large) / factorised.cost(small) == pytest.approx(8, rel=0.1)
     assert graph_of("target += ode_rk45(slope, b, 0, {1.0}, s)[1];").has_solver and not rows.has_solver
 
 

@@ -119,3 +119,31 @@ def test_a_drawing_of_many_points_stays_within_the_nesting_limit(model):
 def test_refusals(model, priors, error, words):
     with pytest.raises(error, match=words):
         model.with_priors(priors)
+
+
+@pytest.mark.parametrize(
+    "statement",
+    [
+        "to_vector(B) ~ normal(1, 2);",
+        "for (i in 1:2) B[i] ~ normal(1, 2);",
+        "B[1] ~ normal(1, 2); B[2, 1] ~ normal(1, 2); B[2, 2:3] ~ normal(1, 2);",
+        "for (j in 1:3) { real m = 1; target += normal_lpdf(col(B, j) | m, 2); }",
+    ],
+)
+def test_elements_are_taken_out_of_any_statement(statement):
+    model = jigo.Model(code=f"parameters {{ matrix[2, 3] B; }} model {{ {statement} }}")
+    density = model.with_priors({"B[2,3]": "cauchy(0, 1)", "B[2,2]": "flat"}).bind()
+    values = np.arange(6.0).reshape(2, 3)
+    expected = stats.norm.logpdf([0, 1, 2, 3], 1, 2).sum() + stats.cauchy.logpdf(5)
+    assert density.log_density(density.unconstrain({"B": values})) == pytest.approx(expected)
+
+
+def test_an_element_keeps_the_others_truncation_and_is_refused_beside_a_normaliser_that_varies():
+    head = "parameters { real m; vector<lower=0>[3] v; } model { m ~ normal(0, 1); "
+    density = jigo.Model(code=head + "v[2:] ~ normal(m, 1) T[0, ]; }").with_priors({"v[3]": "flat"}).bind()
+    expected = stats.norm.logpdf(0.4) + stats.truncnorm.logpdf(2, -0.4, np.inf, 0.4)
+    assert density.term_totals(density.unconstrain({"m": 0.4, "v": [1, 2, 3]}))[:-1].sum() == pytest.approx(expected)
+    for joint in ("; target += -", " - "):
+        model = jigo.Model(code=head + f"target += normal_lpdf(v | m, 1){joint}3 * normal_lccdf(0 | m, 1); }}")
+        with pytest.raises(NoAnswerError, match="cannot be taken out"):
+            model.with_priors({"v[3]": "flat"})

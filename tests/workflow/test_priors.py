@@ -4,6 +4,7 @@ Seeds are fixed. With other seeds, a comparison at four standard errors would fa
 """
 
 import json
+import math
 import multiprocessing
 from concurrent.futures import ProcessPoolExecutor
 
@@ -279,3 +280,22 @@ def test_commands(tmp_path, capsys):
     assert (
         run("elicit", "beta", "--mean", 0.5, "--observations", 100)["rows"][0]["statement"] == "theta ~ beta(50, 50);"
     )
+
+
+def test_a_constant_has_no_shift():
+    code = """parameters { real<lower=0, upper=1> p; real a; real b; }
+    transformed parameters { vector[3] c = [0.1, (p / 3 + 0.7) + (1 - p) / 3, p]'; }
+    model { p ~ beta(2, 8); a ~ normal(0, 1); b ~ cauchy(0, 1); 3 ~ binomial(10, p); }"""
+    verdict = jigo.Model(code=code).fit(seed=1, chains=2, cores=1).sensitivity(variables="c", refits=0)["c"]
+    for constant in verdict.elements[:2]:
+        assert constant.verdict == "robust" and constant.distance == 0 and math.isnan(constant.shift)
+    assert abs(verdict.elements[2].shift) > 0.3
+
+
+def test_a_long_analysis_shows_its_progress(monkeypatch, capsys):
+    monkeypatch.setattr("jigo.present.progress.PATIENCE", 0)
+    fit = jigo.Model(code="parameters { real a; } model { a ~ normal(0, 1); 1 ~ normal(a, 1); }").fit(seed=1)
+    fit.sensitivity(progress=False)
+    assert not capsys.readouterr().err
+    fit.sensitivity(progress=True)
+    assert "Trying other priors" in capsys.readouterr().err

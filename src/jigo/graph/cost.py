@@ -26,7 +26,7 @@ def is_solver(node: Expr) -> bool:
     return node.op == "call" and node.name != "map_rect" and any(part.op == "function" for part in node.args)
 
 
-def gradient_cost(algebra: Algebra, roots: Sequence[Expr], values: Values, with_rows: bool) -> float:
+def gradient_cost(algebra: Algebra, roots: Sequence[Expr], values: Values) -> float:
     """Each node that depends on a parameter counts once for each value of its counters."""
     sizes: dict[Expr, float] = {}
 
@@ -63,16 +63,8 @@ def gradient_cost(algebra: Algebra, roots: Sequence[Expr], values: Values, with_
         return passes(node) * cells * (_FUNCTION if is_function else 1)
 
     moving: set[Expr] = set()
-    recurrent: set[Expr] = set()
     for node in walk(*roots, under=inputs):
         is_parameter = node.op == "variable" and node.variable is not None and node.variable.origin == "parameters"
         if is_parameter or node.stored or not moving.isdisjoint(node.args):
             moving.add(node)
-        if node.stored or not recurrent.isdisjoint(node.args):
-            recurrent.add(node)
-    counted = (node for node in moving if with_rows or node in recurrent or _is_routine(node))
-    return _REVERSE_MODE * math.fsum(map(work, counted))
-
-
-def _is_routine(node: Expr) -> bool:
-    return node.op == "user" or (node.op == "call" and any(not part.type.is_scalar for part in node.args))
+    return _REVERSE_MODE * math.fsum(map(work, moving))

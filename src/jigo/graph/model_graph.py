@@ -262,12 +262,9 @@ class ModelGraph:
                 total = self.algebra.total(counter, total)
         return total
 
-    def cost(self, values: Values, *, with_rows: bool = True) -> float:
-        """About how many arithmetic operations a gradient takes with these data, before any rows are merged.
-
-        Without the rows, it counts only matrix routines, solvers and recurrences, which the compiler does not merge.
-        """
-        return cost.gradient_cost(self.algebra, self._parts, values, with_rows)
+    def cost(self, values: Values) -> float:
+        """About how many arithmetic operations a gradient takes with these data, before any rows are merged."""
+        return cost.gradient_cost(self.algebra, self._parts, values)
 
     @cached_property
     def has_solver(self) -> bool:

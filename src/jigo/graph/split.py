@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 
 from jigo.graph.sums import Summand, density_groups, summands
+from jigo.graph.usage import usage
 from jigo.library import registry
 from jigo.library.types import REAL
 from jigo.syntax import tree
@@ -71,12 +72,6 @@ def _operation(span: tree.Span, name: str, symbol: str, *operands: Expression) -
 
 def _reads(*nodes: Node) -> set[Declaration]:
     return {node.declaration for node in tree.walk(*nodes) if isinstance(node, tree.Variable)}
-
-
-def _writes(*nodes: Node) -> set[Declaration]:
-    targets = [node.target for node in tree.walk(*nodes) if isinstance(node, tree.Assign)]
-    unpacked = [target for target in targets if isinstance(target, tree.TupleLiteral)]
-    return _reads(*unpacked, *filter(None, map(tree.root_variable, targets)))
 
 
 def _is_pure(*nodes: Node) -> bool:
@@ -207,7 +202,7 @@ def _replay(variable: Declaration, program: tree.Program) -> None:
     taken = {one.name for one in (*block, *program.model[:end]) if isinstance(one, Declaration)}
     changed: set[Declaration] = set()  # by this statement or a later one
     for statement, part in zip(reversed(block), reversed(rewritten), strict=True):
-        changed |= _writes(statement)
+        changed |= usage(statement).writes
         if part != [statement]:
             own = {node for node in tree.walk(*part) if isinstance(node, Declaration)}
             if changed & _reads(*part) or not _is_pure(*part) or taken & {one.name for one in own}:

@@ -19,6 +19,7 @@ from jigo.messages import priors as say
 from jigo.messages import swaps
 from jigo.messages.errors import DataError, EvaluationError, ImproperError, JigoError, NoAnswerError, UsageError
 from jigo.model.compiled import CompiledModel
+from jigo.model.cost import gradient_nanoseconds
 from jigo.model.density import Density
 from jigo.model.improper import refuse_unused_parameters
 from jigo.model.swap import rewrite
@@ -32,8 +33,9 @@ from jigo.workflow.running import refit_options
 Progress = Callable[..., None]  # (done, total, phase)
 CLOSED = ("exact", "quadrature")
 DEFAULT_REFITS = 4  # for priors that the user did not name
-_LONGER_DRAWS, _LONGER_VALUES, _LONGER_OPERATIONS = 40_000, 2_000_000, 2e9  # about a second
-_OPERATIONS_PER_COORDINATE = 100
+# A verdict in doubt is settled by a longer run, of at most this many draws, stored values and nanoseconds.
+_LONGER_DRAWS, _LONGER_VALUES, _LONGER_NANOSECONDS = 40_000, 2_000_000, 5e8
+_LEAST_LENGTHENING = 3  # a smaller factor would hardly shrink the error
 # With much data these take nearly as long as the fit, and an audit and a sensitivity analysis both need them.
 _TOTALS: WeakKeyDictionary[Posterior, tuple[Density, np.ndarray]] = WeakKeyDictionary()
 
@@ -82,12 +84,9 @@ class Study:
         density, (chains, draws) = self.density, self.posterior.shape
         factor = min(_LONGER_DRAWS, _LONGER_VALUES // sum(one.size for one in density.outputs)) // (chains * draws)
         if not self.is_closed:
-            merged_rows = density.prepare(Gradient).divisible
-            routines = density.model.graph.cost(density.values, with_rows=False)
-            operations = merged_rows + routines + _OPERATIONS_PER_COORDINATE * density.dim
-            cost = self.posterior.details.get("gradients", math.inf) * operations
-            factor = min(factor, int(_LONGER_OPERATIONS / max(cost, 1)))
-        if factor < 3:
+            nanoseconds = self.posterior.details.get("gradients", math.inf) * gradient_nanoseconds(density)
+            factor = min(factor, int(_LONGER_NANOSECONDS / max(nanoseconds, 1)))
+        if factor < _LEAST_LENGTHENING:
             return None
         sizes = {"draws": draws * factor}
         if self.is_closed:
