@@ -41,7 +41,7 @@ def fit_with_priors(model: Model, priors: Any, data: Any, method: str, roles: St
     if is_one_fit and isinstance(priors, Mapping) and any("[" in str(key) for key in priors):
         from jigo.inference.outputs import variables
 
-        priors = _numbered(priors, {one.name: one for one in variables(_bound(model, data, options))})
+        priors = _numbered(priors, {variable.name: variable for variable in variables(_bound(model, data, options))})
     model, swaps = with_priors(model, priors, roles)
     if any(swap.choice.has_gap for swap in swaps):
         if method not in ("auto", "quadrature") or (is_one_fit and _bound(model, data, options).dim > 2):
@@ -65,7 +65,7 @@ def _numbered(priors: Any, variables: Mapping[str, Variable]) -> Any:
         return variable.element_name(index)
 
     if isinstance(priors, list | tuple):
-        return [_numbered(one, variables) for one in priors]
+        return [_numbered(mapping, variables) for mapping in priors]
     return {number(key): prior for key, prior in priors.items()} if isinstance(priors, Mapping) else priors
 
 

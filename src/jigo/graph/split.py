@@ -97,11 +97,13 @@ def _names(part: Summand, variable: Declaration) -> bool:
 
 def _accumulators(statements: Sequence[Statement], home: Sequence[Statement]) -> Iterator[Declaration]:
     """The real variables of `home` that one of the statements, which may change meanwhile, adds to the target."""
-    untried = {one for one in home if isinstance(one, Declaration) and one.type == REAL}
+    untried = {statement for statement in home if isinstance(statement, Declaration) and statement.type == REAL}
     for _ in range(_MOST_ACCUMULATORS):
-        parts = (part for one in statements if isinstance(one, Increment) for part in summands(one.value))
+        parts = (
+            part for statement in statements if isinstance(statement, Increment) for part in summands(statement.value)
+        )
         added = (part.value.declaration for part in parts if isinstance(part.value, tree.Variable))
-        if (variable := next((one for one in added if one in untried), None)) is None:
+        if (variable := next((variable for variable in added if variable in untried), None)) is None:
             return
         untried.remove(variable)
         yield variable
@@ -157,7 +159,7 @@ def _as_increments(variable: Declaration, statements: Sequence[Statement]) -> li
         else:
             return None
     is_gone = variable not in _reads(*(statement for part in result for statement in part))
-    origins = {one.origin for value in added for variate in _variates(value) for one in variate}
+    origins = {read.origin for value in added for variate in _variates(value) for read in variate}
     is_worthwhile = "parameters" in origins or (origins and all(map(_stand_alone, added)))
     return result if is_started and is_gone and is_worthwhile else None
 
@@ -199,13 +201,13 @@ def _replay(variable: Declaration, program: tree.Program) -> None:
         return
     end, rest = flush
     repeated: list[Statement] = []
-    taken = {one.name for one in (*block, *program.model[:end]) if isinstance(one, Declaration)}
+    taken = {statement.name for statement in (*block, *program.model[:end]) if isinstance(statement, Declaration)}
     changed: set[Declaration] = set()  # by this statement or a later one
     for statement, part in zip(reversed(block), reversed(rewritten), strict=True):
         changed |= usage(statement).writes
         if part != [statement]:
             own = {node for node in tree.walk(*part) if isinstance(node, Declaration)}
-            if changed & _reads(*part) or not _is_pure(*part) or taken & {one.name for one in own}:
+            if changed & _reads(*part) or not _is_pure(*part) or taken & {inner.name for inner in own}:
                 return
             repeated[:0] = part
     program.model[end : end + 1] = [*repeated, *rest]

@@ -63,7 +63,9 @@ def _is_mass(node: Expression, density: Expression) -> bool:
     """Whether it is a multiple of the log probability of a range under the density's family."""
     match node:
         case Call(operator="*", arguments=[left, right]):
-            return any(is_fixed(one) and _is_mass(other, density) for one, other in ((left, right), (right, left)))
+            return any(
+                is_fixed(factor) and _is_mass(other, density) for factor, other in ((left, right), (right, left))
+            )
         case Call(name="log_diff_exp"):
             return all(_is_mass(argument, density) for argument in node.arguments)
     return (

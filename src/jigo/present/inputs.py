@@ -15,15 +15,15 @@ from jigo.present.table import Table
 
 def data_table(declared: Sequence[Declared], data: Data | None, title: str, lang: str) -> Table:
     """Without data, the shapes are as declared."""
-    shapes = [one.sizes if data is None else data[one.name].shape for one in declared]
+    shapes = [variable.sizes if data is None else data[variable.name].shape for variable in declared]
     columns = [
-        Column.text("variable", say.VARIABLE, (one.name for one in declared)),
-        Column.text("type", say.TYPE, ("int" if one.integer else "real" for one in declared)),
-        Column.text("shape", say.SHAPE, (" x ".join("?" if n is None else str(n) for n in one) for one in shapes)),
+        Column.text("variable", say.VARIABLE, (variable.name for variable in declared)),
+        Column.text("type", say.TYPE, ("int" if variable.integer else "real" for variable in declared)),
+        Column.text("shape", say.SHAPE, (" x ".join("?" if n is None else str(n) for n in shape) for shape in shapes)),
     ]
     if data is not None:
-        origins = (data.origins.get(one.name, Origin()) for one in declared)
-        columns.append(Column.text("values", say.VALUES, (_values(one, data) for one in declared)))
+        origins = (data.origins.get(variable.name, Origin()) for variable in declared)
+        columns.append(Column.text("values", say.VALUES, (_values(variable, data) for variable in declared)))
         columns.append(Column.text("source", say.SOURCE, map(_source, origins)))
     return Table(columns, title=title, notes=data.notes if data else (), lang=lang)
 

@@ -110,7 +110,7 @@ class Proportions(Block):
         return per_point(logs - distribution.log_normaliser())
 
     def draw(self, distribution: Any, rng: np.random.Generator, points: np.ndarray) -> None:
-        first, second = (log_gamma_draws(one, rng, len(points)) for one in distribution.natural())
+        first, second = (log_gamma_draws(shape, rng, len(points)) for shape in distribution.natural())
         points[:, self.places] = first - second
 
 

@@ -28,7 +28,7 @@ def conditional_matches(density: Density, most_joined: int, strict: bool = False
             continue
         for earlier in normals.copy():
             names = {subject.name for subject in (*earlier.locations, *match.locations)}
-            if sum(sizes[one] for one in names) <= most_joined and (joint := _joined(density, names)):
+            if sum(sizes[joined] for joined in names) <= most_joined and (joint := _joined(density, names)):
                 normals.remove(earlier)
                 match = joint
         normals.append(match)

@@ -58,12 +58,14 @@ class Form(NamedTuple):
     def keeps_sign(self) -> bool:
         """Whether no element changes sign as the parameters range over their supports."""
         atoms = (atom for monomial in self.monomials for atom in monomial)
-        positive = all(one.kind in (VALUE, REST) and one.subject.support in (POSITIVE, UNIT, SIMPLEX) for one in atoms)
+        positive = all(
+            atom.kind in (VALUE, REST) and atom.subject.support in (POSITIVE, UNIT, SIMPLEX) for atom in atoms
+        )
         return self.single and positive and not self.opaque
 
     @property
     def is_probability(self) -> bool:
-        return self.plain == COPY and all(one.support in (UNIT, SIMPLEX) for one in self.subjects)
+        return self.plain == COPY and all(subject.support in (UNIT, SIMPLEX) for subject in self.subjects)
 
     @property
     def is_common_multiple(self) -> bool:
@@ -104,7 +106,7 @@ def add(*forms: Form) -> Form:
     total = either(*forms)
     if total.opaque or len(forms) < 2:
         return total
-    shared = {one for one in total.containers if sum(one in form.containers for form in forms) > 1}
+    shared = {subject for subject in total.containers if sum(subject in form.containers for form in forms) > 1}
     return Form(total.monomials, total.is_common_multiple, total.mixed | shared)
 
 
@@ -125,7 +127,9 @@ def _product(first: Monomial, second: Monomial, alike: frozenset[Subject]) -> Mo
 def _expand(first: Form, second: Form, alike: frozenset[Subject]) -> Form:
     if first.opaque or second.opaque or len(first.monomials) * len(second.monomials) > _MOST_MONOMIALS:
         return OPAQUE
-    monomials = frozenset(_product(one, other, alike) for one in first.monomials for other in second.monomials)
+    monomials = frozenset(
+        _product(monomial, other, alike) for monomial in first.monomials for other in second.monomials
+    )
     shared = (first.containers & second.containers) - alike
     return Form(monomials, first.single and second.single, first.mixed | second.mixed | shared)
 
@@ -141,8 +145,8 @@ def scaled(form: Form) -> Form:
 
 
 def _raised(form: Form, exponent: float) -> Form:
-    monomials = (tuple(atom._replace(power=atom.power * exponent) for atom in one) for one in form.monomials)
-    return Form(frozenset(tuple(sorted(one)) for one in monomials), mixed=form.mixed, whole=form.whole)
+    monomials = (tuple(atom._replace(power=atom.power * exponent) for atom in monomial) for monomial in form.monomials)
+    return Form(frozenset(tuple(sorted(monomial)) for monomial in monomials), mixed=form.mixed, whole=form.whole)
 
 
 def power(form: Form, exponent: float) -> Form:
@@ -166,7 +170,7 @@ def matrix_power(form: Form, exponent: float) -> Form:
 
 
 def _logs(form: Form) -> Form:
-    atoms = {Atom(one.subject, LOG if one.kind == VALUE else LOG_REST) for each in form.monomials for one in each}
+    atoms = {Atom(atom.subject, LOG if atom.kind == VALUE else LOG_REST) for each in form.monomials for atom in each}
     return Form(frozenset({(), *((atom,) for atom in atoms)}), not atoms, form.mixed)
 
 

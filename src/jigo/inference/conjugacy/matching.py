@@ -28,15 +28,15 @@ class Match(NamedTuple):
 def find_matches(density: Density, names: Collection[str]) -> list[Match]:
     """The named parameters' groups, given all the others. NoAnswerError names a line that fits no family."""
     found = term_forms(density, names)
-    pieces = [(term, one) for term, form in found.items() for one in sorted(form.monomials) if one]
+    pieces = [(term, monomial) for term, form in found.items() for monomial in sorted(form.monomials) if monomial]
     subjects = [subject_of(output) for output in density.parameters if output.name in names and output.size]
     groups = {subject: {subject} for subject in subjects}
     for term, monomial in pieces:
         group = set().union(*(groups[atom.subject] for atom in monomial))
-        if len(bounded := [one for one in group if one.support != forms.REAL]) > 1:
+        if len(bounded := [subject for subject in group if subject.support != forms.REAL]) > 1:
             raise obstacle(term, say.COUPLED(names=_listed(bounded)))
         groups.update(dict.fromkeys(group, group))
-    ordered = dict.fromkeys(tuple(one for one in subjects if one in group) for group in groups.values())
+    ordered = dict.fromkeys(tuple(subject for subject in subjects if subject in group) for group in groups.values())
     return [_match(group, [piece for piece in pieces if piece[1][0].subject in group]) for group in ordered]
 
 
@@ -45,14 +45,14 @@ def _listed(subjects: Iterable[Subject]) -> str:
 
 
 def _match(group: tuple[Subject, ...], pieces: list[tuple[Term, Monomial]]) -> Match:
-    locations = tuple(one for one in group if one.support == forms.REAL)
-    bounded = next((one for one in group if one not in locations), None)
+    locations = tuple(subject for subject in group if subject.support == forms.REAL)
+    bounded = next((subject for subject in group if subject not in locations), None)
     exponent, setter, coupled = 0.0, None, False
     for term, monomial in pieces:
         own = [atom for atom in monomial if atom.subject == bounded]
         rest = [atom for atom in monomial if atom.subject != bounded]
         refusal = say.NO_FAMILY(names=_listed(atom.subject for atom in monomial))
-        if any(atom.kind != VALUE or atom.power not in (1, 2) for atom in rest) or sum(one.power for one in rest) > 2:
+        if any(atom.kind != VALUE or atom.power not in (1, 2) for atom in rest) or sum(atom.power for atom in rest) > 2:
             raise obstacle(term, refusal)
         coupled |= len(rest) > 1
         if bounded is None:

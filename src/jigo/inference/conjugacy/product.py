@@ -49,7 +49,7 @@ class Product:
 
     @cached_property
     def marginals(self) -> dict[str, Marginal]:
-        return {name: one for block, law, _ in self.factors for name, one in block.marginals(law).items()}
+        return {name: marginal for block, law, _ in self.factors for name, marginal in block.marginals(law).items()}
 
     @np.errstate(all="ignore")
     def draw(self, rng: np.random.Generator, count: int) -> np.ndarray:

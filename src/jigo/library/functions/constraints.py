@@ -65,7 +65,7 @@ def _register(
 def _register_limits(stem: str, roles: tuple[str, ...]) -> None:
     def signature(given: tuple[types.Type, ...]) -> Any:
         """A real or a container of reals, and limits that are reals or of its type."""
-        wanted = tuple(one.as_real for one in given)
+        wanted = tuple(argument.as_real for argument in given)
         fits = len(given) == len(roles) + 1 and given[0].is_numeric and set(wanted) <= {wanted[0], types.REAL}
         return (wanted[0], wanted) if fits else None
 

@@ -61,7 +61,7 @@ class Choice:
     @property
     def is_numeric(self) -> bool:
         """Whether its density at a value can be computed with no help from the program."""
-        plain = not any(isinstance(one, str) for one in (*self.arguments, *self.truncation))
+        plain = not any(isinstance(setting, str) for setting in (*self.arguments, *self.truncation))
         return self.family in (None, DRAWN) or (self.is_univariate and plain)
 
     @property
@@ -76,14 +76,14 @@ class Choice:
             return float(self.drawn.points[0]), float(self.drawn.points[-1])
         own = FAMILIES[self.family or ""].bounds(*self.arguments) if self.is_univariate else (None, None)
         lows, highs = (
-            [one for one in ends if isinstance(one, int | float)] for ends in zip(own, self.truncation, strict=True)
+            [end for end in ends if isinstance(end, int | float)] for ends in zip(own, self.truncation, strict=True)
         )
         return max(lows, default=-math.inf), min(highs, default=math.inf)
 
     def given(self, name: str, value: float) -> Choice:
         """With a number in place of each argument that is just this name."""
         arguments, (low, high) = (
-            [value if one == name else one for one in some] for some in (self.arguments, self.truncation)
+            [value if setting == name else setting for setting in some] for some in (self.arguments, self.truncation)
         )
         return replace(self, arguments=tuple(arguments), truncation=(low, high))  # type: ignore[arg-type]
 
@@ -91,7 +91,10 @@ class Choice:
         """The text of its arguments, and of its truncation."""
 
         def listed(settings: tuple[Setting | None, ...]) -> str:
-            return ", ".join("" if one is None else one if isinstance(one, str) else write(one) for one in settings)
+            return ", ".join(
+                "" if setting is None else setting if isinstance(setting, str) else write(setting)
+                for setting in settings
+            )
 
         return listed(self.arguments), "" if self.truncation == (None, None) else f" T[{listed(self.truncation)}]"
 

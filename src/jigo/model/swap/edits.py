@@ -47,7 +47,7 @@ class Edits:
                 if block in blocks:
                     name, position = blocks[block][1].file, blocks[block][1].end
                 else:
-                    later = [blocks[one][0] for one in BLOCKS[rank:] if one in blocks]
+                    later = [blocks[following][0] for following in BLOCKS[rank:] if following in blocks]
                     name, position = (later[0].file, later[0].start) if later else end
                     text = f"{block} {{ {text} }}"
                 found.append(((name, position, position), f" {text} "))

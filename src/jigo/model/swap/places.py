@@ -32,20 +32,20 @@ class Place(NamedTuple):
 def find_place(program: tree.Program, roles: Roles, key: str | int) -> Place:
     """`key` is a parameter, an element, whatever else stands left of a `~`, or the number of a prior's line."""
     name = "".join(str(key).split())
-    stated = [one for one in roles.verdicts if one.role in _DISTRIBUTIONS and one.subjects]
-    parameters = {one.name: one for one in program.parameters}
+    stated = [verdict for verdict in roles.verdicts if verdict.role in _DISTRIBUTIONS and verdict.subjects]
+    parameters = {parameter.name: parameter for parameter in program.parameters}
     if name in parameters:
         return _whole(parameters[name], roles)
     if name.isdigit():
-        found = [one.term for one in stated if one.term.density and int(name) in one.term.span.lines]
+        found = [verdict.term for verdict in stated if verdict.term.density and int(name) in verdict.term.span.lines]
         if len(found) != 1:
             raise UsageError((say.SEVERAL_ON_LINE if found else say.NO_PRIOR_ON_LINE)(line=name, count=len(found)))
         return place_of(found[0], roles)
-    if found := [one.term for one in stated if not one.term.calls and name in _spellings(one.term)]:
+    if found := [verdict.term for verdict in stated if not verdict.term.calls and name in _spellings(verdict.term)]:
         return Place(name, tuple(found), _normalisers(found, roles))
     if (match := re.fullmatch(r"(\w+)\[([0-9]{1,9}(?:,[0-9]{1,9})*)\]", name)) and match[1] in parameters:
-        return _element(name, parameters[match[1]], [int(one) for one in match[2].split(",")], roles)
-    if any(one.name == name for one in program.declarations(*tree.BLOCKS[1:])):
+        return _element(name, parameters[match[1]], [int(digits) for digits in match[2].split(",")], roles)
+    if any(variable.name == name for variable in program.declarations(*tree.BLOCKS[1:])):
         raise UsageError(say.NOT_A_PARAMETER(name=name, known=listing(parameters)))
     hint = suggestion(name, parameters) or (say.IT_HAS(known=listing(parameters)) if parameters else say.IT_HAS_NONE)
     raise UsageError(say.NO_SUCH_PARAMETER(name=repr(key), hint=hint))
@@ -71,7 +71,9 @@ def _is_conditional(term: Term) -> bool:
 
 
 def _normalisers(terms: Sequence[Term], roles: Roles) -> tuple[Term, ...]:
-    return tuple(one.term for one in roles.verdicts if one.partner in terms and one.role is not Role.JACOBIAN)
+    return tuple(
+        verdict.term for verdict in roles.verdicts if verdict.partner in terms and verdict.role is not Role.JACOBIAN
+    )
 
 
 def _about(part: Part, roles: Roles) -> list[Verdict]:
@@ -82,17 +84,17 @@ def _about(part: Part, roles: Roles) -> list[Verdict]:
         is_own = part.variable in (term.variate_reach if term.density else term.reach).parameters
         if verdict.role is Role.UNKNOWN and is_own:
             Roles((verdict,), (), (), (), ()).require_known()
-    found = [one for one in roles.verdicts if part.overlaps(one.subjects)]
+    found = [verdict for verdict in roles.verdicts if part.overlaps(verdict.subjects)]
     for term, role, _, subjects, *_ in found:
         if role not in _DISTRIBUTIONS:
             raise NoAnswerError(say.PART_OF_LIKELIHOOD(name=name, line=term.span.line))
-        if any(one.variable is not part.variable for one in subjects):
+        if any(subject.variable is not part.variable for subject in subjects):
             raise NoAnswerError(say.JOINT_DISTRIBUTION(line=term.span.line, names=listed(subjects), name=name))
     return found
 
 
 def _whole(parameter: Declaration, roles: Roles) -> Place:
-    terms = [one.term for one in _about(Part(parameter), roles)]
+    terms = [verdict.term for verdict in _about(Part(parameter), roles)]
     jacobians = [term for term in roles.terms(Role.JACOBIAN) if parameter in term.reach.parameters]
     if any(term.density and not term.variate_reach.computed for term in terms):
         # Beside a distribution of the parameter itself, one of a function of it is a soft constraint, and stays.
@@ -109,7 +111,7 @@ def _whole(parameter: Declaration, roles: Roles) -> Place:
 def _element(name: str, parameter: Declaration, index: list[int], roles: Roles) -> Place:
     if len(index) != parameter.type.ndim or min(index) < 1:
         raise UsageError(say.NOT_AN_ELEMENT(name=name, parameter=parameter.name))
-    terms = [one.term for one in _about(Part(parameter, index[0]), roles)]
+    terms = [verdict.term for verdict in _about(Part(parameter, index[0]), roles)]
     for term in terms:
         # A normaliser that varies is written for all the elements, and would then count one too many.
         if any(other.reach.parameters for other in _normalisers([term], roles)):

@@ -79,7 +79,7 @@ class _Writer:
     def swap(self, swap: Swap) -> None:
         place, choice = swap.place, swap.choice
         if {place.name, place.name.partition("[")[0]} & self.names or place.name in {
-            one.partition("[")[0] for one in self.names
+            name.partition("[")[0] for name in self.names
         }:
             raise UsageError(say.TWO_PRIORS(name=place.name))
         self.names.add(place.name)
@@ -110,7 +110,10 @@ class _Writer:
     def _statement(self, variate: str, rank: int, choice: Choice) -> str:
         """A density of single numbers is applied to each element, however deep they lie."""
         if choice.drawn is not None or choice.is_univariate:
-            kinds = {one.name: one.type for one in self.program.declarations("parameters", "transformed parameters")}
+            kinds = {
+                variable.name: variable.type
+                for variable in self.program.declarations("parameters", "transformed parameters")
+            }
             is_matrix = variate in kinds and "matrix" in str(kinds[variate])
             if is_matrix and rank == 2 and choice.drawn is None:
                 variate = f"to_vector({variate})"
@@ -129,7 +132,11 @@ class _Writer:
         elif not isinstance(statement, tree.Increment):
             raise NoAnswerError(say.BUILT_IN_JACOBIAN(line=term.span.line))
         else:
-            for part in [term.density, *(one.value for one in term.corrections)] if term.density else [statement.value]:
+            for part in (
+                [term.density, *(correction.value for correction in term.corrections)]
+                if term.density
+                else [statement.value]
+            ):
                 self.edits.replace(part.span, "0")
 
     def _replace(self, term: Term, choice: Choice) -> None:
@@ -220,7 +227,9 @@ class _Writer:
                 node = getattr(declared, side)
                 # A bound that moves with a parameter could pass the other one, so the wall stays in the density.
                 is_fixed = all(
-                    one.declaration.origin != "parameters" for one in tree.walk(node) if isinstance(one, tree.Variable)
+                    part.declaration.origin != "parameters"
+                    for part in tree.walk(node)
+                    if isinstance(part, tree.Variable)
                 )
                 is_narrowed = math.isfinite(end) and is_fixed and node.type.is_scalar
                 written[side] = (
@@ -250,8 +259,10 @@ class _Writer:
         for term, places in self.narrowed.items():
             self._narrow(term, places)
         # `real a, b;` is one piece of text for two declarations.
-        for span in {_position(one.span): one.span for one in self.bounds}.values():
-            together = [one for one in self.program.parameters if _position(one.span) == _position(span)]
+        for span in {_position(parameter.span): parameter.span for parameter in self.bounds}.values():
+            together = [
+                parameter for parameter in self.program.parameters if _position(parameter.span) == _position(span)
+            ]
             self.edits.replace(span, " ".join(map(self._declaration, together)))
         for name in self.settings:
             self.edits.add("data", f"real {name};")

@@ -72,12 +72,12 @@ def _parts(prior: Prior) -> tuple[str, list[Setting], tuple[Any, ...] | None]:
     given = prior.distribution.arguments if prior.distribution and prior.is_elementwise else None
     if prior.family == "std_normal":
         return "normal", [0.0, 1.0], given if given is None else (0.0, 1.0)
-    return prior.family or "", [setting_of(one) for one in prior.term.density.arguments[1:]], given
+    return prior.family or "", [setting_of(argument) for argument in prior.term.density.arguments[1:]], given
 
 
 def _scaled(prior: Prior, family: str, factors: Sequence[float]) -> Scenario:
     _, written, given = _parts(prior)
-    numbers = given and [factor * one for factor, one in zip(factors, given, strict=True)]
+    numbers = given and [factor * number for factor, number in zip(factors, given, strict=True)]
     scenario = _scenario(prior, WIDER, family, list(map(_times, factors, written)), numbers)
     if family in EXPONENTS and not prior.is_conditional:
         scenario.power = factors[-1] ** EXPONENTS[family]
@@ -232,7 +232,7 @@ def _unbounded(prior: Prior, edges: dict[int, tuple[float, float]], power: float
         low, high = (ends[side] if side in edges and edges[side][0] == own[side] else own[side] for side in (0, 1))
         bounds, kept = (
             (low, high),
-            [one if not isinstance(one, str) else prior.bounds[side] for side, one in enumerate((low, high))],
+            [end if not isinstance(end, str) else prior.bounds[side] for side, end in enumerate((low, high))],
         )
     cut = (ends[0] if ends[0] > kept[0] else None, ends[1] if ends[1] < kept[1] else None)
     if prior.is_elementwise and not is_flat(prior) and prior.term and prior.term.density:
@@ -247,5 +247,5 @@ def _unbounded(prior: Prior, edges: dict[int, tuple[float, float]], power: float
 def _limits(swap: Swap) -> str:
     if swap.bounds is None:
         return ""
-    low, high = (one if isinstance(one, str) else f"{one:g}" for one in swap.bounds)
+    low, high = (end if isinstance(end, str) else f"{end:g}" for end in swap.bounds)
     return f" on ({low}, {high})"

@@ -84,7 +84,7 @@ class Answer:
         posterior = self.posterior
         if self.failure or self.weights is not None or not posterior.is_markov:
             return not self.failure
-        names = [one.name for one in posterior.variables.values() if one.block == PARAMETERS]
+        names = [variable.name for variable in posterior.variables.values() if variable.block == PARAMETERS]
         return not any((posterior.convergence(name).rhat > UNMIXED).any() for name in names)
 
     def columns(self, name: str) -> Columns:
@@ -140,15 +140,17 @@ class Answer:
             change, error = np.zeros((2, len(mean)))
         elif self.weights is None:
             errors = [
-                np.zeros(len(mean)) if one._exact(name) else batch_error(one.columns(name).values)
-                for one in (self, base)
+                np.zeros(len(mean)) if answer._exact(name) else batch_error(answer.columns(name).values)
+                for answer in (self, base)
             ]
             change, error = mean - own_mean, np.hypot(errors[0], errors[1])
         else:
             change, error = paired(self.weights, self.columns(name).values, base.columns(name).values)
             mean = np.where(np.isfinite(own_mean), own_mean + change, mean)
         scale = np.where((own_sd > 0) & (own_sd < np.inf), own_sd, np.nan)
-        return Estimates(*(np.reshape(one, shape)[()] for one in (mean, sd, low, high, change / scale, error / scale)))
+        return Estimates(
+            *(np.reshape(figure, shape)[()] for figure in (mean, sd, low, high, change / scale, error / scale))
+        )
 
     def marks(self, name: str) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """The 10%, 50% and 90% points, the probability at or below each, and whether each draw is."""
@@ -195,8 +197,8 @@ class Answer:
         for swap in self.scenario.swaps:
             if swap.place.name in names:
                 return _choice_pdf(swap.choice, x, *map(float, variable.bounds(index)))
-        own = [one for one in (self.base or self).priors if one.name.partition("[")[0] == variable.name]
-        own = [one for one in own if one.name == names[0]] or own
+        own = [prior for prior in (self.base or self).priors if prior.name.partition("[")[0] == variable.name]
+        own = [prior for prior in own if prior.name == names[0]] or own
         if len(own) != 1 or self.scenario.data or (self.scenario.prior is own[0]):
             return None
         is_whole = own[0].values.shape[1] == variable.size and len(variable.shape) == 1
@@ -225,7 +227,7 @@ def prior_pdf(prior: Prior, x: np.ndarray, element: int | None = None) -> np.nda
         return _choice_pdf(Choice(), x, *prior.bounds) if is_plain else None
     if prior.distribution is None or prior.is_conditional or "lkj" in (prior.family or ""):
         return None
-    rows = [one[0] for one in prior.distribution.arguments]
+    rows = [argument[0] for argument in prior.distribution.arguments]
     if element is None and any(np.ptp(row) for row in rows):
         return None
     return prior.distribution._replace(arguments=tuple(row[element or 0] for row in rows)).pdf(x)

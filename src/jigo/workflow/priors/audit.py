@@ -89,7 +89,7 @@ def audit(study: Study, refits: int) -> list[Row]:
             *_truncation(prior),
         )
         rows.append(row := Row(prior.name, prior.statement, prior.line, prior.term is None, *figures, prior))
-        scenarios = {one.kind: one for one in made.alternatives(prior, count, power)}
+        scenarios = {scenario.kind: scenario for scenario in made.alternatives(prior, count, power)}
         is_tight_normal = row.level == INFORMATIVE and prior.family == "normal"
         if is_tight_normal and prior.name in study.posterior.variables and _SUSPICIOUS < _conflict_score(prior) <= 1:
             suspects.append(row)
@@ -125,7 +125,7 @@ def _is_proper(prior: Prior, study: Study) -> bool | None:
     reach = prior.term.variate_reach
     if prior.family and reach.computed and reach.computed <= reach.linear and len(prior.values) > prior.values.shape[1]:
         # A linear map leaves no direction free if the draws span as many dimensions after it as before.
-        size = sum(one.free_size for one in study.density.parameters if one.declaration in prior.parameters)
+        size = sum(output.free_size for output in study.density.parameters if output.declaration in prior.parameters)
         return True if np.linalg.matrix_rank(prior.values - prior.values.mean(axis=0)) >= size else None
     return True if prior.family and not reach.computed else None
 
@@ -155,9 +155,9 @@ def _faults(study: Study, row: Row, power: float | None) -> Iterator[tuple[Fault
         term
         and term.density
         and term.variate_reach.parameters
-        & {one.variable for one in term.variate_reach.computed - term.variate_reach.linear}
+        & {part.variable for part in term.variate_reach.computed - term.variate_reach.linear}
     ):
-        adjusted = {one for other in study.roles.terms(Role.JACOBIAN) for one in other.reach.parameters}
+        adjusted = {variable for other in study.roles.terms(Role.JACOBIAN) for variable in other.reach.parameters}
         if adjusted.isdisjoint(prior.parameters):
             yield Fault("jacobian", say.NO_JACOBIAN(variate=prior.name)), ()
 
@@ -208,10 +208,10 @@ def _pasteable(swap: Swap) -> str:
     if swap.bounds is None or parameter is None or parameter.declared is None:
         return text
     low, high = (
-        tree.Variable(parameter.span, one if isinstance(one, str) else f"{one:g}")
-        if isinstance(one, str) or math.isfinite(one)
+        tree.Variable(parameter.span, end if isinstance(end, str) else f"{end:g}")
+        if isinstance(end, str) or math.isfinite(end)
         else None
-        for one in swap.bounds
+        for end in swap.bounds
     )
     return f"{unparse(replace(parameter, declared=replace(parameter.declared, lower=low, upper=high)))} {text}"
 
@@ -230,12 +230,14 @@ def _measure(fault: Fault, answer: Answer) -> None:
     variable, index = answer.posterior.resolve(name)
     worst = int(np.nan_to_num(answer.distance(name)[0].max(axis=0)).argmax())
     fault.element = variable.element_names(index, labelled=True)[worst]
-    before, after = ([float(np.ravel(part)[worst]) for part in one.estimates(name)] for one in (answer.base, answer))
+    before, after = (
+        [float(np.ravel(part)[worst]) for part in compared.estimates(name)] for compared in (answer.base, answer)
+    )
     fault.shift, fault.mcse = after[4:]
     # Enough digits to show a hundredth of the interval's width.
     ratio = max(map(abs, before[2:4])) / max(before[3] - before[2], 1e-300)
     digits = int(np.clip(2.5 + np.log10(max(ratio, 1e-9)), 3, 15))
-    shown = [f"{float(f'{one:.{digits}g}'):.15g}" for one in (*before[2:4], *after[2:4])]
+    shown = [f"{float(f'{end:.{digits}g}'):.15g}" for end in (*before[2:4], *after[2:4])]
     moved = say.SHIFT(shift=fault.shift, mcse=fault.mcse) if math.isfinite(fault.shift) else ""
     fault.consequence = say.CONSEQUENCE(
         name=fault.element, old="[{}, {}]".format(*shown), new="[{2}, {3}]".format(*shown), shift=moved

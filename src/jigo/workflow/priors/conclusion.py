@@ -95,11 +95,11 @@ def conclude(study: Study, condition: str, level: float, refits: int) -> Conclus
     tempering.refits, steps = 0, sorted(found)
     result.strengths, result.probabilities = 2.0 ** np.array(steps), np.array([found[step] for step in steps])
     pairs = sorted(itertools.pairwise(steps), key=lambda pair: abs(sum(pair)))
-    for one in levels:
-        result.flips[one] = None
+    for threshold in levels:
+        result.flips[threshold] = None
         for low, high in pairs:
-            if (found[low] >= one) != (found[high] >= one):
-                result.flips[one] = 2 ** tempering.crossing(one, low, high, found)
+            if (found[low] >= threshold) != (found[high] >= threshold):
+                result.flips[threshold] = 2 ** tempering.crossing(threshold, low, high, found)
                 break
     return result
 
@@ -124,7 +124,7 @@ class _Tempering:
 
     def __init__(self, study: Study, condition: str) -> None:
         self.study, self.condition, self.refits = study, condition, 0
-        self.is_prior = np.array([one.role is Role.PRIOR for one in study.roles.verdicts])
+        self.is_prior = np.array([verdict.role is Role.PRIOR for verdict in study.roles.verdicts])
         self.runs = {0.0: (study.total(Role.PRIOR), holds(study.posterior, study.density, condition))}
 
     def _density(self, step: float) -> Density:

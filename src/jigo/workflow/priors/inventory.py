@@ -74,14 +74,18 @@ class Prior:
 
 def find_priors(density: Density, posterior: Posterior, roles: Roles, totals: np.ndarray) -> list[Prior]:
     """`totals` has each term's sum in each draw. A statement that never runs with this data is left out."""
-    own = [one for one in roles.verdicts if one.role is Role.PRIOR and one.subjects and not one.partner]
-    records = record(density, posterior, [one.term for one in own if _is_recorded(one.term)])
-    outputs = {one.name: one for one in density.outputs}
+    own = [
+        verdict for verdict in roles.verdicts if verdict.role is Role.PRIOR and verdict.subjects and not verdict.partner
+    ]
+    records = record(density, posterior, [verdict.term for verdict in own if _is_recorded(verdict.term)])
+    outputs = {output.name: output for output in density.outputs}
     found = []
     for verdict in own:
         term, numbers = verdict.term, records.get(verdict.term)
         is_idle = not numbers.values.size if numbers else not totals[:, term.index].any()
-        is_empty = all(outputs[one.variable.name].size == 0 for one in verdict.subjects if one.variable.name in outputs)
+        is_empty = all(
+            outputs[part.variable.name].size == 0 for part in verdict.subjects if part.variable.name in outputs
+        )
         is_switched = bool(term.control.values or term.loops)
         if not (is_idle and (numbers or is_empty or is_switched)):
             found.append(_stated(verdict, numbers, density, posterior, roles, totals))
@@ -92,7 +96,7 @@ def find_priors(density: Density, posterior: Posterior, roles: Roles, totals: np
 
 def _is_recorded(term: Term) -> bool:
     if term.family == "dirichlet" and term.density:
-        return all(one.type.ndim == 1 for one in term.density.arguments)
+        return all(argument.type.ndim == 1 for argument in term.density.arguments)
     return term.family in FAMILIES
 
 
@@ -100,13 +104,13 @@ def _stated(
     verdict: Verdict, numbers: Record | None, density: Density, posterior: Posterior, roles: Roles, totals: np.ndarray
 ) -> Prior:
     term = verdict.term
-    parameters = tuple(sorted({one.variable for one in verdict.subjects}, key=lambda one: one.span.start))
+    parameters = tuple(sorted({part.variable for part in verdict.subjects}, key=lambda variable: variable.span.start))
     place = place_of(term, roles) if term.density else None
-    indices = [one.index for one in (term, *(place.removed if place else ()))]
+    indices = [added.index for added in (term, *(place.removed if place else ()))]
     name = place.name if place and not term.calls else listed(parameters)
     prior = Prior(name, _statement(term), term.span.line, parameters, totals[:, indices].sum(axis=1), term, place)
     variable = tree.root_variable(term.variate) if term.variate else None
-    outputs = {one.name: one for one in density.outputs}
+    outputs = {output.name: output for output in density.outputs}
     is_global = variable and variable.declaration.origin in tree.BLOCKS
     output = outputs.get(_without_indices(name)) if is_global else None
     if output is None and len(parameters) == 1 and not term.variate_reach.computed:
@@ -155,7 +159,7 @@ def _fixed(node: tree.Expression | None, density: Density) -> float | None:
 
 def _evaluated(node: tree.Expression, density: Density) -> np.ndarray | None:
     """An expression in data alone."""
-    origins = {one.declaration.origin for one in tree.walk(node) if isinstance(one, tree.Variable)}
+    origins = {part.declaration.origin for part in tree.walk(node) if isinstance(part, tree.Variable)}
     if not origins <= {"data", "transformed data"}:
         return None
     if isinstance(node, tree.Variable):
@@ -185,8 +189,8 @@ def _marginal(
     """The elements of a multivariate prior, and the distribution of each."""
     assert term.density is not None
     values, family = _columns(posterior, output), term.family or ""
-    given = [_evaluated(one, density) for one in term.density.arguments[1:]]
-    arguments = [one for one in given if one is not None]
+    given = [_evaluated(argument, density) for argument in term.density.arguments[1:]]
+    arguments = [value for value in given if value is not None]
     if (
         (not isinstance(term.variate, tree.Variable) and not term.loops)
         or len(arguments) < len(given)
@@ -227,8 +231,8 @@ def _implied(stated: list[Prior], density: Density, posterior: Posterior, roles:
             own = [
                 prior for prior in own if parameter.name == prior.name or output.name in _without_indices(prior.name)
             ]
-        is_plain = all(one.is_elementwise and one.term and not one.term.variate_reach.computed for one in own)
-        counted = sum(one.values.shape[1] for one in own) if is_plain else None
+        is_plain = all(prior.is_elementwise and prior.term and not prior.term.variate_reach.computed for prior in own)
+        counted = sum(prior.values.shape[1] for prior in own) if is_plain else None
         is_short = parameter in roles.partly_flat if counted is None else counted < output.size
         if parameter in roles.latents or not output.free_size or (own and not is_short):
             continue

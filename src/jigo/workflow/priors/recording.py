@@ -57,14 +57,16 @@ class Arguments(Entry):
 
         def element(i: Scalar) -> None:
             def write() -> None:
-                for j, one in enumerate(arguments):
-                    self.out[start + j * room + position] = real(one[i] if isinstance(one, Tensor) else one)
+                for j, argument in enumerate(arguments):
+                    self.out[start + j * room + position] = real(
+                        argument[i] if isinstance(argument, Tensor) else argument
+                    )
 
             position = count.get()
             branch(position < room, write)
             count.set(position + 1)
 
-        containers = [one for one in arguments if isinstance(one, Tensor)]
+        containers = [argument for argument in arguments if isinstance(argument, Tensor)]
         loop(containers[0].shape[0], element) if containers else element(0)
         return 0.0
 
@@ -92,7 +94,7 @@ def record(density: Density, posterior: Posterior, terms: Sequence[Term]) -> dic
                 pieces[term].append((block if is_needed else block[:, :1]).copy())
     for term, blocks in pieces.items():
         given = np.concatenate(blocks) if term.argument_reach.parameters else blocks[0][:1]
-        found[term] = Record(np.concatenate([one[:, 0] for one in blocks]), tuple(given.swapaxes(0, 1)[1:]))
+        found[term] = Record(np.concatenate([block[:, 0] for block in blocks]), tuple(given.swapaxes(0, 1)[1:]))
     return found
 
 
@@ -109,13 +111,13 @@ def _read(density: Density, posterior: Posterior, term: Term) -> Record | None:
             return None
         arguments.append(np.ravel(value).astype(float))
     indices = [node.indices for node in tree.walk(term.variate) if isinstance(node, tree.Index)]
-    if not all(isinstance(one, tree.IntLiteral) for some in indices for one in some):
+    if not all(isinstance(index, tree.IntLiteral) for some in indices for index in some):
         return None
     try:
         draws = posterior.draws(unparse(term.variate))
     except UsageError:
         return None
     values = draws.reshape(draws.shape[0] * draws.shape[1], -1 if draws.size else 0)
-    if any(len(one) not in (1, values.shape[1]) for one in arguments):
+    if any(len(argument) not in (1, values.shape[1]) for argument in arguments):
         return None
-    return Record(values, tuple(np.broadcast_to(one, (1, values.shape[1])) for one in arguments))
+    return Record(values, tuple(np.broadcast_to(argument, (1, values.shape[1])) for argument in arguments))

@@ -39,10 +39,10 @@ def direct_ratios(swaps: Sequence[Swap], base: Answer, totals: np.ndarray) -> np
     """The log of the new priors over the old, if the library's densities give it with no new program."""
     ratios = np.zeros(len(totals))
     for place, choice, _ in swaps:
-        own = [one for one in base.priors if one.term in place.replaced and one.is_elementwise]
+        own = [prior for prior in base.priors if prior.term in place.replaced and prior.is_elementwise]
         if not choice.is_numeric or place.narrowed or (len(own) < len(place.replaced) and not place.parameter):
             return None
-        values = np.hstack([one.values for one in own]) if own else base.columns(place.name).values
+        values = np.hstack([prior.values for prior in own]) if own else base.columns(place.name).values
         ratios -= totals[:, [term.index for term in (*place.replaced, *place.removed)]].sum(axis=1)
         if choice.drawn is not None:
             ratios += np.sum(choice.drawn.logpdf(values), axis=1)
@@ -58,7 +58,7 @@ def as_powers(scenario: Scenario, priors: Sequence[Prior], terms: int) -> list[f
         weights[scenario.prior.term.index] = scenario.power
         return weights
     for place, choice, bounds in scenario.swaps:
-        own = [one for one in priors if (one.term,) == place.replaced and one.family == choice.family]
+        own = [prior for prior in priors if (prior.term,) == place.replaced and prior.family == choice.family]
         if not own or bounds or choice.family not in EXPONENTS or not choice.is_numeric or own[0].is_conditional:
             return None
         term, old = place.replaced[0], own[0].distribution
@@ -70,7 +70,7 @@ def as_powers(scenario: Scenario, priors: Sequence[Prior], terms: int) -> list[f
         ):
             return None
         *location, scale = old.arguments
-        if np.ptp(scale) or any((one != new).any() for one, new in zip(location, choice.arguments, strict=False)):
+        if np.ptp(scale) or any((before != new).any() for before, new in zip(location, choice.arguments, strict=False)):
             return None
         weights[term.index] = (float(choice.arguments[-1]) / scale.flat[0]) ** EXPONENTS[choice.family]
     is_usable = scenario.swaps and not scenario.data and all(0 < weight < math.inf for weight in weights)
@@ -88,11 +88,17 @@ def _own_bounds(place: Place, prior: Prior) -> tuple[float, float]:
 def without_walls(scenario: Scenario, priors: Sequence[Prior]) -> Scenario:
     """With each other uniform prior swapped for itself, which turns its limits into bounds that a sampler can see."""
     taken, more = {swap.place.name.partition("[")[0] for swap in scenario.swaps}, []
-    for one in priors:
-        if one.family == "uniform" and one.distribution and one.place and one.place.parameter and one.name not in taken:
-            low, high = one.distribution.arguments
-            if not (scenario.data or np.ptp(low) or np.ptp(high)) and _is_walled(one, one.bounds):
-                more.append(Swap(one.place, Choice("uniform", (float(low.flat[0]), float(high.flat[0])))))
+    for prior in priors:
+        if (
+            prior.family == "uniform"
+            and prior.distribution
+            and prior.place
+            and prior.place.parameter
+            and prior.name not in taken
+        ):
+            low, high = prior.distribution.arguments
+            if not (scenario.data or np.ptp(low) or np.ptp(high)) and _is_walled(prior, prior.bounds):
+                more.append(Swap(prior.place, Choice("uniform", (float(low.flat[0]), float(high.flat[0])))))
     return replace(scenario, swaps=(*scenario.swaps, *more), power=None) if more else scenario
 
 
@@ -103,9 +109,9 @@ def may_widen(scenario: Scenario, priors: Sequence[Prior]) -> bool:
     """
     if scenario.keeps_support:
         return False
-    if scenario.data and any(_is_walled(one, one.bounds) for one in priors):
+    if scenario.data and any(_is_walled(prior, prior.bounds) for prior in priors):
         return True
-    known = {one.term for one in priors if one.is_elementwise}
+    known = {prior.term for prior in priors if prior.is_elementwise}
     for place, choice, _ in scenario.swaps:
         terms = (*place.replaced, *place.removed, *place.narrowed)
         if any(term not in known and (term.family in (None, "uniform", "pareto") or term.truncation) for term in terms):

@@ -31,21 +31,32 @@ TINY_SHAPE = 0.1
 
 def observations(prior: Prior, density: Density, roles: Roles) -> float:
     """How many observations bear on one element: groups for a hyperparameter, and a share for a group's own effect."""
-    sizes = {one.declaration: one.size for one in density.parameters}
+    sizes = {output.declaration: output.size for output in density.parameters}
     scaled = {pair for term in density.model.terms for pair in term.reach.scaled}
     governed = [noise.variable for noise, scale in scaled if scale.variable in prior.parameters]
     for verdict in roles.verdicts:
         if verdict.role is Role.LATENT and not verdict.term.argument_reach.parameters.isdisjoint(prior.parameters):
             governed += [part.variable for part in verdict.subjects]
-    if groups := [sizes.get(one, 1) for one in governed if one in roles.latents and one not in prior.parameters]:
+    if groups := [
+        sizes.get(variable, 1)
+        for variable in governed
+        if variable in roles.latents and variable not in prior.parameters
+    ]:
         return max(*groups, 1)
-    count = sum(_trials(density, roles)) or sum(np.size(density.values.get(one.name, 1)) for one in roles.outcomes)
+    count = sum(_trials(density, roles)) or sum(
+        np.size(density.values.get(outcome.name, 1)) for outcome in roles.outcomes
+    )
     if not count:
-        arrays = [np.asarray(one) for one in density.data.values()]
+        arrays = [np.asarray(value) for value in density.data.values()]
         count = max(
-            [len(one) for one in arrays if one.ndim] or [int(one) for one in arrays if one.dtype.kind == "i"] or [1]
+            [len(array) for array in arrays if array.ndim]
+            or [int(array) for array in arrays if array.dtype.kind == "i"]
+            or [1]
         )
-    share = max((sizes.get(one, 1) for one in prior.parameters if _is_grouped(density.model.graph, one)), default=1)
+    share = max(
+        (sizes.get(parameter, 1) for parameter in prior.parameters if _is_grouped(density.model.graph, parameter)),
+        default=1,
+    )
     return max(count / max(share, 1), 1)
 
 
@@ -81,7 +92,7 @@ def is_flat(prior: Prior) -> bool:
         return True
     arguments = prior.distribution.arguments if prior.distribution else ()
     if prior.family in ("beta", "dirichlet") and arguments:
-        return all((one == 1).all() for one in arguments[: 1 + (prior.family == "beta")])
+        return all((shape == 1).all() for shape in arguments[: 1 + (prior.family == "beta")])
     return bool(
         prior.term.density
         and "lkj" in (prior.family or "")

@@ -62,7 +62,7 @@ def _is_drawing(prior: Any) -> bool:
     """A pair of points and heights."""
     is_pair = isinstance(prior, list | tuple) and len(prior) == 2
     return is_pair and all(
-        isinstance(part, list | tuple | np.ndarray) and all(isinstance(one, numbers.Real) for one in part)
+        isinstance(part, list | tuple | np.ndarray) and all(isinstance(number, numbers.Real) for number in part)
         for part in prior
     )
 
@@ -71,12 +71,13 @@ def read_scenarios(program: tree.Program, roles: Roles, priors: Any, sweep: Any)
     """A mapping's priors are tried one at a time. In a list of mappings, each one's priors are tried together."""
     if isinstance(priors, Mapping):
         listed = {
-            key: one if isinstance(one, list | tuple) and not _is_drawing(one) else [one] for key, one in priors.items()
+            key: given if isinstance(given, list | tuple) and not _is_drawing(given) else [given]
+            for key, given in priors.items()
         }
         priors = [{key: prior} for key, some in listed.items() for prior in some]
     together = [
-        read_swaps(program, roles, one)
-        for one in (priors if isinstance(priors, list | tuple) else [priors] * (priors is not None))
+        read_swaps(program, roles, mapping)
+        for mapping in (priors if isinstance(priors, list | tuple) else [priors] * (priors is not None))
     ]
     if not all(together) or not (together or sweep is not None):
         raise UsageError(say.NO_PRIOR_NAMED)
@@ -102,14 +103,15 @@ def _read_sweep(sweep: Any) -> tuple[str, list[float]]:
         raise UsageError(advice)
     if len(values) > MOST_SCENARIOS:
         raise LimitError(say.SWEEP_TOO_LONG(count=len(values), limit=MOST_SCENARIOS))
-    if not len(values) or not all(isinstance(one, numbers.Real) and math.isfinite(one) for one in values):
+    if not len(values) or not all(isinstance(value, numbers.Real) and math.isfinite(value) for value in values):
         raise UsageError(advice)
-    return name, [float(one) for one in values]
+    return name, [float(value) for value in values]
 
 
 def _reads(choice: Choice, name: str) -> bool:
     return any(
-        isinstance(one, str) and name in re.findall(r"\w+", one) for one in (*choice.arguments, *choice.truncation)
+        isinstance(setting, str) and name in re.findall(r"\w+", setting)
+        for setting in (*choice.arguments, *choice.truncation)
     )
 
 
@@ -117,7 +119,7 @@ def _swept(program: tree.Program, together: list[tuple[Swap, ...]], name: str, v
     """The name is a blank in the given priors, or else a number in the data."""
     taken = {
         node.name: node
-        for node in tree.walk(*(one for block in tree.BLOCKS[1:] for one in program.block(block)))
+        for node in tree.walk(*(statement for block in tree.BLOCKS[1:] for statement in program.block(block)))
         if isinstance(node, tree.Declaration)
     }
     if name in taken:
@@ -139,7 +141,7 @@ def _swept(program: tree.Program, together: list[tuple[Swap, ...]], name: str, v
             for value in values
         ]
     if not any(_reads(swap.choice, name) for swaps in together for swap in swaps):
-        hint = suggestion(name, [one.name for one in program.data])
+        hint = suggestion(name, [variable.name for variable in program.data])
         raise UsageError(say.NOTHING_TO_SWEEP(name=name, hint=hint))
     found = []
     for swaps in together:

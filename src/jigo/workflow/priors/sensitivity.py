@@ -61,11 +61,13 @@ class Analysis:
                 measure(answer, condition)
             self.conclusion = conclude(self.study, condition, level, budget)
             self._refits_left = budget
-            for series in dict.fromkeys(filter(None, (one.scenario.series for one in self.answers))):
-                own = [one for one in self.answers if one.scenario.series == series and one.is_trusted]
-                curve = {one.value or 0.0: one.probability for one in own}
+            for series in dict.fromkeys(filter(None, (answer.scenario.series for answer in self.answers))):
+                own = [answer for answer in self.answers if answer.scenario.series == series and answer.is_trusted]
+                curve = {answer.value or 0.0: answer.probability for answer in own}
                 at = functools.partial(self._probability_at, priors, series, condition)
-                self.conclusion.sweeps[series] = {one: sweep_crossing(curve, one, at) for one in (level, EVEN)}
+                self.conclusion.sweeps[series] = {
+                    threshold: sweep_crossing(curve, threshold, at) for threshold in (level, EVEN)
+                }
 
     def _probability_at(self, priors: Any, series: str, condition: str, value: float) -> float:
         """At one more value of a sweep; NaN where there is no answer, as between two values of an int."""
@@ -74,7 +76,9 @@ class Analysis:
             scenarios = read_scenarios(study.program, study.roles, priors, {self.swept: [value]})
         except UsageError:
             return math.nan
-        (answer,) = study.answers([next(one for one in scenarios if one.series == series)], refits=self._refits_left)
+        (answer,) = study.answers(
+            [next(scenario for scenario in scenarios if scenario.series == series)], refits=self._refits_left
+        )
         self._refits_left -= answer.method == "nuts"
         measure(answer, condition)
         return answer.probability if answer.is_trusted else math.nan
@@ -93,20 +97,20 @@ class Analysis:
     def default_names(self) -> list[str]:
         """The parameters, and the transformed ones apart from large ones, constants and the log prior itself."""
         study, names = self.study, []
-        for one in study.posterior.affordable:
-            if one.block == TRANSFORMED and 0 < one.size <= _LARGEST_TRANSFORMED:
-                values = study.base.columns(one.name).values
-                is_log_prior = not one.shape and np.allclose(values[:, 0], study.total(Role.PRIOR))
+        for variable in study.posterior.affordable:
+            if variable.block == TRANSFORMED and 0 < variable.size <= _LARGEST_TRANSFORMED:
+                values = study.base.columns(variable.name).values
+                is_log_prior = not variable.shape and np.allclose(values[:, 0], study.total(Role.PRIOR))
                 if not is_log_prior and (np.ptp(values, axis=0) > 0).any():
-                    names.append(one.name)
-            elif one.block == PARAMETERS and one.size:
-                names.append(one.name)
+                    names.append(variable.name)
+            elif variable.block == PARAMETERS and variable.size:
+                names.append(variable.name)
         return names
 
     def untested(self) -> list[str]:
         """The priors that have neither an alternative nor a power that changes them."""
-        tested = {*scaled_priors(self.study), *(one.scenario.prior for one in self.answers)}
-        return [] if self.is_named else [one.statement for one in self.study.priors if one not in tested]
+        tested = {*scaled_priors(self.study), *(answer.scenario.prior for answer in self.answers)}
+        return [] if self.is_named else [prior.statement for prior in self.study.priors if prior not in tested]
 
 
 @np.errstate(all="ignore")

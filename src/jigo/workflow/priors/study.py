@@ -82,7 +82,9 @@ class Study:
     def lengthened(self) -> Study | None:
         """The same study of a new run with more draws, if that costs little. The cost is counted, not timed."""
         density, (chains, draws) = self.density, self.posterior.shape
-        factor = min(_LONGER_DRAWS, _LONGER_VALUES // sum(one.size for one in density.outputs)) // (chains * draws)
+        factor = min(_LONGER_DRAWS, _LONGER_VALUES // sum(output.size for output in density.outputs)) // (
+            chains * draws
+        )
         if not self.is_closed:
             nanoseconds = self.posterior.details.get("gradients", math.inf) * gradient_nanoseconds(density)
             factor = min(factor, int(_LONGER_NANOSECONDS / max(nanoseconds, 1)))
@@ -118,10 +120,14 @@ class Study:
         for scenario in scenarios:
             self.report(len(found), len(scenarios), say.COMPARING)
             found.append(self._quick(scenario, how))
-        waiting = [k for k, one in enumerate(found) if one.failure == say.NOT_REFITTED and how != "reweight"][:refits]
+        waiting = [k for k, answer in enumerate(found) if answer.failure == say.NOT_REFITTED and how != "reweight"][
+            :refits
+        ]
         smooth = {k: without_walls(scenarios[k], self.priors) for k in waiting}
-        densities = {k: self._attempt(one, functools.partial(self.swapped, one)) for k, one in smooth.items()}
-        ready = {k: one for k, one in densities.items() if isinstance(one, Density)}
+        densities = {
+            k: self._attempt(scenario, functools.partial(self.swapped, scenario)) for k, scenario in smooth.items()
+        }
+        ready = {k: density for k, density in densities.items() if isinstance(density, Density)}
         results = dict(zip(ready, self.refit(list(ready.values()), list(ready)), strict=True))
         for k in waiting:
             result = results.get(k, densities[k])
@@ -136,20 +142,20 @@ class Study:
         """Each has its own seed, so that its error is independent of the fit's."""
         from jigo.workflow.many import run_each
 
-        own, models = self.density.data, list(dict.fromkeys(one.model for one in densities))
+        own, models = self.density.data, list(dict.fromkeys(density.model for density in densities))
         items = [
             _Refit(
-                models.index(one.model),
-                {name: array for name, array in one.data.items() if array is not own.get(name)},
-                one.weights,
+                models.index(density.model),
+                {name: array for name, array in density.data.items() if array is not own.get(name)},
+                density.weights,
                 (self.seed + 1 + stream) % 2**63,
             )
-            for one, stream in zip(densities, streams, strict=True)
+            for density, stream in zip(densities, streams, strict=True)
         ]
         shared = models, own, self.density.seed, self.settings | ({"cores": 1} if len(items) > 1 else {})
         progress = functools.partial(self.report, phase=say.REFITTING)
         results = run_each(_refit, shared, items, executor=self.executor, progress=progress) if items else []
-        if bug := next((one for one in results if not isinstance(one, Posterior | JigoError)), None):
+        if bug := next((result for result in results if not isinstance(result, Posterior | JigoError)), None):
             raise bug
         return results  # type: ignore[return-value]
 
@@ -211,7 +217,7 @@ class Study:
         data = self.density.data
         arrays = {name: np.array(value, data[name].dtype if name in data else float) for name, value in changes.items()}
         density = model.bind(replace(data, arrays={**data, **arrays}), self.density.seed)
-        if [one.shape for one in density.outputs] != [one.shape for one in self.density.outputs]:
+        if [output.shape for output in density.outputs] != [output.shape for output in self.density.outputs]:
             raise UsageError(swaps.CHANGES_SIZES(label=scenario.label))
         return density
 

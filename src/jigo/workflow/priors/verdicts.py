@@ -70,7 +70,10 @@ def judge(study: Study, answers: Sequence[Answer], name: str, *, power_scaling: 
     variable, index = posterior.resolve(name)
     if not (names := variable.element_names(index, labelled=True)):
         return Verdict(name, ROBUST, element=name)
-    sigmas, trusted = significance(len(names) * len(LEVELS)), [k for k, one in enumerate(answers) if one.is_trusted]
+    sigmas, trusted = (
+        significance(len(names) * len(LEVELS)),
+        [k for k, answer in enumerate(answers) if answer.is_trusted],
+    )
     moves = [_movement(answer, name, variable.name, len(names), sigmas) for answer in answers]
     figures: dict[str, Any] = {}
     scalings = (
@@ -93,32 +96,37 @@ def judge(study: Study, answers: Sequence[Answer], name: str, *, power_scaling: 
     evidence = scalings + moves
     elements = tuple(
         Verdict(
-            one, *_decision(evidence, k, is_unsound[k]), element=one, **{key: own[k] for key, own in figures.items()}
+            element,
+            *_decision(evidence, k, is_unsound[k]),
+            element=element,
+            **{key: own[k] for key, own in figures.items()},
         )
-        for k, one in enumerate(names)
+        for k, element in enumerate(names)
     )
     if len(index) == len(variable.shape):
         return elements[0]
-    sizes = np.nan_to_num([one.size for one in evidence]).max(axis=0)
+    sizes = np.nan_to_num([test.size for test in evidence]).max(axis=0)
     worst = elements[max(range(len(names)), key=lambda k: (_ORDER.index(elements[k].verdict), sizes[k]))]
-    priors = tuple(dict.fromkeys(blamed for one in (worst, *elements) for blamed in one.priors))
-    return replace(worst, name=name, priors=priors, is_close=any(one.is_close for one in elements), elements=elements)
+    priors = tuple(dict.fromkeys(blamed for verdict in (worst, *elements) for blamed in verdict.priors))
+    return replace(
+        worst, name=name, priors=priors, is_close=any(verdict.is_close for verdict in elements), elements=elements
+    )
 
 
 def _decision(evidence: Sequence[_Evidence], k: int, is_unsound: bool) -> tuple[str, tuple[str, ...], bool]:
     """One element's verdict, the priors at fault, and whether other draws might well give another verdict."""
     if is_unsound:
         return UNCLEAR, (), True
-    ranked = sorted(evidence, key=lambda one: -one.size[k])
-    shown = [one for one in ranked if one.is_shown[k]]
-    is_certain = any(one.size[k] - 1 > 2 * one.error[k] for one in shown)
+    ranked = sorted(evidence, key=lambda test: -test.size[k])
+    shown = [test for test in ranked if test.is_shown[k]]
+    is_certain = any(test.size[k] - 1 > 2 * test.error[k] for test in shown)
     is_close = not is_certain and any(
-        abs(one.size[k] - 1) < 2 * one.error[k] and one.error[k] > _PRECISE for one in ranked
+        abs(test.size[k] - 1) < 2 * test.error[k] and test.error[k] > _PRECISE for test in ranked
     )
     if not shown:
-        return UNCLEAR if any(one.is_open[k] for one in evidence) else ROBUST, (), is_close
+        return UNCLEAR if any(test.is_open[k] for test in evidence) else ROBUST, (), is_close
     # Where only all priors together reach the limit, the one that comes nearest is named.
-    blamed = [one.blamed for one in shown if one.blamed] or [one.blamed for one in ranked if one.blamed][:1]
+    blamed = [test.blamed for test in shown if test.blamed] or [test.blamed for test in ranked if test.blamed][:1]
     return SENSITIVE, tuple(dict.fromkeys(blamed)), is_close
 
 
@@ -126,9 +134,13 @@ def _movement(answer: Answer, name: str, variable: str, count: int, sigmas: floa
     prior = answer.scenario.prior
     blamed, zeros, never = prior.statement if prior else answer.label, np.zeros(count), np.zeros(count, bool)
     if answer.failure and answer.weights is None:
-        is_affected = prior is None or answer.scenario.needs_refit or variable in [one.name for one in prior.parameters]
+        is_affected = (
+            prior is None
+            or answer.scenario.needs_refit
+            or variable in [parameter.name for parameter in prior.parameters]
+        )
         return _Evidence(blamed, zeros, zeros, never, never | is_affected)
-    distance, error = (one / DISTANCE_LIMIT for one in answer.distance(name))
+    distance, error = (figure / DISTANCE_LIMIT for figure in answer.distance(name))
     is_shown = ((distance > 1) & (distance > sigmas * error)).any(axis=0) & answer.is_trusted
     is_open = ((distance > 1) | (error > 1)).any(axis=0) | (prior is None and not answer.is_trusted)
     largest = distance.argmax(axis=0), np.arange(count)
@@ -137,7 +149,7 @@ def _movement(answer: Answer, name: str, variable: str, count: int, sigmas: floa
 
 def scaled_priors(study: Study) -> list[Prior]:
     """Those that a power changes."""
-    return [one for one in study.priors if np.ptp(one.log_density) > 1e-9 * (1 + abs(one.log_density[0]))]
+    return [prior for prior in study.priors if np.ptp(prior.log_density) > 1e-9 * (1 + abs(prior.log_density[0]))]
 
 
 def _power_scaling(study: Study, name: str, sigmas: float, varied: Collection[Prior | None]) -> Iterator[_Evidence]:
@@ -146,12 +158,12 @@ def _power_scaling(study: Study, name: str, sigmas: float, varied: Collection[Pr
     A figure within its error of the limit yields to the direct comparison, for priors that have been `varied`.
     """
     priors, columns = scaled_priors(study), study.base.columns(name)
-    for group in [priors, *([one] for one in priors if len(priors) > 1)]:
-        log_density = sum((one.log_density for one in group), np.zeros(len(columns.values)))
+    for group in [priors, *([prior] for prior in priors if len(priors) > 1)]:
+        log_density = sum((prior.log_density for prior in group), np.zeros(len(columns.values)))
         size = columns.power_scaling(log_density) / POWER_LIMIT
         # A prior on many elements varies so much that chance alone can reach the limit.
         error, near = np.zeros(len(size)), np.flatnonzero(size > 0.5)
         error[near] = columns.power_scaling_error(log_density, near) / POWER_LIMIT
-        is_open = (size >= 1) & any(one not in varied for one in group)
+        is_open = (size >= 1) & any(prior not in varied for prior in group)
         is_shown = (is_open | (size - 1 > 2 * error)) & (size > sigmas * error)
         yield _Evidence(group[0].statement if len(group) == 1 else None, size, error, is_shown, is_open)
