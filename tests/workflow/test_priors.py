@@ -221,7 +221,7 @@ def test_a_conflict_that_a_scale_absorbs_and_limits_written_as_statements():
 
 def test_chains_that_have_not_mixed_get_no_verdict():
     code = "parameters { real a; real b; } model { a ~ normal(0, 10); b ~ normal(0, 1); 25 ~ normal(square(a), 0.1); }"
-    fit = jigo.Model(code=code).fit(method="nuts", chains=2, inits=[{"a": -5}, {"a": 5}], seed=1)
+    fit = jigo.Model(code=code).fit(method="nuts", chains=2, inits=[{"a": -5}, {"a": 5}], seed=1, extra_gradients=0)
     result = fit.sensitivity(refits=0)
     assert set(result["verdict"]) == {"unclear"} and result.warnings
     assert [(row.level, row.faults) for row in fit.priors().priors] == [(None, [])] * 2

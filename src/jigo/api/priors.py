@@ -15,17 +15,20 @@ from jigo.posterior.variables import Variable, resolve
 from jigo.present.progress import progress_bar
 
 if TYPE_CHECKING:
+    from concurrent.futures import Executor
+
     from jigo.api.fit import Fit
     from jigo.marginals.closed import Closed
     from jigo.model.density import Density
     from jigo.model.swap import Swap
     from jigo.present.priors import Audit
     from jigo.present.sensitivity import Sensitivity
+    from jigo.workflow.many import Cluster
 
 Stated = Mapping[int | str, str] | None
 
 
-def with_priors(model: Model, priors: Any, stated: Stated) -> tuple[Model, tuple[Swap, ...]]:
+def with_priors(model: Model, priors: object, stated: Stated) -> tuple[Model, tuple[Swap, ...]]:
     from jigo.model.swap import rewrite
     from jigo.workflow.priors.scenario import read_swaps
 
@@ -36,7 +39,9 @@ def with_priors(model: Model, priors: Any, stated: Stated) -> tuple[Model, tuple
     return type(model)(code=code, name=name, include_paths=dict(included)), swaps
 
 
-def fit_with_priors(model: Model, priors: Any, data: Any, method: str, roles: Stated = None, **options: Any) -> Any:
+def fit_with_priors(
+    model: Model, priors: object, data: object, method: str, roles: Stated = None, **options: Any
+) -> Any:
     is_one_fit = not options["by"] and not isinstance(data, DataSets)
     if is_one_fit and isinstance(priors, Mapping) and any("[" in str(key) for key in priors):
         from jigo.inference.outputs import variables
@@ -50,14 +55,14 @@ def fit_with_priors(model: Model, priors: Any, data: Any, method: str, roles: St
     return model.fit(data, method=method, **options)
 
 
-def _bound(model: Model, data: Any, options: Mapping[str, Any]) -> Density:
+def _bound(model: Model, data: object, options: Mapping[str, Any]) -> Density:
     return model.bind(data, **{key: options[key] for key in ("seed", *READING) if key in options})
 
 
-def _numbered(priors: Any, variables: Mapping[str, Variable]) -> Any:
+def _numbered(priors: object, variables: Mapping[str, Variable]) -> object:
     """The priors, with `a[2]` for a key such as `a[Osaka]`. Any other key is for the program's text to judge."""
 
-    def number(key: Any) -> Any:
+    def number(key: str) -> str:
         try:
             variable, index = resolve(variables, key)
         except UsageError:
@@ -70,7 +75,12 @@ def _numbered(priors: Any, variables: Mapping[str, Variable]) -> Any:
 
 
 def audit(
-    fit: Fit, stated: Stated, refits: int | None, executor: Any, lang: str, progress: bool | None = None
+    fit: Fit,
+    stated: Stated,
+    refits: int | None,
+    executor: Executor | Cluster | None,
+    lang: str,
+    progress: bool | None = None,
 ) -> Audit:
     from jigo.present.priors import Audit
     from jigo.workflow.priors import audit
@@ -86,8 +96,8 @@ def audit(
 def sensitivity(
     fit: Fit,
     conclusion: str | None,
-    priors: Any,
-    sweep: Any,
+    priors: object,
+    sweep: Mapping[str, object] | None,
     *,
     variables: str | Sequence[str],
     prob: float,
@@ -95,7 +105,7 @@ def sensitivity(
     how: str,
     refits: int | None,
     roles: Stated,
-    executor: Any,
+    executor: Executor | Cluster | None,
     lang: str,
     progress: bool | None = None,
 ) -> Sensitivity:

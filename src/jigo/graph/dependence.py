@@ -137,7 +137,7 @@ def linear(
         if (form := linear(algebra, summand, block, depends)) is None:
             return None
         parts = [part._replace(counters=counters + part.counters) for part in form[1]]
-        return algebra.total(*counters, form[0]), parts
+        return algebra.total(counters[0], form[0]), parts
     if node.op == "sum":
         forms = [linear(algebra, summand, block, depends) for summand in node.args]
     elif node.op == "choice" and node.args[0] not in moving:

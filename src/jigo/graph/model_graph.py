@@ -97,7 +97,7 @@ class ModelGraph:
             term = terms[site]  # type: ignore[index]
             whole = Factor(term, *self._context(context), self.algebra.one, self._settled(value))
             if (cut := term.truncation) and not found[term]:
-                lower, upper = (end and self.expression(end, term.calls) for end in (cut.lower, cut.upper))
+                lower, upper = (self.expression(end, term.calls) if end else None for end in (cut.lower, cut.upper))
                 whole = replace(whole, truncation=(lower, upper))
             found[term] += split(self.algebra, whole)
         return found

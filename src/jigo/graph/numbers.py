@@ -12,7 +12,7 @@ from jigo.graph.expression import Expr, Inexpressible
 from jigo.library.types import INT
 
 Values = Mapping[str, ArrayLike]  # by the variables' names
-Numbers = NDArray[np.float64] | NDArray[np.int64]
+Numbers = NDArray[np.number]  # int64 or float64, as the expression's type is
 Grid = Mapping[Expr, NDArray[np.int64]]  # for each counter, its value in each pass; the arrays have one length
 
 _FUNCTIONS: dict[str, Callable[..., ArrayLike]] = {
@@ -59,7 +59,7 @@ def _evaluate(node: Expr, values: Values, grid: Grid) -> ArrayLike:
         return grid[node]
     if (variable := node.variable) and variable.name in values and node.type.is_scalar:
         array = np.asarray(values[variable.name])
-        indices = tuple(evaluate(index, values, grid) - 1 for index in node.args[1:])
+        indices = tuple(evaluate(index, values, grid).astype(np.int64) - 1 for index in node.args[1:])
         if any(index.min() < 0 or index.max() >= size for index, size in zip(indices, array.shape, strict=True)):
             raise Inexpressible("an index is out of range")
         return array[indices]

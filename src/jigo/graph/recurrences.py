@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
 from jigo.graph import containers
 from jigo.graph.algebra import Algebra
-from jigo.graph.expression import Expr, walk
+from jigo.graph.expression import Expr, Label, walk
 
 # The value after a given number of passes.
 Solution = Callable[[Expr], Expr]
@@ -59,7 +59,7 @@ def _after(algebra: Algebra, count: Expr, placeholder: Expr) -> Expr:
     return algebra.stored(last, placeholder.type)
 
 
-def _reads(value: Expr, records: set[object]) -> bool:
+def _reads(value: Expr, records: Collection[Label]) -> bool:
     return bool(records) and any(node.stored and node.label in records for node in walk(value))
 
 

@@ -75,7 +75,7 @@ class CompiledModel:
     def _found_roles(self) -> Roles:
         return find_roles(self.graph)
 
-    def __reduce__(self) -> tuple[Any, ...]:
+    def __reduce__(self) -> tuple[object, ...]:
         """Another process compiles the source again, for its own processor."""
         main, *included = self.program.sources
         if self._is_rewritten and not self.integers:
@@ -124,14 +124,14 @@ class CompiledModel:
             span, children = node.span, tree.children(node)
             source = sources.setdefault(span.source, len(sources))
             facts.append((type(node).__name__, source, span.start, span.end, len(children), _own_facts(node)))
-        return hashlib.sha256(repr((facts, [(one.name, one.text) for one in sources])).encode()).hexdigest()
+        return hashlib.sha256(repr((facts, [(source.name, source.text) for source in sources])).encode()).hexdigest()
 
 
 def _joint_model(source: str, name: str, include_paths: IncludePaths) -> CompiledModel:
     return CompiledModel(source, name, include_paths).joint
 
 
-def _own_facts(node: tree.Node) -> list[Any]:
+def _own_facts(node: tree.Node) -> list[object]:
     """A node's plain values, and which of its optional parts it has."""
     values = (getattr(node, field.name) for field in dataclasses.fields(node) if field.repr)
-    return [len(one) if isinstance(one, list) else isinstance(one, tree.Node) or one for one in values]
+    return [len(value) if isinstance(value, list) else isinstance(value, tree.Node) or value for value in values]

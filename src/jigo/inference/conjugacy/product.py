@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 if TYPE_CHECKING:
+    from jigo.families.conjugate import Conjugate
     from jigo.graph import Term
     from jigo.inference.conjugacy.blocks import Block
     from jigo.marginals import Marginal
@@ -18,7 +19,7 @@ class Factor(NamedTuple):
     """`distribution` is from jigo.families, and the `terms` are those that depend on the block."""
 
     block: Block
-    distribution: Any
+    distribution: Conjugate
     terms: tuple[Term, ...]
 
     @property
@@ -36,7 +37,7 @@ class Factor(NamedTuple):
         """The name under which `jigo.families` exports the distribution."""
         return type(self.distribution).__name__
 
-    def describe(self) -> dict[str, Any]:
+    def describe(self) -> dict[str, object]:
         lines = sorted({term.span.line for term in self.terms})
         return {"parameters": list(self.names), "family": self.family, "power": self.power, "lines": lines}
 

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from jigo import families
 from jigo.compiler.runtime.context import RejectedError
 from jigo.inference.conjugacy.analysis import obstacle
 from jigo.inference.conjugacy.blocks import Block, Gradient
@@ -26,7 +27,7 @@ def gradient_of(density: Density, block: Block) -> Gradient:
         try:
             slopes = density.log_density_gradient(q)[1]
         except RejectedError as error:
-            raise NoAnswerError(say.REJECTS(cause=error)) from None
+            raise NoAnswerError(say.REJECTS(cause=error.message)) from None
         if not np.isfinite(slopes[block.places]).all():
             raise obstacle(block.outputs[0].declaration, say.DISAGREES(names=block.outputs[0].name))
         return slopes
@@ -57,7 +58,7 @@ class Solution(Product):
         try:
             return density.log_density_gradient(point)
         except RejectedError as error:
-            raise NoAnswerError(say.REJECTS(cause=error)) from None
+            raise NoAnswerError(say.REJECTS(cause=error.message)) from None
 
     def _check(self, density: Density, factor: Factor, height: float, rng: np.random.Generator) -> None:
         """Two analytic functions that agree at random points are the same."""
@@ -69,7 +70,7 @@ class Solution(Product):
         ours = block.log_density(law, points)
         # Rounding grows with the size of the terms that cancel, and with the effect of rounding the point itself.
         bulk = abs(height) + 30 * sum(np.sum(getattr(law, name, 0)) for name in ("alpha", "nu"))
-        bulk += 30 * np.sum(law.beta) if type(law).__name__ == "Beta" else 0
+        bulk += 30 * np.sum(law.beta) if isinstance(law, families.Beta) else 0
         for point, change in zip(points[1:], ours[1:] - ours[0], strict=True):
             value, slopes = self._evaluate(density, point)
             allowed = 1e-8 * (1 + abs(change)) + 1e-13 * bulk + 2e-15 * np.abs(slopes * point).sum()

@@ -7,14 +7,13 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator, Sequence
-from typing import Any
 
 import numpy as np
 
 from jigo.model.swap import Choice, Swap, declared_bounds
 from jigo.model.swap.choice import Setting, ends_of, setting_of
 from jigo.syntax.unparse import unparse
-from jigo.workflow.priors.distributions import Distribution
+from jigo.workflow.priors.distributions import Distribution, Numbers
 from jigo.workflow.priors.inventory import Prior
 from jigo.workflow.priors.scales import data_scale, has_tiny_shape, is_flat
 from jigo.workflow.priors.scenario import Scenario
@@ -66,7 +65,7 @@ def alternatives(prior: Prior, count: float, power: float | None) -> Iterator[Sc
         yield _nearly_flat(prior, power)
 
 
-def _parts(prior: Prior) -> tuple[str, list[Setting], tuple[Any, ...] | None]:
+def _parts(prior: Prior) -> tuple[str, list[Setting], tuple[Numbers, ...] | None]:
     """Its family, and its arguments as written and, where they are known, as numbers."""
     assert prior.term is not None and prior.term.density is not None
     given = prior.distribution.arguments if prior.distribution and prior.is_elementwise else None
@@ -109,7 +108,7 @@ def _last_size(prior: Prior) -> str:
 
 
 def _scenario(
-    prior: Prior, kind: str, family: str, written: Sequence[Setting], numbers: Sequence[Any] | None = None
+    prior: Prior, kind: str, family: str, written: Sequence[Setting], numbers: Sequence[Numbers] | None = None
 ) -> Scenario:
     """It keeps the support that the original has."""
     assert prior.place is not None

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -17,7 +17,7 @@ from jigo.model.density import Density
 from jigo.model.swap import Choice
 from jigo.posterior import PARAMETERS, Posterior
 from jigo.syntax.tree import PLAIN_TYPES
-from jigo.workflow.priors.distributions import Distribution
+from jigo.workflow.priors.distributions import Distribution, Numbers
 from jigo.workflow.priors.inventory import Prior
 from jigo.workflow.priors.measures import (
     LEVELS,
@@ -37,12 +37,12 @@ UNMIXED = 1.1  # an R-hat past which no comparison can be trusted
 class Estimates(NamedTuple):
     """One value for each element. `shift` is that of the mean, in the fit's own posterior sds, and `mcse` its error."""
 
-    mean: Any
-    sd: Any
-    low: Any
-    high: Any
-    shift: Any
-    mcse: Any
+    mean: Numbers
+    sd: Numbers
+    low: Numbers
+    high: Numbers
+    shift: Numbers
+    mcse: Numbers
 
 
 @dataclass(eq=False)
@@ -190,7 +190,7 @@ class Answer:
         )
         return abs(stop - start).reshape(len(LEVELS), -1), (error / np.maximum(slope, 1e-4)).reshape(len(LEVELS), -1)
 
-    def prior_pdf(self, name: str, x: Any) -> np.ndarray | None:
+    def prior_pdf(self, name: str, x: Numbers) -> np.ndarray | None:
         """The density that this answer's prior gives a scalar, within its bounds; None if it has none of its own."""
         variable, index = self.posterior.resolve(name)
         names, x = (variable.element_name(index), variable.name), np.asarray(x, float)

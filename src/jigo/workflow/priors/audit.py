@@ -5,9 +5,9 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
-from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from jigo.graph import Role
 from jigo.messages import priors as say
@@ -70,7 +70,7 @@ class Row:
         low, high = distribution.cdf(np.quantile(self.prior.values, [0.25, 0.75], axis=0))
         return bool(np.median(high - low) > _DOMINANT)
 
-    def pdf(self, x: Any) -> np.ndarray | None:
+    def pdf(self, x: ArrayLike) -> np.ndarray | None:
         """The density of one element within its bounds; None if it is improper, unknown, or not the same for all."""
         return prior_pdf(self.prior, np.asarray(x, float))
 

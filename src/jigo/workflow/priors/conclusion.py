@@ -93,6 +93,10 @@ def conclude(study: Study, condition: str, level: float, refits: int) -> Conclus
                 break
             found[direction * step] = value
     tempering.refits, steps = 0, sorted(found)
+    # A run that was made later may be nearer to a step, and the curve must be the one that the search will see.
+    for step in steps if len(tempering.runs) > 1 else ():
+        if step and not math.isnan(value := tempering.probability(step)):
+            found[step] = value
     result.strengths, result.probabilities = 2.0 ** np.array(steps), np.array([found[step] for step in steps])
     pairs = sorted(itertools.pairwise(steps), key=lambda pair: abs(sum(pair)))
     for threshold in levels:

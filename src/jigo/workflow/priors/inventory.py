@@ -67,9 +67,10 @@ class Prior:
     @property
     def typical(self) -> Distribution | None:
         """`distribution`, with any parameter among its arguments at its posterior median."""
-        if (one := self.distribution) is None:
+        if self.distribution is None:
             return None
-        return one._replace(arguments=tuple(np.median(np.atleast_2d(value), axis=0) for value in one.arguments))
+        medians = (np.median(np.atleast_2d(value), axis=0) for value in self.distribution.arguments)
+        return self.distribution._replace(arguments=tuple(medians))
 
 
 def find_priors(density: Density, posterior: Posterior, roles: Roles, totals: np.ndarray) -> list[Prior]:
@@ -199,8 +200,8 @@ def _marginal(
         return values, None
     size = output.shape[-1] if output.shape else 1
 
-    def spread(one: np.ndarray) -> np.ndarray:
-        return np.broadcast_to(one, output.shape).reshape(1, -1)
+    def spread(argument: np.ndarray) -> np.ndarray:
+        return np.broadcast_to(argument, output.shape).reshape(1, -1)
 
     if family == "dirichlet" and size > 1:
         return values, _dirichlet_marginal(spread(arguments[0]), size)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -41,7 +41,7 @@ class Arguments(Entry):
         for k, count in enumerate(self.counts):
             out[k] = real(count.get())
 
-    def visit_term(self, term: Any, statement: tree.Statement) -> None:
+    def visit_term(self, term: Term, statement: tree.Statement) -> None:
         if (
             term.index in self.wanted
             or tree.holds_terms(statement)
@@ -49,7 +49,7 @@ class Arguments(Entry):
         ):
             super().visit_term(term, statement)
 
-    def call(self, node: tree.Call, arguments: list[Any]) -> Any:
+    def call(self, node: tree.Call, arguments: list[Tensor | Scalar]) -> Tensor | Scalar:
         if self.term is None or node is not self.term.density or self.term.index not in self.wanted:
             return super().call(node, arguments)
         k = self.wanted.index(self.term.index)
@@ -73,7 +73,7 @@ class Arguments(Entry):
 
 def record(density: Density, posterior: Posterior, terms: Sequence[Term]) -> dict[Term, Record]:
     """For terms of univariate families. One whose number of elements differs between draws is left out."""
-    found = {term: one for term in terms if (one := _read(density, posterior, term))}
+    found = {term: numbers for term in terms if (numbers := _read(density, posterior, term))}
     if not (rest := [term for term in terms if term not in found]):
         return found
     points = np.asarray(posterior.unconstrained).reshape(-1, density.dim)

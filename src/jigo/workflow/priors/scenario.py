@@ -7,7 +7,7 @@ import numbers
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -43,14 +43,14 @@ class Scenario:
     needs_refit: bool = False
 
 
-def read_swaps(program: tree.Program, roles: Roles, priors: Any) -> tuple[Swap, ...]:
+def read_swaps(program: tree.Program, roles: Roles, priors: object) -> tuple[Swap, ...]:
     """From a mapping with one prior for each name."""
     if not isinstance(priors, Mapping):
         raise UsageError(say.PRIORS_ARE_A_MAPPING(given=f"{priors!r:.60}"))
     return tuple(Swap(find_place(program, roles, key), _choice(prior, str(key))) for key, prior in priors.items())
 
 
-def _choice(prior: Any, variate: str) -> Choice:
+def _choice(prior: object, variate: str) -> Choice:
     if isinstance(prior, Mapping) and set(prior) == {"points", "heights"}:
         prior = marginals.Drawn(prior["points"], prior["heights"])
     elif _is_drawing(prior):
@@ -58,7 +58,7 @@ def _choice(prior: Any, variate: str) -> Choice:
     return read_choice(prior, variate)
 
 
-def _is_drawing(prior: Any) -> bool:
+def _is_drawing(prior: object) -> bool:
     """A pair of points and heights."""
     is_pair = isinstance(prior, list | tuple) and len(prior) == 2
     return is_pair and all(
@@ -67,7 +67,7 @@ def _is_drawing(prior: Any) -> bool:
     )
 
 
-def read_scenarios(program: tree.Program, roles: Roles, priors: Any, sweep: Any) -> list[Scenario]:
+def read_scenarios(program: tree.Program, roles: Roles, priors: object, sweep: object) -> list[Scenario]:
     """A mapping's priors are tried one at a time. In a list of mappings, each one's priors are tried together."""
     if isinstance(priors, Mapping):
         listed = {
@@ -94,7 +94,7 @@ def _label(swaps: Iterable[Swap | str]) -> str:
     return "; ".join(map(str, swaps))
 
 
-def _read_sweep(sweep: Any) -> tuple[str, list[float]]:
+def _read_sweep(sweep: object) -> tuple[str, list[float]]:
     advice = say.HOW_TO_SWEEP(given=f"{sweep!r:.60}")
     if not isinstance(sweep, Mapping) or len(sweep) != 1:
         raise UsageError(advice)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import functools
 import math
-from typing import Any
+from collections.abc import Mapping
 
 import numpy as np
 
@@ -30,8 +30,8 @@ class Analysis:
         self,
         study: Study,
         condition: str | None,
-        priors: Any,
-        sweep: Any,
+        priors: object,
+        sweep: Mapping[str, object] | None,
         *,
         level: float,
         how: str,
@@ -69,7 +69,7 @@ class Analysis:
                     threshold: sweep_crossing(curve, threshold, at) for threshold in (level, EVEN)
                 }
 
-    def _probability_at(self, priors: Any, series: str, condition: str, value: float) -> float:
+    def _probability_at(self, priors: object, series: str, condition: str, value: float) -> float:
         """At one more value of a sweep; NaN where there is no answer, as between two values of an int."""
         study = self.study
         try:

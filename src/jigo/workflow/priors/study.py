@@ -5,8 +5,9 @@ from __future__ import annotations
 import functools
 import math
 from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import Executor
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -24,12 +25,14 @@ from jigo.model.density import Density
 from jigo.model.improper import refuse_unused_parameters
 from jigo.model.swap import rewrite
 from jigo.posterior import Posterior
+from jigo.workflow.many import Cluster, run_each
 from jigo.workflow.priors.answers import Answer
 from jigo.workflow.priors.inventory import find_priors
 from jigo.workflow.priors.reweighting import as_powers, direct_ratios, may_widen, weigh, without_walls
 from jigo.workflow.priors.scenario import Scenario
 from jigo.workflow.running import refit_options
 
+Result = TypeVar("Result")
 Progress = Callable[..., None]  # (done, total, phase)
 CLOSED = ("exact", "quadrature")
 DEFAULT_REFITS = 4  # for priors that the user did not name
@@ -48,7 +51,7 @@ class Study:
         density: Density,
         posterior: Posterior,
         stated: Mapping[int | str, str] | None = None,
-        executor: Any = None,
+        executor: Executor | Cluster | None = None,
         may_sample: bool = True,
         progress: Progress | None = None,
     ) -> None:
@@ -140,8 +143,6 @@ class Study:
 
     def refit(self, densities: Sequence[Density], streams: Sequence[int]) -> list[Posterior | JigoError]:
         """Each has its own seed, so that its error is independent of the fit's."""
-        from jigo.workflow.many import run_each
-
         own, models = self.density.data, list(dict.fromkeys(density.model for density in densities))
         items = [
             _Refit(
@@ -159,7 +160,7 @@ class Study:
             raise bug
         return results  # type: ignore[return-value]
 
-    def _attempt(self, scenario: Scenario, work: Callable[[], Any]) -> Any:
+    def _attempt(self, scenario: Scenario, work: Callable[[], Result]) -> Result | JigoError:
         """A fault in a prior that the user wrote is theirs to hear of at once; any other is that prior's answer."""
         try:
             return work()
