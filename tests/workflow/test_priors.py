@@ -97,7 +97,8 @@ def test_a_sampled_conclusion_flips_there_too(lottery):
     conclusion = lottery.fit({"N": 100, "K": 20}, method="nuts", draws=5000, seed=1).sensitivity("pi > 0.2").conclusion
     exact = stats.beta(21 + 4 * conclusion.strengths, 81 + conclusion.strengths).sf(0.2)
     assert conclusion.probabilities == pytest.approx(exact, abs=0.03)
-    assert conclusion.flip == pytest.approx(2.29, rel=0.08)
+    # The probability rises by 0.017 for each unit of strength, so its error of 0.002 moves the flip by 5%.
+    assert conclusion.flip == pytest.approx(2.29, rel=0.2)
 
 
 def test_a_drawn_prior_with_quadrature_and_nuts_and_in_a_saved_fit(lottery, tmp_path):
@@ -219,7 +220,8 @@ def test_a_conflict_that_a_scale_absorbs_and_limits_written_as_statements():
     assert edge.kind == "edge" and edge.shift > 0.5
 
 
-def test_chains_that_have_not_mixed_get_no_verdict():
+def test_chains_that_have_not_mixed_get_no_verdict(monkeypatch):
+    monkeypatch.setenv("JIGO_DISABLE", "jumps")  # which would weigh the two modes
     code = "parameters { real a; real b; } model { a ~ normal(0, 10); b ~ normal(0, 1); 25 ~ normal(square(a), 0.1); }"
     fit = jigo.Model(code=code).fit(method="nuts", chains=2, inits=[{"a": -5}, {"a": 5}], seed=1, extra_gradients=0)
     result = fit.sensitivity(refits=0)

@@ -93,8 +93,9 @@ class Block(ABC, Generic[Law]):
             raise ImproperError(say.IMPROPER(name=element_name((output or self.outputs[0]).name, index)))
 
 
-def per_point(values: np.ndarray) -> np.ndarray:
-    return values.reshape(len(values), -1).sum(axis=1)
+def per_point(values: Numbers) -> np.ndarray:
+    """The sum over all axes but the first."""
+    return np.reshape(values, (np.shape(values)[0], -1)).sum(axis=1)
 
 
 class Proportions(Block[families.Beta]):

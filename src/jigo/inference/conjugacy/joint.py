@@ -130,8 +130,10 @@ class NormalsAndScales(_Pair[Scaled, Normals | Coefficients, Scales]):
     def log_density(self, distribution: Scaled, points: np.ndarray) -> np.ndarray:
         normal, sd = distribution.conditional, self._sd(distribution, points)
         offsets = (points[:, self.location.places] - normal.mu) / sd
+        constant = float(np.sum(normal.log_normaliser(normal.frame)))
+        assert isinstance(normal, families.Normal | families.MultiNormal)
         scores = offsets / normal.sigma if isinstance(normal, families.Normal) else times(normal.root, offsets)
-        logs = -per_point(scores**2 / 2 + np.log(sd)) - np.sum(normal.log_normaliser(normal.frame))
+        logs = -per_point(scores**2 / 2 + np.log(sd)) - constant
         return logs + self.spread.log_density(distribution.spread, points)
 
     def draw(self, distribution: Scaled, rng: np.random.Generator, points: np.ndarray) -> None:

@@ -4,12 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 if TYPE_CHECKING:
-    from jigo.families.conjugate import Conjugate
     from jigo.graph import Term
     from jigo.inference.conjugacy.blocks import Block
     from jigo.marginals import Marginal
@@ -19,7 +18,7 @@ class Factor(NamedTuple):
     """`distribution` is from jigo.families, and the `terms` are those that depend on the block."""
 
     block: Block
-    distribution: Conjugate
+    distribution: Any  # its class follows from the block's
     terms: tuple[Term, ...]
 
     @property

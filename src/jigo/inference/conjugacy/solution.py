@@ -70,7 +70,7 @@ class Solution(Product):
         ours = block.log_density(law, points)
         # Rounding grows with the size of the terms that cancel, and with the effect of rounding the point itself.
         bulk = abs(height) + 30 * sum(np.sum(getattr(law, name, 0)) for name in ("alpha", "nu"))
-        bulk += 30 * np.sum(law.beta) if isinstance(law, families.Beta) else 0
+        bulk += 30 * float(np.sum(law.beta)) if isinstance(law, families.Beta) else 0
         for point, change in zip(points[1:], ours[1:] - ours[0], strict=True):
             value, slopes = self._evaluate(density, point)
             allowed = 1e-8 * (1 + abs(change)) + 1e-13 * bulk + 2e-15 * np.abs(slopes * point).sum()

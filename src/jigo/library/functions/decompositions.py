@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from functools import partial
-from typing import Any
 
 from jigo.compiler.dsl import Integer, Scalar, Status, is_finite
 from jigo.library import effects
@@ -103,7 +102,7 @@ function("mdivide_left_tri_low", _LEFT, effect=Effect(Action.DIVIDES, (1, 0)))(
 )
 
 
-def _factorisation(whole: str, parts: dict[str, str], factorise: Callable[[Tensor], tuple[Any, ...]]) -> None:
+def _factorisation(whole: str, parts: dict[str, str], factorise: Callable[[Tensor], tuple[Tensor, ...]]) -> None:
     """Register a function that gives a tuple, and one for each member."""
     function(whole, f"matrix -> tuple({', '.join(parts.values())})", effect=effects.CUBIC)(
         lambda a: Record(factorise(a))

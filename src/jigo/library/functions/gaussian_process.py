@@ -5,7 +5,6 @@ from __future__ import annotations
 import math
 from collections.abc import Callable
 from functools import partial
-from typing import Any
 
 from jigo.compiler.dsl import Integer, Scalar, branch, exp, kernel, real, select, sqrt, total
 from jigo.library.arguments import same_extent
@@ -16,7 +15,7 @@ from jigo.library.special import sin
 from jigo.library.tensor import MATRIX, VECTOR, Packed, Tensor, copy, empty
 
 
-def _inputs(args: tuple[Any, ...]) -> tuple[list[Tensor], list[Any]]:
+def _inputs(args: tuple[Scalar | Tensor, ...]) -> tuple[list[Tensor], list[Scalar | Tensor]]:
     """The one or two arrays of points, and the settings after them."""
     count = 2 if isinstance(args[1], Tensor) else 1
     points = [checked(FINITE, x, position) for position, x in enumerate(args[:count])]
@@ -59,7 +58,7 @@ def _rescaled(points: Tensor, lengths: Tensor, positions: tuple[int, int]) -> Pa
     return copy(Tensor(VECTOR, points.shape, lambda n, d: points[n, d] / lengths[d]))
 
 
-def _stationary(correlation: Callable[..., Scalar], squared: bool, *args: Any) -> Packed:
+def _stationary(correlation: Callable[..., Scalar], squared: bool, *args: Scalar | Tensor) -> Packed:
     """`correlation` takes the distance or its square, one over the length scale, and any further settings."""
     points, settings = _inputs(args)
     magnitude, length, *rest = (checked(POSITIVE_FINITE, x, k) for k, x in enumerate(settings, len(points)))
@@ -108,7 +107,7 @@ def _signatures(settings: str, kinds: tuple[str, ...] = ("real", "vector")) -> l
 
 
 @function("gp_dot_prod_cov", *_signatures("real"))
-def gp_dot_prod_cov(*args: Any) -> Packed:
+def gp_dot_prod_cov(*args: Scalar | Tensor) -> Packed:
     points, (magnitude,) = _inputs(args)
     a, b, variance = points[0], points[-1], checked(NONNEGATIVE_FINITE, magnitude, len(points)) ** 2
     shape = (a.shape[0], b.shape[0])

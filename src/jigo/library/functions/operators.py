@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Callable
-from typing import Any
 
 from jigo.compiler.dsl import Scalar, check, divide, negate, quotient, remainder, to_int, truth
 from jigo.library import effects, linear_algebra
@@ -20,8 +19,10 @@ _WITH_SCALAR = ("real, vectors | matrix -> $2", "vectors | matrix, real -> $1")
 _ALIKE = ("vector, vector -> $1", "row_vector, row_vector -> $1", "matrix, matrix -> $1")
 
 
-def _elementwise(operation: Callable[[Scalar, Scalar], Scalar]) -> Callable[[Any, Any], Any]:
-    def apply(x: Any, y: Any) -> Any:
+def _elementwise(
+    operation: Callable[[Scalar, Scalar], Scalar],
+) -> Callable[[Scalar | Tensor, Scalar | Tensor], Scalar | Tensor]:
+    def apply(x: Scalar | Tensor, y: Scalar | Tensor) -> Scalar | Tensor:
         if not isinstance(x, Tensor):
             return y.map(lambda value: operation(x, value)) if isinstance(y, Tensor) else operation(x, y)
         if not isinstance(y, Tensor):
@@ -69,7 +70,7 @@ function("transpose", "vector -> row_vector", "row_vector -> vector", "matrix ->
 
 
 @function("minus", "integers -> $1", "numeric -> $1", effect=Effect(Action.ADDS, (0,), is_elementwise=True))
-def minus(x: Any) -> Any:
+def minus(x: Scalar | Tensor) -> Scalar | Tensor:
     return x.map(operator.neg, x.type) if isinstance(x, Tensor) else -x
 
 

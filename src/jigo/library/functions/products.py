@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 from jigo.compiler.dsl import Scalar, minimum, select
 from jigo.library import effects
 from jigo.library.arguments import argument, argument_text, same_extent, same_shape, same_size, square_size
@@ -93,12 +91,12 @@ def quad_form_diag(a: Tensor, x: Tensor) -> Tensor:
 
 
 @function("add_diag", "matrix, real | vectors -> matrix", effect=Effect(Action.ADDS, (0, 1), keeps_shape=True))
-def add_diag(a: Tensor, x: Any) -> Tensor:
+def add_diag(a: Tensor, x: Scalar | Tensor) -> Tensor:
     if not isinstance(x, Tensor):
         return Tensor(MATRIX, a.shape, lambda i, j: a[i, j] + select(i == j, x, 0.0))
-    size, x = minimum(*a.shape), dense(x)
-    same_size(size, x.shape[0], say.DIAGONAL_OF(name=argument_text(0)), say.SIZE_OF(name=argument_text(1)))
-    return Tensor(MATRIX, a.shape, lambda i, j: a[i, j] + select(i == j, x[minimum(j, size - 1)], 0.0))
+    size, added = minimum(*a.shape), dense(x)
+    same_size(size, added.shape[0], say.DIAGONAL_OF(name=argument_text(0)), say.SIZE_OF(name=argument_text(1)))
+    return Tensor(MATRIX, a.shape, lambda i, j: a[i, j] + select(i == j, added[minimum(j, size - 1)], 0.0))
 
 
 def _half_form(a: Tensor, b: Tensor, position: int = 0) -> tuple[Tensor, Tensor]:
@@ -114,13 +112,13 @@ def _sum_of_products(a: Tensor, b: Tensor) -> Scalar:
 
 
 @function("quad_form", *_FORMS, effect=effects.QUADRATIC_FORM)
-def quad_form(a: Tensor, b: Tensor) -> Any:
+def quad_form(a: Tensor, b: Tensor) -> Scalar | Tensor:
     b, product = _half_form(a, b)
     return multiply(transpose(b), product) if b.kind == MATRIX else dot(b, product)
 
 
 @function("quad_form_sym", *_FORMS, effect=effects.QUADRATIC_FORM)
-def quad_form_sym(a: Tensor, b: Tensor) -> Any:
+def quad_form_sym(a: Tensor, b: Tensor) -> Scalar | Tensor:
     a = dense(a)
     check_symmetric(a, argument(0))
     form = dense(quad_form(a, b))

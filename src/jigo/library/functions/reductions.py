@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Callable
-from typing import Any
 
 from jigo.compiler.dsl import (
     INF,
@@ -53,10 +52,11 @@ function("norm2", "vectors | array[] real -> real")(lambda x: root(sum_of_square
 
 
 @function("squared_distance", "vectors, vectors -> real", "real, real -> real")
-def squared_distance(x: Any, y: Any) -> Scalar:
-    if not isinstance(x, Tensor):
-        return (x - y) * (x - y)
-    return sum_of_squares(Tensor(x.kind, same_shape(x, y), lambda i: x[i] - y[i]))
+def squared_distance(x: Scalar | Tensor, y: Scalar | Tensor) -> Scalar:
+    if isinstance(x, Tensor) and isinstance(y, Tensor):
+        return sum_of_squares(Tensor(x.kind, same_shape(x, y), lambda i: x[i] - y[i]))
+    assert not isinstance(x, Tensor) and not isinstance(y, Tensor)
+    return (x - y) * (x - y)
 
 
 function("distance", "vectors, vectors -> real")(lambda x, y: root(squared_distance(x, y)))

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import Any
 
 from jigo.compiler.dsl import INT, REAL, Integer, Scalar, real, type_of
 from jigo.library.arguments import argument_text, calling, function_name, same_shape
@@ -30,7 +29,7 @@ def elementwise(
     A container result is like the arguments, unless `kind` says what it is.
     """
 
-    def apply(*values: Any) -> Any:
+    def apply(*values: Scalar | Tensor) -> Scalar | Tensor:
         called, texts = function_name(), [argument_text(k) for k in range(len(values))]
 
         def element(*index: Integer) -> Scalar:
@@ -43,12 +42,12 @@ def elementwise(
                 result = formula(*found)
             return result if type == INT else real(result)
 
-        containers = [k for k, value in enumerate(values) if isinstance(value, Tensor)]
+        containers = {k: value for k, value in enumerate(values) if isinstance(value, Tensor)}
         if not containers:
             return element()
         first, *others = containers
-        shapes = [same_shape(values[first], values[k], (first, k)) for k in others] or [values[first].shape]
-        own = next((values[k].kind for k in containers if values[k].kind != SCALAR), SCALAR)
+        shapes = [same_shape(containers[first], containers[k], (first, k)) for k in others] or [containers[first].shape]
+        own = next((container.kind for container in containers.values() if container.kind != SCALAR), SCALAR)
         return Tensor(kind or own, shapes[-1], element, type)
 
     function(name, signature, effect=effect)(apply)

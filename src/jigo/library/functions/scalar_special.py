@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable
-from typing import Any
 
 from jigo.compiler.dsl import (
     INF,
@@ -127,7 +126,7 @@ def _lmgamma(k: Scalar, x: Scalar) -> Scalar:
     return total(k, lambda j: lgamma(x - 0.5 * j)) + k * (k - 1) * (0.25 * math.log(math.pi))
 
 
-def _gamma_share(side: int) -> Callable[..., Any]:
+def _gamma_share(side: int) -> Callable[[Scalar, Scalar], Scalar]:
     return lambda a, x: exp(gamma_tails(a, x)[side])
 
 

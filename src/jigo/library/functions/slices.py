@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable
-from typing import Any
 
 from jigo.compiler.dsl import INT, Integer, Scalar, in_range, minimum, select
 from jigo.library import effects
@@ -18,7 +17,7 @@ from jigo.messages import library as say
 _SEQUENCE = "vectors | array[+] any"
 
 
-def _shape(x: Any) -> Shape:
+def _shape(x: Tensor | Record) -> Shape:
     return x.shape if isinstance(x, (Tensor, Record)) else ()
 
 
@@ -30,13 +29,13 @@ function("num_elements", "vectors | matrix | array[+] any -> int", effect=effect
 
 
 @function("size", "int | real | vectors | matrix | array[+] any -> int", effect=effects.MEASURES)
-def size(x: Any) -> Integer:
+def size(x: Tensor | Record) -> Integer:
     """An array's first dimension; otherwise the number of scalars."""
     return math.prod(_shape(x) if isinstance(x, Tensor) and not x.array_rank else _shape(x)[:1])
 
 
 @function("dims", "any -> array[] int", effect=effects.MEASURES)
-def dims(x: Any) -> Tensor:
+def dims(x: Tensor | Record) -> Tensor:
     """As in Stan, a vector or row vector has both its rows and its columns."""
     shape = _shape(x)
     if isinstance(x, Tensor) and x.kind in (VECTOR, ROW_VECTOR):
@@ -47,7 +46,7 @@ def dims(x: Any) -> Tensor:
     return result
 
 
-def _run(x: Any, axis: int, first: Integer, count: Integer) -> Integer:
+def _run(x: Tensor | Record, axis: int, first: Integer, count: Integer) -> Integer:
     """The 0-based start of `count` places from the 1-based `first`, which must lie within an axis."""
     extent, what = x.shape[axis], extent_text(x, axis, argument_text(0))
     require(count >= 0, say.MUST_BE, name=say.THE_COUNT_TO_TAKE, value=count, domain=domain_wording.AT_LEAST(low=0))
@@ -62,7 +61,7 @@ def _place(x: Tensor, axis: int, index: Integer) -> Integer:
     return index - 1
 
 
-def _pick(x: Any, count: Integer, source: Callable[[Integer], Integer]) -> Any:
+def _pick(x: Tensor | Record, count: Integer, source: Callable[[Integer], Integer]) -> Tensor | Record:
     """The sequence whose element i is the element `source(i)` of `x`."""
     if isinstance(x, Record):
         return Record(tuple(_pick(field, count, source) for field in x.fields), (count, *x.shape[1:]))
@@ -70,7 +69,7 @@ def _pick(x: Any, count: Integer, source: Callable[[Integer], Integer]) -> Any:
 
 
 @function("segment", f"{_SEQUENCE}, int, int -> $1", effect=effects.REARRANGES)
-def segment(x: Any, first: Integer, count: Integer) -> Any:
+def segment(x: Tensor | Record, first: Integer, count: Integer) -> Tensor | Record:
     start = _run(x, 0, first, count)
     if isinstance(x, Packed):
         return Packed(x.kind, (count, *x.shape[1:]), x.buffer.view(x.position(start)))

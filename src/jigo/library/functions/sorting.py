@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from functools import partial
-from typing import Any
 
 from jigo.compiler.dsl import (
     INT,
@@ -87,7 +86,7 @@ def rank(x: Tensor, place: Integer) -> Scalar:
 
 
 @function("quantile", "vectors | array[] real, array[?] real -> $2")
-def quantile(x: Tensor, probabilities: Any) -> Any:
+def quantile(x: Tensor, probabilities: Scalar | Tensor) -> Scalar | Tensor:
     """Linear interpolation between order statistics, as in R's default."""
     require_elements(x)
     ordered, last = _sort(1, x), x.shape[0] - 1

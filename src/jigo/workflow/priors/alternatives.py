@@ -125,7 +125,7 @@ def _scenario(
     ratios = None
     # A truncation's normaliser is constant unless the arguments vary.
     if numbers and not (prior.is_conditional and prior.term and (not prior.term.is_plain or prior.place.removed)):
-        ratios = Distribution(family, tuple(numbers)).log_shape(prior.values).sum(axis=1) - prior.log_density
+        ratios = Distribution.of(family, numbers).log_shape(prior.values).sum(axis=1) - prior.log_density
     return Scenario(str(swap), (swap,), kind=kind, prior=prior, log_ratios=ratios, keeps_support=True)
 
 
@@ -142,8 +142,8 @@ def _nearly_flat(prior: Prior, power: float | None) -> Scenario:
         return _plain(prior, NEARLY_FLAT, "gamma" if power > 0 else "inv_gamma", 0.5, float(f"{0.5 / scale**2:.2g}"))
     centre, least = _anchor(prior), 0.0
     if (position := _LOCATIONS.get(prior.family or "")) is not None:
-        location, scale = prior.distribution.arguments[position : position + 2]
-        centre, least = float(np.median(location)), 3 * float(scale.max())
+        location, scales = prior.distribution.arguments[position : position + 2]
+        centre, least = float(np.median(location)), 3 * float(scales.max())
     reach = np.quantile(abs(prior.values - centre), 0.99, axis=0).max()
     return _plain(prior, NEARLY_FLAT, "normal", centre, _rounded_up(max(_ROOM * reach, least)))
 

@@ -216,7 +216,7 @@ def _choice_pdf(choice: Choice, x: np.ndarray, lower: float, upper: float) -> np
         return np.asarray(inside * choice.drawn.pdf(x) / (choice.drawn.cdf(upper) - choice.drawn.cdf(lower)))
     if choice.family is None:
         return inside / (upper - lower) if math.isfinite(upper - lower) else None
-    return Distribution(choice.family, choice.arguments, lower, upper).pdf(x) if choice.is_numeric else None
+    return Distribution.of(choice.family, choice.arguments, lower, upper).pdf(x) if choice.is_numeric else None
 
 
 def prior_pdf(prior: Prior, x: np.ndarray, element: int | None = None) -> np.ndarray | None:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import itertools
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
@@ -93,10 +93,10 @@ def conclude(study: Study, condition: str, level: float, refits: int) -> Conclus
                 break
             found[direction * step] = value
     tempering.refits, steps = 0, sorted(found)
-    # A run that was made later may be nearer to a step, and the curve must be the one that the search will see.
-    for step in steps if len(tempering.runs) > 1 else ():
-        if step and not math.isnan(value := tempering.probability(step)):
-            found[step] = value
+    # Later runs improve the earlier estimates, and the curve must be the one that the search will see.
+    for known in steps if len(tempering.runs) > 1 else ():
+        if known and not math.isnan(value := tempering.probability(known)):
+            found[known] = value
     result.strengths, result.probabilities = 2.0 ** np.array(steps), np.array([found[step] for step in steps])
     pairs = sorted(itertools.pairwise(steps), key=lambda pair: abs(sum(pair)))
     for threshold in levels:
@@ -124,7 +124,7 @@ def sweep_crossing(curve: dict[float, float], level: float, at: Callable[[float]
 
 
 class _Tempering:
-    """The probability with the priors raised to the power 2^step: solved, or reweighted from the nearest run."""
+    """The probability with the priors raised to the power 2^step: solved, or reweighted from the runs near it."""
 
     def __init__(self, study: Study, condition: str) -> None:
         self.study, self.condition, self.refits = study, condition, 0
@@ -142,11 +142,9 @@ class _Tempering:
                 return probability(posterior, density, self.condition)
         except ImproperError:
             return math.nan
-        for nearest in sorted(self.runs, key=lambda known: abs(known - step))[:2]:
-            log_prior, truth = self.runs[nearest]
-            answer = weigh(study.base, (2.0**step - 2.0**nearest) * log_prior)
-            if not answer.failure and answer.weights is not None:
-                return min(float(answer.weights @ truth), 1.0)
+        if estimates := list(self._reweighted(step)):
+            values, sizes = zip(*estimates, strict=True)
+            return min(float(np.average(values, weights=sizes)), 1.0)
         if not self.refits:
             return math.nan
         self.refits -= 1
@@ -157,6 +155,16 @@ class _Tempering:
         totals = density.term_totals(np.asarray(run.unconstrained).reshape(-1, density.dim))[:, :-1]
         self.runs[step] = totals[:, self.is_prior].sum(axis=1), holds(run, density, self.condition)
         return float(self.runs[step][1].mean())
+
+    def _reweighted(self, step: float) -> Iterator[tuple[float, float]]:
+        """The estimate from each run that is near enough, and its effective sample size.
+
+        Their weighted mean is smooth in the step, where that of the nearest run alone would jump between runs.
+        """
+        for known, (log_prior, truth) in self.runs.items():
+            answer = weigh(self.study.base, (2.0**step - 2.0**known) * log_prior)
+            if not answer.failure and answer.weights is not None:
+                yield float(answer.weights @ truth), 1 / float(answer.weights @ answer.weights)
 
     def crossing(self, level: float, low: float, high: float, known: dict[float, float]) -> float:
         def excess(step: np.ndarray) -> np.ndarray:

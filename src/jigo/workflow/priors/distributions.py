@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from jigo.compiler.dsl import INT, REALS, Buffer, Scalar, loop, trace
 from jigo.compiler.pipeline import compile_cached, once
@@ -39,9 +41,15 @@ class Distribution(NamedTuple):
     """A family cut to bounds. The arguments and the bounds broadcast against each other, and against any value."""
 
     family: str
-    arguments: tuple[Numbers, ...]
+    arguments: tuple[np.ndarray, ...]
     lower: Numbers = -math.inf
     upper: Numbers = math.inf
+
+    @classmethod
+    def of(
+        cls, family: str, arguments: Iterable[ArrayLike], lower: Numbers = -math.inf, upper: Numbers = math.inf
+    ) -> Distribution:
+        return cls(family, tuple(np.asarray(argument, float) for argument in arguments), lower, upper)
 
     @property
     def own_support(self) -> tuple[Numbers, Numbers]:

@@ -47,7 +47,7 @@ def direct_ratios(swaps: Sequence[Swap], base: Answer, totals: np.ndarray) -> np
         if choice.drawn is not None:
             ratios += np.sum(choice.drawn.logpdf(values), axis=1)
         elif choice.family:
-            ratios += Distribution(choice.family, choice.arguments, *choice.support).log_shape(values).sum(axis=1)
+            ratios += Distribution.of(choice.family, choice.arguments, *choice.support).log_shape(values).sum(axis=1)
     return ratios
 
 

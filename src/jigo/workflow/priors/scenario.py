@@ -53,15 +53,16 @@ def read_swaps(program: tree.Program, roles: Roles, priors: object) -> tuple[Swa
 def _choice(prior: object, variate: str) -> Choice:
     if isinstance(prior, Mapping) and set(prior) == {"points", "heights"}:
         prior = marginals.Drawn(prior["points"], prior["heights"])
-    elif _is_drawing(prior):
+    elif isinstance(prior, list | tuple) and _is_drawing(prior):
         prior = marginals.Drawn(*prior)
     return read_choice(prior, variate)
 
 
 def _is_drawing(prior: object) -> bool:
     """A pair of points and heights."""
-    is_pair = isinstance(prior, list | tuple) and len(prior) == 2
-    return is_pair and all(
+    if not isinstance(prior, list | tuple) or len(prior) != 2:
+        return False
+    return all(
         isinstance(part, list | tuple | np.ndarray) and all(isinstance(number, numbers.Real) for number in part)
         for part in prior
     )

@@ -137,7 +137,7 @@ class Study:
             if isinstance(result, Posterior):
                 result.find_density = functools.partial(ready.__getitem__, k)  # it may come from another process
                 found[k] = Answer(scenarios[k], result, ready[k], self.base, pareto_k=found[k].pareto_k)
-            else:
+            elif isinstance(result, JigoError):
                 found[k] = replace(found[k], failure=result.message)
         return found
 
