@@ -35,7 +35,12 @@ def add_study(parser: ArgumentParser, *, swaps: bool) -> None:
 def run(arguments: Namespace) -> int:
     fit = fit_from(arguments)
     with options.executor_from(arguments) as executor:
-        given = {"refits": arguments.refits, "executor": executor, "lang": arguments.lang}
+        given = {
+            "refits": arguments.refits,
+            "executor": executor,
+            "lang": arguments.lang,
+            "progress": arguments.progress,
+        }
         return show(
             fit.priors(roles=dict(arguments.roles or ()), **given),
             arguments,

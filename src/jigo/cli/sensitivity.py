@@ -60,6 +60,7 @@ def run(arguments: Namespace) -> int:
             refits=arguments.refits,
             roles=dict(arguments.roles or ()),
             executor=executor,
+            progress=arguments.progress,
             lang=arguments.lang,
         )
     return show(result, arguments, partial(result.plot, kind=arguments.plot_kind))

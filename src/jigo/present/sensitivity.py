@@ -92,7 +92,7 @@ class Sensitivity(Table):
             for one in variable.element_names(index, labelled=True)
         ]
         blocks = [
-            np.array([np.reshape(one.estimates(name, self.prob), (len(Estimates._fields), -1)) for one in answers])
+            np.array([np.reshape([*one.estimates(name, self.prob)], (len(Estimates._fields), -1)) for one in answers])
             for name in self.names
         ]
         found = Estimates(*np.concatenate(blocks, axis=2).transpose(1, 2, 0).reshape(len(Estimates._fields), -1))

@@ -134,7 +134,7 @@ def _sweep(canvas: Canvas, chosen: Sequence[Element], own: Answer, swept: Sequen
             (line,) = ax.plot(x, mean, "o-", color=colour, linewidth=1.2, markersize=2.5, gid="mean")
             canvas.key(say.POINTS["mean"] if len(series) == 1 else label, line)
         canvas.key(say.INTERVALS["eti"](percent=100 * prob), area)
-        fitted = own.estimates(element.title, prob).mean
+        fitted = float(own.estimates(element.title, prob).mean)
         canvas.key(say.MEAN_AS_FITTED, ax.axhline(fitted, color=GREY, linewidth=0.7, linestyle=DASHES[1]))
         if values.min() > 0 and values.max() >= 30 * values.min():
             use_log(ax, "x")
