@@ -20,6 +20,8 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(arguments: Namespace) -> int:
     model = options.model_from(arguments)
     if arguments.stan:
+        if model.specification and arguments.data:
+            model = model.for_table(arguments.data, **options.reading_from(arguments))
         print(model.plain_code(), end="")
         return 0
     return show(model.check(arguments.data or None, lang=arguments.lang, **options.reading_from(arguments)), arguments)
