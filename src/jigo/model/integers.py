@@ -57,16 +57,19 @@ class Integers:
             raise NoAnswerError(say.NO_PLAIN_CODE(reason=say.SAMPLED(name=name, line=span.line)))
         return unparse(self.program)
 
+    def require_values(self, joint: Density) -> None:
+        for output in joint.parameters:
+            if output.integer and output.size and np.any(np.greater(output.lower, output.upper)):
+                raise output.declaration.span.error(say.NO_VALUES(name=output.name), DataError)
+
     def can_sum(self, joint: Density) -> bool:
-        """Whether some integers are summed out with this data."""
-        return self.terms(joint) <= MOST_TERMS and self.summation is not None
+        """Whether the sums are within the limit for this data."""
+        return self.terms(joint) <= MOST_TERMS
 
     def terms(self, joint: Density) -> float:
         """About how many terms the sums have with this data."""
         cells, states = {}, {}
         for output in joint.parameters:
-            if output.integer and output.size and np.any(np.greater(output.lower, output.upper)):
-                raise output.declaration.span.error(say.NO_VALUES(name=output.name), DataError)
             cells[output.name] = output.size
             states[output.name] = float(np.max(output.upper) - np.min(output.lower) + 1) if output.size else 0.0
 

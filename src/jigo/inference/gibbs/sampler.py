@@ -8,6 +8,7 @@ from jigo.inference.chains import Chains, Progress
 from jigo.inference.gibbs.chain import Chain
 from jigo.inference.gibbs.schedule import places_of, schedule
 from jigo.inference.gibbs.updates import Field
+from jigo.inference.integers.joint import joint_density, joint_points
 from jigo.inference.integers.starts import initial_points_with_integers
 from jigo.inference.nuts.options import Options
 from jigo.inference.outputs import posterior_from, require_room
@@ -44,7 +45,7 @@ def sample(
     """
     Options(iter_warmup=iter_warmup, thin=thin)  # the same rules hold as for NUTS
     has_labels = bool(density.model.summed) and (density.weights == 1).all()
-    joint = density.model.joint.bind(density.data, density.seed) if has_labels else density
+    joint = joint_density(density) if has_labels else density
     if not joint.dim:
         raise NoAnswerError(say.NO_PARAMETERS)
     warmup = _WARMUP if iter_warmup is None else int(iter_warmup)
@@ -54,7 +55,7 @@ def sample(
     kept = places_of(joint, [output.name for output in density.parameters])
     starts = initial_points_with_integers(density, inits, team.generators)
     if has_labels:
-        starts = [_with_labels(density, joint, *own) for own in zip(starts, team.generators, strict=True)]
+        starts = [joint_points(density, joint, *own) for own in zip(starts, team.generators, strict=True)]
     steps, blocks = schedule(joint, starts[0], density if has_labels else None)
     members = [Chain(joint, steps, kept, *own) for own in zip(starts, team.contexts, strict=True)]
 
@@ -91,15 +92,3 @@ def repeats_for(density: Density, window: np.ndarray, sweeps: int, gradients: fl
     each = (density.dim + gradients) * gradient_nanoseconds(density)
     wanted = window.shape[0] * window.shape[1] / least
     return int(max(min(round(wanted), _MOST_REPEATS, _MOST_NANOSECONDS / (sweeps * each)), 1))
-
-
-def _with_labels(density: Density, joint: Density, point: np.ndarray, generator: np.random.Generator) -> np.ndarray:
-    """A point of the joint density: this one of the summed-out density, with integers drawn given it."""
-    assert density.model.integers is not None
-    values = density.model.integers.drawing(density).generate(point, generator).values
-    whole = np.empty(joint.dim)
-    whole[places_of(joint, [output.name for output in density.parameters])] = point
-    whole[places_of(joint, density.model.summed)] = np.concatenate(
-        [values[name] for name in density.model.summed], None
-    )
-    return whole

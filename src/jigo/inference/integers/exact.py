@@ -12,6 +12,7 @@ from jigo.graph import find_terms
 from jigo.graph.usage import usage
 from jigo.inference.chains import stream
 from jigo.inference.integers import probabilities
+from jigo.inference.integers.joint import joint_density
 from jigo.inference.integers.starts import bounds_of
 from jigo.inference.outputs import independent_posterior
 from jigo.integers import algebra
@@ -96,7 +97,7 @@ def probability(density: Density, condition: str) -> float | None:
     """That of a Stan condition, without Monte Carlo error; None if that is out of reach."""
     if not has_only_integers(density):
         return None
-    joint = density.model.joint.bind(density.data, density.seed)
+    joint = joint_density(density)
     program = joint.model.program
     expression = check_expression(condition, program.declarations(*tree.BLOCKS[1:5], GENERATED), program.functions)
     is_generated = any(variable.origin == GENERATED for variable in usage(expression).reads)

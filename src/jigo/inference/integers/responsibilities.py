@@ -18,6 +18,7 @@ from jigo.inference.conjugacy.product import Factor
 from jigo.inference.coordinate_ascent import Ascent, MeanField, conjugate_structure, converge
 from jigo.inference.gaussian import find_modes
 from jigo.inference.integers import probabilities
+from jigo.inference.integers.joint import joint_density
 from jigo.integers import algebra, factors
 from jigo.integers.rewriting import Summation
 from jigo.library.types import REAL
@@ -37,7 +38,7 @@ def ascend(density: Density, inits: object, seed: int) -> Ascent:
     assert integers is not None and integers.summation is not None
     if any(step.parents or step.pairs for step in integers.summation.steps):
         raise NoAnswerError(say.LABELS_DEPEND)
-    structure = conjugate_structure(density.model.joint.bind(density.data, density.seed))
+    structure = conjugate_structure(joint_density(density))
     modes = find_modes(density, inits, seed)
     start = modes.regular[0].point if modes.regular else modes.initial
     labels = {name: probabilities.marginal(density, name, start[None]) for name in density.model.summed}
