@@ -15,7 +15,6 @@ from numpyro.contrib.control_flow import scan
 from numpyro.infer import MCMC, NUTS
 
 numpyro.enable_x64()
-ENUMERATED = {"infer": {"enumerate": "parallel"}}
 
 
 def ordered_means(count):
@@ -27,7 +26,7 @@ def ordered_means(count):
 def mixture(N, K, y):
     w, mu, sigma = sample("w", dist.Dirichlet(jnp.ones(K))), ordered_means(K), sample("sigma", dist.Exponential(1))
     with plate("rows", N):
-        sample("y", dist.Normal(mu[sample("z", dist.Categorical(w), **ENUMERATED)], sigma), obs=y)
+        sample("y", dist.Normal(mu[sample("z", dist.Categorical(w), infer={"enumerate": "parallel"})], sigma), obs=y)
 
 
 def hidden_markov(N, K, y):
@@ -36,8 +35,7 @@ def hidden_markov(N, K, y):
     with_start = jnp.vstack([moves, jnp.ones(K) / K])
 
     def step(previous, observed):
-        # Enumeration in a scan needs every site to depend on the step.
-        state = sample("z", dist.Categorical(with_start[previous] + 0 * observed), **ENUMERATED)
+        state = sample("z", dist.Categorical(with_start[previous]), infer={"enumerate": "parallel"})
         sample("y", dist.Normal(mu[state], sigma), obs=observed)
         return state, None
 
@@ -46,7 +44,7 @@ def hidden_markov(N, K, y):
 
 def change_point(N, y):
     early, late = sample("early", dist.Exponential(1)), sample("late", dist.Exponential(1))
-    s = sample("s", dist.Categorical(jnp.ones(N) / N), **ENUMERATED)
+    s = sample("s", dist.Categorical(jnp.ones(N) / N), infer={"enumerate": "parallel"})
     with plate("years", N):
         sample("y", dist.Poisson(jnp.where(jnp.arange(N) < s, early, late)), obs=y)
 
@@ -54,7 +52,7 @@ def change_point(N, y):
 def occupancy(N, J, x, y):
     a, b, p = sample("a", dist.Normal(0, 2)), sample("b", dist.Normal(0, 2)), sample("p", dist.Beta(1, 1))
     with plate("sites", N):
-        z = sample("z", dist.Bernoulli(logits=a + b * x), **ENUMERATED)
+        z = sample("z", dist.Bernoulli(logits=a + b * x), infer={"enumerate": "parallel"})
         sample("y", dist.Binomial(J, jnp.maximum(z * p, 1e-300)), obs=y.sum(axis=1))
 
 
@@ -64,7 +62,9 @@ def capture_recapture(N, T, y):
     def step(previous, given):
         survival, seen = given
         with plate("animals", N):
-            alive = sample("z", dist.Bernoulli(dist.util.clamp_probs(survival * previous)), **ENUMERATED)
+            alive = sample(
+                "z", dist.Bernoulli(dist.util.clamp_probs(survival * previous)), infer={"enumerate": "parallel"}
+            )
             sample("y", dist.Bernoulli(dist.util.clamp_probs(p * alive)), obs=seen)
         return alive, None
 
@@ -74,7 +74,7 @@ def capture_recapture(N, T, y):
 def unknown_counts(N, J, K, x, y):
     a, b, p = sample("a", dist.Normal(0, 2)), sample("b", dist.Normal(0, 2)), sample("p", dist.Beta(1, 1))
     with plate("sites", N):
-        count = sample("count", dist.Categorical(logits=jnp.zeros(K + 1)).mask(False), **ENUMERATED)
+        count = sample("count", dist.Categorical(logits=jnp.zeros(K + 1)).mask(False), infer={"enumerate": "parallel"})
         seen = dist.Binomial(jnp.maximum(count[..., None], y), p).log_prob(y).sum(axis=-1)
         seen = jnp.where(count >= y.max(axis=1), seen, -1e10)
         numpyro.factor("y", dist.Poisson(jnp.exp(a + b * x)).log_prob(count) + seen)
