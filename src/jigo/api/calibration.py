@@ -77,7 +77,7 @@ def calibrate(
 ) -> Calibration:
     """Draw true values from the prior and outcomes given them, fit each data set by `infer`, and rank the truths."""
     count = methods.whole_number("simulations", simulations, _FEWEST, MOST_SIMULATIONS)
-    outcomes = Outcomes(model.compiled, roles)
+    outcomes = Outcomes(model.compiled.joint, roles)
     outcomes.require_likelihood()
     draw = functools.partial(model.prior, data, seed=seed, roles=roles, lang=lang, **reading)
     prior, step, notes = draw(draws=max(count, _LEAST_PRIOR_DRAWS), chains=1), 1, []
@@ -101,6 +101,7 @@ def calibrate(
                 raise
     with progress_bar(progress, lang) as report:
         found = rank_truths(
+            model.compiled,
             prior.density,
             [term.index for term in outcomes.likelihood],
             drawn,

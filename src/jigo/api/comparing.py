@@ -31,7 +31,7 @@ def _inherited(fit: Fit) -> list[str]:
 
 
 def units_of(fit: Fit, by: Any = None, roles: Stated = None) -> Units:
-    return Units(fit.density, Outcomes(fit.model.compiled, roles, known=False), points_of(fit.posterior)[0, 0], by)
+    return Units(fit.density, Outcomes(fit.density.model, roles, known=False), points_of(fit.posterior)[0, 0], by)
 
 
 def loo_of(fit: Fit, by: Any, refits: int | bool, roles: Stated) -> Criterion:
@@ -51,7 +51,7 @@ def evidence_of(fit: Fit, method: str, normalised: bool, seed: int | None, roles
         raise UsageError(f"The evidence's method is 'auto', 'bridge' or 'wbic', not {method!r}.")
     seed = fit.seed or 0 if seed is None else methods.whole_number("seed", seed, 0, LARGEST_SEED)
     found = evidence.log_evidence(
-        fit.posterior, fit.density, Outcomes(fit.model.compiled, roles), method, normalised, seed
+        fit.posterior, fit.density, Outcomes(fit.density.model, roles), method, normalised, seed
     )
     return LogEvidence(found, _inherited(fit) if found.method == "bridge" else [], fit.lang)
 
@@ -97,7 +97,7 @@ def compare(
     seen |= {name: one.scores.units.observed for name, one in criteria.items() if name not in seen}
     for name, fit in named.items():
         if name not in seen:
-            seen[name] = observed(fit.density, Outcomes(fit.model.compiled, stated.get(name), known=False))
+            seen[name] = observed(fit.density, Outcomes(fit.density.model, stated.get(name), known=False))
     comparison.require_same_outcomes({name: seen[name] for name in named})
     criteria, evidences = criteria if len(criteria) == len(named) else {}, evidences if len(evidences) > 1 else {}
     if not (criteria or evidences):

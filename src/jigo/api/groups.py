@@ -11,6 +11,7 @@ import numpy as np
 from jigo.api.fitted import Fitted
 from jigo.api.prediction import Prediction, Predictive
 from jigo.graph import Role
+from jigo.inference.integers.joint import joint_density
 from jigo.lowering.simulation.outcomes import Outcomes
 from jigo.messages.errors import NoAnswerError
 from jigo.workflow.pointwise import Units
@@ -29,7 +30,7 @@ def derived_groups(fit: Fitted, find_units: Callable[[], Units]) -> tuple[dict[s
         with suppress(NoAnswerError):
             groups["log_prior"] = _log_prior(fit)
     with suppress(NoAnswerError):
-        outcomes = Outcomes(fit.model.compiled)
+        outcomes = Outcomes(fit.model.compiled.joint)
         observed = [variable.name for variable in outcomes.data]
         width = sum(fit.density.values[source.name].size for source in outcomes.sources)
         if math.prod(fit.posterior.shape) * width > MOST_VALUES:
@@ -39,10 +40,10 @@ def derived_groups(fit: Fitted, find_units: Callable[[], Units]) -> tuple[dict[s
         if fit.is_posterior:
             with suppress(NoAnswerError):
                 groups |= _pointwise(fit, find_units())
-            chains, draws = fit.posterior.shape
-            prior = draw_prior(fit.density, outcomes, chains=chains, draws=draws, seed=fit.seed or 0, may_sample=False)
-            groups["prior"] = {output.name: prior.draws(output.name) for output in fit.density.parameters}
-            simulated = Predictive(fit.density, prior).predict(None, {}, None, new_levels=False, is_mean=False)
+            (chains, draws), joint = fit.posterior.shape, joint_density(fit.density)
+            prior = draw_prior(joint, outcomes, chains=chains, draws=draws, seed=fit.seed or 0, may_sample=False)
+            groups["prior"] = {output.name: prior.draws(output.name) for output in joint.parameters}
+            simulated = Predictive(joint, prior).predict(None, {}, None, new_levels=False, is_mean=False)
             groups["prior_predictive"] = _arrays(simulated)
     return groups, observed
 
@@ -59,7 +60,7 @@ def _log_prior(fit: Fitted) -> Arrays:
 
     As there, the distribution of a latent variable is not a prior: scaling it would change the hierarchy.
     """
-    roles = fit.model.compiled.roles()
+    roles = fit.density.model.roles()
     roles.require_known()
     totals, found = fit.density.term_totals(points_of(fit.posterior)), dict[str, np.ndarray]()
     subjects = {verdict.term: verdict.subjects for verdict in roles.verdicts}

@@ -13,6 +13,7 @@ from jigo.data import Data
 from jigo.data.options import LARGEST_SEED, READING, whole_number
 from jigo.data.spelling import listing
 from jigo.inference.chains import stream
+from jigo.inference.integers.joint import as_written
 from jigo.inference.outputs import posterior_from
 from jigo.lowering.simulation.outcomes import FITTED, Outcomes, Stated, reads
 from jigo.marginals.arguments import check_mass
@@ -188,7 +189,8 @@ class Predictive:
             "prior" if posterior.method == "prior" else "posterior",
         )
         self.table, self.seed, self.progress, self.lang = table, chosen_seed(seed, posterior.seed), progress, lang
-        density, posterior = standard_form(density, posterior, roles)
+        self.is_exact &= not density.model.integers
+        density, posterior = standard_form(*as_written(density, posterior), roles)
         points = points_of(posterior)
         outcomes = with_guessed_outcome(density, Outcomes(density.model, roles), prediction.probes_of(points))
         self.fitted = Fitted(density, outcomes, points, tuple(absent))

@@ -83,7 +83,7 @@ class Prior(Derived):
 
     @cached_property
     def _outcomes(self) -> Outcomes:
-        return Outcomes(self.model.compiled, self.roles)
+        return Outcomes(self.model.compiled.joint, self.roles)
 
 
 def prior_of(
@@ -91,19 +91,19 @@ def prior_of(
 ) -> Prior:
     from jigo.workflow.prior_draws import draw_prior
 
-    outcomes, seed = Outcomes(model.compiled, roles), chosen_seed(seed, None)
+    outcomes, seed = Outcomes(model.compiled.joint, roles), chosen_seed(seed, None)
     check_reading(reading)
     optional = [] if outcomes.prior_on_outcome() else _optional(model, outcomes)
-    given = read_partly(model.compiled, data, reading, optional)
+    given = read_partly(model.compiled.joint, data, reading, optional)
     density, absent = (
-        with_stand_ins(model.compiled.declared, given, None, partial(model.compiled.bind, seed=seed)),
+        with_stand_ins(model.compiled.joint.declared, given, None, partial(model.compiled.joint.bind, seed=seed)),
         given.absent,
     )
     chains, draws = whole_number("chains", chains), whole_number("draws", draws)
     posterior = draw_prior(density, outcomes, chains=chains, draws=draws, seed=seed)
     prior = Prior(model, density.data, posterior, density=density, lang=lang)
     prior.roles, prior.absent = roles, absent
-    if absent and reads(*model.compiled.program.generated_quantities) & outcomes.origins.keys():
+    if absent and reads(*model.compiled.joint.program.generated_quantities) & outcomes.origins.keys():
         # Quantities such as log_lik would be computed from the stand-ins.
         variables = prior.posterior.variables
         prior.posterior.variables = {
@@ -114,7 +114,7 @@ def prior_of(
 
 def _optional(model: Model, outcomes: Outcomes) -> list[str]:
     """The outcomes that the data may leave out: those on which no parameter, plain or transformed, depends."""
-    program = model.compiled.program
+    program = model.compiled.joint.program
     needed = outcomes.touched(*program.parameters, *program.transformed_parameters)
     return [
         variable.name for variable in outcomes.data if not any(variable in outcomes.origins[other] for other in needed)

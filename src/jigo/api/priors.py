@@ -32,7 +32,7 @@ def with_priors(model: Model, priors: object, stated: Stated) -> tuple[Model, tu
     from jigo.model.swap import rewrite
     from jigo.workflow.priors.scenario import read_swaps
 
-    compiled = model.compiled
+    compiled = model.compiled.joint
     if not (swaps := read_swaps(compiled.program, compiled.roles(stated), priors)):
         return model, ()
     (name, code), *included = rewrite(compiled.graph, swaps).sources

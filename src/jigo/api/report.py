@@ -16,6 +16,7 @@ from jigo.api import record, updating
 from jigo.api.fitted import Fitted, Roles
 from jigo.api.plotting import replicated
 from jigo.api.prediction import Prediction
+from jigo.inference.integers.joint import joint_density
 from jigo.marginals.arguments import check_mass
 from jigo.messages import report as say
 from jigo.messages import results, tables
@@ -60,7 +61,7 @@ class Report:
         self.fit, self.posterior, self.names, self.prob, self.lang = fit, fit.posterior, names, prob, lang
         self.justification, self.given_sensitivity, self.stated = justification, sensitivity, roles
         self.found: list[str] = []  # sentences for the methods paragraph, from the sections that had an answer
-        self.roles = fit.model.compiled.roles(roles)
+        self.roles = fit.model.compiled.joint.roles(roles)
 
     def page(self, title: str | None) -> str:
         fit, warnings = self.fit, self.posterior.warnings
@@ -121,7 +122,9 @@ class Report:
 
     def _priors(self) -> Iterator[Block]:
         yield from (blocks := _answered(self._audit))
-        if blocks[-1].kind == "missing" and (statements := paragraph.priors(self.fit.density, self.roles)):
+        if blocks[-1].kind == "missing" and (
+            statements := paragraph.priors(joint_density(self.fit.density), self.roles)
+        ):
             yield Block("author", say.AS_WRITTEN, statements)
         if self.fit.density.dim:
             kind, text = ("author", self.justification) if self.justification else ("blank", say.TO_JUSTIFY)
@@ -266,7 +269,7 @@ class Report:
 
     def _paragraph(self) -> Iterator[Block]:
         density = self.fit.density
-        parts = [say.FITTED(version=self._versions["jigo"]), *paragraph.model(density, self.roles)]
+        parts = [say.FITTED(version=self._versions["jigo"]), *paragraph.model(joint_density(density), self.roles)]
         parts += [self.justification or say.JUSTIFY_HERE] if density.dim else []
         parts += [*paragraph.method(self.posterior, density.dim), say.SUMMARISED(percent=100 * self.prob), *self.found]
         yield Block("paste", paragraph.sentences(parts))

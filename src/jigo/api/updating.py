@@ -13,6 +13,7 @@ import numpy as np
 from jigo.data import Data
 from jigo.graph.classify import Stated
 from jigo.inference import integrals
+from jigo.inference.integers.joint import joint_density
 from jigo.lowering.simulation.outcomes import Outcomes
 from jigo.marginals import Marginal
 from jigo.messages import plots as say
@@ -61,7 +62,7 @@ class _Prior:
     def __init__(self, fit: Fit, roles: Stated | None) -> None:
         if not fit.is_posterior:
             raise NoAnswerError(NOT_A_POSTERIOR)
-        self.fit, self.outcomes = fit, Outcomes(fit.model.compiled, roles)
+        self.fit, self.outcomes = fit, Outcomes(fit.density.model, roles)
 
     @cached_property
     def _solved(self) -> Posterior | None:
@@ -72,7 +73,10 @@ class _Prior:
 
     @cached_property
     def _drawn(self) -> Posterior:
-        return draw_prior(self.fit.density, self.outcomes, chains=4, draws=2000, seed=self.fit.posterior.seed or 0)
+        joint = joint_density(self.fit.density)
+        return draw_prior(
+            joint, Outcomes(joint.model, self.outcomes.stated), chains=4, draws=2000, seed=self.fit.posterior.seed or 0
+        )
 
     @cached_property
     def _own(self) -> Answer:

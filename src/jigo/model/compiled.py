@@ -46,6 +46,8 @@ class CompiledModel:
 
             self.integers = Integers(joint := CompiledModel(self.program))
             joint.integers, self.program = self.integers, self.integers.program
+            if not self.integers.summation:
+                self.integers.joint = self
         self.terms = find_terms(self.program)
         self.declared = declared_data(self.program)
         self.layout = Table(self.program)
@@ -86,9 +88,8 @@ class CompiledModel:
     def bind(self, data: Data, seed: int | None = None) -> Density:
         """Check the data and run the transformed data block, whose random numbers come from `seed`."""
         if self.integers and self.joint is not self:
-            joint = self.joint.bind(
-                data, seed
-            )  # which also checks the indices and sizes that the sums take for granted
+            # This also checks the indices and the sizes, which the sums take for granted.
+            joint = self.joint.bind(data, seed)
             if not self.integers.can_sum(joint):
                 return joint
             seed = joint.seed
@@ -100,7 +101,10 @@ class CompiledModel:
                 setup = self._once("setup", lambda key: compile_cached(key, self._setup.trace))
                 table = binding.data_table()
                 interruptibly(binding, lambda: setup(binding, table))
-        return Density(self, binding, sequence.entropy)
+        density = Density(self, binding, sequence.entropy)
+        if self.integers:
+            self.integers.require_values(density)
+        return density
 
     def entry(
         self, kind: type[Entry], constants: Constants, options: tuple[Hashable, ...], sharded: bool = False

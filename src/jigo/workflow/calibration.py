@@ -16,9 +16,11 @@ import numpy as np
 
 from jigo.data import Data
 from jigo.inference.chains import Progress, stream
+from jigo.inference.integers.joint import joint_density, joint_points
 from jigo.inference.outputs import variables
 from jigo.messages import calibration as say
 from jigo.messages.errors import JigoError, NoAnswerError, UsageError
+from jigo.model.compiled import CompiledModel
 from jigo.model.density import Density
 from jigo.posterior import GENERATED, PARAMETERS, Posterior
 from jigo.posterior.variables import part, resolve
@@ -39,7 +41,8 @@ class Simulation(NamedTuple):
 
 
 class _Study(NamedTuple):
-    density: Density
+    model: CompiledModel
+    density: Density  # of the model as it is written, with no integer summed out
     infer: Infer
     names: Sequence[str]
     likelihood: Sequence[int]  # the indices of its terms
@@ -79,6 +82,7 @@ class Ranks:
 
 
 def rank_truths(
+    model: CompiledModel,
     density: Density,
     likelihood: Sequence[int],
     simulations: Sequence[Simulation],
@@ -99,7 +103,7 @@ def rank_truths(
             raise UsageError(say.NOT_RANKED(name=variable.name))
         labels += variable.element_names(index, labelled=True)
     seeds = stream(seed, *_SEEDS_KEY).integers(2**48, size=len(simulations)).tolist()
-    study, items = _Study(density, infer, names, likelihood), zip(simulations, seeds, strict=True)
+    study, items = _Study(model, density, infer, names, likelihood), zip(simulations, seeds, strict=True)
     results = run_each(_rank, study, items, executor=executor, cores=cores, progress=progress)
     return Ranks([*labels, say.LOG_LIKELIHOOD], results)
 
@@ -107,13 +111,14 @@ def rank_truths(
 def _rank(study: _Study, item: tuple[Simulation, int]) -> _Ranked:
     """The number of draws below the truth, for each quantity. Ties are broken at random."""
     ((point, outcomes), seed), template = item, study.density
-    density = template.model.bind(Data({**template.data, **outcomes}, template.data.labels), template.seed)
-    posterior, generator = study.infer(density, seed), stream(seed, *_RANKS_KEY)
+    fitted = study.model.bind(Data({**template.data, **outcomes}, template.data.labels), template.seed)
+    posterior, generator, density = study.infer(fitted, seed), stream(seed, *_RANKS_KEY), joint_density(fitted)
     points = posterior.unconstrained
     assert points is not None
     count = points.shape[0] * points.shape[1]
     # The truth comes first.
-    points = np.vstack([point, points.reshape(count, -1)[np.arange(MOST_RANK) * count // MOST_RANK]])
+    spaced = points.reshape(count, fitted.dim)[np.arange(MOST_RANK) * count // MOST_RANK]
+    points = np.vstack([point, joint_points(fitted, density, spaced, generator)])
     parts = [posterior.resolve(name) for name in study.names]
     values = density.constrain(points, transformed=any(variable.block != PARAMETERS for variable, _ in parts))
     columns = [part(values[variable.name][None], index).reshape(len(points), -1) for variable, index in parts]
@@ -125,7 +130,7 @@ def _rank(study: _Study, item: tuple[Simulation, int]) -> _Ranked:
     start = 0
     for name, (variable, index), column in zip(study.names, parts, columns, strict=True):
         own = slice(start, start := start + column.shape[1])
-        if variable.block == PARAMETERS and posterior.is_exact(variable)[index].all():
+        if variable.block == PARAMETERS and not variable.integer and posterior.is_exact(variable)[index].all():
             # An exact marginal is what the user is shown, so it is what is tested: this is the rank among its draws.
             shares = posterior.marginal(name).cdf(column[0].reshape(variable.shape[len(index) :]))
             by_marginal = generator.binomial(MOST_RANK, np.ravel(shares).clip(0, 1))

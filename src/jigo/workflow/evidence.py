@@ -10,6 +10,7 @@ import numpy as np
 
 from jigo.graph import Term
 from jigo.inference.chains import stream
+from jigo.inference.integers.joint import joint_density, joint_points
 from jigo.lowering.simulation.outcomes import Outcomes, quoted, reads
 from jigo.messages import comparing as say
 from jigo.messages.errors import ImproperError, NoAnswerError
@@ -44,12 +45,16 @@ def log_evidence(
     posterior: Posterior, density: Density, outcomes: Outcomes, method: str, normalised: bool, seed: int
 ) -> Evidence:
     """`method` is "auto", "bridge" or "wbic". With `normalised`, the user answers for the likelihood."""
-    outcomes.require_likelihood()
-    require_stated(density, outcomes)
-    if reason := outcomes.prior_on_outcome():
+    # Only the program as it is written shows the priors of its integer parameters, and what its likelihood is.
+    joint = joint_density(density)
+    written = outcomes if joint is density else Outcomes(joint.model, outcomes.stated)
+    written.require_likelihood()
+    require_stated(joint, written)
+    if reason := written.prior_on_outcome():
         raise NoAnswerError(say.NO_EVIDENCE(reason=reason))
-    seen, notes = _modelled_outcomes(posterior, density, outcomes, normalised)
-    prior = _prior_mass(density, outcomes, seed)
+    probes = points_of(posterior)[:, :: max(points_of(posterior).shape[1] // 2, 1)]
+    seen, notes = _modelled_outcomes(joint_points(density, joint, probes, stream(0)), joint, written, normalised)
+    prior = _prior_mass(joint, written, seed)
     if method == "wbic":
         return _wbic(posterior, density, outcomes, seen, notes, seed)
     if abs(prior.value) > max(1e-6, 3 * prior.mcse):
@@ -70,13 +75,12 @@ def log_evidence(
 
 
 def _modelled_outcomes(
-    posterior: Posterior, density: Density, outcomes: Outcomes, normalised: bool
+    points: np.ndarray, density: Density, outcomes: Outcomes, normalised: bool
 ) -> tuple[Observed, list[str]]:
     """A likelihood from which the outcomes can be drawn, each just once, is a normalised density of them."""
     notes = scale_notes(outcomes)
     try:
         with refusing(say.NOT_NORMALISED):
-            points = points_of(posterior)[:, :: max(points_of(posterior).shape[1] // 2, 1)]
             drawn = replicate(density, outcomes, points, stream(0)).drawn
     except NoAnswerError:
         if not normalised:
@@ -118,13 +122,19 @@ def _integral(density: Density) -> tuple[str, Mass] | None:
 
 
 def _by_bridge(posterior: Posterior, density: Density, outcomes: Outcomes, seed: int) -> Mass:
+    density.require_reals()
     points = points_of(posterior)
     if posterior.method in APPROXIMATIONS:
         raise NoAnswerError(say.NEEDS_POSTERIOR)
     if math.prod(points.shape[:2]) < _FEWEST_DRAWS or points.shape[1] < 2:
         raise NoAnswerError(say.TOO_FEW_DRAWS(least=_FEWEST_DRAWS))
     if posterior.is_markov:
-        if term := next((term for term in outcomes.likelihood if _can_swap_labels(term)), None):
+        if density.model.summed:
+            from jigo.inference.integers.relabelling import misses_relabelled_modes
+
+            if misses_relabelled_modes(density, points.reshape(-1, density.dim)):
+                raise NoAnswerError(say.LABEL_SWITCHING(where=quoted(outcomes.likelihood[-1])))
+        elif term := next((term for term in outcomes.likelihood if _can_swap_labels(term)), None):
             raise NoAnswerError(say.LABEL_SWITCHING(where=quoted(term)))
         if posterior.details.get("doubts"):
             raise NoAnswerError(NO_EVIDENCE_IN_DOUBT(warning=posterior.method_warnings[0]))

@@ -72,11 +72,14 @@ def require_stated(density: Density, outcomes: Outcomes) -> None:
 def _batches(density: Density, outcomes: Outcomes, first: int, generator: np.random.Generator) -> Iterator[Batch]:
     """Ever larger batches of weighted draws, until the allowance is spent."""
     width, spent = density.dim + 1, 0
-    size = max(min(first, _BATCH_VALUES // width), 1)
+    size, stand_in = max(min(first, _BATCH_VALUES // width), 1), np.full(density.dim, 0.5)
+    for output in density.parameters:
+        if output.integer:
+            stand_in[output.free] = np.ravel(output.lower)
     while spent < max(min(_MOST_VALUES // width, _MOST_DRAWS), 2 * first):
         with refusing():
             prepared = density.prepare(PriorDraw, outcomes)
-            yield density.run(prepared, np.full((size, density.dim), 0.5), width, generator=generator)
+            yield density.run(prepared, np.tile(stand_in, (size, 1)), width, generator=generator)
         spent += size
         size = max(min(4 * size, _BATCH_VALUES // width), 1)
 
@@ -187,7 +190,7 @@ def _sampled(density: Density, outcomes: Outcomes, **settings: Any) -> tuple[np.
     points = posterior.unconstrained
     assert points is not None
     for output in density.parameters:
-        is_transformed = np.isfinite([np.max(output.lower), np.min(output.upper)]).any()
+        is_transformed = np.isfinite([np.max(output.lower), np.min(output.upper)]).any() and not output.integer
         is_far = output.size and abs(points[..., output.free]).max() > (_RUNAWAY if is_transformed else 1e30)
         if is_far or (points.shape[1] >= 100 and np.any(posterior.convergence(output.name).rhat > 1.2)):
             raise _drifting(output)

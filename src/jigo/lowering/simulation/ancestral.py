@@ -12,7 +12,7 @@ from typing import Any
 
 from jigo.compiler.dsl import (
     INF,
-    REAL,
+    INT,
     Buffer,
     Cell,
     Scalar,
@@ -20,12 +20,14 @@ from jigo.compiler.dsl import (
     at_site,
     branch,
     check,
+    floor,
     log,
     loop,
     maximum,
     minimum,
     real,
     select,
+    to_int,
 )
 from jigo.graph import Term
 from jigo.graph.slices import needed_for, site_of
@@ -124,18 +126,22 @@ class PriorDraw(Entry):
 
     def _draw_variable(self, variable: Declaration, terms: list[Term]) -> None:
         (slot,) = slots(variable)
-        name, values = _type_name(variable), in_memory(self.variables[variable], REAL)
+        name, values = _type_name(variable), in_memory(self.variables[variable], slot.type)
         bounds = {role: self.evaluate(node) for role, node in slot.bounds.items()}
         ends = bounds.get("lower", 0.0 if name == "positive_ordered" else -INF), bounds.get("upper", INF)
         self.ends = [packed(end).buffer if isinstance(end, Tensor) else real(end) for end in ends]
         self.drawn, self.active = Drawn(variable.name, values), terms
+        if slot.integer:  # a chain's first state often has no statement of its own
+            self.drawn.read = self._flat_integer  # type: ignore[method-assign]
         # Independent draws from one distribution can be sorted; any others must come out in order.
         is_sortable = name in (*_ORDERED, "sum_to_zero_vector") and len(terms) == 1 and terms[0].family in FAMILIES
         self.likeness = _Likeness(len(terms[0].density.arguments) + 1) if is_sortable else None  # type: ignore[union-attr]
         self.variables[variable] = watched(values, self.drawn)
         self.run(needed_for(self.blocks, [site_of(term) for term in terms]))
         members = values.shape[: len(slot.dimensions)]
-        if name in (*KINDS, *_ORDERED):
+        if slot.integer:
+            loop(values.size, self._flat_integer)
+        elif name in (*KINDS, *_ORDERED):
             loop(values.size, self._require_drawn if any(map(_is_whole, terms)) else self._flat_cell)
         elif terms and name == "sum_to_zero_vector":
             self._centre(values)
@@ -169,6 +175,10 @@ class PriorDraw(Entry):
                 draw_element(elements, self.drawn, values)
                 cells.each(lambda *at: self._keep_inside(cells[at]))
                 return
+            if self.drawn.values.type == INT and not getattr(FAMILIES.get(elements.family), "tails", None):
+                draw_element(elements, self.drawn, values)
+                self._keep_inside(cells)
+                return
             low, high = self._limits(cells)
             low, high = (maximum(low, least), minimum(high, most)) if cut else (low, high)
             if self.likeness:
@@ -187,6 +197,16 @@ class PriorDraw(Entry):
 
     def _require_drawn(self, cell: Scalar) -> None:
         check(self.drawn.is_drawn[cell] == 1, say.NO_DISTRIBUTION, name=self.drawn.name, status=Status.FAULT)
+
+    def _flat_integer(self, cell: Scalar) -> None:
+        """An integer with no distribution of its own is uniform over its values."""
+
+        def draw() -> None:
+            low, high = self._limits(cell)
+            self.drawn.write(cell, to_int(floor(low + (high - low + 1) * draw_uniform())))
+            self.weight.add(log(high - low + 1))
+
+        branch(self.drawn.is_drawn[cell] == 0, draw)
 
     def _flat_cell(self, cell: Scalar) -> None:
         """A cell with no distribution of its own is uniform if it is bounded, and else is drawn from a wide one."""

@@ -15,7 +15,6 @@ from jigo.compiler.dsl import (
     INF,
     INT,
     NAN,
-    REAL,
     Buffer,
     Cell,
     Flow,
@@ -158,7 +157,7 @@ class DrawLatents(Recursive):
                 parts.append(value)
             self.variables[parameter] = assemble(parameter.type, parts)
             if parameter.name in names:
-                values = in_memory(self.variables[parameter], REAL)
+                values = in_memory(self.variables[parameter], slots(parameter)[0].type)
                 variables[parameter] = Redrawn(parameter.name, values, inputs)
                 self.variables[parameter], inputs = watched(values, variables[parameter]), inputs.view(values.size)
         self.latents = {variable: parameter for parameter, variable in variables.items()}

@@ -11,9 +11,11 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
 from jigo.messages import plots as say
+from jigo.messages.prediction import PROBABILITY
 from jigo.present.plots.abscissa import Abscissa
 from jigo.present.plots.canvas import Band, Canvas
 from jigo.present.plots.marks import Marks, Probabilities, is_logarithmic, tint
+from jigo.present.plots.membership import draw_membership, few_values
 from jigo.present.plots.quantities import Group
 from jigo.present.plots.style import INK, PAGE_WIDTH
 from jigo.present.plots.ticks import Spaced, use_log
@@ -50,7 +52,8 @@ def series(
     band = Band(len(shown), 1 if len(shown) < 4 else 2, 2.4 if len(shown) == 1 else 1.6)
     for ax, (group, x) in zip(canvas.panels(band, width=PAGE_WIDTH), shown, strict=True):
         draw_series(canvas, ax, group, x, marks, is_logarithmic([group], bool(log)))
-    explain_bands(canvas, marks, is_posterior)
+    if not all(few_values(group.marginal()) for group, _ in shown):
+        explain_bands(canvas, marks, is_posterior)
 
 
 def draw_series(canvas: Canvas, ax: Axes, group: Group, x: Abscissa, marks: Marks, is_log: bool) -> None:
@@ -61,10 +64,13 @@ def draw_series(canvas: Canvas, ax: Axes, group: Group, x: Abscissa, marks: Mark
     marginal, places = group.flat(order), x.values[order]
     if is_log:
         use_log(ax, "y")
-    for prob, region, colour in zip(marks.probs, marks.regions(marginal), _colours(marks), strict=True):
-        low, high = region[0, 0], np.fmax.reduce(region[:, 1])
-        ax.fill_between(places, low, high, color=colour, linewidth=0, gid=f"interval-{prob:g}")
-    ax.plot(places, getattr(marginal, marks.point)(), color=INK, linewidth=0.9, gid="point")
+    if is_label := bool(few_values(marginal)):
+        draw_membership(canvas, ax, marginal, places, group.title)
+    else:
+        for prob, region, colour in zip(marks.probs, marks.regions(marginal), _colours(marks), strict=True):
+            low, high = region[0, 0], np.fmax.reduce(region[:, 1])
+            ax.fill_between(places, low, high, color=colour, linewidth=0, gid=f"interval-{prob:g}")
+        ax.plot(places, getattr(marginal, marks.point)(), color=INK, linewidth=0.9, gid="point")
     ax.margins(x=0.01)
     if places.dtype.kind == "M":
         locator = AutoDateLocator(minticks=3, maxticks=8 if len(canvas.axes) < 4 else 5)
@@ -76,7 +82,8 @@ def draw_series(canvas: Canvas, ax: Axes, group: Group, x: Abscissa, marks: Mark
         ax.set_xticks(x.values[::step], labels, **slant, **canvas.font)
     elif (places == places.round()).all():
         ax.xaxis.set_major_locator(Spaced(integer=True))
-    canvas.label(ax, x=x.title, y=say.LOG_SCALE(name=group.title) if is_log else group.title)
+    title = say.LOG_SCALE(name=group.title) if is_log else group.title
+    canvas.label(ax, x=x.title, y=PROBABILITY if is_label else title)
     marks.draw_guides(canvas, ax, "y")
 
 

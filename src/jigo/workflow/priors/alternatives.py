@@ -43,6 +43,11 @@ def alternatives(prior: Prior, count: float, power: float | None) -> Iterator[Sc
     """`count` is the number of observations that bear on it, and `power` is as from `scale_power`."""
     if prior.place is None or not prior.values.size or not abs(prior.values).max() < _LARGEST:
         return
+    if prior.is_integer:
+        if not is_flat(prior):
+            swap = Swap(prior.place, Choice())
+            yield Scenario(str(swap), (swap,), kind=NEARLY_FLAT, prior=prior, log_ratios=-prior.log_density)
+        return
     if edge := pressed_edges(prior, power):
         yield _unbounded(prior, edge, power)
     if is_flat(prior):
@@ -193,7 +198,7 @@ def pressed_edges(prior: Prior, power: float | None) -> dict[int, tuple[float, f
 
     A bound of 0 or of ±1, or one that the program computes, belongs to the parameter's meaning, and is no choice.
     """
-    if prior.is_conditional or not prior.values.size or (prior.family and not prior.is_elementwise):
+    if prior.is_integer or prior.is_conditional or not prior.values.size or (prior.family and not prior.is_elementwise):
         return {}
     parameter = prior.place.parameter if prior.place else None
     declared = (

@@ -93,7 +93,7 @@ def audit(study: Study, refits: int) -> list[Row]:
         is_tight_normal = row.level == INFORMATIVE and prior.family == "normal"
         if is_tight_normal and prior.name in study.posterior.variables and _SUSPICIOUS < _conflict_score(prior) <= 1:
             suspects.append(row)
-        for fault, kinds in _faults(study, row, power):
+        for fault, kinds in () if prior.is_integer else _faults(study, row, power):
             if is_mixed or fault.kind not in ("edge", "conflict"):
                 row.faults.append(fault)
                 remedy = next((scenarios[kind] for kind in kinds if kind in scenarios), None)

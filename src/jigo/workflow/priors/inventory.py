@@ -56,6 +56,11 @@ class Prior:
         return self.family in FAMILIES and self.distribution is not None
 
     @property
+    def is_integer(self) -> bool:
+        """Whether it is on an integer parameter, whose few values have no tails, spread or edges to measure."""
+        return any(parameter.type.base == "int" for parameter in self.parameters)
+
+    @property
     def is_conditional(self) -> bool:
         return bool(self.term and self.term.density and self.term.argument_reach.parameters)
 

@@ -88,7 +88,7 @@ def data_scale(values: np.ndarray, count: float, centre: float | np.ndarray) -> 
 
 
 def is_flat(prior: Prior) -> bool:
-    if prior.term is None or prior.family == "uniform":
+    if prior.term is None or prior.family in ("uniform", "discrete_range"):
         return True
     arguments = prior.distribution.arguments if prior.distribution else ()
     if prior.family in ("beta", "dirichlet") and arguments:
@@ -111,7 +111,7 @@ def level(prior: Prior, count: float) -> tuple[str | None, float]:
     """The level, and the prior's spread over the data's scale, as the median over the elements."""
     if is_flat(prior):
         return FLAT, math.inf
-    if (distribution := prior.typical) is None:
+    if prior.is_integer or (distribution := prior.typical) is None:
         return None, math.nan
     points = distribution.quantile(_PROBABILITIES)
     low, high = points[np.isin(_PROBABILITIES[:, 0], (0.25, 0.75))]

@@ -14,6 +14,7 @@ import numpy as np
 
 from jigo.data import Data
 from jigo.graph import Role
+from jigo.inference.integers.joint import with_own_priors
 from jigo.inference.outputs import posterior_from
 from jigo.lowering.points import Gradient
 from jigo.messages import priors as say
@@ -55,6 +56,7 @@ class Study:
         may_sample: bool = True,
         progress: Progress | None = None,
     ) -> None:
+        density, posterior = with_own_priors(density, posterior)
         if not density.dim:
             raise NoAnswerError(say.NO_PARAMETERS)
         self.density, self.executor, self.program = density, executor, density.model.program
@@ -213,7 +215,8 @@ class Study:
             sources, settings = rewrite(model.graph, scenario.swaps, scenario.settings)
             (name, text), *included = sources
             if sources not in self._models:
-                self._models[sources] = CompiledModel(text, name, dict(included))
+                compiled = CompiledModel(text, name, dict(included))
+                self._models[sources] = compiled if model.summed else compiled.joint
             model, changes = self._models[sources], changes | settings
         data = self.density.data
         arrays = {name: np.array(value, data[name].dtype if name in data else float) for name, value in changes.items()}
