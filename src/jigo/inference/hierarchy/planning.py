@@ -26,7 +26,7 @@ if TYPE_CHECKING:
     from jigo.model.density import Density
 
 _STEP_NANOSECONDS = 10.0  # what the sampler itself spends on a coordinate in each step
-_DIAGONAL_NANOSECONDS = 25.0  # and what the simplest transform spends on it
+_DIAGONAL_NANOSECONDS = 8.0  # and what the simplest transform spends on it
 
 
 class _Plan(NamedTuple):
@@ -38,8 +38,8 @@ class _Plan(NamedTuple):
 
 
 _PLANS = (
-    _Plan(True, None, (16.0, 2.0)),
-    _Plan(False, None, (12.0, 1.5)),
+    _Plan(True, None, (16.0, 1.25)),
+    _Plan(False, None, (12.0, 1.2)),
     _Plan(False, Treatment.OBSERVED, (1.0, 1.0)),  # crossed effects
     _Plan(False, Treatment(0), (0.02, 0.02)),  # a field whose factor fills in
 )
@@ -55,17 +55,21 @@ def find_transform(density: Density, points: Reals) -> Conditioning | None:
         recording = record(density, points[0])
     except (EvaluationError, LimitError):  # it is too large, or calls a routine that cannot be recorded
         return None
+    neutral = np.zeros(density.dim)  # every scale is 1
+    neutral = neutral if np.isfinite(density.log_densities(neutral)) else points[0]
     found = candidates(density, verdicts, recording)
     unbounded = [candidate for candidate in found if not candidate.is_bounded]
 
     def best(variables: Sequence[Candidate], fallback: Callable[[], Conditioning | None]) -> Conditioning | None:
         nanoseconds = gradient_nanoseconds(density)
         for structure in _structures(density, verdicts, recording, variables, nanoseconds):
-            transform = Conditioning(Model(density, structure, nanoseconds, fallback), integrates=True)
-            if transform.is_valid_at(points):
-                return transform
-            if not structure.is_bounded and (simpler := transform.simpler()) and simpler.is_valid_at(points):
-                return simpler
+            residuals = structure.sites.residuals(neutral) if len(structure.sites.nodes) else np.zeros(0, bool)
+            unfitted = Conditioning(Model(density, structure, nanoseconds, residuals, fallback), integrates=True)
+            for transform in dict.fromkeys([unfitted.started(neutral), unfitted]):
+                if transform.is_valid_at(points):
+                    return transform
+                if not structure.is_bounded and (simpler := transform.simpler()) and simpler.is_valid_at(points):
+                    return simpler
         return fallback()
 
     with np.errstate(all="ignore"):
@@ -108,7 +112,7 @@ def _structures(
         if costly and plan is _PLANS[-1]:
             break
         try:
-            most = baseline * (max(plan.gains) if plan in _PLANS[:2] else 100)
+            most = baseline * (2 * max(plan.gains) if plan in _PLANS[:2] else 200)
             structure = analyses[plan.with_locations].structure(plan.separated, most)
         except (EvaluationError, LimitError):
             continue

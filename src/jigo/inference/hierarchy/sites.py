@@ -29,7 +29,8 @@ from jigo.inference.hierarchy.tape import (
 # A fit takes as many draws as keep it to about this many operations of the tape, within the two limits.
 _WORK, _FEWEST_DRAWS, _MOST_DRAWS = 100_000, 6, 96
 _SECANT = 0.5  # half its width, in standard deviations of the site; a secant also finds the curvature of a kink
-_NARROWEST, _WIDEST = 1e-6, 1.0
+_NARROWEST, _WIDEST = 1e-3, 1.0
+_SYMMETRY = 1e-6
 _LEAST_CURVATURE = 1e-6  # keeps A positive definite where a term is locally convex
 
 
@@ -59,20 +60,38 @@ class Sites:
             exact = Products(exact.table, np.where(is_linear, 0.0, exact.weights))
         return self._joined(exact, np.ones(len(self.nodes)), np.zeros(len(self.nodes)))
 
-    def fitted(self, exact: Products, points: Reals) -> Products:
-        """From rows of the program's unconstrained coordinates; see `draws_needed`."""
-        dim, count = self._dim, len(self.nodes)
-        inputs = np.hstack([points, np.zeros((len(points), count))])
-        sites, multipliers = self._sites.values(inputs), self._multipliers.values(points) * self._remainder.weights
+    def fitted(self, exact: Products, points: Reals, residuals: Flags, fits_residuals: bool = True) -> Products:
+        """The exact products and the sites', from rows of the program's unconstrained coordinates."""
+        sites = self._sites.values(points)
         # Every site moves at once. Random signs make the curvature between two sites of one term average out.
-        steps = np.clip(_SECANT * sites.std(0), _NARROWEST, _WIDEST)
-        steps = steps * np.random.default_rng(0).choice([-1.0, 1.0], sites.shape)
-        inputs[:, dim:] = steps
-        above = self._shifted.gradients(inputs, multipliers)[:, dim:]
-        inputs[:, dim:] = -steps
-        below = self._shifted.gradients(inputs, multipliers)[:, dim:]
-        curvatures = np.maximum(((below - above) / (2 * steps)).mean(0), _LEAST_CURVATURE)
-        return self._joined(exact, curvatures, ((above + below) / 2).mean(0) + curvatures * sites.mean(0))
+        steps = np.clip(_SECANT * sites.std(0), np.where(residuals, _SECANT, _NARROWEST), _WIDEST)
+        steps = steps * self._signs(len(points))
+        above, below = self._slopes(points, steps), self._slopes(points, -steps)
+        curvatures = ((below - above) / (2 * steps)).mean(0)
+        if residuals.any():
+            # Heavy tails are convex. By Stein's identity this is the same mean, but each draw's part is positive.
+            pulls = ((sites + steps) * above + (sites - steps) * below).mean(0) / 2
+            curvatures = np.where(residuals, -pulls / (sites**2 + steps**2).mean(0), curvatures)
+        curvatures = np.maximum(curvatures, _LEAST_CURVATURE)
+        slopes = ((above + below) / 2).mean(0) + curvatures * sites.mean(0)
+        if not fits_residuals:
+            curvatures[residuals], slopes[residuals] = 1.0, 0.0
+        return self._joined(exact, curvatures, slopes)
+
+    def residuals(self, point: Reals) -> Flags:
+        """The sites of which the remainder is an even function, such as (y - μ) / σ under Student's t."""
+        points = np.array([point, point])
+        signs = self._signs(1) * [[1.0], [-1.0]]
+        above, below = self._slopes(points, signs - self._sites.values(points[:1]))
+        return (abs(above + below) < _SYMMETRY * abs(above)) & (above * signs[0] < 0)
+
+    def _signs(self, rows: int) -> Reals:
+        return np.random.default_rng(0).integers(0, 2, (rows, len(self.nodes)), np.int8) * 2.0 - 1
+
+    def _slopes(self, points: Reals, shifts: Reals) -> Reals:
+        """The remainder's derivative for each site, with these shifts added to the sites."""
+        multipliers = self._multipliers.values(points) * self._remainder.weights
+        return self._shifted.gradients(np.hstack([points, shifts]), multipliers)[:, self._dim :]
 
     @property
     def draws_needed(self) -> int:

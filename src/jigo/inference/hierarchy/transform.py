@@ -19,7 +19,7 @@ import numpy as np
 
 from jigo.compiler.runtime.context import Context
 from jigo.inference.hierarchy import kernels
-from jigo.inference.hierarchy.native import Reals
+from jigo.inference.hierarchy.native import Flags, Reals
 from jigo.inference.hierarchy.structure import Structure
 from jigo.messages import hierarchy as say
 from jigo.messages.errors import EvaluationError
@@ -32,6 +32,8 @@ if TYPE_CHECKING:
 
 _MOST_ERROR = 0.02  # in the log density of a draw, beyond its rounding
 _ROUNDING = 1e-12
+_NEWTON_STEPS, _NEWTON_GAIN = 10, 0.25  # it stops at this gain in log density for each coordinate
+_STEP_LENGTHS = np.array([1, 0.5, 0.2, 0.05, 0.01, 1e-3, 1e-4, 1e-6, 0])  # short for large counts under a log link
 _NEAR_MEAN = 0.01  # the size of the fixed z where x has bounds to stay within
 
 
@@ -49,6 +51,7 @@ class Model(NamedTuple):
     density: Density
     structure: Structure
     nanoseconds: float  # of the program's own gradient
+    residuals: Flags  # see `Sites.residuals`
     fallback: Callable[[], Conditioning | None]  # finds a transform that leaves bounded latents as they are
 
 
@@ -87,7 +90,7 @@ class Conditioning:
         """A transform that assumes less, or None for the program's own coordinates."""
         if self._structure.is_bounded:
             return self._model.fallback()
-        return Conditioning(self._model, integrates=False) if self._is_integrated.any() else None
+        return Conditioning(self._model, False, self._layout.numbers) if self._is_integrated.any() else None
 
     def refitted(self, points: Reals) -> Conditioning:
         """A transform whose approximations are fitted to these rows of the sampler's coordinates."""
@@ -97,11 +100,40 @@ class Conditioning:
         count = min(structure.sites.draws_needed, len(points))
         points = points[np.linspace(0, len(points) - 1, count).round().astype(int)]
         drawn, _, _ = self._to_program(points, np.random.default_rng(0), checked=False)
-        numbers = structure.numbers(drawn)
-        if not np.isfinite(numbers).all():
-            return self
-        new = Conditioning(self._model, bool(self._is_integrated.any()), numbers)
+        new = self._with(structure.numbers(drawn, self._model.residuals))
         return new if np.isfinite(new.from_unconstrained(drawn)).all() else self
+
+    def started(self, point: Reals) -> Conditioning:
+        """With the sites fitted at the mode of x, given the hyperparameters of this point of the program's.
+
+        The mode is found by Newton's method with a line search. The residuals keep their unit scale, since the
+        hyperparameters are yet to be learnt.
+        """
+        structure, residuals, transform = self._structure, self._model.residuals, self
+        if residuals.all() or structure.is_bounded:
+            return self
+        point, height = self._mode(point), -np.inf
+        for _ in range(_NEWTON_STEPS):
+            new = self._with(structure.numbers(point[None], residuals, fits_residuals=False))
+            trials = point + _STEP_LENGTHS[:, None] * (new._mode(point) - point)
+            heights = self._density.log_densities(trials)
+            best = int(np.argmax(np.where(heights < np.inf, heights, -np.inf)))
+            if not heights[best] > height:
+                break
+            if heights[0] > heights[best] - len(structure.positions):
+                transform = new
+            if heights[best] - heights[-1] < _NEWTON_GAIN * len(structure.positions):
+                break
+            point, height = trials[best], heights[best]
+        return transform
+
+    def _mode(self, point: Reals) -> Reals:
+        """The point with z = 0."""
+        centred = np.where(self.standard, 0.0, point[self.source])
+        return self._to_program(centred[None], None, checked=False)[0][0]
+
+    def _with(self, numbers: Reals) -> Conditioning:
+        return Conditioning(self._model, bool(self._is_integrated.any()), numbers)
 
     def is_valid_at(self, points: Reals) -> bool:
         """Whether the density exists, in the form that was integrated out, at each row's hyperparameters.
@@ -138,10 +170,10 @@ class Conditioning:
             raise NotGaussianError(self.simpler())
         return results, excess
 
-    def _to_program(self, points: Reals, generator: np.random.Generator, checked: bool) -> tuple[Reals, Reals, Reals]:
+    def _to_program(self, points: Reals, generator: np.random.Generator | None, checked: bool) -> tuple[Reals, Reals, Reals]:
         count, integrated = len(points), self._layout.integrated_count
         results, excess, errors = np.empty((count, self._density.dim)), np.empty(count), np.empty(count)
-        results[:, :integrated] = generator.standard_normal((count, integrated))
+        results[:, :integrated] = generator.standard_normal((count, integrated)) if generator else 0.0
         arguments = self._table, count, np.ascontiguousarray(points, float), results, excess, errors, int(checked)
         running, code = Context(), kernels.to_program.code()
         interruptibly(running, lambda: code(running, *arguments))
