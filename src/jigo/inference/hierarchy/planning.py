@@ -25,24 +25,25 @@ from jigo.model.cost import gradient_nanoseconds
 if TYPE_CHECKING:
     from jigo.model.density import Density
 
+# The plans are compared by the time of a step over the factor by which they save steps. These are rough figures from
+# posteriordb's and brms's programs. They are counts rather than timings, so that a seed repeats.
 _STEP_NANOSECONDS = 10.0  # what the sampler itself spends on a coordinate in each step
 _DIAGONAL_NANOSECONDS = 8.0  # and what the simplest transform spends on it
+_NEGLIGIBLE_NANOSECONDS = 2000.0
+_GAIN_BY_INTEGRATING = {True: 8.0, False: 4.0}  # with the locations, and without them
+_GAIN_BY_STANDARDISING = 1.1  # the sampler's own metric does nearly as much for the locations
+_GAIN_BY_COUPLING, _MOST_COUPLING = 20.0, 3.0
+_LAST_RESORT = 200.0  # times the simplest transform's cost: what a prior's own coupling is worth in a funnel
 
 
 class _Plan(NamedTuple):
-    """`gains` are how many times fewer steps it needs than the last plan, if most of x integrates out and if not."""
-
     with_locations: bool
     separated: Treatment | None
-    gains: tuple[float, float]
 
 
-_PLANS = (
-    _Plan(True, None, (16.0, 1.25)),
-    _Plan(False, None, (12.0, 1.2)),
-    _Plan(False, Treatment.OBSERVED, (1.0, 1.0)),  # crossed effects
-    _Plan(False, Treatment(0), (0.02, 0.02)),  # a field whose factor fills in
-)
+_WHOLE, _LATENTS = _Plan(True, None), _Plan(False, None)
+_CROSSED = _Plan(False, Treatment.OBSERVED)
+_DIAGONAL = _Plan(False, Treatment(0))  # for a field whose factor fills in
 
 
 def find_transform(density: Density, points: Reals) -> Conditioning | None:
@@ -62,7 +63,7 @@ def find_transform(density: Density, points: Reals) -> Conditioning | None:
 
     def best(variables: Sequence[Candidate], fallback: Callable[[], Conditioning | None]) -> Conditioning | None:
         nanoseconds = gradient_nanoseconds(density)
-        for structure in _structures(density, verdicts, recording, variables, nanoseconds):
+        for structure in _structures(density, verdicts, recording, variables):
             residuals = structure.sites.residuals(neutral) if len(structure.sites.nodes) else np.zeros(0, bool)
             unfitted = Conditioning(Model(density, structure, nanoseconds, residuals, fallback), integrates=True)
             for transform in dict.fromkeys([unfitted.started(neutral), unfitted]):
@@ -92,7 +93,7 @@ def describe(density: Density) -> list[Text]:
 
 
 def _structures(
-    density: Density, verdicts: Roles, recording: Recording, variables: Sequence[Candidate], nanoseconds: float
+    density: Density, verdicts: Roles, recording: Recording, variables: Sequence[Candidate]
 ) -> Iterator[Structure]:
     """The structures that are worth trying, the likely fastest first."""
     is_observed = np.array([*(verdict.role is Role.LIKELIHOOD for verdict in verdicts.verdicts), False])
@@ -103,28 +104,46 @@ def _structures(
         return
     if not latents:
         return
-    count = sum(len(variable.nodes) for variable in latents)
-    baseline = nanoseconds + _STEP_NANOSECONDS * density.dim + _DIAGONAL_NANOSECONDS * count + 2000
-    analyses = {True: Analysis(recording, density.weights, is_observed, latents + locations)}
-    analyses[False] = Analysis(recording, density.weights, is_observed, latents) if locations else analyses[True]
-    costly: list[tuple[float, Structure]] = []
-    for plan in _PLANS[0 if locations else 1 :]:
-        if costly and plan is _PLANS[-1]:
-            break
+    count, program = sum(len(variable.nodes) for variable in latents), gradient_nanoseconds(density)
+    simplest = program + _STEP_NANOSECONDS * density.dim + _DIAGONAL_NANOSECONDS * count + _NEGLIGIBLE_NANOSECONDS
+    analyses = {False: Analysis(recording, density.weights, is_observed, latents)}
+    analyses[True] = Analysis(recording, density.weights, is_observed, latents + locations)
+
+    def structure_of(plan: _Plan) -> Structure | None:
+        def budget(coupling: float) -> float:
+            gain = _GAIN_BY_INTEGRATING[plan.with_locations] * _gain(coupling)
+            return simplest * (gain if plan.separated is None else _LAST_RESORT)
+
         try:
-            most = baseline * (2 * max(plan.gains) if plan in _PLANS[:2] else 200)
-            structure = analyses[plan.with_locations].structure(plan.separated, most)
+            structure = analyses[plan.with_locations].structure(plan.separated, budget)
         except (EvaluationError, LimitError):
+            return None
+        return structure if structure and _is_useful(structure, density.dim) else None
+
+    waiting: list[tuple[float, Structure]] = []
+    for plan in (_WHOLE, _LATENTS, _CROSSED)[0 if locations else 1 :]:
+        if not (structure := structure_of(plan)):
             continue
-        if structure is None or not _is_useful(structure, density.dim):
-            continue
-        gain = plan.gains[0 if structure.is_normal.mean() > 0.5 else 1]
-        cost = (nanoseconds + structure.nanoseconds + _STEP_NANOSECONDS * np.count_nonzero(~structure.is_normal)) / gain
-        if cost <= baseline:
-            yield structure
-        else:
-            costly.append((cost, structure))
-    yield from (structure for _, structure in sorted(costly, key=lambda pair: pair[0]))
+        cost = program + structure.nanoseconds + _STEP_NANOSECONDS * (density.dim - np.count_nonzero(structure.is_normal))
+        cost /= _GAIN_BY_INTEGRATING[plan.with_locations] if structure.is_normal.mean() > 0.5 else _GAIN_BY_STANDARDISING
+        waiting.append((cost / _gain(structure.coupling), structure))
+        # The next plan would keep the coupling if it only leaves out the locations.
+        if (cost if plan is _WHOLE else waiting[-1][0]) <= simplest or (plan is _LATENTS and not structure.coupling):
+            yield from _cheapest_first(waiting)
+    yield from _cheapest_first(waiting)
+    if structure := structure_of(_DIAGONAL):
+        yield structure
+
+
+def _gain(coupling: float) -> float:
+    return 1 + _GAIN_BY_COUPLING * min(coupling, _MOST_COUPLING)
+
+
+def _cheapest_first(waiting: list[tuple[float, Structure]]) -> Iterator[Structure]:
+    """It empties the list."""
+    waiting.sort(key=lambda pair: -pair[0])
+    while waiting:
+        yield waiting.pop()[1]
 
 
 def _is_useful(structure: Structure, dim: int) -> bool:

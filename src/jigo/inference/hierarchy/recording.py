@@ -233,6 +233,8 @@ def _arithmetic(tape: Buffer, operation: Scalar, a: Scalar, b: Scalar) -> Scalar
         return a
     if (is_sum & (a == 0)) | (is_product & (a == 1)):
         return b
+    if (operation == int(Operation.SUBTRACT)) & (a == 0):
+        return _append(tape, value, int(Operation.MULTIPLY), b, -1.0, 0.0)
     if (is_product & (b == 0)) or (a == 0 and not is_additive):
         return 0.0
     return _append(tape, value, operation, a, b, 0.0)

@@ -13,7 +13,7 @@ from functools import cached_property
 import numpy as np
 
 from jigo.inference.hierarchy.expansion import ONE, UNIT, Expansion, Kind, Products, Remainder, Treatment
-from jigo.inference.hierarchy.native import Flags, Reals
+from jigo.inference.hierarchy.native import Flags, Ints, Reals
 from jigo.inference.hierarchy.tape import (
     WIDTH,
     Functions,
@@ -31,21 +31,42 @@ _WORK, _FEWEST_DRAWS, _MOST_DRAWS = 100_000, 6, 96
 _SECANT = 0.5  # half its width, in standard deviations of the site; a secant also finds the curvature of a kink
 _NARROWEST, _WIDEST = 1e-3, 1.0
 _SYMMETRY = 1e-6
+_MINUS_ONE = np.float64(-1).view(np.int64)
 _LEAST_CURVATURE = 1e-6  # keeps A positive definite where a term is locally convex
+
+
+def _without_negations(tape: Ints, nodes: Ints) -> tuple[Ints, Ints]:
+    """Each node as a sign times one that is no negation."""
+    roots, signs = nodes.copy(), np.ones(len(nodes), np.int64)
+    while (is_negation := (tape[roots, 0] == Operation.MULTIPLY) & (tape[roots, 2] == _MINUS_ONE)).any():
+        roots[is_negation] = node_of(tape[roots[is_negation], 1])
+        signs[is_negation] *= -1
+    return roots, signs
 
 
 class Sites:
     def __init__(self, expansion: Expansion, remainder: Remainder, dim: int, functions: Functions) -> None:
         self._expansion, self._remainder, self._dim, self._functions = expansion, remainder, dim, functions
+        self.nodes, self._treatments = np.zeros((2, 0), np.int64)
+        if not len(remainder.nodes):
+            return
         self._needed = ancestors(expansion.tape, remainder.nodes)
-        self.nodes = np.flatnonzero(self._read_by(self._needed))
-        in_prior = self._read_by(ancestors(expansion.tape, remainder.nodes[~remainder.is_observed]))[self.nodes]
-        self._treatments = np.where(in_prior, Treatment.APPROXIMATE, Treatment.APPROXIMATE | Treatment.OBSERVED)
+        # The library's logistic functions have a piece in η and one in -η, whose kinks cancel: the two are one site.
+        read = np.flatnonzero(self._read_by(self._needed, with_conditions=True))
+        roots, signs = _without_negations(expansion.tape, read)
+        self.nodes = np.unique(roots[self._read_by(self._needed)[read]])
+        is_kept = np.isin(roots, self.nodes)
+        self._read, self._site_of, self._sign_of = read[is_kept], np.searchsorted(self.nodes, roots[is_kept]), signs[is_kept]
+        self._treatments = np.full(len(self.nodes), int(Treatment.APPROXIMATE | Treatment.OBSERVED))
+        in_prior = self._read_by(ancestors(expansion.tape, remainder.nodes[~remainder.is_observed]))[self._read]
+        self._treatments[self._site_of[in_prior]] = Treatment.APPROXIMATE
 
-    def _read_by(self, readers: Flags) -> Flags:
+    def _read_by(self, readers: Flags, with_conditions: bool = False) -> Flags:
         """The affine operands of those of the readers that are not affine."""
         tape, kinds = self._expansion.tape, self._expansion.kinds
         operands, read = tape[readers & (kinds == Kind.OTHER)], np.zeros(len(tape), bool)
+        if not with_conditions:
+            operands[operands[:, 0] == Operation.CHOOSE, 1] = 0
         read[node_of(operands[is_reference(operands)])] = True
         return read & (kinds == Kind.AFFINE)
 
@@ -117,14 +138,15 @@ class Sites:
         """The remainder's tape with one more input for each site, which is added to it where the remainder reads it."""
         tape, needed = self._expansion.tape, self._needed
         added = np.zeros(len(tape), np.int64)
-        added[self.nodes] = 2  # the input, and the sum
+        added[self._read] = 2  # the input, and the sum
         ends = np.cumsum(needed + added) - 1
         numbers = ends - added
         nodes = np.zeros((int(ends[-1]) + 1, WIDTH), np.int64)
         is_reader = needed & (self._expansion.kinds == Kind.OTHER)
         for chosen, operands in ((is_reader, ends), (needed & ~is_reader, numbers)):
             nodes[numbers[chosen]] = renumbered(tape[chosen], operands)
-        own = numbers[self.nodes]
-        nodes[own + 1, 0], nodes[own + 1, 1] = Operation.INPUT, self._dim + np.arange(len(own))
-        nodes[own + 2, 0], nodes[own + 2, 1], nodes[own + 2, 2] = Operation.ADD, reference(own), reference(own + 1)
+        own = numbers[self._read]
+        nodes[own + 1, 0], nodes[own + 1, 1] = Operation.INPUT, self._dim + self._site_of
+        nodes[own + 2, 0] = np.where(self._sign_of > 0, Operation.ADD, Operation.SUBTRACT)
+        nodes[own + 2, 1], nodes[own + 2, 2] = reference(own), reference(own + 1)
         return Tape(nodes, numbers[self._remainder.nodes], self._functions)

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from jigo.inference.hierarchy.candidates import Candidate
 from jigo.inference.hierarchy.elimination import Pattern, eliminate
-from jigo.inference.hierarchy.expansion import Expansion, Products, Treatment
+from jigo.inference.hierarchy.expansion import Entries, Expansion, Products, Treatment
 from jigo.inference.hierarchy.factor import scheduled
 from jigo.inference.hierarchy.native import Flags, Ints, Reals
 from jigo.inference.hierarchy.recording import Recording
@@ -40,6 +40,7 @@ class Structure:
     coefficients: Tape
     pattern: Pattern
     is_normal: Flags  # whether z is exactly standard normal, and independent of all else
+    coupling: float  # see `Analysis._coupling`
     triples: Triples
     entry_order: Ints  # in which the triples read the numbers of the expansion's entries
     unfitted: Reals  # those numbers before there are draws
@@ -90,17 +91,18 @@ class Analysis:
     def __init__(
         self, recording: Recording, weights: Reals, is_observed: Flags, variables: Sequence[Candidate]
     ) -> None:
+        """The latents come first among the `variables`."""
         self._recording, self._variables = recording, variables
         used = is_reference(recording.totals) & (weights != 0)
         self._terms = recording.totals[used], weights[used], is_observed[used]
         self._capacity = max(_LEAST_CAPACITY, 1 << (len(recording.nodes) // 8).bit_length())
         self._expanded: tuple[Expansion, Products, Sites] | None = None
 
-    def structure(self, separated: Treatment | None, most_nanoseconds: float) -> Structure | None:
-        """None if its factorisation would take longer than this."""
+    def structure(self, separated: Treatment | None, budget: Callable[[float], float]) -> Structure | None:
+        """None if it would take more nanoseconds than the `budget` for its coupling."""
         while True:
             try:
-                return self._structure(separated, most_nanoseconds)
+                return self._structure(separated, budget)
             except LimitError:
                 if self._capacity >= _MOST_CAPACITY:
                     raise
@@ -112,13 +114,31 @@ class Analysis:
         exact, remainder = expansion.split(*self._terms)
         return expansion, exact, Sites(expansion, remainder, len(recording.constrained), recording.functions)
 
-    def _structure(self, separated: Treatment | None, most_nanoseconds: float) -> Structure | None:
+    def _coupling(self, entries: Entries) -> float:
+        """The mean over latents of the sum of their squared partial correlations with the others.
+
+        Every coefficient is taken as 1. It is near 0 for crossed effects with many rows each, 1/2 for a random walk, and larger under a kernel.
+        """
+        count = sum(len(variable.nodes) for variable in self._variables if variable.is_latent)
+        columns, rows = entries.columns, entries.rows
+        if not (is_cross := (columns != rows) & (rows < count)).any():
+            return 0.0
+        values, is_own = entries.numbers, columns == rows
+        diagonal = np.bincount(columns[is_own], values[is_own], count)
+        keys, pairs = np.unique(columns[is_cross] * count + rows[is_cross], return_inverse=True)
+        squares = np.bincount(pairs, values[is_cross]) ** 2 / (diagonal[keys // count] * diagonal[keys % count])
+        return float(2 * np.minimum(np.nan_to_num(squares), 1).sum() / count)
+
+    def _structure(self, separated: Treatment | None, budget: Callable[[float], float]) -> Structure | None:
         expansion, exact, sites = self._expanded = self._expanded or self._expand()
         entries = expansion.entries(_separating(sites.unfitted(exact), separated), _budget(expansion))
-        if not 0 < _PER_TRIPLE * len(entries.rows) <= most_nanoseconds:
+        if not len(entries.rows):
+            return None
+        coupling = self._coupling(entries)
+        if _PER_TRIPLE * len(entries.rows) > budget(coupling):
             return None
         postponed = entries.approximate & (entries.approximate.sum() <= min(_MOST_POSTPONED, expansion.size // 2))
-        most_updates = int(most_nanoseconds / _PER_TRIPLE)
+        most_updates = int(budget(coupling) / _PER_TRIPLE)
         pattern = eliminate(expansion.size, entries.columns, entries.rows, postponed, most_updates)
         if pattern is None:
             return None
@@ -138,6 +158,7 @@ class Analysis:
             coefficients,
             pattern,
             ~pattern.downstream(entries.approximate[pattern.order]),
+            coupling,
             triples,
             order,
             entries.numbers[order],

@@ -22,6 +22,7 @@ from jigo.compiler.dsl import (
     context,
     exp,
     from_bits,
+    is_finite,
     kernel,
     log,
     loop,
@@ -110,7 +111,9 @@ def evaluate(
         else:
             request[0], request[1], request[2], request[3] = float(operation), a, b, value_of(node[3], values)
             call_address(functions.address, context(), functions.state, request, 0, 0, answer, returns=INT, writes=(5,))
-            values[n], slopes[0], slopes[1], slopes[2] = answer[0], answer[1], answer[2], answer[3]
+            values[n] = answer[0]
+            for k in OPERANDS:  # the root of something that has underflowed is flat, not infinitely steep
+                slopes[k - 1] = select(is_finite(answer[k]), answer[k], 0.0)
 
 
 @routine

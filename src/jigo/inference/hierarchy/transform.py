@@ -32,8 +32,10 @@ if TYPE_CHECKING:
 
 _MOST_ERROR = 0.02  # in the log density of a draw, beyond its rounding
 _ROUNDING = 1e-12
-_NEWTON_STEPS, _NEWTON_GAIN = 10, 0.25  # it stops at this gain in log density for each coordinate
-_STEP_LENGTHS = np.array([1, 0.5, 0.2, 0.05, 0.01, 1e-3, 1e-4, 1e-6, 0])  # short for large counts under a log link
+_NEWTON_STEPS, _NEWTON_GAIN = 20, 0.25  # it stops at this gain in log density for each coordinate
+# The line search's trials, from the whole step to none. Under a log link a whole step overshoots a large count.
+_STEP_LENGTHS = np.array([[1, 1, 1, 1, 0.3, 0.03, 1e-3, 1e-5, 0]]).T
+_STEP_LIMITS = np.array([[np.inf, 2, 1, 0.3, *[np.inf] * 5]]).T
 _NEAR_MEAN = 0.01  # the size of the fixed z where x has bounds to stay within
 
 
@@ -115,7 +117,8 @@ class Conditioning:
         point, height = self._mode(point), -np.inf
         for _ in range(_NEWTON_STEPS):
             new = self._with(structure.numbers(point[None], residuals, fits_residuals=False))
-            trials = point + _STEP_LENGTHS[:, None] * (new._mode(point) - point)
+            step = new._mode(point) - point
+            trials = point + np.clip(_STEP_LENGTHS * step, -_STEP_LIMITS, _STEP_LIMITS)
             heights = self._density.log_densities(trials)
             best = int(np.argmax(np.where(heights < np.inf, heights, -np.inf)))
             if not heights[best] > height:
