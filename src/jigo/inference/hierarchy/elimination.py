@@ -44,7 +44,7 @@ class Pattern:
         return np.where(first == second, first, self.size + self._stored_at[np.searchsorted(self._keys, keys)])
 
     def updates(self) -> tuple[Ints, Ints, Ints]:
-        """Each pair of entries in one column, the second no higher than the first; and where each round's pairs begin."""
+        """Each pair of entries in a column, the second no higher than the first; and where each round's begin."""
         first, second = _ranges(np.where(self._depths > 0, self._depths + 1, 0))
         starts, base = np.searchsorted(first, self.entry_starts), int(self._depths.max()) + 1
         if self._is_wide.any():
@@ -106,7 +106,7 @@ def eliminate(size: int, first: Ints, second: Ints, postponed: Flags, most_updat
             rows.append(np.where(is_reversed, low, high))
             break
         degrees = np.bincount(low, minlength=size) + np.bincount(high, minlength=size)
-        # Ties that go to the first treat all groups alike. In bit-reversed order they take every second link of a chain.
+        # Ties that go to the first treat all groups alike. Bit-reversed ones take every second link of a chain.
         ranks = degrees + postponed * size
         plain, spread = (_local_minima(own, low, high, is_left) for own in (ranks, ranks * (2 * size) + scattered))
         chosen = plain if 4 * np.count_nonzero(plain) >= 3 * np.count_nonzero(spread) else spread

@@ -124,8 +124,12 @@ def _structures(
     for plan in (_WHOLE, _LATENTS, _CROSSED)[0 if locations else 1 :]:
         if not (structure := structure_of(plan)):
             continue
-        cost = program + structure.nanoseconds + _STEP_NANOSECONDS * (density.dim - np.count_nonzero(structure.is_normal))
-        cost /= _GAIN_BY_INTEGRATING[plan.with_locations] if structure.is_normal.mean() > 0.5 else _GAIN_BY_STANDARDISING
+        cost = (
+            program + structure.nanoseconds + _STEP_NANOSECONDS * (density.dim - np.count_nonzero(structure.is_normal))
+        )
+        cost /= (
+            _GAIN_BY_INTEGRATING[plan.with_locations] if structure.is_normal.mean() > 0.5 else _GAIN_BY_STANDARDISING
+        )
         waiting.append((cost / _gain(structure.coupling), structure))
         # The next plan would keep the coupling if it only leaves out the locations.
         if (cost if plan is _WHOLE else waiting[-1][0]) <= simplest or (plan is _LATENTS and not structure.coupling):

@@ -60,6 +60,7 @@ from jigo.lowering.entry import Entry
 from jigo.lowering.slots import Slot
 from jigo.lowering.table import Constants, Table
 from jigo.messages.errors import LimitError
+from jigo.model.cost import gradient_nanoseconds
 from jigo.syntax import tree
 
 if TYPE_CHECKING:
@@ -69,7 +70,8 @@ if TYPE_CHECKING:
 _COUNT, _CAPACITY, _HEADER = 0, 1, 2
 _RECORD = 0.0  # as the entry point's first input; any other is the number of a function to evaluate
 _FIRST_CAPACITY, _GROWTH = 2**12, 8
-_MOST_NODES = 2**27  # 5 GB; beyond these the program is sampled as written
+# Beyond these lengths the program is sampled as written: a base, more for a slow gradient, and at most 5 GB.
+_BASE_NODES, _NODES_PER_NANOSECOND, _MOST_NODES = 2**21, 30, 2**27
 _ARITHMETIC = {
     "add": Operation.ADD,
     "sub": Operation.SUBTRACT,
@@ -77,7 +79,7 @@ _ARITHMETIC = {
     "scale": Operation.MULTIPLY,
     "div": Operation.DIVIDE,
 }
-_ORDERINGS = frozenset({"lt", "le"})
+_ORDERINGS, _EQUALITIES = frozenset({"lt", "le"}), frozenset({"eq", "ne"})
 _CONNECTIVES = frozenset({"and", "or", "not"})
 _FUNCTIONS = frozenset({"apply", "sqrt", "abs", "copysign"})
 _ON_EVERY_TAPE = {exp: Operation.EXP, log: Operation.LOG}
@@ -104,7 +106,7 @@ def record(density: Density, point: np.ndarray) -> Recording:
         try:
             prepared(Context(), np.array([_RECORD]), point, results, tape)
         except LimitError:
-            if capacity >= _MOST_NODES:
+            if capacity >= min(_BASE_NODES + _NODES_PER_NANOSECOND * gradient_nanoseconds(density), _MOST_NODES):
                 raise
             capacity *= _GROWTH
             continue
@@ -269,10 +271,10 @@ def _difference(tape: Buffer, low: Scalar, high: Scalar, settled: Scalar) -> Sca
 
 
 def _comparisons(condition: Op) -> list[Op]:
-    """The orderings from which a condition is built by and, or and not."""
+    """The comparisons from which a condition is built by and, or and not."""
     if condition.kind in _CONNECTIVES:
-        return [ordering for part in condition.args for ordering in _comparisons(part)]
-    return [condition] if condition.kind in _ORDERINGS else []
+        return [found for part in condition.args for found in _comparisons(part)]
+    return [condition] if condition.kind in _ORDERINGS | _EQUALITIES else []
 
 
 def _applied(function: _Function, arguments: Sequence[Scalar]) -> Scalar:
@@ -317,7 +319,7 @@ class _Rewriter:
 
         ops = list(walk(function.body))
         choices = [op for op in ops if op.kind == "select" and op.type == REAL]
-        compared = {op: [arg for ordering in _comparisons(op.args[0]) for arg in ordering.args] for op in choices}
+        compared = {op: [arg for test in _comparisons(op.args[0]) for arg in test.args] for op in choices}
         active = activity(ops, sources)
         # A choice between two constants has no derivative, yet depends on the parameters that it compares.
         while steered := [op for op in choices if op not in active and not active.isdisjoint(compared[op])]:
@@ -379,6 +381,11 @@ class _Body:
     def _margin(self, condition: Op) -> Scalar:
         """A real that is positive where the condition holds."""
         settled = select(Value(condition), 1.0, -1.0)
+        if condition in self.compared and condition.kind in _EQUALITIES:
+            # Two different expressions are equal only by accident, as when one has underflowed at this very point.
+            a, b = (bits(Value(arg)) for arg in self.compared[condition])
+            generic = select(a == b if condition.kind == "eq" else a != b, 1.0, -1.0)
+            return select(is_reference(a) | is_reference(b), generic, settled)
         if condition in self.compared:
             return _difference(self.tape, *map(Value, self.compared[condition]), settled)
         if condition.kind not in _CONNECTIVES:
@@ -411,7 +418,7 @@ class _Body:
         elif op.kind == "foreign" and op.attr.writes:
             check(False, "A library routine cannot be recorded.", status=Status.FAULT)
         elif op.kind in PURE and op.kind != "select":
-            if op.kind in _ORDERINGS:
+            if op.kind in _ORDERINGS | _EQUALITIES:
                 self.compared[op] = op.args
             op.args = tuple(map(self._plain, op.args))
         return self._kept(op)

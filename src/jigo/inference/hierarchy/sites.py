@@ -56,7 +56,11 @@ class Sites:
         roots, signs = _without_negations(expansion.tape, read)
         self.nodes = np.unique(roots[self._read_by(self._needed)[read]])
         is_kept = np.isin(roots, self.nodes)
-        self._read, self._site_of, self._sign_of = read[is_kept], np.searchsorted(self.nodes, roots[is_kept]), signs[is_kept]
+        self._read, self._site_of, self._sign_of = (
+            read[is_kept],
+            np.searchsorted(self.nodes, roots[is_kept]),
+            signs[is_kept],
+        )
         self._treatments = np.full(len(self.nodes), int(Treatment.APPROXIMATE | Treatment.OBSERVED))
         in_prior = self._read_by(ancestors(expansion.tape, remainder.nodes[~remainder.is_observed]))[self._read]
         self._treatments[self._site_of[in_prior]] = Treatment.APPROXIMATE

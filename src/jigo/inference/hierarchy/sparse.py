@@ -31,7 +31,7 @@ class Triples(NamedTuple):
 
 
 def encoded(triples: Ints, starts: Ints) -> tuple[Triples, float]:
-    """Rows (i, j, k) whose stages begin at `starts`, the last being their number; and the nanoseconds that they take."""
+    """The rows (i, j, k), and the nanoseconds that they take. `starts` has each stage's, then their number."""
     steps = triples[1:] - triples[:-1]
     is_regular = (steps[:, 0] | steps[:, 1] | steps[:, 2]) >> 1 == 0
     # links[t] joins triple t - 1 to triple t.

@@ -62,7 +62,9 @@ class Structure:
 
     def numbers(self, points: Reals, residuals: Flags, fits_residuals: bool = True) -> Reals:
         """The numbers of the entries, fitted to rows of the program's unconstrained coordinates."""
-        products = self.sites.fitted(self.exact, points, residuals, fits_residuals) if len(self.sites.nodes) else self.exact
+        products = (
+            self.sites.fitted(self.exact, points, residuals, fits_residuals) if len(self.sites.nodes) else self.exact
+        )
         means = None
         if self.separated is not None:
             x, everything = np.empty(self.pattern.size), self.expansion.coefficients

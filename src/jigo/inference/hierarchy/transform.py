@@ -173,7 +173,9 @@ class Conditioning:
             raise NotGaussianError(self.simpler())
         return results, excess
 
-    def _to_program(self, points: Reals, generator: np.random.Generator | None, checked: bool) -> tuple[Reals, Reals, Reals]:
+    def _to_program(
+        self, points: Reals, generator: np.random.Generator | None, checked: bool
+    ) -> tuple[Reals, Reals, Reals]:
         count, integrated = len(points), self._layout.integrated_count
         results, excess, errors = np.empty((count, self._density.dim)), np.empty(count), np.empty(count)
         results[:, :integrated] = generator.standard_normal((count, integrated)) if generator else 0.0
