@@ -212,6 +212,8 @@ def _typical(optimiser: Optimiser, optima: Optima, basin: np.ndarray) -> list[St
     if optima.heights[rows].max() < optima.heights[basin].max() - 1:
         rows[-1] = basin[optima.heights[basin].argmax()]
     centres, rays = optima.points[rows], optima.starts[rows] - optima.points[rows]
+    # The standard coordinates began at their mode, so a ray would spend all its length on the few others.
+    rays[:, transform.standard] = ensemble.generator.standard_normal((len(rows), transform.standard.sum()))
     wide, narrow = [], []
     for row, centre, ray, radii in zip(rows, centres, rays, _radii(optimiser, centres, rays), strict=True):
         scale = optima.scale(row)
