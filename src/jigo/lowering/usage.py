@@ -1,4 +1,4 @@
-"""Which variables each statement reads and writes, and so which values need memory of their own."""
+"""Which values need memory of their own, from the variables that later statements read and write."""
 
 from __future__ import annotations
 
@@ -6,11 +6,9 @@ from collections import Counter
 from collections.abc import Collection, Sequence
 from enum import Enum
 
-from jigo.graph.usage import is_data as is_data
-from jigo.graph.usage import usage as usage
+from jigo.graph.usage import usage
 from jigo.syntax import tree
 from jigo.syntax.tree import Declaration, Statement
-from jigo.syntax.tree import is_user_call as is_user_call
 
 # Each link of a chain of lazy values adds to Python's stack when an element is finally built.
 _LONGEST_CHAIN = 16
