@@ -7,6 +7,7 @@ from typing import Any, ClassVar
 
 from jigo.compiler.dsl import INT, INTS, REALS, Buffer, Cell, Integer, Scalar, at_site, trace
 from jigo.compiler.ir.nodes import Function
+from jigo.graph.usage import usage
 from jigo.library import transforms
 from jigo.library.tensor import VECTOR, Packed, Tensor, copy
 from jigo.lowering import storage
@@ -14,7 +15,6 @@ from jigo.lowering.expressions import Site
 from jigo.lowering.slots import Slot, assemble, flatten, slots
 from jigo.lowering.statements import Lowering
 from jigo.lowering.table import Constants, Table, read_entry
-from jigo.lowering.usage import usage
 from jigo.syntax import tree
 from jigo.syntax.tree import Declaration, Expression, Program
 

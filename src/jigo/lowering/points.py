@@ -6,12 +6,12 @@ from collections.abc import Sequence
 from typing import Any
 
 from jigo.compiler.dsl import Buffer, Integer, Objective, Scalar, branch, scale, to_int
+from jigo.graph.usage import usage
 from jigo.library import transforms
 from jigo.library.tensor import SCALAR, VECTOR, Packed, Tensor
 from jigo.lowering import storage
 from jigo.lowering.entry import Entry
 from jigo.lowering.slots import Slot, assemble, slots
-from jigo.lowering.usage import usage
 
 
 class LogDensity(Entry):

@@ -8,6 +8,7 @@ from typing import Any
 
 from jigo.compiler.dsl import Cell, Flow, Integer, Scalar, Status, at_site, check, in_range, negate, phrase, poll, real
 from jigo.compiler.runtime.context import MOST_SLOTS
+from jigo.graph.usage import is_data, usage
 from jigo.library import types
 from jigo.library.arguments import argument, calling, jacobian_into
 from jigo.library.distributions.table import FAMILIES
@@ -18,7 +19,7 @@ from jigo.lowering.expressions import Expressions, Site
 from jigo.lowering.printing import message
 from jigo.lowering.recursion import as_routine, blank
 from jigo.lowering.slots import Slot, assemble, slots
-from jigo.lowering.usage import Keep, is_data, leaves_loop, plan, usage
+from jigo.lowering.usage import Keep, leaves_loop, plan
 from jigo.messages import running as say
 from jigo.messages.errors import UnsupportedError
 from jigo.syntax import tree

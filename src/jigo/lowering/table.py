@@ -7,9 +7,9 @@ from collections.abc import Iterable, Mapping
 import numpy as np
 
 from jigo.compiler.dsl import Buffer, Integer, Scalar, from_bits
+from jigo.graph.usage import usage
 from jigo.library.tensor import MATRIX, Packed
 from jigo.lowering.slots import Slot, slots
-from jigo.lowering.usage import usage
 from jigo.syntax import tree
 from jigo.syntax.tree import Declaration, Expression, Program
 

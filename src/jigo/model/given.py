@@ -10,9 +10,9 @@ import numpy as np
 
 from jigo.data.binding import ABSENT, slot_value
 from jigo.data.spelling import listing, suggestion
+from jigo.graph.usage import usage
 from jigo.lowering.points import Evaluate, Unconstrain
 from jigo.lowering.table import OUTPUT_BLOCKS
-from jigo.lowering.usage import usage
 from jigo.messages import results as say
 from jigo.messages.errors import DataError, UsageError
 from jigo.model.outputs import Output

@@ -6,8 +6,8 @@ import contextlib
 
 import numpy as np
 
+from jigo.graph.usage import usage
 from jigo.lowering.slots import slots
-from jigo.lowering.usage import usage
 from jigo.messages.errors import EvaluationError, ImproperError
 from jigo.messages.sampler import RUNAWAY, UNUSED_PARAMETER
 from jigo.model.density import Density

@@ -7,8 +7,8 @@ from collections.abc import Iterator
 import numpy as np
 
 from jigo.compiler.helmert import helmert
+from jigo.graph.usage import usage
 from jigo.lowering.slots import Slot, slots
-from jigo.lowering.usage import usage
 from jigo.model.density import Density
 from jigo.model.outputs import Output
 from jigo.syntax import tree

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from jigo.data.declared import element_name
-from jigo.lowering.usage import usage
+from jigo.graph.usage import usage
 from jigo.marginals.axis import Axis
 from jigo.model.density import Density
 from jigo.model.outputs import Output
