@@ -120,6 +120,8 @@ class Sites:
 
     @property
     def draws_needed(self) -> int:
+        if not len(self.nodes):
+            return _MOST_DRAWS
         return int(np.clip(_WORK // (len(self._shifted.nodes) + 1), _FEWEST_DRAWS, _MOST_DRAWS))
 
     def _joined(self, exact: Products, curvatures: Reals, slopes: Reals) -> Products:
