@@ -125,6 +125,9 @@ GROUPS = {
         "sampler": "サンプラー",
         "output": "出力",
         "plot": "図",
+        "results": "結果",
+        "report": "レポート",
+        "many fits": "多数の推定",
     }.items()
 }
 # The keys are argparse's, as Python 3.11 to 3.14 word them.
