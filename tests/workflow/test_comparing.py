@@ -139,7 +139,7 @@ def test_large_data_is_taken_in_pieces_with_the_same_answer(monkeypatch):
     x = np.linspace(-1, 1, 200)
     fit = nuts(REGRESSION, {"x": x, "y": np.r_[np.random.default_rng(1).normal(size=199), 6]}, draws=250)
     whole = fit.loo(refits=0)
-    monkeypatch.setattr(cross_validation, "_HELD_VALUES", 3000)
+    monkeypatch.setattr(cross_validation, "HELD_VALUES", 3000)
     pieces = fit.loo(refits=0)
     assert pieces.pointwise == pytest.approx(whole.pointwise, abs=0.002)
     assert np.isnan(pieces.pareto_k).sum() > 150 and pieces.pareto_k[-1] == whole.pareto_k[-1]
@@ -224,7 +224,7 @@ VERDICTS = {
     "ones trick": (program("for (n in 1:N) 1 ~ bernoulli(exp(-square(y[n] - m)));"), "line 4 .* formula", "line 4"),
     "censored values as parameters": (
         program("unseen ~ normal(m, 1); y ~ normal(m, 1);", parameters="real m; vector<lower=2>[3] unseen;"),
-        7,
+        10,
         "line 4 .* censored",
     ),
     "flat prior": (program("y ~ normal(m, s);", parameters="real m; real<lower=0> s;"), 7, "improper.* s .line 2"),
@@ -305,8 +305,8 @@ def test_compare_by_cross_validation(tmp_path, capsys):
     logged = jigo.Model(code=program("z ~ normal(m, 1);", "transformed data { vector[N] z = log(y); }")).fit(DATA)
     assert "scale of z" in str(logged.log_evidence())
     for other in (logged, jigo.Model(code=program("log(y) ~ normal(m, 1);")).fit(DATA)):
-        with pytest.raises(NoAnswerError, match="different outcomes"):
-            jigo.compare([fits["lognormal"], other])
+        tied = jigo.compare([fits["lognormal"], other])
+        assert abs(tied["elpd_diff"][1]) < 0.1 and "no Bayes factors" in str(tied)
 
     (data := tmp_path / "data.json").write_text(json.dumps({"y": DATA["y"].tolist(), "k": DATA["k"]}))
     for name, code in codes.items():

@@ -74,7 +74,9 @@ def test_every_family_has_its_mean():
 
 LOGNORMAL, POISSON = stats.lognorm(0.5, scale=np.e), stats.poisson(3)
 HURDLE = """real hurdle_lpdf(real y, real p, real m) {
-  if (y == 0) return bernoulli_lpmf(1 | p); else return bernoulli_lpmf(0 | p) + lognormal_lpdf(y | m, 0.5); }"""
+  if (y == 0) return bernoulli_lpmf(1 | p); else return bernoulli_lpmf(0 | p) + lognormal_lpdf(y | m, 0.5); }
+void add_lp(real v, real m) { v ~ lognormal(m, 0.5); }
+real own_lpdf(real v, real m) { real s = m / 2; return lognormal_lpdf(v | m, s); }"""
 ROW = "functions { %s } data { int N; array[N] %s y; } parameters { real m; } model { for (n in 1:N) { %s } }"
 
 
@@ -123,6 +125,12 @@ def test_hurdles_mixtures_and_formulas_have_their_zeros_and_their_mean(kind, sta
 def test_a_hurdle_that_is_not_normalised_is_refused(statement):
     with pytest.raises(NoAnswerError, match="cannot be simulated"):
         at(ROW % ("", "real", statement), {"y": [0, 2, 0, 1, 3, 0, 2]}, 9, m=1.0).predict()
+
+
+@pytest.mark.parametrize("statement", ["add_lp(y[n], m);", "y[n] ~ own(m);", "target += own_lpdf(y[n] | m);"])
+def test_a_density_may_be_reached_through_a_function(statement):
+    fit = at(ROW % (HURDLE, "real", statement), {"y": [1, 2]}, m=1.0)
+    assert stats.kstest(fit.predict().draws().ravel(), LOGNORMAL.cdf).pvalue > 1e-4
 
 
 def test_a_mean_that_does_not_exist_is_refused():

@@ -197,6 +197,7 @@ AUTOREGRESSIONS = [
     ("", "for (t in 2:T) y[t] ~ normal(b * y[t - 1], 1);"),
     ("", "y[2:T] ~ normal(b * y[1:T - 1], 1);"),
     ("", "vector[T] mu; mu[1] = 0; for (t in 2:T) mu[t] = b * y[t - 1]; y ~ normal(mu, 1);"),
+    ("", "y[1] ~ normal(0, 1); y[2] ~ normal(b * y[1], 1); for (t in 3:T) y[t] ~ normal(b * y[t - 1], 1);"),
     (LAGGED, "tail(y, T - 1) ~ normal(b * past, 1);"),
     ("", "real e; for (t in 2:T) { e = y[t] - b * y[t - 1]; e ~ normal(0, 1); }"),
     ("", "vector[T] e = y; for (t in 2:T) e[t] -= b * y[t - 1]; e ~ std_normal();"),
@@ -211,6 +212,12 @@ def test_an_autoregression_continues_from_its_last_value(transformed, model):
     draws = at(OF_SERIES % (transformed, "", model), {"y": SERIES + 5}, b=0.8).forecast(3).draws()
     assert draws.shape == (1, 2000, 3) and is_normal(draws[..., 0], 0.8 * (SERIES[-1] + 5), 1)
     assert is_normal(draws[..., 2], 0.8**3 * (SERIES[-1] + 5), np.sqrt(1 + 0.8**2 + 0.8**4))
+
+
+def test_another_series_starts_from_its_own_first_value():
+    model = "y[2] ~ normal(b * y[1], 1); for (t in 3:T) y[t] ~ normal(b * y[t - 1], 1);"
+    fit = at(OF_SERIES % ("", "", model), {"y": SERIES}, 2, b=0.5)
+    assert fit.expected({"y": [8, 6, 0]}).draws()[0, 0] == pytest.approx([8, 4, 3])
 
 
 def test_garch_and_moving_averages_are_simulated_step_by_step():

@@ -6,6 +6,7 @@ from argparse import ArgumentParser, Namespace
 
 from jigo.cli import evidence, loo, options, priors
 from jigo.cli.output import show
+from jigo.messages import comparing as say
 from jigo.messages.errors import UsageError
 
 USAGE = "MODEL.stan|FIT.nc MODEL.stan|FIT.nc ... [DATA ...]"
@@ -31,17 +32,17 @@ def run(arguments: Namespace) -> int:
     names = [word for word in words if word.endswith(".stan") or options.is_saved(word) or options.is_formula(word)]
     data = [word for word in words if word not in names]
     if len(set(names)) < max(len(names), 2):
-        raise UsageError("Give two or more different programs (.stan) or saved fits (.nc).")
+        raise UsageError(say.NEEDS_PROGRAMS)
     roles: dict[str, dict[int | str, str]] = {name: {} for name in names}
     for place, role in arguments.roles or ():
         name, _, line = place.rpartition(":")
         if name not in roles:
-            raise UsageError(f"Say which model the role is for, as in --role {names[0]}:{line}={role}.")
+            raise UsageError(say.ROLE_NEEDS_MODEL(name=names[0], line=line, role=role))
         roles[name][line] = role
     # A NAME=VALUE word goes to the programs that declare the name, or else to all, so that a misspelling is refused.
     programs = [name for name in names if not options.is_saved(name)]
     declared = {
-        name: {one.name for one in Model(name, include_paths=arguments.include_path or ()).compiled.declared}
+        name: {variable.name for variable in Model(name, include_paths=arguments.include_path or ()).compiled.declared}
         for name in programs
         if not options.is_formula(name)
     }
@@ -55,6 +56,9 @@ def run(arguments: Namespace) -> int:
             )
         else:  # the data and the fitting options are for the programs
             fits[name] = load(name)
-    given = {key: getattr(arguments, key) for key in ("by", "refits", "normalised", "lang")}
-    table = compare(fits, criterion="waic" if arguments.waic else "loo", roles=roles, **given)
+    with options.executor_from(arguments) as executor:
+        criterion, given = loo.criterion_from(arguments, executor)
+        table = compare(
+            fits, criterion=criterion, roles=roles, normalised=arguments.normalised, lang=arguments.lang, **given
+        )
     return show(table, arguments, table.plot)

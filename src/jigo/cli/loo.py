@@ -1,4 +1,4 @@
-"""`jigo loo`."""
+"""`jigo loo`: leave-one-out, K-fold and leave-future-out cross-validation, and WAIC."""
 
 from __future__ import annotations
 
@@ -6,6 +6,8 @@ from argparse import ArgumentParser, Namespace
 
 from jigo.cli import options, priors
 from jigo.cli.output import show
+from jigo.messages import comparing as say
+from jigo.messages.errors import UsageError
 
 USAGE = priors.USAGE
 
@@ -15,24 +17,39 @@ def add_arguments(parser: ArgumentParser) -> None:
     options.add_fitting(parser)
     options.add_roles(parser)
     add_criterion(parser)
-    parser.add_argument("--pointwise", action="store_true", help="a row for each unit, with its Pareto k")
+    parser.add_argument("--pointwise", action="store_true", help=say.POINTWISE_HELP)
     options.add_output(parser)
     options.add_plot(parser)
 
 
 def add_criterion(parser: ArgumentParser) -> None:
-    group = parser.add_argument_group("cross-validation")
-    group.add_argument("--waic", action="store_true", help="WAIC in place of leave-one-out")
-    group.add_argument(
-        "--by", metavar="NAME", help="data that groups the observations, pointwise log likelihoods, or the outcome"
-    )
-    group.add_argument(
-        "--refits", type=int, default=8, metavar="N", help="the most units to refit for a high Pareto k (default: 8)"
+    group = parser.add_argument_group(say.CROSS_VALIDATION)
+    group.add_argument("--waic", action="store_true", help=say.WAIC_HELP)
+    group.add_argument("--kfold", type=int, metavar="K", help=say.KFOLD_HELP)
+    group.add_argument("--lfo", type=int, metavar="FIRST", help=say.LFO_HELP)
+    group.add_argument("--by", metavar="NAME", help=say.BY_HELP)
+    group.add_argument("--refits", type=int, default=8, metavar="N", help=say.REFITS_HELP)
+    options.add_executor(group)
+
+
+def criterion_from(arguments: Namespace, executor: object) -> tuple[str, dict[str, object]]:
+    """The criterion's name, and the keywords of its call."""
+    is_kfold, is_lfo = arguments.kfold is not None, arguments.lfo is not None
+    if arguments.waic + is_kfold + is_lfo > 1 or (is_lfo and arguments.by):
+        raise UsageError(say.ONE_CRITERION)
+    if is_kfold:
+        return "kfold", {"folds": arguments.kfold, "by": arguments.by, "executor": executor}
+    if is_lfo:
+        return "lfo", {"first": arguments.lfo, "executor": executor}
+    return (
+        ("waic", {"by": arguments.by}) if arguments.waic else ("loo", {"by": arguments.by, "refits": arguments.refits})
     )
 
 
 def run(arguments: Namespace) -> int:
-    fit, given = priors.fit_from(arguments), {"by": arguments.by, "roles": dict(arguments.roles or ())}
-    fit.lang = arguments.lang
-    result = fit.waic(**given) if arguments.waic else fit.loo(refits=arguments.refits, **given)
+    with options.executor_from(arguments) as executor:
+        name, given = criterion_from(arguments, executor)
+        fit = priors.fit_from(arguments)
+        fit.lang = arguments.lang
+        result = getattr(fit, name)(roles=dict(arguments.roles or ()), progress=arguments.progress, **given)
     return show(result.by_unit() if arguments.pointwise else result, arguments, result.plot)

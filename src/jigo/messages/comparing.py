@@ -1,6 +1,6 @@
 """Cross-validation, WBIC, the evidence, and the comparison of models."""
 
-from jigo.messages.text import Text, translate
+from jigo.messages.text import Text
 
 QUANTITY = Text("quantity", "量")
 ESTIMATE = Text("estimate", "推定値")
@@ -16,7 +16,13 @@ CRITERIA = {
     ),
     "exact": Text("Leave-one-out cross-validation, in closed form", "一個抜き交差検証(厳密解)"),
     "waic": Text("WAIC", "WAIC"),
+    "kfold": Text("K-fold cross-validation", "K 分割交差検証"),
+    "lfo": Text("Leave-future-out cross-validation, one step ahead", "将来抜き交差検証（1 期先）"),
 }
+SHORT_NAMES = {"psis": "LOO", "exact": "LOO", "waic": "WAIC", "kfold": Text("K-fold", "K 分割"), "lfo": "LFO"}
+SCORING = Text("scoring", "尤度を計算中")
+REWEIGHTING = Text("reweighting", "重み付け中")
+REFITTING = Text("fitting again", "推定し直し中")
 ELPD = Text("elpd (log scale; higher is better)", "elpd(対数尺度、大きいほど良い)")
 PARAMETERS = Text("effective parameters", "有効パラメータ数")
 DEVIANCE = Text("deviance scale (-2 elpd)", "逸脱度尺度(-2 elpd)")
@@ -54,9 +60,12 @@ HIGH_K = Text(
     "{count:,} 個の単位({names})でパレート k が {limit:.2f} を超えており、elpd は過大とみられます。{advice}",
 )
 ASK_REFITS = Text(
-    "refits={count} fits the model again without each.", "refits={count} とすると、それぞれを除いて推定し直します。"
+    "refits={count} fits the model again without each, and kfold (--kfold) takes fewer fits.",
+    "refits={count} とすると、それぞれを除いて推定し直します。kfold（--kfold）なら推定の回数が少なくて済みます。",
 )
-CANNOT_REFIT = Text("Use K-fold cross-validation.", "K 分割交差検証を使ってください。")
+CANNOT_REFIT = Text(
+    "Use K-fold cross-validation: kfold (--kfold).", "K 分割交差検証 kfold（--kfold）を使ってください。"
+)
 HIGH_VARIANCE = Text(
     "The log likelihood's posterior variance is above 0.4 for {count:,} of the units ({names}), so WAIC is "
     "unreliable. Use LOO.",
@@ -70,19 +79,114 @@ APPROXIMATE_FIT = Text(
     "This rests on draws from an approximation, and not from the posterior. Fit by NUTS.",
     "事後分布ではなく近似分布の乱数に基づいています。NUTS で推定してください。",
 )
+WITH_JACOBIAN = Text(
+    "This is on the scale of {names} as given, with the Jacobian of its transformation added.",
+    "変換のヤコビアンを加えた、与えられたままの {names} の尺度での値です。",
+)
+INTEGRATED = Text("Each unit's own {names} is integrated out.", "各単位に固有の {names} は積分消去しました。")
+USES_FUTURE = Text(
+    "This is a series, and each value is scored with the help of later ones. To score forecasts, use lfo (--lfo).",
+    "これは系列であり、各値の評価にそれより後の値も使われています。"
+    "将来予測を評価するには lfo（--lfo）を使ってください。",
+)
+OFF_SCALE = Text(
+    "This elpd cannot be compared with that of another likelihood: {reason}",
+    "この elpd は、ほかの尤度の elpd とは比較できません。{reason}",
+)
+WRONG_MASS = Text(
+    "the likelihood on {where} integrates to {mass:.3g} over an observation, and not to 1.",
+    "{where}の尤度を観測値について積分すると、1 ではなく {mass:.3g} になります。",
+)
+MASS_UNKNOWN = Text(
+    "the likelihood on {where} cannot be shown to have all its constants.",
+    "{where}の尤度が定数項をすべて含むことを確認できません。",
+)
+LOG_LIK_DISAGREES = Text(
+    "{name} is not the likelihood that the model block states.", "{name} は、model ブロックが定める尤度と一致しません。"
+)
+MODEL_BLOCK_USED = Text(
+    " The model block's is used; by={name!r} takes the variable as it stands.",
+    "model ブロックの尤度を使いました。by={name!r} とすると、この変数をそのまま使います。",
+)
+SCALED_RESIDUAL = Text(
+    "The variate on {where} is the outcome transformed by parameters, so its density is not that of the data. State "
+    "the outcome's own distribution, as in y ~ normal(mu, sigma).",
+    "{where}の変量は応答変数をパラメータで変換したものであり、"
+    "その密度はデータの密度ではありません。"
+    "y ~ normal(mu, sigma) のように、応答変数そのものの分布を書いてください。",
+)
+TOBIT_ON_OTHER_SCALE = Text(
+    "The outcome is both transformed and censored at a limit, so its Jacobian is not known. Transform it in the data.",
+    "応答変数が変換されたうえに限界値で打ち切られているため、ヤコビアンが分かりません。データの側で変換してください。",
+)
+UNKNOWN_BY = Text(
+    "by names {name!r}, which is neither data nor an array that is computed.",
+    "by の {name!r} は、データでも計算された配列でもありません。",
+)
+BY_SPLITS_UNIT = Text(
+    "by gives different groups to values that the likelihood takes together.",
+    "尤度がまとめて扱う値に、by が別々のグループを与えています。",
+)
+BY_SIZE = Text(
+    "by needs one group for each of the {count:,} units, but has {size:,} values.",
+    "by には {count:,} 個の単位それぞれのグループが必要ですが、値は {size:,} 個です。",
+)
+
+FOLDS = Text(
+    "Of {folds:,} folds, {refits:,} took a new fit, and the rest reweight this one.",
+    "{folds:,} 分割のうち {refits:,} 個は推定し直し、残りはこの推定結果を重み付けしました。",
+)
+TOO_MANY_FOLDS = Text("{count:,} units cannot make {folds:,} folds.", "{count:,} 個の単位は {folds:,} 分割できません。")
+NO_REFITS = Text(
+    "Some folds need a new fit, but these units are not parts of the model block's likelihood, so they cannot be left "
+    "out of it.",
+    "推定し直しが必要な分割がありますが、これらの単位は model ブロックの尤度の一部ではないため、取り除けません。",
+)
+FOLD_UNMIXED = Text(
+    "The chains of the fit without fold {fold} disagree, so its elpd is unreliable.",
+    "分割 {fold} を除いた推定で連鎖が一致しないため、その elpd は信頼できません。",
+)
+ONE_STEP = Text(
+    "one row after the first {first:,}, given those before it", "最初の {first:,} 行より後の 1 行（それ以前の行を所与）"
+)
+FITS = Text(
+    "This took {count:,} fits; the other rows reweight the last one.",
+    "推定は {count:,} 回で、ほかの行は直前の推定結果を重み付けしました。",
+)
+FIRST_TOO_LATE = Text(
+    "first can be at most {most:,}, since the series has {count:,} rows.",
+    "系列は {count:,} 行なので、first は {most:,} 以下にしてください。",
+)
+NO_ROWS = Text(
+    "The series cannot be cut short: {where} is a formula of all its rows together. Add each row's term in a loop.",
+    "系列を途中で切れません。{where}はすべての行をまとめた式です。各行の項をループで加算してください。",
+)
+NO_PREFIX = Text(
+    "The program does not take the first {count:,} rows alone: {reason}",
+    "最初の {count:,} 行だけではプログラムが動きません。{reason}",
+)
+WHOLE_SUMMARIES = Text(
+    "Summaries over the rows, such as a mean that centres a predictor, are those of the whole series.",
+    "説明変数を中心化する平均など、行全体の要約は系列全体での値です。",
+)
+STEPS_UNMIXED = Text(
+    "The chains disagree in {count:,} of the fits, first in that to {row:,} rows. Give a larger first, or more draws.",
+    "{count:,} 回の推定で連鎖が一致しません（最初は {row:,} 行での推定）。"
+    "first を大きくするか、乱数を増やしてください。",
+)
 
 NO_UNITS = Text(
     "The likelihood cannot be split into observations: {reason} Compute log_lik in the generated quantities, or "
-    "name the outcome in by= to take each increment as it stands.",
+    "name the outcome in by= to take each increment as it stands. For a series, use lfo (--lfo).",
     "尤度を観測ごとに分けられません。{reason} generated quantities で log_lik を計算するか、by= に応答変数を指定して"
-    "加算をそのまま単位にしてください。",
+    "加算をそのまま単位にしてください。系列には lfo（--lfo）を使ってください。",
 )
 ONE_UNIT = Text(
     "There is nothing to leave out: {where} gives all the data as one observation. If it holds several, compute "
-    "log_lik in the generated quantities.",
+    "log_lik in the generated quantities, or for a series use lfo (--lfo).",
     "除くものがありません。{where}はデータ全体をひとつの観測としています。"
     "複数の観測を含む場合は、generated quantities で "
-    "log_lik を計算してください。",
+    "log_lik を計算してください。系列には lfo（--lfo）が使えます。",
 )
 TOO_FEW_UNITS = Text(
     "There is nothing to leave out: the units number {count}.", "除くものがありません。単位の数は {count} です。"
@@ -195,8 +299,9 @@ OTHER_OUTCOMES = Text(
     "値、尺度、順序が同じである必要があります。",
 )
 OTHER_UNITS = Text(
-    "{first} and {second} leave out different units, so their elpds cannot be compared. Give both the same by=.",
-    "{first} と {second} は除く単位が異なるため、elpd を比較できません。同じ by= を指定してください。",
+    "{first} and {second} leave out different units, so their elpds cannot be compared. "
+    "Give both the same by=, folds and first.",
+    "{first} と {second} は除く単位が異なるため、elpd を比較できません。同じ by=、folds、first を指定してください。",
 )
 VALUES_OF = Text("{count:,} values of {names}", "{names} の {count:,} 個の値")
 NOTHING_TO_COMPARE = Text(
@@ -204,6 +309,67 @@ NOTHING_TO_COMPARE = Text(
     "すべてのモデルに共通して求められる elpd も周辺尤度もありません。",
 )
 
+NO_BAYES_FACTOR = Text("There are no Bayes factors: {reason}", "ベイズ因子は求められません。{reason}")
+OTHER_CRITERIA = Text(
+    "{first} and {second} were scored by different criteria, so they cannot be compared.",
+    "{first} と {second} は異なる規準で評価されているため、比較できません。",
+)
+NOT_COMPARABLE = Text(
+    "Its elpd is not on the scale of the others: {reason} If it is a density of the data with all its constants, say "
+    "normalised=True.",
+    "elpd の尺度がほかのモデルと同じではありません。{reason} 定数項をすべて含むデータの密度であれば、"
+    "normalised=True としてください。",
+)
+NO_CRITERION = Text(
+    "criterion is one of {known}, not {given}.", "criterion は {known} のいずれかです。{given} は使えません。"
+)
+BAD_PRIOR = Text(
+    "prior must give each model's name a probability, and not all of them 0.",
+    "prior では、各モデルの名前に確率を対応させてください。すべてを 0 にはできません。",
+)
+BAD_ROLES = Text(
+    "roles must map a model's name to its roles, as in roles={'a': {12: 'likelihood'}}.",
+    "roles では、roles={'a': {12: 'likelihood'}} のようにモデルの名前に役割を対応させてください。",
+)
+NEEDS_FITS = Text(
+    "compare takes two or more fits by name, as in jigo.compare({'a': fit_a, 'b': fit_b}), or results of "
+    "one criterion.",
+    "compare には、jigo.compare({'a': fit_a, 'b': fit_b}) のように名前を付けた推定結果を、"
+    "または同じ規準の結果を、ふたつ以上渡してください。",
+)
+NO_MODEL = Text("There is no model {name}.", "モデル {name} はありません。")
+LACKS_EVIDENCE = Text(
+    "{name} has no evidence; the table's notes say why.", "{name} の周辺尤度はありません。理由は表の注にあります。"
+)
+NO_EVIDENCE_METHOD = Text(
+    "The evidence's method is 'auto', 'bridge' or 'wbic', not {method}.",
+    "周辺尤度の方法は 'auto'、'bridge'、'wbic' のいずれかです。{method} は使えません。",
+)
 
-def joined(lines: list[str]) -> Text:
-    return Text("\n".join(lines), "\n".join(translate(line, "ja") for line in lines))
+CROSS_VALIDATION = Text("cross-validation", "交差検証")
+POINTWISE_HELP = Text("a row for each unit, with its Pareto k", "単位ごとの行を、パレート k とともに表示する")
+WAIC_HELP = Text("WAIC in place of leave-one-out", "一個抜き交差検証の代わりに WAIC を使う")
+KFOLD_HELP = Text("K-fold cross-validation in place of leave-one-out", "一個抜きの代わりに K 分割交差検証を使う")
+LFO_HELP = Text(
+    "predict each row of a series, after the first so many, from those before it",
+    "系列の最初の FIRST 行より後の各行を、それ以前の行から予測する",
+)
+BY_HELP = Text(
+    "data that groups the observations, pointwise log likelihoods, or the outcome",
+    "観測をグループに分けるデータ、観測ごとの対数尤度、または応答変数",
+)
+REFITS_HELP = Text(
+    "the most units to refit for a high Pareto k (default: 8)", "パレート k が大きいとき推定し直す単位の上限（既定: 8）"
+)
+ONE_CRITERION = Text(
+    "Give just one of --waic, --kfold and --lfo; --lfo takes no --by.",
+    "--waic、--kfold、--lfo はひとつだけ指定してください。--lfo に --by は使えません。",
+)
+NEEDS_PROGRAMS = Text(
+    "Give two or more different programs (.stan), formulas or saved fits (.nc).",
+    "異なるプログラム（.stan）、式、または保存した推定結果（.nc）をふたつ以上指定してください。",
+)
+ROLE_NEEDS_MODEL = Text(
+    "Say which model the role is for, as in --role {name}:{line}={role}.",
+    "--role {name}:{line}={role} のように、どのモデルの役割かを指定してください。",
+)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable, Mapping
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -48,15 +48,21 @@ class Criterion(Table):
             Column.numbers("estimate", say.ESTIMATE, [self.elpd, self.p, -2 * self.elpd, self.loss], shown),
             Column.numbers("se", say.SE, errors, shown),
         ]
+        if np.isnan(self.p):
+            columns = [column.at(np.array([0, 2, 3])) for column in columns]
         notes = [say.UNIT_COUNT(unit=self.unit, count=self.count), *scores.units.notes, *scores.notes]
         facts = {key: getattr(self, key) for key in ("method", "elpd", "se", "p", "loss", "count", "unit")}
         title, warnings = say.CRITERIA[self.method], [*scores.warnings, *warnings]
+        warnings += [say.OFF_SCALE(reason=scores.units.doubt)] if scores.units.doubt else []
         super().__init__(columns, title=title, notes=notes, warnings=warnings, facts=facts, lang=lang)
 
-    def plot(self, *, lang: str | None = None, **options: Any) -> Figure:
-        """Each unit's Pareto k. It takes `ax` and `file`."""
-        from jigo.present.plots import comparing, render
+    def plot(self, *, lang: str | None = None, **options: object) -> Figure:
+        """Each unit's Pareto k; for `kfold` and `lfo`, its elpd. It takes `ax` and `file`."""
+        from jigo.present.plots import comparing, regression, render
 
+        if self.method in ("kfold", "lfo"):
+            first = getattr(self.scores.units, "first", 0)
+            return render(regression.pointwise, self.pointwise, self.refitted, first, lang=lang or self.lang, **options)
         return render(comparing.pareto, self.pareto_k, lang=lang or self.lang, **options)
 
     def by_unit(self) -> Table:
@@ -105,8 +111,8 @@ class Comparison(Table):
         lang: str,
     ) -> None:
         self.criteria, self.evidences = dict(criteria), dict(evidences)
-        ranking = {name: one.elpd for name, one in criteria.items()} or {
-            name: one.value for name, one in evidences.items()
+        ranking = {name: result.elpd for name, result in criteria.items()} or {
+            name: result.value for name, result in evidences.items()
         }
         self.names = names = sorted(names, key=lambda name: -ranking.get(name, -math.inf))
         self.best, notes = names[0], list[str]()
@@ -119,7 +125,9 @@ class Comparison(Table):
             columns += self._evidence_columns(reference, np.array([prior[name] if prior else 1.0 for name in names]))
             notes += [say.FACTOR_NOTE(name=reference), *[say.EQUAL_ODDS] * (prior is None)]
         tables = [*criteria.items(), *evidences.items()]
-        warnings = dict.fromkeys(say.OF_MODEL(name=name, text=text) for name, one in tables for text in one.warnings)
+        warnings = dict.fromkeys(
+            say.OF_MODEL(name=name, text=text) for name, result in tables for text in result.warnings
+        )
         facts = {"best": self.best}
         super().__init__(
             columns, title=say.COMPARISON, notes=[*notes, *refusals], warnings=warnings, facts=facts, lang=lang
@@ -127,21 +135,23 @@ class Comparison(Table):
 
     def _predictive_columns(self) -> list[Column]:
         criteria = [self.criteria[name] for name in self.names]
-        pointwise = np.array([one.pointwise for one in criteria])
+        pointwise = np.array([result.pointwise for result in criteria])
         differences, errors = np.transpose([total_and_error(row - pointwise[0]) for row in pointwise])
-        heading = say.ELPD_OF(criterion="WAIC" if criteria[0].method == "waic" else "LOO")
+        heading = say.ELPD_OF(criterion=say.SHORT_NAMES[criteria[0].method])
         return [
-            Column.numbers("elpd", heading, [one.elpd for one in criteria], 0.1),
-            Column.numbers("se", None, [one.se for one in criteria]),
+            Column.numbers("elpd", heading, [result.elpd for result in criteria], 0.1),
+            Column.numbers("se", None, [result.se for result in criteria]),
             Column.numbers("elpd_diff", say.DIFFERENCE, differences, 0.1),
             Column.numbers("se_diff", say.DIFFERENCE_SE, errors, 0.1),
-            Column.numbers("p", say.EFFECTIVE, [one.p for one in criteria], 0.1),
+            Column.numbers("p", say.EFFECTIVE, [result.p for result in criteria], 0.1),
             Column.numbers("weight", say.STACKING, stacking_weights(pointwise), spec=".2f"),
         ]
 
     def _evidence_columns(self, reference: str, prior: np.ndarray) -> list[Column]:
         found = [self.evidences.get(name) for name in self.names]
-        values, errors = np.transpose([(math.nan,) * 2 if one is None else (one.value, one.mcse) for one in found])
+        values, errors = np.transpose(
+            [(math.nan,) * 2 if result is None else (result.value, result.mcse) for result in found]
+        )
         logs = values - self.evidences[reference].value
         return [
             Column.numbers("log_evidence", say.EVIDENCE_HEADING, values, np.maximum(errors, 0.01)),
@@ -151,7 +161,7 @@ class Comparison(Table):
             Column.numbers("probability", say.PROBABILITY, model_probabilities(values, prior), spec=".3f"),
         ]
 
-    def plot(self, *, lang: str | None = None, **options: Any) -> Figure:
+    def plot(self, *, lang: str | None = None, **options: object) -> Figure:
         """Each model's distance from the best, with its standard error. It takes `ax` and `file`."""
         from jigo.present.plots import comparing, render
 
@@ -161,8 +171,8 @@ class Comparison(Table):
         """How many times more probable the data is under the first model than under the second."""
         for name in (first, second):
             if name not in self.names:
-                raise UsageError(f"There is no model {name!r}.{suggestion(str(name), self.names)}")
+                raise UsageError(say.NO_MODEL(name=repr(name)) + suggestion(str(name), self.names))
             if name not in self.evidences:
-                raise NoAnswerError(f"{name} has no evidence; the table's notes say why.")
+                raise NoAnswerError(say.LACKS_EVIDENCE(name=name))
         with np.errstate(over="ignore"):
             return float(np.exp(self.evidences[first].value - self.evidences[second].value))

@@ -9,8 +9,8 @@ import numpy as np
 
 from jigo.messages import comparing as say
 from jigo.messages.errors import NoAnswerError
+from jigo.workflow.loo import Scores
 from jigo.workflow.observed import Observed
-from jigo.workflow.pointwise import Units
 
 
 def total_and_error(pointwise: np.ndarray) -> tuple[float, float]:
@@ -19,19 +19,22 @@ def total_and_error(pointwise: np.ndarray) -> tuple[float, float]:
 
 
 def require_same_outcomes(outcomes: Mapping[str, Observed]) -> None:
-    (first, one), *rest = outcomes.items()
-    for second, other in rest:
-        if not one.is_same(other):
+    (first, mine), *rest = outcomes.items()
+    for second, theirs in rest:
+        if not mine.is_same(theirs):
             raise NoAnswerError(
-                say.OTHER_OUTCOMES(first=first, second=second, one=one.describe(), other=other.describe())
+                say.OTHER_OUTCOMES(first=first, second=second, one=mine.describe(), other=theirs.describe())
             )
 
 
-def require_same_units(units: Mapping[str, Units]) -> None:
-    (first, one), *rest = units.items()
-    for second, other in rest:
-        mine, theirs = (None if each.cells is None else each.cells[each.cells >= 0] for each in (one, other))
-        if one.count != other.count or not (mine is None or theirs is None or np.array_equal(mine, theirs)):
+def require_same_units(scores: Mapping[str, Scores]) -> None:
+    (first, mine), *rest = scores.items()
+    for second, theirs in rest:
+        if {mine.method, theirs.method} != {"psis", "exact"} and mine.method != theirs.method:
+            raise NoAnswerError(say.OTHER_CRITERIA(first=first, second=second))
+        cells = [units.cells[units.cells >= 0] for units in (mine.units, theirs.units) if units.cells is not None]
+        is_alike = mine.units.count == theirs.units.count and (len(cells) < 2 or np.array_equal(*cells))
+        if not is_alike or not np.array_equal(mine.folds, theirs.folds):
             raise NoAnswerError(say.OTHER_UNITS(first=first, second=second))
 
 

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from typing import Protocol
 
 import numpy as np
 
@@ -11,18 +12,38 @@ from jigo.messages import comparing as say
 from jigo.messages.errors import EvaluationError, ImproperError, NoAnswerError
 from jigo.posterior import Posterior
 from jigo.posterior.convergence import convergence
-from jigo.posterior.psis import FEWEST_IN_TAIL, k_limit, smooth_tails, tail_length
+from jigo.posterior.psis import FEWEST_IN_TAIL, Smoothed, k_limit, smooth_tails, tail_length
+from jigo.workflow.observed import Observed
+from jigo.workflow.own_latents import integrating_own_latents
 from jigo.workflow.pointwise import Units
-from jigo.workflow.running import points_of, refit_options
+from jigo.workflow.refits import Refitter
+from jigo.workflow.running import Progress, points_of
 
-_HELD_VALUES = 25_000_000  # log likelihoods in memory at once: 200 MB
+HELD_VALUES = 25_000_000  # log likelihoods in memory at once: 200 MB
 _MOST_PASSES = 4  # over the draws, beyond which one pass first finds the units whose weights need smoothing
 _MOST_VALUES = 10**9  # beyond which the draws are thinned
 _TAILS, _ROWS = 192, 16  # units whose tails, and whose whole rows, stay in the cache together
 _EVEN = 3.0  # weights below this multiple of their mean are bounded, and have no tail to smooth
 _MOST_EXACT = 2_000  # distinct units, each of which takes a closed-form fit
 _MOST_EXACT_WORK = 5e8
-_HIGH_VARIANCE = 0.4
+_HIGH_VARIANCE = 0.4  # of a unit's log likelihood, past which WAIC is unreliable
+_FINITE_VARIANCE = 0.5  # Pareto k
+_LEAST_SHARE = 0.2
+
+
+class Scored(Protocol):
+    """The units of a criterion, as `Units` has them."""
+
+    count: int
+    observed: Observed
+    doubt: str | None
+    notes: list[str]
+
+    @property
+    def description(self) -> str: ...
+    @property
+    def cells(self) -> np.ndarray | None: ...
+    def names(self, units: np.ndarray | None = None) -> list[str]: ...
 
 
 @dataclass
@@ -30,13 +51,26 @@ class Scores:
     """For each unit: its predictive `elpd`, its log density `fitted` to all the data, and Pareto `k` or NaN."""
 
     method: str
-    units: Units
+    units: Scored
     elpd: np.ndarray
     fitted: np.ndarray
     k: np.ndarray
     refitted: list[int] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
+    folds: np.ndarray | None = None  # each unit's, from 0
+
+
+def on_data_scale(scores: Scores) -> Scores:
+    """With the Jacobians added, which are the same in every draw and so have no part in any weight."""
+    assert isinstance(scores.units, Units)
+    offsets, warnings = scores.units.offsets, [*scores.units.warnings, *scores.warnings]
+    return replace(scores, elpd=scores.elpd + offsets, fitted=scores.fitted + offsets, warnings=warnings)
+
+
+def is_sound(weights: Smoothed) -> bool:
+    """Whether weights may stand in for a new fit: they have a variance, and keep a fair share of the draws."""
+    return bool(weights.k < _FINITE_VARIANCE and weights.ess >= _LEAST_SHARE * len(weights.log_weights))
 
 
 def _log_mean_exp(rows: np.ndarray) -> np.ndarray:
@@ -45,34 +79,41 @@ def _log_mean_exp(rows: np.ndarray) -> np.ndarray:
 
 
 def _rows(posterior: Posterior, units: Units) -> tuple[np.ndarray, list[str]]:
+    return some_draws(posterior, max(_MOST_VALUES // units.count, 400))
+
+
+def some_draws(posterior: Posterior, kept: int) -> tuple[np.ndarray, list[str]]:
+    """Up to so many of the points, evenly spaced, with a note if they are not all."""
     points = points_of(posterior)
     rows = points.reshape(math.prod(points.shape[:2]), points.shape[2])
     if len(rows) < 2:
         raise NoAnswerError(say.ONE_DRAW)
-    if (kept := max(_MOST_VALUES // units.count, 400)) >= len(rows):
+    if kept >= len(rows):
         return rows, []
     return rows[np.arange(kept) * len(rows) // kept], [say.FEWER_DRAWS(kept=kept)]
 
 
 @np.errstate(all="ignore")
-def _moments(units: Units, rows: np.ndarray) -> tuple[np.ndarray, ...]:
+def _moments(units: Units, rows: np.ndarray, progress: Progress | None) -> tuple[np.ndarray, ...]:
     """One pass: log mean p, the variance of log p, -log mean 1/p, and the largest weight over the mean one."""
     shift = units.at(rows[:1])[0]
     sums, least, step = np.zeros((4, units.count)), np.full(units.count, np.inf), units.chunk
     for start in range(0, len(rows), step):
         logs = units.at(rows[start : start + step], start) - shift
-        _require_finite(logs, np.arange(units.count))
+        require_finite(logs, np.arange(units.count))
         sums[0] += logs.sum(axis=0)
         sums[1] += np.einsum("sn,sn->n", logs, logs)
         np.minimum(least, logs.min(axis=0), out=least)
         sums[2] += np.exp(logs, out=logs).sum(axis=0)
         sums[3] += np.reciprocal(logs, out=logs).sum(axis=0)
+        if progress:
+            progress(start, len(rows), say.SCORING)
     mean, square, density, weight = sums / len(rows)
     variance = (square - mean**2) * len(rows) / (len(rows) - 1)
     return shift + np.log(density), variance, shift - np.log(weight), np.exp(-least) / weight
 
 
-def _require_finite(logs: np.ndarray, columns: np.ndarray) -> None:
+def require_finite(logs: np.ndarray, columns: np.ndarray) -> None:
     if not np.isfinite(logs).all():
         raise NoAnswerError(say.NOT_FINITE(unit=int(columns[np.isfinite(logs).all(axis=0).argmin()]) + 1))
 
@@ -81,9 +122,9 @@ def _names(units: Units, chosen: np.ndarray) -> str:
     return ", ".join(units.names(chosen[:6])) + (", ..." if len(chosen) > 6 else "")
 
 
-def waic(posterior: Posterior, units: Units) -> Scores:
+def waic(posterior: Posterior, units: Units, progress: Progress | None = None) -> Scores:
     rows, notes = _rows(posterior, units)
-    fitted, variance, *_ = _moments(units, rows)
+    fitted, variance, *_ = _moments(units, rows, progress)
     for unit in np.flatnonzero(~np.isfinite(fitted)):  # the first draw was far below the others
         fitted[unit] = _log_mean_exp(units.matrix(rows, [unit])[:, 0])
     scores = Scores("waic", units, fitted - variance, fitted, np.full(units.count, np.nan), notes=notes)
@@ -92,7 +133,7 @@ def waic(posterior: Posterior, units: Units) -> Scores:
     return scores
 
 
-def _efficiency(posterior: Posterior) -> float:
+def efficiency(posterior: Posterior) -> float:
     """The draws' ESS over their number, from some of the coordinates."""
     points = points_of(posterior)
     if not posterior.is_markov or not points.shape[2]:
@@ -113,24 +154,27 @@ def _importance(logs: np.ndarray, columns: np.ndarray, length: int) -> tuple[np.
         body[some], largest[some] = weights[:, :cut].sum(axis=1), np.sort(weights[:, cut - 1 :], axis=1)
         fitted[some] = least[some] + np.log(np.reciprocal(weights, out=weights).mean(axis=1))
     if len(wide := np.flatnonzero(~np.isfinite(fitted))):  # a weight has underflowed
-        _require_finite(logs[wide].T, columns[wide])
+        require_finite(logs[wide].T, columns[wide])
         fitted[wide] = _log_mean_exp(logs[wide])
     tails, k = smooth_tails(largest) if length >= FEWEST_IN_TAIL else (largest[:, 1:], np.full(len(logs), np.inf))
     changes = np.where(largest[:, 1:] > 0, tails / largest[:, 1:], 1.0).sum(axis=1)
     return least + np.log((count - length + changes) / (body + tails.sum(axis=1))), fitted, k
 
 
-def _smoothed(posterior: Posterior, units: Units) -> Scores:
+def _smoothed(posterior: Posterior, units: Units, progress: Progress | None) -> Scores:
     rows, notes = _rows(posterior, units)
+    units = integrating_own_latents(units, len(rows))
     (elpd, fitted, k), columns = np.full((3, units.count), np.nan), np.arange(units.count)
-    width = max(_HELD_VALUES // len(rows), 1)
+    width = max(HELD_VALUES // len(rows), 1)
     if units.count > _MOST_PASSES * width:
-        fitted, _, elpd, largest = _moments(units, rows)
+        fitted, _, elpd, largest = _moments(units, rows, progress)
         columns = np.flatnonzero(~(largest < _EVEN))
         notes.append(say.SCREENED(count=units.count - len(columns)))
-    length = tail_length(len(rows), _efficiency(posterior))
+    length = tail_length(len(rows), efficiency(posterior))
     for held in (columns[start : start + width] for start in range(0, len(columns), width)):
-        matrix = units.matrix(rows, slice(held[0], held[-1] + 1) if held[-1] - held[0] < len(held) else held).T
+        matrix = units.matrix(
+            rows, slice(held[0], held[-1] + 1) if held[-1] - held[0] < len(held) else held, progress
+        ).T
         for start in range(0, len(held), _TAILS):
             some = held[start : start + _TAILS]
             elpd[some], fitted[some], k[some] = _importance(matrix[start : start + _TAILS], some, length)
@@ -143,57 +187,54 @@ def _closed_form(posterior: Posterior, units: Units) -> Scores | None:
     from jigo.inference.conjugacy.solution import Solution
 
     rows, density = _rows(posterior, units)[0], units.density
-    if (own := units.removable(rows[:3])) is None:
+    if units.slots is None:
         return None
-    _, distinct, twins = np.unique(own.at(rows[:3]), axis=1, return_index=True, return_inverse=True)
+    _, distinct, twins = np.unique(units.at(rows[:3]), axis=1, return_index=True, return_inverse=True)
     if len(distinct) > _MOST_EXACT or len(distinct) * units.count * (density.dim + 8) * density.dim > _MOST_EXACT_WORK:
         return None
     whole, matches = (
         posterior.details["log_normaliser"],
-        find_matches(density, {one.name for one in density.parameters}),
+        find_matches(density, {output.name for output in density.parameters}),
     )
-    elpd = np.array([whole - Solution(own.without(unit), matches).log_normaliser for unit in distinct])
-    fitted = np.array([_log_mean_exp(column) for column in own.matrix(rows, distinct).T])
+    elpd = np.array([whole - Solution(units.without(unit), matches).log_normaliser for unit in distinct])
+    fitted = np.array([_log_mean_exp(column) for column in units.matrix(rows, distinct).T])
     return Scores("exact", units, elpd[twins.ravel()], fitted[twins.ravel()], np.full(units.count, np.nan))
 
 
 def _refit(posterior: Posterior, units: Units, unit: int) -> float:
     from jigo.inference import integrals
-    from jigo.inference.sampling import sample
 
     density = units.without(unit)
     if "log_normaliser" in posterior.details:
         return float(posterior.details["log_normaliser"] - integrals.solve(density).log_normaliser)
-    chains, draws = points_of(posterior).shape[:2]
-    again = sample(
-        density, chains=chains, draws=draws, seed=(posterior.seed or 0) + 1 + unit, **refit_options(posterior)
-    )
-    points = points_of(again)
-    if np.any(convergence(points).rhat > 1.1):  # as when the unit alone kept the posterior proper
-        raise NoAnswerError("The refit does not converge.")
-    return float(_log_mean_exp(units.matrix(points.reshape(chains * draws, -1), [unit])[:, 0]))
+    points, has_converged = Refitter.like(posterior)(density, unit, cores=None)
+    if not has_converged:
+        raise NoAnswerError(say.FOLD_UNMIXED(fold=unit + 1))
+    return float(_log_mean_exp(units.matrix(points, [unit])[:, 0]))
 
 
-def loo(posterior: Posterior, units: Units, refits: int) -> Scores:
+def loo(posterior: Posterior, units: Units, refits: int, progress: Progress | None = None) -> Scores:
     """If no more than `refits` units have too high a k, the model is fitted again without each."""
     if posterior.method == "exact":
         try:
             if scores := _closed_form(posterior, units):
                 return scores
         except ImproperError as error:
-            raise NoAnswerError(say.NEEDS_EVERY_UNIT(reason=error.args[0])) from None
+            raise NoAnswerError(say.NEEDS_EVERY_UNIT(reason=error.message)) from None
         except NoAnswerError:
             pass  # the closed form failed its own check, and the draws still serve
-    scores, points = _smoothed(posterior, units), points_of(posterior)
+    scores, points = _smoothed(posterior, units, progress), points_of(posterior)
     limit = k_limit(math.prod(points.shape[:2]))
     high = np.flatnonzero(scores.k > limit)
     if np.isfinite(scores.k).any() or len(high):
         scores.notes.append(say.PARETO_K(largest=np.nanmax(scores.k), high=len(high), count=units.count, limit=limit))
-    own = units.removable(points[0, :3]) if len(high) else None
-    can_refit = own is not None and own.slots is not None and not own.slots.partition.trusted
-    for unit in high.tolist() if own and can_refit and len(high) <= refits else ():
+    can_refit = units.slots is not None and not units.slots.partition.trusted
+    assert isinstance(scores.units, Units)
+    for done, unit in enumerate(high.tolist() if can_refit and len(high) <= refits else ()):
+        if progress:
+            progress(done, len(high), say.REFITTING)
         try:
-            scores.elpd[unit] = _refit(posterior, own, unit)  # type: ignore[arg-type]
+            scores.elpd[unit] = _refit(posterior, scores.units, unit)
             scores.refitted.append(unit)
         except (NoAnswerError, EvaluationError):
             can_refit = False

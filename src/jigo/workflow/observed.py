@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -11,6 +11,10 @@ from jigo.messages import comparing as say
 from jigo.messages import simulation
 from jigo.model.density import Density
 from jigo.syntax.tree import Declaration
+from jigo.syntax.unparse import unparse
+
+if TYPE_CHECKING:
+    from jigo.workflow.scale import Scale
 
 
 class Observed(NamedTuple):
@@ -42,7 +46,7 @@ def _computed_variates(outcomes: Outcomes) -> tuple[str, ...]:
         changed = use.variate.computed - use.variate.linear if use.variate.parameters else use.variate.computed
         is_summary = outcomes.touched(use.call.arguments[0]) & (set(outcomes.sources) - direct)
         if any(part.variable in direct for part in changed) and not is_summary:
-            found.append(use.call.arguments[0].span.text)
+            found.append(unparse(use.call.arguments[0]))
     return tuple(dict.fromkeys(found))
 
 
@@ -62,3 +66,15 @@ def source_notes(outcomes: Outcomes) -> list[str]:
 def scale_notes(outcomes: Outcomes) -> list[str]:
     """Say so where the density is not of the data as it was given."""
     return [*source_notes(outcomes), *(say.VARIATE_SCALE(text=text) for text in _computed_variates(outcomes))]
+
+
+def on_scale(
+    density: Density, outcomes: Outcomes, scale: Scale, is_modelled: np.ndarray | None = None
+) -> tuple[Observed, list[str]]:
+    """What the likelihood is a density of once its Jacobians are added, with the notes that say so."""
+    if scale.log_jacobians is None or not scale.given:
+        return observed(density, outcomes, is_modelled), scale_notes(outcomes)
+    names = tuple(variable.name for variable in scale.given.values())
+    values = np.concatenate([density.values[name].ravel() for name in names])
+    kept = values if is_modelled is None or len(is_modelled) != len(values) else values[is_modelled]
+    return Observed(names, kept, ()), [say.WITH_JACOBIAN(names=", ".join(names))] if scale.log_jacobians.any() else []

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Hashable
-from typing import Any, NamedTuple
+from collections.abc import Callable, Hashable, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,16 +13,20 @@ from jigo.data.spelling import suggestion
 from jigo.inference.chains import stream
 from jigo.lowering.entry import Entry
 from jigo.lowering.points import Gradient, LogDensity
-from jigo.lowering.simulation.outcomes import Outcomes, quoted
+from jigo.lowering.simulation.outcomes import Outcomes, Stated, quoted, reads
 from jigo.lowering.simulation.partition import Partition
 from jigo.lowering.simulation.units import LeftOut, Pointwise
 from jigo.messages import comparing as say
+from jigo.messages import simulation
 from jigo.messages.errors import NoAnswerError, UsageError
 from jigo.model.density import Density
 from jigo.model.outputs import Output
-from jigo.workflow.observed import Observed, observed, scale_notes
-from jigo.workflow.running import refusing, survey
+from jigo.syntax import tree
+from jigo.workflow.observed import Observed, observed, on_scale, scale_notes
+from jigo.workflow.running import Progress, refusing, survey
+from jigo.workflow.scale import Scale, find_scale
 
+Columns = slice | Sequence[int] | np.ndarray
 _CHUNK_VALUES = 2**22
 _CHUNK_DRAWS = 63  # few enough to stay in the cache, and to run with no thread of their own
 
@@ -40,15 +44,23 @@ class Units:
     `cells` gives each cell of the outcomes, side by side and row-major, its unit or -1; it is None if that is unknown.
     """
 
-    def __init__(self, density: Density, outcomes: Outcomes, point: np.ndarray, by: Any = None) -> None:
-        self.density, self.outcomes, self.point = density, outcomes, point
+    def __init__(
+        self, density: Density, outcomes: Outcomes, point: np.ndarray, by: object = None, from_terms: bool = False
+    ) -> None:
+        """With `from_terms`, the program's own `log_lik` is passed over."""
+        self.density, self.outcomes, self.point, self.by = density, outcomes, point, by
+        self.offsets: np.ndarray | float = 0.0  # the log Jacobians that put each unit on the scale of the data
+        self.doubt: str | None = None  # why the likelihood may not be a normalised density of the data
+        self.warnings: list[str] = []
+        self.integral: Callable[[np.ndarray, int], np.ndarray] | None = None  # stands in for `at`
+        self.repeats = 1  # how many points `at` takes the likelihood at, for each that it is given
         self.slots: Slots | None = None
         self.cells: np.ndarray | None = None
         self.labels: list[str] | None = None
         self.notes: list[str] = []
         outputs = {one.name: one for one in density.outputs if one.free is None and one.size > 1}
         is_outcome, is_output = isinstance(by, str) and self._is_outcome(by), isinstance(by, str) and by in outputs
-        self.variable: Output | None = None if is_outcome else outputs.get(by if is_output else "log_lik")
+        self.variable: Output | None = None if is_outcome or from_terms else outputs.get(by if is_output else "log_lik")
         self.groups: np.ndarray | None = None  # of the variable's elements
         if self.variable:
             self.count, self.description = self.variable.size, say.ONE_ELEMENT(name=self.variable.name)
@@ -56,6 +68,8 @@ class Units:
         else:
             outcomes.roles.require_known()
             outcomes.require_likelihood()
+            if term := outcomes.censored():
+                raise NoAnswerError(simulation.CENSORED(where=quoted(term)))
             self._find(may_trust=by is not None)
         if by is not None and not (is_outcome or is_output):
             self._group(by)
@@ -64,7 +78,28 @@ class Units:
                 raise NoAnswerError(say.ONE_UNIT(where=quoted(outcomes.likelihood[0])))
             raise NoAnswerError(say.TOO_FEW_UNITS(count=self.count))
         self.observed: Observed = observed(density, outcomes, None if self.cells is None else self.cells >= 0)
-        self.notes += scale_notes(outcomes)
+
+    def __reduce__(self) -> tuple[object, ...]:
+        """Another process surveys the units again."""
+        outcomes, from_terms = self.outcomes, self.variable is None
+        return _units_again, (self.density, outcomes.stated, outcomes.guess, self.point, self.by, from_terms)
+
+    def __copy__(self) -> Units:
+        twin = object.__new__(Units)
+        vars(twin).update(vars(self))
+        return twin
+
+    def put_on_scale(self, scale: Scale) -> None:
+        is_aligned = self.cells is not None and self.sources == [source.name for source in self.outcomes.simulated]
+        if scale.log_jacobians is not None and scale.log_jacobians.any():
+            if is_aligned and self.cells is not None:
+                self.offsets = np.bincount(self.cells + 1, scale.log_jacobians, self.count + 1)[1:]
+            else:
+                scale = scale._replace(log_jacobians=None)
+        self.observed, notes = on_scale(
+            self.density, self.outcomes, scale, None if self.cells is None else self.cells >= 0
+        )
+        self.notes, self.doubt = self.notes + notes, scale.doubt
 
     def _is_outcome(self, name: str) -> bool:
         known = self.outcomes.origins or {one for term in self.outcomes.likelihood for one in term.reach.data}
@@ -106,13 +141,13 @@ class Units:
             if len(arrays) == 1 and arrays[0].size == self.count and is_single:
                 self.shape = arrays[0].shape
 
-    def _group(self, by: Any) -> None:
+    def _group(self, by: object) -> None:
         values, data = self.density.values, self.density.data
+        read_as = {origin.columns[0]: name for name, origin in data.origins.items() if len(origin.columns) == 1}
+        title, by = by, read_as.get(by, by) if isinstance(by, str) and by not in values else by
         if isinstance(by, str) and by not in values:
             names = [*values, *(one.name for one in self.density.outputs if one.free is None)]
-            raise UsageError(
-                f"by names {by!r}, which is neither data nor an array that is computed.{suggestion(by, names)}"
-            )
+            raise UsageError(say.UNKNOWN_BY(name=by) + suggestion(by, names))
         keys = np.asarray(values[by] if isinstance(by, str) else by)
         if keys.size != self.count and self.cells is not None and len(self.sources) == 1:
             shape = values[self.sources[0]].shape
@@ -121,16 +156,16 @@ class Units:
                 keys = np.empty(self.count, keys.dtype)
                 keys[self.cells[self.cells >= 0]] = spread
                 if np.any(keys[self.cells[self.cells >= 0]] != spread):
-                    raise UsageError("by gives different groups to values that the likelihood takes together.")
+                    raise UsageError(say.BY_SPLITS_UNIT)
         if keys.size != self.count:
-            raise UsageError(f"by needs one group for each of the {self.count:,} units, but has {keys.size:,} values.")
+            raise UsageError(say.BY_SIZE(count=self.count, size=keys.size))
         distinct, groups = np.unique(
             keys.ravel().astype(str) if keys.dtype == object else keys.ravel(), return_inverse=True
         )
         named = data.labels.get(by) if isinstance(by, str) else None
         self.labels = [named[key - 1] if named else str(key) for key in distinct.tolist()]
         self.count, self.shape, regroup = len(distinct), distinct.shape, np.append(groups, -1)
-        self.description = say.ONE_GROUP(name=by if isinstance(by, str) else "by")
+        self.description = say.ONE_GROUP(name=title if isinstance(title, str) else "by")
         if self.slots:
             self.slots = self.slots._replace(members=regroup[self.slots.members])
         self.cells, self.groups = None if self.cells is None else regroup[self.cells], groups
@@ -159,10 +194,12 @@ class Units:
     def chunk(self) -> int:
         """How many points to pass to `at` at once."""
         width = sum(one.size for one in self.density.outputs) if self.variable else len(self.slots.members)  # type: ignore[union-attr]
-        return max(min(_CHUNK_VALUES // width, _CHUNK_DRAWS), 1)
+        return max(min(_CHUNK_VALUES // (width * self.repeats), _CHUNK_DRAWS), 1)
 
     def at(self, points: np.ndarray, key: int = 0) -> np.ndarray:
         """The log likelihoods, (points, units). `key` chooses the random numbers of the generated quantities."""
+        if self.integral:
+            return self.integral(points, key)
         if self.variable:
             values = self.density.generate(points, stream(0, key)).values[self.variable.name].reshape(len(points), -1)
             return values if self.groups is None else _summed(values, self.groups, self.count)
@@ -176,31 +213,83 @@ class Units:
             else _summed(out, members, self.count)
         )
 
-    def matrix(self, points: np.ndarray, columns: Any = slice(None)) -> np.ndarray:
+    def matrix(
+        self, points: np.ndarray, columns: Columns = slice(None), progress: Progress | None = None
+    ) -> np.ndarray:
         """As `at`, for some of the units, with memory for little more than the result."""
         result, step = np.empty((len(points), len(np.arange(self.count)[columns])), order="F"), self.chunk
         for start in range(0, len(points), step):
             result[start : start + step] = self.at(points[start : start + step], start)[:, columns]
+            if progress:
+                progress(start, len(points), say.SCORING)
         return result
 
-    def removable(self, points: np.ndarray) -> Units | None:
-        """These units as parts of the likelihood itself, if the program's variable is shown to hold just those."""
-        if self.slots:
-            return self
-        twin = object.__new__(Units)
-        vars(twin).update(vars(self), variable=None, groups=None, notes=[])
-        try:
-            self.outcomes.roles.require_known()
-            twin._find(may_trust=False)
-            if self.groups is not None and twin.count == len(self.groups):
-                twin._group(self.groups)
-        except NoAnswerError:
-            return None
-        return twin if twin.count == self.count and np.allclose(twin.at(points), self.at(points)) else None
-
-    def without(self, unit: int) -> Density:
+    def without(self, units: int | np.ndarray) -> Density:
         assert self.slots is not None
-        return _Without(self.density, self.slots.partition, self.slots.members == unit)
+        return _Without(self.density, self.slots.partition, np.isin(self.slots.members, units))
+
+
+def _units_again(density: Density, stated: Stated, guess: str | None, *arguments: object) -> Units:
+    return Units(density, Outcomes(density.model, stated, known=False, guess=guess), *arguments)
+
+
+def checked_units(density: Density, outcomes: Outcomes, probes: np.ndarray, by: object) -> Units:
+    """The units on the scale of the data. A program's `log_lik` is first held against its model block."""
+    units = Units(density, outcomes, probes[0], by)
+    is_named = units.variable is not None and isinstance(by, str) and by == units.variable.name
+    if units.variable is None:
+        units.put_on_scale(find_scale(density, outcomes, probes))
+    else:
+        units = _reconciled(units, probes, is_named)
+    if outcomes.conditioned_on or _has_series(outcomes):
+        units.notes.append(say.USES_FUTURE)
+    return units
+
+
+def _has_series(outcomes: Outcomes) -> bool:
+    """Whether some latent follows its own other elements, or gathers them in a running sum."""
+    latents, verdicts = set(outcomes.roles.latents), outcomes.roles.verdicts
+    is_chained = any(
+        part.variable in x.term.argument_reach.parameters
+        for x in verdicts
+        if x.term.density
+        for part in x.subjects
+        if part.variable in latents
+    )
+    calls = (node for node in tree.walk(*outcomes.needed_by(outcomes.likelihood)) if isinstance(node, tree.Call))
+    return is_chained or any(call.name == "cumulative_sum" and reads(call) & latents for call in calls)
+
+
+def _reconciled(given: Units, probes: np.ndarray, is_named: bool) -> Units:
+    """The likelihood's own units where the variable holds just those, or contradicts them; else the variable's."""
+    density, outcomes, variable = given.density, given.outcomes, given.variable
+    assert variable is not None
+    try:
+        own = Units(density, outcomes, given.point, None if is_named else given.by, from_terms=True)
+        own.put_on_scale(find_scale(density, outcomes, probes))
+    except (NoAnswerError, UsageError):
+        given.notes += scale_notes(outcomes)
+        return given
+    theirs, ours = given.at(probes), own.at(probes)
+    for offsets in (own.offsets, 0.0):
+        if theirs.shape == ours.shape and np.allclose(theirs, ours + offsets):
+            own.description = given.description
+            return own
+        if np.allclose(theirs.sum(axis=1), (ours + offsets).sum(axis=1)):  # the same likelihood, in other units
+            is_whole = np.array_equal(offsets, own.offsets) or not np.any(own.offsets)
+            given.observed, given.doubt = own.observed if is_whole else given.observed, own.doubt
+            given.notes += [] if is_whole else scale_notes(outcomes)
+            return given
+    gaps = theirs.sum(axis=1) - ours.sum(axis=1)
+    may_be_integrated = outcomes.roles.latents and np.ptp(gaps) > 1e-6 * (1 + abs(gaps).max())
+    if is_named or may_be_integrated:
+        return given
+    disagreement = say.LOG_LIK_DISAGREES(name=variable.name)
+    if own.count == given.count or outcomes.tails:
+        own.warnings.append(disagreement + say.MODEL_BLOCK_USED(name=variable.name))
+        return own
+    given.doubt = disagreement
+    return given
 
 
 def _index(position: int, shape: tuple[int, ...]) -> list[int]:
@@ -228,7 +317,7 @@ class _Without(Density):
     def _weigh(self, weights: np.ndarray, skipped: tuple[int, ...]) -> None:
         super()._weigh(np.concatenate([weights, [len(self.omitted)], self.omitted])[: len(weights)], skipped)
 
-    def prepare(self, kind: type[Entry], *options: Hashable) -> Any:
+    def prepare(self, kind: type[Entry], *options: Hashable) -> object:
         is_density = kind in (Gradient, LogDensity)
         return super().prepare(LeftOut, self.partition, *options) if is_density else super().prepare(kind, *options)
 

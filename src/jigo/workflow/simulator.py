@@ -48,6 +48,7 @@ class Simulator:
                     self.passes, self.run = method()
                     trial = self.run(probes, method == self._by_counting, stream(0))
                 if not trial.rejected.all():
+                    self.is_by_terms = method in (self._in_order, self._recursively)
                     return
                 refusals.append(NoAnswerError(say.ALL_FAIL(cause=getattr(trial.error, "message", ""))))
             except NoAnswerError as refusal:

@@ -12,6 +12,7 @@ None changes the posterior of the remaining parameters, and that is verified at 
 
 from __future__ import annotations
 
+import copy
 import dataclasses
 import weakref
 
@@ -48,7 +49,12 @@ def standard_form(density: Density, posterior: Posterior, stated: Stated) -> tup
     if other.dim == density.dim:
         probes = points[[0, 0, -1], [0, -1, -1]]
         gaps = other.log_densities(probes) - density.log_densities(probes)
-        return (other, posterior) if np.ptp(gaps) < 1e-7 * (1 + abs(gaps).max()) else (density, posterior)
+        if not np.ptp(gaps) < 1e-7 * (1 + abs(gaps).max()):
+            return density, posterior
+        if "log_normaliser" in posterior.details:
+            posterior = copy.copy(posterior)
+            posterior.details = posterior.details | {"log_normaliser": posterior.details["log_normaliser"] + gaps[0]}
+        return other, posterior
     kept = {output.name for output in other.parameters}
     columns = np.concatenate([np.empty(0, int), *(np.r_[x.free] for x in density.parameters if x.name in kept)])
     details = {key: value for key, value in posterior.details.items() if key != "log_normaliser"}
@@ -117,7 +123,7 @@ class _Rewriter:
         count, limit, span = tree.unpromoted(count), call.arguments[0], statement.span
         is_data = all(variable.origin in tree.DATA_BLOCKS for variable in reads(count, limit))
         if tail_side(call) and is_data and count.type.base == "int" and all(x.type.is_scalar for x in call.arguments):
-            name = "censored values" + "'" * len(self.limits)
+            name = f"censored_on_line_{span.line}" + "_too" * len(self.limits)
             declared = tree.DeclaredType(span, limit.type.base, 1, [tree.clone(count)])
             filled = Call(span, "rep_array", [tree.clone(limit), tree.clone(count)])
             self.limits.append(Declaration(span, name, declared, filled, "transformed data"))

@@ -15,6 +15,8 @@ import numpy as np
 from jigo.data import Origin
 from jigo.lowering.simulation.censoring import LEFT, RIGHT
 from jigo.lowering.simulation.descriptions import Censoring
+from jigo.lowering.simulation.outcomes import Outcomes
+from jigo.model.density import Density
 from jigo.posterior import Posterior
 from jigo.workflow.rows.scenario import Scenario
 
@@ -40,6 +42,12 @@ def kaplan_meier(times: np.ndarray, events: np.ndarray, at: np.ndarray) -> np.nd
     return np.r_[1.0, curve][np.searchsorted(times[order], at, side="right")]
 
 
+def censoring_of(density: Density, outcomes: Outcomes, point: np.ndarray, is_limit: bool) -> np.ndarray:
+    """For each cell of the outcomes, its side of censoring or else its limit; NaN if it has no distribution."""
+    width = sum(density.values[source.name].size for source in outcomes.simulated)
+    return density.run(density.prepare(Censoring, outcomes, is_limit), point[None], width, np.zeros(width)).out[0]
+
+
 def censored_sets(
     scenario: Scenario, point: np.ndarray, predicted: Posterior, generator: np.random.Generator
 ) -> Survival | None:
@@ -47,10 +55,7 @@ def censored_sets(
     density, outcomes = scenario.density, scenario.outcomes
     arrays = [density.values[source.name].ravel() for source in outcomes.simulated]
     width = sum(map(len, arrays))
-    sides, limits = (
-        density.run(density.prepare(Censoring, outcomes, is_limit), point[None], width, np.zeros(width)).out[0]
-        for is_limit in (False, True)
-    )
+    sides, limits = (censoring_of(density, outcomes, point, is_limit) for is_limit in (False, True))
     # Outcomes that no tail is about, and that are of another family, are no part of the curve.
     families = {tail.call.name.rpartition("_")[0] for tail in outcomes.tails.values()}
     apart = {x for term in outcomes.likelihood if term.family not in {*families, None} for x in term.variate_reach.data}

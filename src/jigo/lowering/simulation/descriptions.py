@@ -150,6 +150,17 @@ class Fingerprints(Description):
         return Tensor(VECTOR, mean.shape, lambda k: mean[k] + 0.7 * matrix[k, k] + 0.3 * matrix[k, 0])
 
 
+class LogSlopes(Description):
+    """The log Jacobian from each cell to its variate, as -log y is for `log(y)`. A censored cell needs none."""
+
+    def describe(self, element: Element) -> Scalar:
+        if element.recovery is None or element.censoring:
+            return 0.0
+        value = element.variable.values.buffer[element.cells]
+        is_inside = (element.clipping[0] < value) & (value < element.clipping[1]) if element.clipping else True
+        return select(is_inside, element.recovery.log_slope(value), 0.0)
+
+
 class Censoring(Description):
     """Each cell's side of censoring, which is 0 for an observed one; or, if the second option is true, its limit."""
 

@@ -6,7 +6,7 @@ import math
 from collections.abc import Callable
 from typing import NamedTuple
 
-from jigo.compiler.dsl import Scalar, exp
+from jigo.compiler.dsl import Scalar, exp, log, real
 from jigo.graph.usage import is_data
 from jigo.library.special import inv_logit
 from jigo.syntax import tree
@@ -50,6 +50,12 @@ class Recovery(NamedTuple):
     def __call__(self, variate: Scalar) -> Scalar:
         inner = self.shift + self.scale * variate
         return self.offset + self.factor * self.inverse(inner) if self.inverse else inner
+
+    def log_slope(self, outcome: Scalar) -> Scalar:
+        """log |dv / dy| at y = outcome."""
+        inner = (outcome - self.offset) / self.factor
+        slope = 1.0 if self.inverse is None else inner if self.inverse is exp else inner * (1 - inner)
+        return -log(abs(real(self.scale * self.factor * slope)))
 
     def undoing(self, name: str, operand: Scalar) -> Recovery:
         """The recovery of what the step `name` was applied to."""

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from jigo.compiler.dsl import INF, Cell, Scalar, Status, branch, check, exp, log, real
 from jigo.graph import Term
+from jigo.graph.sums import is_density
 from jigo.graph.usage import usage
 from jigo.library.arguments import same_size
 from jigo.library.distributions.table import FAMILIES
@@ -14,7 +15,7 @@ from jigo.library.functions.reductions import sum_of
 from jigo.library.tensor import VECTOR, Tensor, copy
 from jigo.lowering import storage
 from jigo.lowering.entry import Entry
-from jigo.lowering.simulation.cells import Drawn, locate
+from jigo.lowering.simulation.cells import Drawn, Watched, locate
 from jigo.lowering.simulation.elements import Elements, base_family
 from jigo.lowering.simulation.limits import NO_LIMITS, Limits, evaluate_limits, limits
 from jigo.lowering.simulation.links import Recovery, Step, peel
@@ -47,6 +48,7 @@ class ByElement(Entry):
     """Runs statements, and calls `emit` for each element of the `active` terms. Other terms are passed over."""
 
     components: Collection[Call] = ()
+    wrapped: Collection[Call] = ()  # the built-in densities that the user's function being run returns
     residuals: Drawn | None = None  # the outcome, if the variates are its residuals; see `count_residuals`
 
     def start(self, outcomes: Outcomes, active: Sequence[Term]) -> None:
@@ -86,6 +88,7 @@ class ByElement(Entry):
         self._split(tobit.term.density, clipping=ends)
 
     def visit_term(self, term: Term, statement: Statement) -> None:
+        added = statement.value if isinstance(statement, tree.Increment) else term.density
         if term not in self.active:
             if tree.holds_terms(statement):
                 self.execute(statement)
@@ -93,6 +96,10 @@ class ByElement(Entry):
             self.mix(self.mixtures[term], self._weights(self.mixtures[term]))
         elif tail := self.outcomes.tails.get(term):
             self._split(tail.call, variate=tail.variate, side=tail.side)
+        elif isinstance(added, Call) and not term.truncation and (inner := _wrapped(added)):
+            self.wrapped = inner
+            self.evaluate(added)
+            self.wrapped = ()
         elif term.density is None or tree.is_user_call(term.density) or (ends := limits(self.outcomes, term)) is None:
             raise NoAnswerError(say.NOT_BUILT_IN(where=quoted(term)))
         else:
@@ -165,7 +172,20 @@ class ByElement(Entry):
 
     def evaluate(self, node: Expression) -> Scalar | Tensor:
         """With its densities left out, a part of a mixture is its log weight."""
-        return real(0.0) if node in self.components else super().evaluate(node)
+        if isinstance(node, Call) and node in self.wrapped:
+            self._split(node)
+        if node in self.components or node in self.wrapped:
+            return real(0.0)
+        if isinstance(node, Call) and tree.is_user_call(node) and not node.resolved.recursive:
+            return self.call(node, [self._argument(argument) for argument in node.arguments])
+        return super().evaluate(node)
+
+    def _argument(self, node: Expression) -> Scalar | Tensor:
+        """A cell goes to a user's function as its place, so that the function may give it a distribution."""
+        root = tree.root_variable(node) if isinstance(node, tree.Variable | tree.Index) else None
+        return (
+            self.place(node) if root and isinstance(self.variables[root.declaration], Watched) else self.evaluate(node)
+        )
 
     def _weights(self, mixture: Mixture) -> Tensor:
         logs = [self.evaluate(part) for part in mixture.parts]
@@ -198,6 +218,19 @@ class ByElement(Entry):
             branch(self.evaluate(index) == self.choice[1] + 1, lambda: self._split(call))
         else:
             super()._assign(node)
+
+
+def _wrapped(call: Call) -> list[Call]:
+    """The built-in densities that a user's function returns, if it never returns anything else."""
+    if not tree.is_user_call(call) or call.resolved.recursive or tree.holds_terms(call):
+        return []
+    found = []
+    for value in (node.value for node in tree.walk(call.resolved.body) if isinstance(node, tree.Return)):
+        is_built_in = value is not None and is_density(value) and not tree.is_user_call(value)
+        if not (inner := [value] if is_built_in else _wrapped(value) if isinstance(value, Call) else []):
+            return []
+        found += inner
+    return found
 
 
 def _member(operand: Scalar | Tensor, index: Scalar) -> Scalar:

@@ -8,7 +8,6 @@ from typing import Any
 from jigo.compiler.dsl import (
     INF,
     INT,
-    NAN,
     REAL,
     Buffer,
     Cell,
@@ -44,7 +43,6 @@ class ByUnit(Entry):
     def start(self, partition: Partition) -> None:
         self.partition, self.count = partition, Cell(0)
         self.unit: Scalar = None  # the one whose statements are being built
-        self.variate: Scalar | Tensor = None  # of the element of a vectorised term that is being built
 
     def enter(self, unit: Scalar) -> None:
         """Hook: what follows belongs to this unit, or with -1 to none."""
@@ -108,7 +106,6 @@ class ByUnit(Entry):
 
         def log_density(index: Scalar) -> Scalar:
             values = elements.at(index)
-            self.variate = values[0]
             value = elements.log_density(values, self.checks_arguments)
             if cut:
                 value -= Range(FAMILIES[elements.family], typed(elements.family, values[1:]), low, high).log_mass
@@ -116,7 +113,6 @@ class ByUnit(Entry):
             return value
 
         self._each(term, elements.count, log_density)
-        self.variate = None
 
     def _each(self, term: Term, count: Scalar, value: Callable[[Scalar], Scalar]) -> None:
         first = self.reserve(count)
@@ -148,16 +144,6 @@ class Pointwise(ByUnit):
 
     def score(self, term: Term, unit: Scalar, value: Scalar) -> None:
         self.out[unit] += value
-
-
-class Variates(Pointwise):
-    """As Pointwise, with the real number of which the unit is one built-in density; NaN for any other unit."""
-
-    def score(self, term: Term, unit: Scalar, value: Scalar) -> None:
-        variate = self.variate
-        if variate is None and term.family and term.variate:
-            variate = self.evaluate(term.variate)
-        self.out[unit] = NAN if term.family is None or isinstance(variate, Tensor) else real(variate)
 
 
 class Rescored(ByUnit):

@@ -14,7 +14,7 @@ from jigo.messages import plots
 from jigo.messages import prediction as say
 from jigo.present.plots.canvas import Band, Canvas
 from jigo.present.plots.marks import tint
-from jigo.present.plots.style import BLUE, DASHES, INK, SERIES
+from jigo.present.plots.style import BLUE, DASHES, INK, ORANGE, SERIES
 from jigo.present.plots.ticks import Spaced
 from jigo.workflow.curves import Curve, Curves
 from jigo.workflow.survival import Survival, kaplan_meier
@@ -150,3 +150,14 @@ def survival_curves(canvas: Canvas, survival: Survival) -> None:
     canvas.key(say.KAPLAN_MEIER, ax.step(steps, observed, where="post", color=INK, linewidth=1.2, gid="observed")[0])
     ax.set_ylim(0, 1.02)
     canvas.label(ax, x=survival.title, y=say.SURVIVAL)
+
+
+def pointwise(canvas: Canvas, elpd: np.ndarray, refitted: Sequence[int], first: int) -> None:
+    """Each unit's log predictive density, and whether a new fit gave it. Units are counted from `first` + 1."""
+    (ax,), is_new = canvas.panels(Band(1, 1, 2.3)), np.isin(np.arange(len(elpd)), refitted)
+    for flags, label, colour in ((~is_new, say.REWEIGHTED, BLUE), (is_new, say.FROM_NEW_FIT, ORANGE)):
+        if len(units := np.flatnonzero(flags)[:: flags.sum() // _MOST_POINTS + 1]):
+            look = {"color": colour, "markersize": 3.2 if len(elpd) <= 500 else 1.5, "markeredgewidth": 0}
+            canvas.key(label, ax.plot(first + units + 1, elpd[units], "o", gid="elpd", **look)[0])
+    ax.xaxis.set_major_locator(Spaced(integer=True))
+    canvas.label(ax, x=say.STEP if first else plots.OBSERVATION, y="elpd")

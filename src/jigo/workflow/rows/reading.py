@@ -95,8 +95,12 @@ def _with_new_levels(
     model: CompiledModel, opened: Sources, levels: Mapping[str, Labels], old: Data, is_allowed: bool
 ) -> tuple[dict[str, Labels], dict[str, int]]:
     """The levels with unseen labels after the fit's, and the sizes that grow with them."""
-    found, counts, by_size = bind(model.declared, opened, levels), dict[str, int](), dict[str, list[str]]()
-    sizes = {name: size for name, size in _index_sizes(model).items() if name in found}
+    sizes, counts, by_size = _index_sizes(model), dict[str, int](), dict[str, list[str]]()
+    try:
+        found = bind([x for x in model.declared if x.name in (*sizes, *sizes.values())], opened, levels)
+    except DataError:  # reading the whole data will name the fault, or drop its row
+        return dict(levels), counts
+    sizes = {name: size for name, size in sizes.items() if name in found}
     for name, size in sizes.items():
         value, before = found[name].value, int(old[size])
         if isinstance(value, Coded) and name in levels:

@@ -16,6 +16,7 @@ import dataclasses
 from collections.abc import Callable, Collection, Sequence
 from typing import TypeVar
 
+from jigo.graph.sums import is_density
 from jigo.graph.usage import usage
 from jigo.lowering.simulation.outcomes import FITTED
 from jigo.syntax import tree
@@ -63,6 +64,7 @@ class _Scope:
         self.needed: set[Declaration] = set()
         self.of_row: set[Declaration] = set()  # in a loop over the rows, the variables that belong to its pass
         self.is_in_rows = False
+        self.is_at_row = False  # in a statement about one row, such as `y[1] ~ ...`, which is one of the new rows
         self.specialised: dict[Call, tuple[str, list[int]]] = {}
         self.summaries: set[str] = set()  # those of the model, in canonical form
         self.is_generating = False
@@ -173,6 +175,25 @@ class _Scope:
         return result
 
     def _simple(self, statement: Statement) -> Statement:
+        variates = [node.arguments[0] for node in tree.walk(statement) if is_density(node) and node.arguments]
+        subjects = [statement.target] if isinstance(statement, tree.Assign) else []
+        self.is_at_row = not self.is_in_rows and any(map(self._is_element, [*subjects, *variates]))
+        result, self.is_at_row = self._rewritten(statement), False
+        return result
+
+    def _is_element(self, node: Expression) -> bool:
+        """Whether it picks some rows out by number."""
+        root = tree.root_variable(node)
+        return root is not None and any(self.axes.of(root)) and not any(self.axes.of(node))
+
+    def _picks_rows(self, node: Node) -> bool:
+        """Whether it reads such rows, other than to sum them up."""
+        if isinstance(node, Expression) and self._is_element(node):
+            return True
+        is_reduced = isinstance(node, Call) and any(part.type.ndim > node.type.ndim for part in node.arguments)
+        return not is_reduced and any(map(self._picks_rows, tree.children(node)))
+
+    def _rewritten(self, statement: Statement) -> Statement:
         match statement:
             case Declaration():
                 twin = copy.copy(statement)
@@ -216,6 +237,8 @@ class _Scope:
         return self._call(node) if isinstance(node, Call) and tree.is_user_call(node) else _rebuilt(node, self.count)
 
     def _belongs_to_rows(self, node: Expression) -> bool:
+        if self.is_at_row and self._picks_rows(node):
+            return True
         read = (part.declaration for part in tree.walk(node) if isinstance(part, tree.Variable))
         return any(self.axes.of(node)) or not self.of_row.isdisjoint(read) or not self.axes.is_repeatable(node)
 
