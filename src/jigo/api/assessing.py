@@ -56,6 +56,12 @@ class Assessment:
         posterior, fitted = self._standard
         return posterior, checked_units(fitted.density, fitted.outcomes, probes_of(fitted.points), by)
 
+    def units_as_written(self) -> Units:
+        """Those of the program as it stands, with no Jacobian and no check of its `log_lik`."""
+        return Units(
+            self.density, Outcomes(self.density.model, self.roles, known=False), points_of(self.posterior)[0, 0]
+        )
+
     def loo(self, by: object, refits: int | bool) -> Criterion:
         refits = (2**31 - 1) * refits if isinstance(refits, bool) else whole_number("refits", refits, 0)
         with progress_bar(self.progress, self.lang) as report:
