@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     import numpy as np
     from matplotlib.figure import Figure
 
+    from jigo.api.assessing import Assessment
     from jigo.api.estimate import Estimate
     from jigo.api.model import Model
     from jigo.api.prediction import Prediction, Predictive
@@ -232,23 +233,59 @@ class Fit:
             names = tuple(self._headline())
         return plot(self, names, kind, ax=ax, file=file, lang=lang or self.lang, **options)
 
+    def _assessment(self, roles: Mapping[int | str, str] | None, progress: bool | None = None) -> Assessment:
+        from jigo.api.assessing import Assessment
+
+        return Assessment(self.density, self.posterior, roles, progress, self.lang)
+
     @in_callers_language
-    def loo(self, *, by: Any = None, refits: int | bool = 8, roles: Mapping[int | str, str] | None = None) -> Criterion:
+    def loo(
+        self,
+        *,
+        by: object = None,
+        refits: int | bool = 8,
+        roles: Mapping[int | str, str] | None = None,
+        progress: bool | None = None,
+    ) -> Criterion:
         """Leave-one-out cross-validation. If at most `refits` units have too high a Pareto k, each is refitted.
 
         `by` names a variable of pointwise log likelihoods, or gives groups to leave out together, or names the
         outcome, to take the likelihood's increments as they stand.
         """
-        from jigo.api.comparing import loo_of
-
-        return loo_of(self, by, refits, roles)
+        return self._assessment(roles, progress).loo(by, refits)
 
     @in_callers_language
-    def waic(self, *, by: Any = None, roles: Mapping[int | str, str] | None = None) -> Criterion:
+    def waic(
+        self, *, by: object = None, roles: Mapping[int | str, str] | None = None, progress: bool | None = None
+    ) -> Criterion:
         """The widely applicable information criterion, over the same units as `loo`."""
-        from jigo.api.comparing import waic_of
+        return self._assessment(roles, progress).waic(by)
 
-        return waic_of(self, by, roles)
+    @in_callers_language
+    def kfold(
+        self,
+        folds: int = 10,
+        *,
+        by: object = None,
+        seed: int = 0,
+        executor: Any = None,
+        roles: Mapping[int | str, str] | None = None,
+        progress: bool | None = None,
+    ) -> Criterion:
+        """K-fold cross-validation over the units of `loo`, which `seed` deals into folds. Refits run on `executor`."""
+        return self._assessment(roles, progress).kfold(folds, by, seed, executor)
+
+    @in_callers_language
+    def lfo(
+        self,
+        first: int | None = None,
+        *,
+        executor: Any = None,
+        roles: Mapping[int | str, str] | None = None,
+        progress: bool | None = None,
+    ) -> Criterion:
+        """The sum over t > `first` of log p(y[t] | y[1:t-1]). By default `first` is half of the series."""
+        return self._assessment(roles, progress).lfo(first, executor)
 
     @in_callers_language
     def log_evidence(
@@ -263,9 +300,7 @@ class Fit:
 
         `normalised` vouches for a likelihood that cannot be shown to be a density of the data.
         """
-        from jigo.api.comparing import evidence_of
-
-        evidence = evidence_of(self, method, normalised, seed, roles)
+        evidence = self._assessment(roles).evidence(method, normalised, seed)
         evidence.notes += self.model.default_prior_notes(self.model.name)
         return evidence
 
@@ -431,13 +466,12 @@ class Fit:
 
         With `derived`, it has the log likelihood and log prior, the prior and both predictives, where they exist.
         """
-        from jigo.api.comparing import units_of
         from jigo.api.groups import derived_groups
         from jigo.api.saving import attributes
         from jigo.posterior.groups import make_groups, to_arviz
 
         variables = self.posterior.whole(names)
-        extra, observed = derived_groups(self, lambda: units_of(self)) if derived else ({}, [])
+        extra, observed = derived_groups(self, self._assessment(None).units_as_written) if derived else ({}, [])
         data = {name: value for name, value in self.data.items() if name not in self.absent}
         groups = make_groups(self.posterior, data, variables, extra, observed)
         return to_arviz(groups, attributes(self), own=[title for title in extra if title.endswith("predictive")])
@@ -465,7 +499,7 @@ class Derived(Fit):
     def _refuse(self, *arguments: Any, **options: Any) -> NoReturn:
         raise NoAnswerError(NOT_A_POSTERIOR)
 
-    mle = map = priors = sensitivity = report = save = loo = waic = log_evidence = _refuse
+    mle = map = priors = sensitivity = report = save = loo = waic = kfold = lfo = log_evidence = _refuse
 
     def summary(self, *names: str, prob: float = 0.95, lang: str | None = None) -> Table:
         from jigo.present.summary import Summary
