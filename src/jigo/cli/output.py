@@ -31,7 +31,10 @@ def show(table: Table, arguments: Namespace, plot: Callable[..., object] | None 
         if isinstance(sys.stdout, io.TextIOWrapper) and not sys.stdout.isatty():
             sys.stdout.reconfigure(encoding="utf-8", errors="replace")
     _write(text)
-    aside = [*(table.notes if arguments.format == "csv" else ()), *(say.WARNING(text=one) for one in table.warnings)]
+    aside = [
+        *(table.notes if arguments.format == "csv" else ()),
+        *(say.WARNING(text=warning) for warning in table.warnings),
+    ]
     for line in aside:
         print(printable(translate(line, arguments.lang)), file=sys.stderr)
     if plot and arguments.plot:

@@ -30,7 +30,7 @@ def read_workbook(
         book = fastexcel.read_excel(content)
         names = book.sheet_names if sheet is None else [_named_sheet(book.sheet_names, sheet, source)]
         sheets = [book.load_sheet(name, header_row=None, skip_rows=0, dtypes="string") for name in names]
-        grids = {one.name: one.to_polars() for one in sheets if one.height and (sheet or one.visible == "visible")}
+        grids = {page.name: page.to_polars() for page in sheets if page.height and (sheet or page.visible == "visible")}
         if not grids:
             raise DataError((say.EMPTY if sheet is None else say.EMPTY_SHEET)(source=source, sheet=sheet))
         heads = {name: grid.head(HEAD_ROWS).fill_null("").rows() for name, grid in grids.items()}

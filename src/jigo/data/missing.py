@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from jigo.data.binding import Cells, Held, find_suppliers
-from jigo.data.declared import Declared, Labels
+from jigo.data.declared import Declared, Labels, Size
 from jigo.data.sources import Sources, Values
 from jigo.data.spelling import MISSING, fold, listing
 from jigo.messages import data as say
@@ -38,12 +38,11 @@ def drop_incomplete(
 
     Rows are matched across sources by the size that their variables share. A stated level is never a gap.
     """
-    by_size: dict[object, list[_Column]] = {}
+    by_size: dict[Size, list[_Column]] = {}
     for variable in (variable for variable in declared if variable.rank):
         for supplier in find_suppliers(variable, declared, sources):
             gaps = _gaps(supplier, levels.get(variable.name, ()))
-            size = variable.sizes[0] or getattr(supplier, "table", variable)
-            by_size.setdefault(size, []).append(_Column(variable, supplier, gaps))
+            by_size.setdefault(variable.sizes[0], []).append(_Column(variable, supplier, gaps))
     for size, columns in by_size.items():
         tables = {column.supplier.table for column in columns if isinstance(column.supplier, Cells)}
         columns += [_Column(columns[0].variable, cells, _gaps(cells, ())) for cells in also if cells.table in tables]
@@ -63,7 +62,7 @@ def _gaps(supplier: Cells | Held, levels: Collection[str]) -> np.ndarray:
         gaps = np.array([cell is None or fold(str(cell)) in marks | {"nat"} for cell in cells.flat], bool)
     else:
         gaps = cells != cells
-    return gaps.reshape(cells.shape).any(axis=tuple(range(1, cells.ndim))) if cells.ndim else np.zeros(0, bool)
+    return np.asarray(gaps.reshape(len(cells), -1).any(axis=1)) if cells.ndim and cells.size else np.zeros(0, bool)
 
 
 def _as_array(value: object) -> np.ndarray:
@@ -75,7 +74,7 @@ def _as_array(value: object) -> np.ndarray:
         return np.zeros(())  # ragged, which binding names
 
 
-def _require_rows(size: object, columns: Sequence[_Column], declared: Sequence[Declared]) -> None:
+def _require_rows(size: Size, columns: Sequence[_Column], declared: Sequence[Declared]) -> None:
     """A row can go only if nothing else counts on its place: no index, no other axis, and no neighbour in a series."""
     gaps = np.any([column.gaps for column in columns], axis=0)
     kept = np.flatnonzero(~gaps)
@@ -88,9 +87,7 @@ def _require_rows(size: object, columns: Sequence[_Column], declared: Sequence[D
     if not isinstance(size, str) or any(
         size in variable.sizes[1:] or (variable.is_index and variable.upper == size) for variable in declared
     ):
-        raise DataError(
-            say.NOT_ROWS(place=place(int(gaps.argmax())), size=size if isinstance(size, str | int) else "…")
-        )
+        raise DataError(say.NOT_ROWS(place=place(int(gaps.argmax())), size=size or "…"))
     inner = kept[0] + np.flatnonzero(gaps[kept[0] : kept[-1]])
     if len(inner) and any(variable.name == size and variable.use.is_ordered for variable in declared):
         raise DataError(say.GAP_IN_SERIES(place=place(int(inner[0]))))
@@ -100,7 +97,7 @@ def _names(columns: Sequence[_Column]) -> str:
     return listing(dict.fromkeys(column.supplier.origin().columns[0] for column in columns if column.gaps.any()))
 
 
-def _without_rows(sources: Sources, size: object, columns: Sequence[_Column], declared: Sequence[Declared]) -> Sources:
+def _without_rows(sources: Sources, size: Size, columns: Sequence[_Column], declared: Sequence[Declared]) -> Sources:
     gaps = np.any([column.gaps for column in columns], axis=0)
     kept = np.flatnonzero(~gaps)
     tables: set[DataTable] = {column.supplier.table for column in columns if isinstance(column.supplier, Cells)}

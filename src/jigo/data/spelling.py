@@ -48,6 +48,6 @@ def suggestion(name: str, known: Iterable[object]) -> str:
     """` Did you mean 'x'?` for the known name closest to `name`, or nothing."""
     import difflib
 
-    folded = {fold(str(one)): str(one) for one in known}
+    folded = {fold(str(candidate)): str(candidate) for candidate in known}
     close = difflib.get_close_matches(fold(name), folded, n=1, cutoff=0.7)
     return _DID_YOU_MEAN(name=folded[close[0]]) if close else ""

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from jigo.marginals.base import logistic
+from jigo.marginals.subdivision import AREAS, TO_SERIES, Spans, between_edges, subdivide, truncation_error
 from jigo.posterior.probability import ORDERS, read_condition
 from jigo.posterior.probability import probability as share_of_draws
 from jigo.posterior.variables import BLOCKS
@@ -22,7 +23,8 @@ if TYPE_CHECKING:
 
 _MOST_NUMBERS = 300  # in the variables that a compound condition reads, since each evaluation copies them
 _FINE = logistic(np.r_[-30:-6, np.linspace(-6, 6, 4001), 7:31])
-_TOLERANCE = 1e-10
+_TOLERANCE, _MOST_PANELS = 1e-10, 200
+_EDGES = np.array([-27, -18, -11, -6, -3, -1, 1, 3, 6, 11, 18, 27.0])  # logits; beyond them lies 4e-12 of the mass
 
 Test = Callable[[np.ndarray, np.ndarray], np.ndarray]  # of lines' indices and values on them
 
@@ -36,7 +38,7 @@ def probability(posterior: Posterior, density: Density, condition: str) -> float
         return share_of_draws(posterior, density, condition) if found is None else found
     expression = read_condition(posterior, density, condition)[1] if posterior.exact else None
     elements = list(dict.fromkeys(_elements(posterior, expression))) if expression else []
-    known = [one for one in elements if one and posterior.is_exact(posterior.variables[one[0]])[one[1]]]
+    known = [(name, at) for name, at in filter(None, elements) if posterior.is_exact(posterior.variables[name])[at]]
     if expression is None or known != elements or len(known) not in (1, 2):
         return share_of_draws(posterior, density, condition)
     given = None
@@ -65,7 +67,7 @@ def _element(posterior: Posterior, node: tree.Node) -> Element | None:
     """The scalar that `a`, `a[2]` or `a[1][2]` names, if it is an output with those indices."""
     positions: list[float | None] = []
     while isinstance(node, tree.Index):
-        positions[:0] = [one.value if isinstance(one, tree.IntLiteral) else None for one in node.indices]
+        positions[:0] = [index.value if isinstance(index, tree.IntLiteral) else None for index in node.indices]
         node = node.base
     if not isinstance(node, tree.Variable) or (variable := posterior.variables.get(node.name)) is None:
         return None
@@ -140,15 +142,10 @@ class _Question:
 
 def _expectation(function: Callable[[np.ndarray], np.ndarray]) -> float:
     """The integral over (0, 1), on the logit scale, by panels that are split at kinks and jumps."""
-    from jigo.marginals.panels import AREAS, NODES, TO_SERIES
 
-    edges = np.array([-27, -18, -11, -6, -3, -1, 1, 3, 6, 11, 18, 27.0])
-    low, half, total = edges[:-1], np.diff(edges) / 2, 0.0
-    while len(low):
-        p = logistic((low + half)[:, None] + half[:, None] * NODES)
-        series = (function(p.ravel()).reshape(p.shape) * p * (1 - p)) @ TO_SERIES * half[:, None]
-        done = (np.abs(series[:, -3:]).max(axis=1) < _TOLERANCE) | (len(low) > 200)
-        total += (series[done] @ AREAS).sum()
-        low = (low[~done] + half[~done] * np.arange(6)[:, None] / 3).ravel()
-        half = np.tile(half[~done] / 6, 6)
-    return min(max(total, 0.0), 1.0)
+    def fit(spans: Spans) -> tuple[np.ndarray, np.ndarray]:
+        p = logistic(spans.nodes)
+        areas = (function(p.ravel()).reshape(p.shape) * p * (1 - p)) @ TO_SERIES * spans.half[:, None]
+        return areas, (truncation_error(areas) < _TOLERANCE) | (len(p) > _MOST_PANELS)
+
+    return float((subdivide(between_edges(_EDGES), fit, parts=6)[1] @ AREAS).sum().clip(0, 1))

@@ -33,8 +33,16 @@ def require_room(chains: int, draws: int, width: int) -> None:
 def variables(density: Density) -> list[Variable]:
     """The program's outputs, with their bounds and the data's labels."""
     return [
-        Variable(one.name, one.block, one.shape, one.integer, one.lower, one.upper, density.data.axis_labels(one.sizes))
-        for one in density.outputs
+        Variable(
+            output.name,
+            output.block,
+            output.shape,
+            output.integer,
+            output.lower,
+            output.upper,
+            density.data.axis_labels(output.sizes),
+        )
+        for output in density.outputs
     ]
 
 

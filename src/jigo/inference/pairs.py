@@ -44,13 +44,13 @@ def dependence(posterior: Posterior, density: Density, pair: list[Element]) -> t
         ), pair
     for sweep in quadrature.solve(density).sweeps if posterior.method == "quadrature" else ():
         if {sweep.own.element, sweep.other.element} == names.keys():
-            return Given(partial(_on_grid, sweep)), [names[str(one.element)] for one in (sweep.own, sweep.other)]
+            return Given(partial(_on_grid, sweep)), [names[str(axis.element)] for axis in (sweep.own, sweep.other)]
     return None, pair
 
 
 def _in_closed_form(density: Density, pair: list[Element], alone: list[Marginal]) -> Given | None:
     (first, second), (a, b) = pair, alone
-    factor = next(one for one in exact.solve(density).factors if first[0] in one.names)
+    factor = next(found for found in exact.solve(density).factors if first[0] in found.names)
     law, copy = factor.distribution, slice(len(factor.distribution.shape))
     if second[0] not in factor.names or first[1][copy] != second[1][copy]:
         return Given(

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from jigo.messages import marginals as say
 from jigo.messages.errors import UsageError
 from jigo.messages.results import BAD_REFERENCE, BAD_ROPE
 
@@ -15,7 +16,7 @@ def generator(seed: Any) -> np.random.Generator:
     try:
         return np.random.default_rng(seed)
     except (TypeError, ValueError):
-        raise UsageError(f"The seed must be a whole number, 0 or more, or a generator, not {seed!r:.60}.") from None
+        raise UsageError(say.BAD_SEED(value=seed)) from None
 
 
 def sample_shape(size: Any, shape: tuple[int, ...]) -> tuple[int, ...]:
@@ -26,7 +27,7 @@ def sample_shape(size: Any, shape: tuple[int, ...]) -> tuple[int, ...]:
             return wanted
     except (TypeError, ValueError):
         pass
-    raise UsageError(f"size must be whole numbers that end in the quantity's shape, {shape}, not {size!r:.60}.")
+    raise UsageError(say.BAD_SIZE(shape=shape, value=size))
 
 
 def numbers(values: Any, what: str) -> np.ndarray:
@@ -34,14 +35,14 @@ def numbers(values: Any, what: str) -> np.ndarray:
     try:
         return np.asarray(values, dtype=float)
     except (TypeError, ValueError, OverflowError):
-        raise UsageError(f"{what} must be a number or an array of numbers, not {values!r:.60}.") from None
+        raise UsageError(say.NOT_NUMBERS(what=what, value=values)) from None
 
 
 def check_mass(prob: Any) -> float:
     """The probability of an interval, as a float in (0, 1]."""
-    value = numbers(prob, "The probability")
+    value = numbers(prob, say.PROBABILITY)
     if value.ndim or not 0 < value <= 1:
-        raise UsageError(f"The probability must be one number above 0 and at most 1, such as 0.95, not {prob!r:.60}.")
+        raise UsageError(say.BAD_MASS(value=prob))
     return float(value)
 
 

@@ -11,6 +11,7 @@ import numpy as np
 from jigo import figures
 from jigo.marginals.arguments import check_mass, generator, numbers, sample_shape
 from jigo.marginals.intervals import Interval, Region, plain
+from jigo.messages import marginals as say
 from jigo.messages.errors import UsageError
 
 if TYPE_CHECKING:
@@ -95,20 +96,18 @@ class Marginal(ABC):
         values = np.asarray(values, dtype=float)
         return plain(values if values.shape == self.shape else np.broadcast_to(values, self.shape).copy())
 
-    def _argument(self, x: Any, what: str = "The value") -> np.ndarray:
+    def _argument(self, x: Any, what: str = say.VALUE) -> np.ndarray:
         self._require_proper()
         array = numbers(x, what)
         try:
             return np.broadcast_to(array, np.broadcast_shapes(array.shape, self.shape))
         except ValueError:
-            raise UsageError(
-                f"{what} has shape {array.shape}, which does not broadcast against the quantity's, {self.shape}."
-            ) from None
+            raise UsageError(say.NO_BROADCAST(what=what, given=array.shape, shape=self.shape)) from None
 
     def _probability(self, p: Any) -> np.ndarray:
-        array = self._argument(p, "The probability")
+        array = self._argument(p, say.PROBABILITY)
         if not np.all((array >= 0) & (array <= 1)):
-            raise UsageError(f"A probability must be between 0 and 1, not {p!r:.60}.")
+            raise UsageError(say.BAD_PROBABILITY(value=p))
         return array
 
     @np.errstate(all="ignore")
@@ -179,7 +178,7 @@ class Marginal(ABC):
         """With "upper", from the bottom of the support to an upper limit; with "lower", from a lower limit up."""
         prob = check_mass(prob)
         if side not in ("upper", "lower"):
-            raise UsageError(f"side must be 'upper' or 'lower', not {side!r}.")
+            raise UsageError(say.BAD_SIDE(value=side))
         low, high = self.support()
         return Interval(low, self.quantile(prob)) if side == "upper" else Interval(self.isf(prob), high)
 
@@ -253,14 +252,12 @@ class Marginal(ABC):
         try:
             np.broadcast_to(0, self.shape)[index]
         except IndexError:
-            raise UsageError(
-                f"Index {index!r} does not fit a quantity of shape {self.shape}. Python indices count from 0."
-            ) from None
+            raise UsageError(say.BAD_INDEX(index=index, shape=self.shape)) from None
         return self._select(index)
 
     def __iter__(self) -> Iterator[Marginal]:
         if not self.shape:
-            raise TypeError("A scalar marginal has no elements to iterate over.")
+            raise TypeError("A scalar marginal has no elements to iterate over.")  # as Python expects
         return (self._select(position) for position in range(self.shape[0]))
 
     def __repr__(self) -> str:

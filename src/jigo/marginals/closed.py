@@ -10,6 +10,7 @@ import numpy as np
 
 from jigo.marginals.arguments import generator, numbers, sample_shape
 from jigo.marginals.base import Marginal, Plain
+from jigo.messages import marginals as say
 from jigo.messages.errors import UsageError
 
 
@@ -20,7 +21,7 @@ def stan_statement(variable: str, call: str) -> str:
 
 def check_variable(variable: str) -> str:
     if not isinstance(variable, str) or not re.fullmatch(r"[A-Za-z]\w*(\[[\w, ]+\])*", variable, re.ASCII):
-        raise UsageError(f"{variable!r:.60} is not the name of a Stan variable.")
+        raise UsageError(say.NOT_A_VARIABLE(name=variable))
     return variable
 
 
@@ -39,24 +40,25 @@ class Closed(Marginal):
 
     def _take(self, **given: Any) -> tuple[Any, ...]:
         """Check, broadcast and keep the parameters."""
-        arrays = {key: numbers(value, f"{self.name}'s {key}").copy() for key, value in given.items()}
+        called = {key: say.PARAMETER(family=self.name, name=key) for key in given}
+        arrays = {key: numbers(value, called[key]).copy() for key, value in given.items()}
         for key, array in arrays.items():
             valid, rule = self._rule(key, array)
             if not valid.all():
-                raise UsageError(f"{self.name}'s {key} must be {rule}, not {array[~valid].flat[0]:g}.")
+                raise UsageError(say.BAD_PARAMETER(what=called[key], rule=rule, value=array[~valid].flat[0]))
         try:
             self.shape = np.broadcast_shapes(*(array.shape for array in arrays.values()))
         except ValueError:
-            shapes = " and ".join(str(array.shape) for array in arrays.values())
-            raise UsageError(f"{self.name}'s parameters have shapes {shapes}, which do not broadcast.") from None
+            shapes = ", ".join(str(array.shape) for array in arrays.values())
+            raise UsageError(say.PARAMETER_SHAPES(family=self.name, shapes=shapes)) from None
         self.parameters = {key: np.broadcast_to(array, self.shape)[()] for key, array in arrays.items()}
         return tuple(self.parameters.values())
 
     def _rule(self, key: str, values: np.ndarray) -> tuple[np.ndarray, str]:
         """Which values the parameter may take, and the rule in words."""
         if key == "mu":
-            return np.isfinite(values), "finite"
-        return (values > 0) & (values < np.inf), "positive and finite"
+            return np.isfinite(values), say.FINITE
+        return (values > 0) & (values < np.inf), say.POSITIVE
 
     @abstractmethod
     def _draw(self, rng: np.random.Generator, size: tuple[int, ...]) -> Any: ...
@@ -76,7 +78,7 @@ class Closed(Marginal):
         """The Stan statement that gives `variable` this distribution, such as `pi ~ beta(50, 50);`."""
         self._require_proper()
         if self.shape:
-            raise UsageError(f"Only a scalar has a Stan statement, and this has shape {self.shape}: index it first.")
+            raise UsageError(say.ONLY_SCALARS(shape=self.shape))
         # Six digits of the spread are kept, however large the mean is beside it.
         with np.errstate(all="ignore"):
             extra = np.log10(np.abs(self._mean()) / self.parameters.get("sigma", self._sd()))

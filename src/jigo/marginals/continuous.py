@@ -12,6 +12,7 @@ from jigo.marginals.closed import Closed
 from jigo.marginals.gammas import log_rising
 from jigo.marginals.levels import beta_level, gamma_level
 from jigo.marginals.roots import find_root
+from jigo.messages import marginals as say
 from jigo.messages.errors import NoAnswerError
 
 LOG_TWO_PI = float(np.log(2 * np.pi))
@@ -22,7 +23,7 @@ def _where(chosen: Any, solve: Any, *parameters: Any) -> np.ndarray:
     chosen = np.asarray(chosen)
     ends = np.full((2, *chosen.shape), np.nan)
     if chosen.any():
-        ends[:, chosen] = solve(*(np.broadcast_to(one, chosen.shape)[chosen] for one in parameters))
+        ends[:, chosen] = solve(*(np.broadcast_to(parameter, chosen.shape)[chosen] for parameter in parameters))
     return ends
 
 
@@ -140,7 +141,7 @@ class BetaPrime(Closed):
         return self.scale * rng.standard_gamma(self.alpha, size) / rng.standard_gamma(self.beta, size)
 
     def stan(self, variable: str = "") -> str:
-        raise NoAnswerError("Stan has no beta prime distribution.")
+        raise NoAnswerError(say.NO_BETA_PRIME)
 
 
 class GammaPower(Closed):
@@ -153,7 +154,7 @@ class GammaPower(Closed):
 
     def _rule(self, key: str, values: np.ndarray) -> tuple[np.ndarray, str]:
         if key == "exponent":
-            return np.isfinite(values) & (values != 0), "finite and not 0"
+            return np.isfinite(values) & (values != 0), say.NONZERO
         return super()._rule(key, values)
 
     def _value(self, standard: Any) -> Any:
@@ -222,7 +223,7 @@ class GammaPower(Closed):
 
     def stan(self, variable: str = "") -> str:
         if self.name == GammaPower.name:
-            raise NoAnswerError("Stan has no distribution for a power of a gamma variable.")
+            raise NoAnswerError(say.NO_GAMMA_POWER)
         return super().stan(variable)
 
 

@@ -13,6 +13,7 @@ from jigo.marginals.comparison import probability_greater
 from jigo.marginals.continuous import Beta, BetaPrime
 from jigo.marginals.gammas import log_multichoose, log_rising
 from jigo.marginals.roots import first_true
+from jigo.messages import marginals as say
 
 _LONGEST_SUM = 20_000  # past this many terms, an integral is quicker
 
@@ -134,7 +135,7 @@ class BetaBinomial(_BetaMixture):
 
     def _rule(self, key: str, values: np.ndarray) -> tuple[np.ndarray, str]:
         if key == "n":
-            return (values >= 0) & (values == np.floor(values)) & (values < 2**53), "a whole number, 0 or more"
+            return (values >= 0) & (values == np.floor(values)) & (values < 2**53), say.A_COUNT
         return super()._rule(key, values)
 
     def _support(self) -> tuple[Any, Any]:

@@ -11,6 +11,7 @@ from jigo.marginals.base import Marginal, Plain
 from jigo.marginals.closed import check_variable, stan_number
 from jigo.marginals.numeric import Numeric
 from jigo.marginals.stack import Stack
+from jigo.messages import marginals as say
 from jigo.messages.errors import LimitError, UsageError
 
 MOST_POINTS = 1000
@@ -22,17 +23,17 @@ class Drawn(Numeric):
     kind = "grid"
 
     def __init__(self, points: Any, heights: Any) -> None:
-        points, heights = numbers(points, "The points"), numbers(heights, "The heights")
+        points, heights = numbers(points, say.POINTS), numbers(heights, say.HEIGHTS)
         if points.ndim != 1 or points.shape != heights.shape or len(points) < 2:
-            raise UsageError("A drawn prior needs two or more points, and one height for each.")
+            raise UsageError(say.FEW_POINTS)
         if len(points) > MOST_POINTS:
-            raise LimitError(f"A drawn prior may have {MOST_POINTS:,} points, not {len(points):,}.")
+            raise LimitError(say.MANY_POINTS(most=MOST_POINTS, count=len(points)))
         order = np.argsort(points)
         self.points, heights = points[order], heights[order]
         if not np.isfinite(points).all() or not (np.diff(self.points) > 0).all():
-            raise UsageError("The points of a drawn prior must be finite and all different.")
+            raise UsageError(say.BAD_POINTS)
         if not (heights.min() >= 0 and 0 < heights.max() < np.inf):
-            raise UsageError("The heights of a drawn prior must be finite, none negative and not all zero.")
+            raise UsageError(say.BAD_HEIGHTS)
         self.heights = heights / np.trapezoid(heights, self.points)
 
     def _support(self) -> tuple[Any, Any]:

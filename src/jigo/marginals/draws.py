@@ -12,6 +12,7 @@ from jigo.marginals.base import Marginal, Plain, by_element
 from jigo.marginals.counts import runs, sampled_region
 from jigo.marginals.intervals import Region
 from jigo.marginals.spacings import FEWEST_DRAWS, Smooth, centred, fall_to_bound, highest_peak, log_heights, valleys
+from jigo.messages import marginals as say
 from jigo.messages.errors import UsageError
 
 _FEW_VALUES = 30  # up to this many distinct values are counted one by one; more are smoothed
@@ -33,25 +34,25 @@ class Draws(Marginal):
     def __init__(
         self, values: Any, *, lower: Any = None, upper: Any = None, integer: bool = False, weights: Any = None
     ) -> None:
-        self.values = numbers(values, "The draws")
+        self.values = numbers(values, say.DRAWS)
         if not self.values.ndim or not len(self.values):
-            raise UsageError("A marginal needs at least one draw, along the first axis.")
+            raise UsageError(say.NO_DRAWS)
         self.shape = self.values.shape[1:]
         self.discrete = bool(integer) or np.asarray(values).dtype.kind in "biu"
         self.lower = self._bound(-np.inf if lower is None else lower)
         self.upper = self._bound(np.inf if upper is None else upper)
         self.weights: np.ndarray | None = None
         if weights is not None:
-            weights = numbers(weights, "The weights")
+            weights = numbers(weights, say.WEIGHTS)
             if weights.shape != self.values.shape[:1] or not (weights.min() >= 0 and 0 < weights.sum() < np.inf):
-                raise UsageError("There must be one finite weight for each draw, none negative and not all zero.")
+                raise UsageError(say.BAD_WEIGHTS)
             self.values, self.weights = self.values[weights > 0], weights[weights > 0] / weights.sum()
         self._rows = self.values.reshape(len(self.values), int(np.prod(self.shape))).T
 
     def _bound(self, bound: Any) -> np.ndarray:
-        array = self._argument(bound, "A bound")
+        array = self._argument(bound, say.BOUND)
         if array.shape != self.shape:
-            raise UsageError(f"A bound has shape {array.shape}, but the quantity has shape {self.shape}.")
+            raise UsageError(say.BOUND_SHAPE(given=array.shape, shape=self.shape))
         return array
 
     @cached_property
@@ -101,8 +102,7 @@ class Draws(Marginal):
         ordered, below = self._sorted[0][row], self._below(row)
         if self.discrete or len(ordered) == 1:
             return ordered[np.searchsorted(below[1:-1], p - 1e-12)]
-        middles = (below[:-1] + below[1:]) / 2
-        return np.interp(middles[0] + p * (middles[-1] - middles[0]), middles, ordered)
+        return weighted_quantile(ordered, np.diff(below), p)
 
     def _cdf(self, x: np.ndarray) -> Any:
         def share(row: int, points: np.ndarray) -> np.ndarray:
@@ -297,6 +297,15 @@ class Draws(Marginal):
         arrays = {"values": self.values, "lower": self.lower, "upper": self.upper}
         arrays["integer"] = np.array(int(self.discrete))
         return "draws", arrays if self.weights is None else {**arrays, "weights": self.weights}
+
+
+def weighted_quantile(ordered: np.ndarray, weights: np.ndarray, p: np.ndarray) -> np.ndarray:
+    """Each sorted draw stands at the middle of its weight, on a scale from 0 at the first draw to 1 at the last.
+
+    With equal weights this is the default of NumPy and R, type 7 of Hyndman and Fan (1996).
+    """
+    middles = np.cumsum(weights) - weights / 2
+    return np.interp(middles[0] + p * (middles[-1] - middles[0]), middles, ordered)
 
 
 def _at_rank(ordered: np.ndarray, rows: Any, rank: Any) -> np.ndarray:

@@ -11,6 +11,7 @@ from jigo.marginals.closed import Closed
 from jigo.marginals.comparison import gauss_panels
 from jigo.marginals.continuous import Gamma, StudentT
 from jigo.marginals.numeric import Numeric
+from jigo.messages import marginals as say
 from jigo.messages.errors import NoAnswerError
 
 
@@ -35,13 +36,13 @@ class _Entry(Numeric, Closed):
         self.nu, self.scale, self.rho = self._take(nu=nu, scale=scale, rho=rho)
 
     def _rule(self, key: str, values: np.ndarray) -> tuple[np.ndarray, str]:
-        return (np.abs(values) < 1, "between -1 and 1") if key == "rho" else super()._rule(key, values)
+        return (np.abs(values) < 1, say.CORRELATION) if key == "rho" else super()._rule(key, values)
 
     def _support(self) -> tuple[Any, Any]:
         return -np.inf, np.inf
 
     def stan(self, variable: str = "") -> str:
-        raise NoAnswerError("Stan has no distribution for one entry of a matrix.")
+        raise NoAnswerError(say.NO_ENTRY)
 
 
 class WishartEntry(_Entry):

@@ -13,9 +13,11 @@ from jigo.marginals.axis import Axis
 from jigo.marginals.base import Marginal, Plain
 from jigo.marginals.comparison import gauss_panels
 from jigo.marginals.counts import runs
-from jigo.marginals.panels import DEGREE, NODES, LogDensity, Panels, fit_panels
+from jigo.marginals.panels import LogDensity, Panels, fit_panels
 from jigo.marginals.roots import find_root
 from jigo.marginals.stack import Stack
+from jigo.marginals.subdivision import DEGREE, NODES
+from jigo.messages import marginals as say
 from jigo.messages.errors import UsageError
 
 _GAUSS_NODES, _GAUSS_WEIGHTS = np.polynomial.legendre.leggauss(20)
@@ -35,17 +37,17 @@ class Grid(Marginal):
         upper: Any = None,
         *,
         hints: Any = (),
-        name: str = "the quantity",
+        name: str = say.THE_QUANTITY,
     ) -> Grid:
         """Integrate exp(log_density), which maps a vector of values inside the bounds to a vector; NaN means zero.
 
         A wide scan finds the peaks, and `hints` are more values to try, such as known modes or kinks.
         NoAnswerError names `name` if the density is improper, or cannot be integrated accurately.
         """
-        bounds = numbers([-np.inf if lower is None else lower, np.inf if upper is None else upper], "The bounds")
+        bounds = numbers([-np.inf if lower is None else lower, np.inf if upper is None else upper], say.BOUNDS)
         if bounds.shape != (2,) or not bounds[0] < bounds[1]:
-            raise UsageError(f"The bounds must be two numbers in increasing order, not {lower} and {upper}.")
-        return cls(fit_panels(log_density, bounds[0], bounds[1], numbers(hints, "The hints").ravel(), name))
+            raise UsageError(say.BAD_BOUNDS(lower=lower, upper=upper))
+        return cls(fit_panels(log_density, bounds[0], bounds[1], numbers(hints, say.HINTS).ravel(), name))
 
     @np.errstate(all="ignore")
     def __init__(self, panels: Panels) -> None:
@@ -238,8 +240,8 @@ class Grid(Marginal):
         cells, order = np.diff(self._tail(t, False)), np.argsort
         lowest, highest = np.minimum(heights[1:], heights[:-1]), np.maximum(heights[1:], heights[:-1])
         low, high = (
-            one[order(-one)][min(np.searchsorted(np.cumsum(cells[order(-one)]), prob), len(one) - 1)]
-            for one in (lowest, highest)
+            levels[order(-levels)][min(np.searchsorted(np.cumsum(cells[order(-levels)]), prob), len(levels) - 1)]
+            for levels in (lowest, highest)
         )
         low = max(low, heights[np.isfinite(heights)].min())
         level = find_root(lambda level: mass(level) - prob, low - 1e-12, high + 1e-12, 1e-10)

@@ -40,7 +40,7 @@ def _solve(drop: Curve, tails: Curve, curvature: np.ndarray, outside: float) -> 
         result[:, active] = offsets + np.where(np.abs(change) <= 1e-6 * depth, change / slope, 0)
         fallback = np.where(np.isinf(most), 4 * depth, np.where(least > 0, (least + most) / 2, depth / 8))
         depth = np.where((least < depth + change) & (depth + change < most), depth + change, fallback)
-        active, depth, least, most, offsets = (one[..., ~done] for one in (active, depth, least, most, offsets))
+        active, depth, least, most, offsets = (state[..., ~done] for state in (active, depth, least, most, offsets))
         if not len(active):
             break
     return result

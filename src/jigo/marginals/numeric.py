@@ -10,6 +10,7 @@ import numpy as np
 
 from jigo.marginals.base import Marginal
 from jigo.marginals.stack import Stack
+from jigo.messages import marginals as say
 from jigo.messages.errors import NoAnswerError
 
 
@@ -29,9 +30,7 @@ class Numeric(Marginal):
             return Stack([element._grid for element in elements], self.shape)
         grid = Grid.from_log_density(self._logpdf, *self._support(), hints=self._hints())
         if abs(grid.log_normaliser) > 1e-6:
-            raise NoAnswerError(
-                "Part of this distribution lies beyond what floats can hold. Summarise its draws instead."
-            )
+            raise NoAnswerError(say.BEYOND_FLOATS)
         return grid
 
     def _mean(self) -> Any:

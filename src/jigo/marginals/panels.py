@@ -8,16 +8,15 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from jigo.marginals.axis import Axis
+from jigo.marginals.subdivision import NODES, TO_SERIES, Spans, between_edges, subdivide, truncation_error
+from jigo.messages import marginals as say
 from jigo.messages.errors import ImproperError, NoAnswerError
 
 LogDensity = Callable[[np.ndarray], Any]
-DEGREE = 16
-NODES = -np.cos(np.pi * np.arange(DEGREE + 1) / DEGREE)  # with both ends, so that no jump hides between panels
-TO_SERIES = np.linalg.inv(np.cos(np.arccos(NODES)[:, None] * np.arange(DEGREE + 1))).T
-AREAS = np.array([0 if k % 2 else 2 / (1 - k * k) for k in range(DEGREE + 1)])  # of each term, over [-1, 1]
 SLIVER = np.linspace(-0.02, 0.02, 7)
 _NEGLIGIBLE = 60.0  # in log mass
 _MOST_PANELS = 20_000
+_MOST_DOUBT = 1e-4  # the share of the mass that may lie in error, below the digits that a summary shows
 # The offset keeps the scan off round numbers, where a density may have a pole.
 _SCAN = np.r_[np.arange(-20, -10, 0.5), np.arange(-10, 10, 0.1), np.arange(10, 20.1, 0.5)] + 0.00731
 _OUTWARD = np.r_[np.arange(22, 37, 2), 42, 50, 60, 75, 95, 120, 150, 190, 230]
@@ -51,9 +50,7 @@ class _Scan:
     def evaluate(self, x: np.ndarray) -> np.ndarray:
         logs = np.broadcast_to(np.asarray(self.log_density(x.ravel()), dtype=float), x.size).reshape(x.shape)
         if np.any(logs == np.inf):
-            raise NoAnswerError(
-                f"The density of {self.name} is infinite at {x[logs == np.inf][0]:g}, inside its range."
-            )
+            raise NoAnswerError(say.INFINITE_DENSITY(name=self.name, place=x[logs == np.inf][0]))
         return np.where(np.isnan(logs), -np.inf, logs)
 
     def add(self, x: np.ndarray) -> bool:
@@ -68,7 +65,7 @@ class _Scan:
         t = self.axis.position(self.x)
         return t, self.logs + self.axis.log_slope(t)
 
-    def reach_out(self, side: int) -> float:
+    def tail_rate(self, side: int) -> float:
         """Go toward one end until the tail is gone or is a falling line. Returns its rate."""
         bound = self.axis.upper if side > 0 else self.axis.lower
         start = max(0.0, side * self.curve()[0][-1 if side > 0 else 0] - 20.5)
@@ -77,7 +74,7 @@ class _Scan:
             # Next to a bound that is not zero, floats run out.
             if not self.add(self.axis.value(np.array([side * (start + distance)]))) and np.isfinite(rate):
                 break
-            t, logs = (one[::side] for one in self.curve())
+            t, logs = (values[::side] for values in self.curve())
             if logs[-1] == -np.inf:
                 if logs.max() > -np.inf:
                     return np.inf
@@ -89,13 +86,10 @@ class _Scan:
             if rate > 1e-6 and (abs(rate - earlier) < 1e-7 * rate or (rate > 3 and logs[-1] < logs.max() - 300)):
                 break
         if not rate > 1e-6:
-            raise ImproperError(
-                f"The distribution of {self.name} is improper: its density does not fall fast enough toward {bound:g} "
-                "to have a finite integral."
-            )
+            raise ImproperError(say.IMPROPER(name=self.name, bound=bound))
         return rate
 
-    def sharpen(self) -> None:
+    def resolve_peaks(self) -> None:
         """Add points around every peak that might matter, until its neighbours are nearly as high."""
         for _ in range(60):
             t, logs = self.curve()
@@ -127,11 +121,11 @@ def fit_panels(log_density: LogDensity, lower: float, upper: float, hints: np.nd
     scan = _Scan(log_density, _first_axis(lower, upper), name)
     scan.add(np.r_[scan.axis.value(_SCAN), hints])
     if len(scan.x) < 3:
-        raise NoAnswerError(f"The bounds of {name} are too close together to integrate between.")
-    rates = np.array([scan.reach_out(-1), scan.reach_out(1)])
+        raise NoAnswerError(say.NARROW_BOUNDS(name=name))
+    rates = np.array([scan.tail_rate(-1), scan.tail_rate(1)])
     if scan.logs.max() == -np.inf:
-        raise NoAnswerError(f"The density of {name} is zero or undefined at every point tried.")
-    scan.sharpen()
+        raise NoAnswerError(say.NO_DENSITY(name=name))
+    scan.resolve_peaks()
 
     t, logs = scan.curve()
     masses = logs + np.log(np.gradient(t))
@@ -164,48 +158,60 @@ def fit_panels(log_density: LogDensity, lower: float, upper: float, hints: np.nd
         x = scan.axis.value(t).clip(scan.x[0], scan.x[-1])
         return scan.evaluate(x) + scan.axis.log_slope(t) - offset, leverage(x).max(axis=1)
 
-    edges, series = _refine(evaluate, edges, np.exp(masses).sum(), name)
-    return Panels(scan.axis, edges, series, rates, offset)
+    fitter = _LogFitter(evaluate, np.exp(masses).sum(), name)
+    spans, series = subdivide(between_edges(edges), fitter, parts=2)
+    if fitter.doubt > _MOST_DOUBT:
+        raise NoAnswerError(say.INACCURATE(name=name))
+    order = np.argsort(spans.low)
+    return Panels(scan.axis, np.r_[spans.low[order], edges[-1]], series[order], rates, offset)
 
 
-def _refine(evaluate: Any, edges: np.ndarray, total: float, name: str) -> tuple[np.ndarray, np.ndarray]:
-    """Halve panels until the series' last terms are negligible, or are the density's own rounding noise."""
-    lows, highs, parent_error = edges[:-1], edges[1:], None
-    kept_lows, kept_series, doubt, count = [], [], 0.0, 0
-    while len(lows):
-        if (count := count + len(lows)) > _MOST_PANELS:
-            raise NoAnswerError(f"The density of {name} is too rough to integrate with {_MOST_PANELS:,} panels.")
-        widths = highs - lows
-        logs, leverage = evaluate(lows[:, None] + widths[:, None] * (1 + NODES) / 2)
-        top, span = logs.max(axis=1), np.ptp(logs, axis=1)
+class _LogFitter:
+    """Fits the log density on panels. One is final once its last terms are negligible, or are only rounding noise.
+
+    `evaluate` gives the log density at each panel's nodes, and the log of the panel's weight in the variance.
+    """
+
+    def __init__(
+        self, evaluate: Callable[[np.ndarray], tuple[np.ndarray, np.ndarray]], total: float, name: str
+    ) -> None:
+        self.evaluate, self.total, self.name = evaluate, total, name
+        self.count, self.doubt = 0, 0.0
+        self.parent_error: np.ndarray | None = None
+
+    def __call__(self, spans: Spans) -> tuple[np.ndarray, np.ndarray]:
+        self.count += len(spans.low)
+        if self.count > _MOST_PANELS:
+            raise NoAnswerError(say.TOO_ROUGH(name=self.name, most=_MOST_PANELS))
+        widths = 2 * spans.half
+        logs, leverage = self.evaluate(spans.nodes)
+        top, spread = logs.max(axis=1), np.ptp(logs, axis=1)
         series = np.where(np.isfinite(logs), logs - top[:, None], 0) @ TO_SERIES
         series[:, 0] += top
-        error = np.where(np.isfinite(span), np.abs(series[:, -3:]).max(axis=1), np.inf)
-        share = np.exp(top) * widths / total
+        error = np.where(np.isfinite(spread), truncation_error(series), np.inf)
+        share = np.exp(top) * widths / self.total
         accurate = (error < 1e-12) | (error * share < 1e-15) & (error < 1e-8)
-        if parent_error is not None:
-            # Noise is alike in both halves and does not shrink; a kink lies in only one.
-            twin = np.roll(error, len(error) // 2)
-            noisy = ~accurate & (error < 1e-2) & (error > parent_error / 3) & (twin > error / 10) & (twin < 1e-2)
-            # Many kinks look the same, but unlike noise they shrink in a sliver of the panel.
-            if (large := noisy & (error > 1e-7)).any():
-                sliver = evaluate(lows[large, None] + widths[large, None] * (0.4 + NODES / 100))[0]
-                noisy[large] = np.abs((sliver - sliver[:, :1]) @ TO_SERIES[:, -3:]).max(axis=1) > error[large] / 10
-            accurate |= noisy
-        accurate &= ((span < 16) & (widths < 5)) | (share * np.exp(leverage) < 1e-22)
-        slight = share * np.exp(leverage) * np.fmin(error + (span > 16), 1) < 1e-15
-        done = accurate | slight | (widths < 1e-14 * np.abs(lows)) | (top == -np.inf)
+        accurate |= self._is_noise(spans, error, ~accurate)
+        # The Gauss rule that later integrates exp(series) needs a modest range, in the log density and in t.
+        accurate &= ((spread < 16) & (widths < 5)) | (share * np.exp(leverage) < 1e-22)
+        slight = share * np.exp(leverage) * np.fmin(error + (spread > 16), 1) < 1e-15
+        is_final = accurate | slight | (widths < 1e-14 * np.abs(spans.low)) | (top == -np.inf)
         # A series that is far off could overshoot between its nodes, so a constant stands in for it.
         crude = ~(error < 0.1)
         series[crude] = 0
         series[crude, 0] = logs[crude].min(axis=1)
-        doubt += np.sum((share * np.fmin(error, 1))[done])
-        kept_lows.append(lows[done])
-        kept_series.append(series[done])
-        middles = (lows + widths / 2)[~done]
-        lows, highs = np.r_[lows[~done], middles], np.r_[middles, highs[~done]]
-        parent_error = np.tile(error[~done], 2)
-    if doubt > 1e-4:
-        raise NoAnswerError(f"The density of {name} cannot be integrated accurately: it has a pole, or too much noise.")
-    order = np.argsort(np.concatenate(kept_lows))
-    return np.r_[np.concatenate(kept_lows)[order], edges[-1]], np.concatenate(kept_series)[order]
+        self.doubt += np.sum((share * np.fmin(error, 1))[is_final])
+        self.parent_error = np.tile(error[~is_final], 2)
+        return series, is_final
+
+    def _is_noise(self, spans: Spans, error: np.ndarray, is_open: np.ndarray) -> np.ndarray:
+        """Noise is alike in both halves of a panel and does not shrink; a kink lies in only one."""
+        if self.parent_error is None:
+            return np.zeros(len(error), bool)
+        twin = np.roll(error, len(error) // 2)
+        noisy = is_open & (error < 1e-2) & (error > self.parent_error / 3) & (twin > error / 10) & (twin < 1e-2)
+        # Many kinks look the same, but unlike noise they shrink in a sliver of the panel.
+        if (large := noisy & (error > 1e-7)).any():
+            sliver = self.evaluate(spans.low[large, None] + 2 * spans.half[large, None] * (0.4 + NODES / 100))[0]
+            noisy[large] = truncation_error((sliver - sliver[:, :1]) @ TO_SERIES) > error[large] / 10
+        return noisy

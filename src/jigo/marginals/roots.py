@@ -1,4 +1,8 @@
-"""Root finding on whole arrays at once, without the wait that importing scipy.optimize costs."""
+"""Root finding on whole arrays at once.
+
+scipy.optimize.elementwise has the same method, but takes 0.16 s to import, which every exact summary would wait for,
+and five times as long for each of the small problems that an HDI nests (0.83 against 0.17 ms).
+"""
 
 from __future__ import annotations
 

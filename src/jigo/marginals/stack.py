@@ -9,6 +9,7 @@ import numpy as np
 
 from jigo.marginals.base import Marginal, Plain, by_element, nested
 from jigo.marginals.intervals import Region
+from jigo.messages import marginals as say
 from jigo.messages.errors import UsageError
 
 
@@ -21,7 +22,7 @@ class Stack(Marginal):
         self.elements = tuple(elements)
         self.shape = (len(self.elements),) if shape is None else tuple(int(extent) for extent in shape)
         if np.prod(self.shape) != len(self.elements) or any(element.shape for element in self.elements):
-            raise UsageError(f"A stack of shape {self.shape} needs one scalar marginal for each element.")
+            raise UsageError(say.BAD_STACK(shape=self.shape))
         self.discrete = all(element.discrete for element in self.elements)
 
     def _each(self, method: str) -> np.ndarray:

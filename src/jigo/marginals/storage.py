@@ -10,6 +10,7 @@ import numpy as np
 from jigo import marginals
 from jigo.marginals.base import Marginal
 from jigo.marginals.transformed import FUNCTIONS, Affine, Transformed
+from jigo.messages import marginals as say
 from jigo.messages.errors import JigoError, StorageError
 
 
@@ -18,7 +19,7 @@ def rebuild(name: str, arrays: Mapping[str, Any]) -> Marginal:
     try:
         return _rebuild(name, {key: np.asarray(value, dtype=float) for key, value in arrays.items()})
     except (JigoError, LookupError, TypeError, ValueError) as error:
-        raise StorageError(f"The saved distribution {name!r:.60} is unknown or damaged: {error}") from None
+        raise StorageError(say.DAMAGED(name=name, reason=getattr(error, "message", error))) from None
 
 
 def _rebuild(name: str, arrays: dict[str, Any]) -> Marginal:

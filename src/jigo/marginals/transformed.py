@@ -9,6 +9,7 @@ import numpy as np
 from jigo.marginals.arguments import numbers
 from jigo.marginals.base import Marginal, Plain, logistic, logit, nested
 from jigo.marginals.numeric import Numeric
+from jigo.messages import marginals as say
 from jigo.messages.errors import UsageError
 
 _POWERS = {"sqrt": 0.5, "inv_sqrt": -0.5, "inv": -1.0, "square": 2.0}
@@ -32,28 +33,28 @@ FUNCTIONS: dict[str, Any] = {
 def _scalar(value: Any, what: str, *, nonzero: bool = True) -> float:
     number = numbers(value, what)
     if number.ndim or not np.isfinite(number) or (nonzero and number == 0):
-        raise UsageError(f"{what} must be one finite number{' other than 0' * nonzero}, not {value!r:.60}.")
+        raise UsageError((say.NOT_NONZERO if nonzero else say.NOT_ONE_NUMBER)(what=what, value=value))
     return float(number)
 
 
 def _require_continuous(base: Marginal) -> None:
     if base.discrete or base.kind == "draws":
-        raise UsageError("Only a continuous distribution can be transformed. For counts or draws, transform the draws.")
+        raise UsageError(say.NOT_CONTINUOUS)
 
 
 def resolve(base: Marginal, function: str | float) -> tuple[str, float]:
     """The entry of FUNCTIONS and its argument, once the function is known to be monotone over the support."""
     _require_continuous(base)
     if not isinstance(function, str) or function in _POWERS:
-        name, argument = "power", _POWERS[function] if isinstance(function, str) else _scalar(function, "The exponent")
+        name, argument = "power", _POWERS[function] if isinstance(function, str) else _scalar(function, say.EXPONENT)
     elif function in FUNCTIONS and function != "power":
         name, argument = function, 1.0
     else:
         known = ", ".join(name for name in (*FUNCTIONS, *_POWERS) if name != "power")
-        raise UsageError(f"The function must be an exponent or one of {known}, not {function!r:.60}.")
+        raise UsageError(say.NO_FUNCTION(known=known, value=function))
     (least, most), (low, high) = FUNCTIONS[name][0], base.support()
     if np.any(low < least) or np.any(high > most):
-        raise UsageError(f"The transform {function!r} needs a quantity that lies between {least} and {most}.")
+        raise UsageError(say.OUTSIDE_DOMAIN(function=function, least=least, most=most))
     return name, argument
 
 
@@ -117,8 +118,8 @@ class Affine(Transformed):
 
     def __init__(self, base: Marginal, scale: Any = 1.0, shift: Any = 0.0) -> None:
         _require_continuous(base)
-        super().__init__(base, "affine", _scalar(scale, "The scale"))
-        self.shift = _scalar(shift, "The shift", nonzero=False)
+        super().__init__(base, "affine", _scalar(scale, say.SCALE))
+        self.shift = _scalar(shift, say.SHIFT, nonzero=False)
 
     def _forward(self, x: Any) -> Any:
         return self.argument * np.asarray(x, dtype=float) + self.shift

@@ -58,7 +58,9 @@ class SamplerStats:
 
     def recorded(self) -> dict[str, np.ndarray]:
         """The statistics that are present, by name."""
-        return {one.name: np.asarray(value) for one in fields(self) if (value := getattr(self, one.name)) is not None}
+        return {
+            field.name: np.asarray(value) for field in fields(self) if (value := getattr(self, field.name)) is not None
+        }
 
     def per_draw(self, shape: tuple[int, int]) -> dict[str, np.ndarray]:
         """As `recorded`, with a value for every draw."""
@@ -116,7 +118,9 @@ class Posterior:
 
     def __getstate__(self) -> dict[str, Any]:
         """For another process: the draws themselves, in place of the functions that make them."""
-        draws = {one.name: self.draws(one.name) for one in self.affordable if one.name in self._draws}
+        draws = {
+            variable.name: self.draws(variable.name) for variable in self.affordable if variable.name in self._draws
+        }
         dropped: dict[str, object] = {"find_density": None, "previews": {}, "summed": {}, "_expressions": {}}
         return vars(self) | dropped | {"_draws": draws, "_unconstrained": self.unconstrained}
 
@@ -210,7 +214,7 @@ class Posterior:
         if self._shape:
             return self._shape
         made = [*self.stats.recorded().values(), self._unconstrained, *self._draws.values()]
-        array = next((one for one in made if isinstance(one, np.ndarray) and one.ndim > 1), None)
+        array = next((values for values in made if isinstance(values, np.ndarray) and values.ndim > 1), None)
         if array is None:
             array = self.draws(next(iter(self._draws))) if self._draws else np.empty((0, 0))
         return array.shape[0], array.shape[1]
@@ -286,14 +290,17 @@ class Posterior:
         chosen = [variable for variable in variables if variable.block == PARAMETERS]
         for block in (TRANSFORMED, GENERATED):
             more = chosen + [variable for variable in variables if variable.block == block]
-            if len(more) > len(chosen) and math.prod(self.shape) * sum(one.size for one in more) > MOST_VALUES:
+            if (
+                len(more) > len(chosen)
+                and math.prod(self.shape) * sum(variable.size for variable in more) > MOST_VALUES
+            ):
                 break
             chosen = more
         return tuple(chosen)
 
     def select(self, names: Iterable[str] = ()) -> list[tuple[Variable, Index]]:
         """The parts that these names stand for; with no names, every variable."""
-        flat = [one for name in names for one in (name if isinstance(name, list | tuple) else [name])]
+        flat = [item for name in names for item in (name if isinstance(name, list | tuple) else [name])]
         if parts := [self.resolve(name) for name in flat]:
             return list(dict.fromkeys(parts))
         if left := [name for name, variable in self.variables.items() if variable not in self.affordable]:

@@ -165,7 +165,7 @@ def ambiguous(name: str, index: str, axis: Axis) -> UsageError:
 
 def split_names(text: str) -> list[str]:
     """The names in a list such as `a,b[1,2],fmax(a, c) - d`. Spaces also part them, where none is an expression."""
-    names, start = [], 0
+    names, start = list[str](), 0
     while start < len(text):
         depth, squares, end = 0, 0, start
         while end < len(text) and (narrowed(text[end]) != "," or depth > 0 or squares > 0):

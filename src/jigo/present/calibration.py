@@ -34,8 +34,8 @@ class Calibration(Table):
         self.passed = not self.failed
         shares = (ranks + 0.5) / (MOST_RANK + 1)
         covered = (abs(shares - 0.5) < _PERCENT / 200).mean(axis=1)
-        verdicts = [_fault(one) if fail else say.UNIFORM for one, fail in zip(shares, fails, strict=True)]
-        heights = np.array([np.bincount((one * _BINS).astype(int), minlength=_BINS) for one in shares])
+        verdicts = [_fault(ranks) if fail else say.UNIFORM for ranks, fail in zip(shares, fails, strict=True)]
+        heights = np.array([np.bincount((ranks * _BINS).astype(int), minlength=_BINS) for ranks in shares])
         columns = [
             Column.text("quantity", say.QUANTITY, found.ranks),
             Column.bars(say.RANKS, heights),
@@ -48,7 +48,7 @@ class Calibration(Table):
         if self.passed:
             notes[:0] = [say.PASSED, say.POWER(bias=_ERRORS_SEEN / math.sqrt(found.count))]
         else:
-            names = (listing(translate(name, one) for name in self.failed) for one in ("en", "ja"))
+            names = (listing(translate(name, language) for name in self.failed) for language in ("en", "ja"))
             warnings.insert(0, say.FAILED(names=Text(*names)))
         if found.warned:
             notes.append(say.WARNED(count=len(found.warned), first=found.warned[0]))

@@ -34,10 +34,10 @@ _PART_VALUES = 2**18
 def _values(statistic: Statistic, sets: np.ndarray, drawn: np.ndarray) -> np.ndarray:
     if isinstance(statistic, str) and statistic in _NAMED:
         parts = np.array_split(sets.reshape(len(sets), -1), min(1 + sets.size // _PART_VALUES, len(sets)))
-        return np.concatenate([_NAMED[statistic](one if drawn.all() else one[:, drawn.ravel()]) for one in parts])
+        return np.concatenate([_NAMED[statistic](rows if drawn.all() else rows[:, drawn.ravel()]) for rows in parts])
     if not callable(statistic):
         raise UsageError(results.BAD_STATISTIC(names=listing(_NAMED), statistic=statistic))
-    values = np.array([statistic(one) for one in sets], float)
+    values = np.array([statistic(rows) for rows in sets], float)
     if values.ndim != 1:
         raise UsageError(results.STATISTIC_NOT_SCALAR)
     return values
@@ -61,10 +61,11 @@ class Checks(Table):
         sets = predicted.reshape(-1, *observed.shape)
         has_failed = np.isnan(sets.reshape(len(sets), -1)[:, drawn.argmax()])
         sets = sets[~has_failed] if has_failed.any() else sets
-        seen = np.concatenate([_values(one, observed[None], drawn) for one in statistics])
-        values = np.array([_values(one, sets, drawn) for one in statistics], float)
+        seen = np.concatenate([_values(statistic, observed[None], drawn) for statistic in statistics])
+        values = np.array([_values(statistic, sets, drawn) for statistic in statistics], float)
         labels = [
-            say.STATISTICS[one] if isinstance(one, str) else getattr(one, "__name__", "statistic") for one in statistics
+            say.STATISTICS[statistic] if isinstance(statistic, str) else getattr(statistic, "__name__", "statistic")
+            for statistic in statistics
         ]
         above, below = (values >= seen[:, None]).mean(axis=1), (values <= seen[:, None]).mean(axis=1)
         above[np.isnan(seen) | np.isnan(values).any(axis=1)] = np.nan

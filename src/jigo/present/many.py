@@ -45,8 +45,8 @@ class CombinedSummary(Table):
             for row, name in enumerate(summary.names if summary is not None else ()):
                 variables.setdefault(name.partition("[")[0], {}).setdefault(name, []).append((fit, row))
         self._rows = [place for elements in variables.values() for places in elements.values() for place in places]
-        self._methods = [one.method for _, one in posteriors]
-        self._seeds = [one.seed for _, one in posteriors]
+        self._methods = [posterior.method for _, posterior in posteriors]
+        self._seeds = [posterior.seed for _, posterior in posteriors]
         method = tables.METHODS[self._methods[0]] if len(set(self._methods)) == 1 else say.POSTERIOR
         title = (say.TITLE if self._by is None else say.TITLE_BY)(
             method=method, by=self._by, count=len(posteriors), seed=facts["seed"]
@@ -70,7 +70,7 @@ class CombinedSummary(Table):
         fits = [fit for fit, _ in rows]
         # Each fit's columns by their first field. The density bars have none; their scales would differ by row.
         own = {
-            fit: {next(iter(one.fields)): one for one in self._summaries[fit].columns if one.fields}  # type: ignore[union-attr]
+            fit: {next(iter(column.fields)): column for column in self._summaries[fit].columns if column.fields}  # type: ignore[union-attr]
             for fit in set(fits)
         }
         keys = dict.fromkeys(key for columns in sorted(own.values(), key=len, reverse=True) for key in columns)
@@ -91,7 +91,7 @@ def _held(
     posteriors: Sequence[tuple[str, Posterior]], names: Sequence[str]
 ) -> list[tuple[Posterior, Sequence[str] | None]]:
     """Each posterior, and those of the names that it has, or None if it has none. Some posterior must have each."""
-    names = [one for name in names for one in (name if isinstance(name, list | tuple) else [name])]
+    names = [item for name in names for item in (name if isinstance(name, list | tuple) else [name])]
     held, errors = [list[str]() for _ in posteriors], list[UsageError]()
     for name in names:
         errors.clear()

@@ -62,7 +62,7 @@ def methods_table(comparison: Comparison, names: Sequence[str], prob: float, see
     posterior, names = runs[reference].posterior, names or comparison.parameters()
     parts = [posterior.resolve(name) for name in names]
     labels = [label for variable, index in parts for label in variable.element_names(index, labelled=True)]
-    figures = np.array([np.hstack([comparison.measures(one, name, prob) for name in names]) for one in runs])
+    figures = np.array([np.hstack([comparison.measures(method, name, prob) for name in names]) for method in runs])
     mean, sd, low, high, mean_error, sd_ratio, rate = figures.transpose(1, 2, 0).reshape(figures.shape[1], -1)
     error = np.repeat(np.fmin.reduce(figures[:, 3] - figures[:, 2]), len(runs)) / 400
     seconds = np.tile([run.seconds for run in runs.values()], len(labels))

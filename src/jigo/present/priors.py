@@ -31,17 +31,22 @@ class Audit(Table):
             Column.text("level", None, (row.level or "" for row in rows)),
             Column.numbers("width", None, [row.width for row in rows]),
             Column(
-                say.FAULTS, {}, lambda k: joined((say.FAULT_NAMES[one.kind] for one in rows[k].faults), ", "), "text"
+                say.FAULTS,
+                {},
+                lambda k: joined((say.FAULT_NAMES[fault.kind] for fault in rows[k].faults), ", "),
+                "text",
             ),
-            Column.text("faults", None, (", ".join(one.kind for one in row.faults) for row in rows)),
+            Column.text("faults", None, (", ".join(fault.kind for fault in row.faults) for row in rows)),
             Column.text(
-                "replacement", None, (next(filter(None, (one.replacement for one in row.faults)), "") for row in rows)
+                "replacement",
+                None,
+                (next(filter(None, (fault.replacement for fault in row.faults)), "") for row in rows),
             ),
         ]
         notes = [*study.notes, say.LEVEL_NOTE]
         if dominant := [row.name for row in rows if row.dominates]:
             notes.append(say.DOMINANT_NOTE(names=", ".join(dominant)))
-        if latents := [one.name for one in study.roles.latents]:
+        if latents := [latent.name for latent in study.roles.latents]:
             notes.append(say.LATENT_NOTE(names=", ".join(latents)))
         notes += [_fault(row, fault) for row, fault in faults]
         facts = {"faults": [{"variable": row.name, "line": row.line, **vars(fault)} for row, fault in faults]}

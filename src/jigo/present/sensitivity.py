@@ -46,7 +46,7 @@ class Sensitivity(Table):
     @cached_property
     def verdicts(self) -> list[Verdict]:
         """One for each element of the variables shown."""
-        return [element for one in map(self.analysis.verdict, self.names) for element in one.elements or [one]]
+        return [element for verdict in map(self.analysis.verdict, self.names) for element in verdict.elements or [verdict]]
 
     def estimates(self) -> Table:
         """Each element's estimate and interval under each prior."""
@@ -54,11 +54,11 @@ class Sensitivity(Table):
 
     def along(self, name: str) -> dict[str, np.ndarray]:
         """The swept values, and the estimates of a variable at each."""
-        if not (swept := [one for one in self.answers if one.value is not None]):
+        if not (swept := [answer for answer in self.answers if answer.value is not None]):
             raise UsageError("Nothing was swept. Give sweep=, as in sweep={'s': [1, 2, 5]}.")
-        parts = zip(*(one.estimates(name, self.prob) for one in swept), strict=True)
+        parts = zip(*(answer.estimates(name, self.prob) for answer in swept), strict=True)
         found = dict(zip(Estimates._fields, map(np.array, parts), strict=True))
-        return {"value": np.array([one.value for one in swept]), **found}
+        return {"value": np.array([answer.value for answer in swept]), **found}
 
     def plot(self, *names: str, kind: str | None = None, lang: str | None = None, **options: Any) -> Figure:
         """`kind` is "overlay" (a posterior for each prior), "sweep" or "conclusion". It takes `ax` and `file`."""
@@ -69,69 +69,69 @@ class Sensitivity(Table):
     def _verdict_columns(self) -> list[Column]:
         rows = self.verdicts
         return [
-            Column.text("variable", tables.VARIABLE, (one.name for one in rows)),
+            Column.text("variable", tables.VARIABLE, (row.name for row in rows)),
             Column(say.VERDICT, {}, lambda k: say.VERDICTS[rows[k].verdict], "text"),
-            Column.text("verdict", None, (one.verdict for one in rows)),
-            Column(None, {"sensitive": [one.sensitive for one in rows]}, str),
-            Column.numbers("prior_sensitivity", say.PRIOR_POWER, [one.prior_sensitivity for one in rows], spec=".3f"),
+            Column.text("verdict", None, (row.verdict for row in rows)),
+            Column(None, {"sensitive": [row.sensitive for row in rows]}, str),
+            Column.numbers("prior_sensitivity", say.PRIOR_POWER, [row.prior_sensitivity for row in rows], spec=".3f"),
             Column.numbers(
-                "likelihood_sensitivity", say.LIKELIHOOD_POWER, [one.likelihood_sensitivity for one in rows], spec=".3f"
+                "likelihood_sensitivity", say.LIKELIHOOD_POWER, [row.likelihood_sensitivity for row in rows], spec=".3f"
             ),
-            Column.numbers("distance", say.DISTANCE, [one.distance for one in rows], spec=".2f"),
-            Column.numbers("shift", say.SHIFT_HEADING, [one.shift for one in rows], spec="+z.2f"),
-            Column.numbers("mcse", tables.MCSE, [one.mcse for one in rows], spec=".2f"),
-            Column.text("alternative", None, (one.alternative or "" for one in rows)),
-            Column.text("prior", say.AT_FAULT, (one.prior or "" for one in rows)),
+            Column.numbers("distance", say.DISTANCE, [row.distance for row in rows], spec=".2f"),
+            Column.numbers("shift", say.SHIFT_HEADING, [row.shift for row in rows], spec="+z.2f"),
+            Column.numbers("mcse", tables.MCSE, [row.mcse for row in rows], spec=".2f"),
+            Column.text("alternative", None, (row.alternative or "" for row in rows)),
+            Column.text("prior", say.AT_FAULT, (row.prior or "" for row in rows)),
         ]
 
     def _estimate_columns(self) -> list[Column]:
         posterior, answers = self.analysis.study.posterior, self.answers
         elements = [
-            one
+            element
             for variable, index in map(posterior.resolve, self.names)
-            for one in variable.element_names(index, labelled=True)
+            for element in variable.element_names(index, labelled=True)
         ]
         blocks = [
-            np.array([np.reshape([*one.estimates(name, self.prob)], (len(Estimates._fields), -1)) for one in answers])
+            np.array([np.reshape([*answer.estimates(name, self.prob)], (len(Estimates._fields), -1)) for answer in answers])
             for name in self.names
         ]
         found = Estimates(*np.concatenate(blocks, axis=2).transpose(1, 2, 0).reshape(len(Estimates._fields), -1))
         rows = answers * len(elements)
-        is_exact = np.array([not one.posterior.is_markov and one.weights is None for one in rows]) & (found.mcse == 0)
+        is_exact = np.array([not row.posterior.is_markov and row.weights is None for row in rows]) & (found.mcse == 0)
         error = np.fmin(found.sd, found.high - found.low) * np.where(is_exact, _EXACT_ERROR, 10 * _EXACT_ERROR)
         return [
             Column.text("variable", tables.VARIABLE, (name for name in elements for _ in answers)),
-            Column.text("prior", say.PRIOR, (one.label for one in rows)),
-            Column.numbers("value", None, [math.nan if one.value is None else one.value for one in rows]),
+            Column.text("prior", say.PRIOR, (row.label for row in rows)),
+            Column.numbers("value", None, [math.nan if row.value is None else row.value for row in rows]),
             Column.numbers("mean", tables.MEAN, found.mean, error),
             Column.numbers("sd", tables.SD, found.sd, error),
             Column.intervals("eti", tables.ETI(percent=100 * self.prob), [(found.low, found.high)], error),
             Column.numbers("shift", say.SHIFT_HEADING, found.shift, spec="+z.2f"),
             Column.numbers("mcse", tables.MCSE, found.mcse, spec=".3f"),
             Column(say.METHOD, {}, lambda k: say.METHODS.get(rows[k].method, rows[k].method), "text"),
-            Column.text("method", None, (one.method for one in rows)),
-            Column.numbers("pareto_k", None, [one.pareto_k for one in rows]),
+            Column.text("method", None, (row.method for row in rows)),
+            Column.numbers("pareto_k", None, [row.pareto_k for row in rows]),
         ]
 
     def _notes(self) -> Iterator[str]:
         analysis, study = self.analysis, self.analysis.study
         yield from study.notes
         if analysis.is_named:
-            for one in map(analysis.verdict, self.names):
-                plain = say.VERDICT_OF(name=one.name, verdict=say.VERDICTS[one.verdict])
-                yield say.SENSITIVE_TO(name=one.name, prior=one.prior) if one.prior else plain
+            for verdict in map(analysis.verdict, self.names):
+                plain = say.VERDICT_OF(name=verdict.name, verdict=say.VERDICTS[verdict.verdict])
+                yield say.SENSITIVE_TO(name=verdict.name, prior=verdict.prior) if verdict.prior else plain
             yield say.NAMED_RULE(distance=DISTANCE_LIMIT)
         else:
-            scaled = [one.statement for one in scaled_priors(study)]
+            scaled = [prior.statement for prior in scaled_priors(study)]
             yield say.SCALED(priors=joined(scaled)) if scaled else say.NOTHING_SCALED
-            if tried := [one.label for one in self.answers[1:] if not one.failure]:
+            if tried := [answer.label for answer in self.answers[1:] if not answer.failure]:
                 yield say.TRIED(priors=joined(tried))
             if untested := analysis.untested():
                 yield say.UNTESTED(priors=joined(untested))
-            if latents := [one.name for one in study.roles.latents]:
+            if latents := [latent.name for latent in study.roles.latents]:
                 yield say.LATENTS_KEPT(names=", ".join(latents))
             yield say.RULE(power=POWER_LIMIT, distance=DISTANCE_LIMIT)
-        if any(one.verdict == UNCLEAR for one in self.verdicts):
+        if any(verdict.verdict == UNCLEAR for verdict in self.verdicts):
             yield say.UNCLEAR_RULE
         if not analysis.is_named and study.base.is_trusted:
             yield from self._failures()
@@ -139,25 +139,25 @@ class Sensitivity(Table):
             yield from _conclusion(self.conclusion, self.answers)
 
     def _failures(self) -> Iterator[str]:
-        for one in self.answers[1:]:
-            if not one.is_trusted:
-                yield say.FAILED(prior=one.label, reason=one.failure or say.REFIT_UNMIXED)
+        for answer in self.answers[1:]:
+            if not answer.is_trusted:
+                yield say.FAILED(prior=answer.label, reason=answer.failure or say.REFIT_UNMIXED)
 
     def _warnings(self) -> Iterator[str]:
         yield from self.analysis.study.warnings
         if self.analysis.is_named:
             yield from self._failures()
-            for one in self.answers[1:]:
-                if one.weights is None and not one.failure and one.posterior.is_markov:
-                    yield from (say.REFIT_WARNING(prior=one.label, text=text) for text in one.posterior.warnings)
+            for answer in self.answers[1:]:
+                if answer.weights is None and not answer.failure and answer.posterior.is_markov:
+                    yield from (say.REFIT_WARNING(prior=answer.label, text=text) for text in answer.posterior.warnings)
 
     def _facts(self) -> dict[str, Any]:
         facts: dict[str, Any] = {
             "verdicts": {name: self.analysis.verdict(name).verdict for name in self.names},
             "priors": [
-                {"prior": one.label, "method": one.method, "pareto_k": one.pareto_k, "failure": one.failure or None}
-                | ({"probability": one.probability, "mcse": one.probability_mcse} if self.conclusion else {})
-                for one in self.answers
+                {"prior": answer.label, "method": answer.method, "pareto_k": answer.pareto_k, "failure": answer.failure or None}
+                | ({"probability": answer.probability, "mcse": answer.probability_mcse} if self.conclusion else {})
+                for answer in self.answers
             ],
         }
         return facts | (
@@ -166,11 +166,11 @@ class Sensitivity(Table):
 
 
 def _conclusion(result: Conclusion, answers: Sequence[Answer]) -> Iterator[str]:
-    for one in (one for one in answers if not one.failure):
-        error = one.probability_mcse
-        value = f"{rounded(one.probability, error)} ± {error:.1g}" if error else f"{one.probability:.4g}"
+    for answer in (answer for answer in answers if not answer.failure):
+        error = answer.probability_mcse
+        value = f"{rounded(answer.probability, error)} ± {error:.1g}" if error else f"{answer.probability:.4g}"
         yield say.PROBABILITY(
-            condition=result.condition, value=value, prior=say.UNDER(prior=one.label) if one.base else say.OWN
+            condition=result.condition, value=value, prior=say.UNDER(prior=answer.label) if answer.base else say.OWN
         )
     for series, flips in result.sweeps.items():
         yield from (say.SWEEP_FLIPS(series=series, level=level, **at._asdict()) for level, at in flips.items() if at)

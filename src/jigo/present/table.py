@@ -73,10 +73,10 @@ class Table:
     def _fields(self) -> dict[str, list[Any]]:
         return {
             key: [translate(value, self.lang) for value in values]
-            if one.kind == "text"
+            if column.kind == "text"
             else np.asarray(values).tolist()
-            for one in self.columns
-            for key, values in one.fields.items()
+            for column in self.columns
+            for key, values in column.fields.items()
         }
 
     def to_dict(self) -> dict[str, list[Any]]:

@@ -47,7 +47,7 @@ class Canvas:
     def __init__(self, ax: Any, lang: str) -> None:
         self.lang = chosen_language(lang)
         self.given = None if ax is None else list(np.ravel(np.array(ax, dtype=object)))
-        if self.given is not None and not (self.given and all(isinstance(one, Axes) for one in self.given)):
+        if self.given is not None and not (self.given and all(isinstance(axes, Axes) for axes in self.given)):
             raise UsageError(say.BAD_AXES(value=ax))
         families = dict.fromkeys([*matplotlib.rcParams["font.family"], fallback_family()])
         self.font: dict[str, Any] = {"parse_math": False, "usetex": False, "fontfamily": list(families)}
@@ -134,7 +134,7 @@ class Canvas:
         """The figure is the user's, so the legend goes in the first panel, whose range grows to make room."""
         if not (labels or self._notes):
             return
-        ax, note = self.axes[0], "\n".join(textwrap.fill(one, 45 if one.isascii() else 24) for one in self._notes)
+        ax, note = self.axes[0], "\n".join(textwrap.fill(line, 45 if line.isascii() else 24) for line in self._notes)
         sizes: dict[str, Any] = {"fontsize": "small", "title_fontsize": "x-small", "labelspacing": 0.25}
         legend = ax.legend(handles, labels, title=note, loc="upper left", alignment="left", **sizes, **_LEGEND)
         for text in (*legend.get_texts(), legend.get_title()):
@@ -166,7 +166,11 @@ def draw_figure(
     draw: Callable[..., None], *arguments: Any, ax: Any = None, lang: str = "en", legend: bool = True, **options: Any
 ) -> Figure:
     """The figure of `draw(canvas, *arguments, **options)`."""
-    known = [one.name for one in inspect.signature(draw).parameters.values() if one.kind is one.KEYWORD_ONLY]
+    known = [
+        parameter.name
+        for parameter in inspect.signature(draw).parameters.values()
+        if parameter.kind is parameter.KEYWORD_ONLY
+    ]
     if unknown := [key for key in options if key not in known]:
         known += ["ax", "file", "lang", "legend"]
         hint = suggestion(unknown[0], known) or say.OPTIONS_ARE(names=listing(known, 20))

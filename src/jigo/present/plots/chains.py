@@ -72,7 +72,7 @@ def rank(canvas: Canvas, posterior: Posterior, names: Sequence[str]) -> None:
     axes = canvas.panels(Band(len(chosen), 3, 1.45 if len(chosen) > 1 else 2.1))
     for place, (ax, element) in enumerate(zip(axes, chosen, strict=True)):
         ranks = np.lexsort((ties, element.draws(posterior).ravel())).argsort().reshape(chains, length)
-        counts = np.array([np.histogram(one, edges)[0] for one in ranks])
+        counts = np.array([np.histogram(chain, edges)[0] for chain in ranks])
         for chain, heights in enumerate(counts):
             ax.stairs(heights, edges, baseline=None, color=SERIES[chain % len(SERIES)], linewidth=0.9)
         canvas.key(say.IF_MIXED, ax.axhline(length / bins, color=GREY, linewidth=0.7, linestyle=(0, (4, 2))))
@@ -88,7 +88,7 @@ def pairs(canvas: Canvas, posterior: Posterior, names: Sequence[str]) -> None:
     if (count := len(chosen)) < 2:
         raise NoAnswerError(say.NO_PAIRS)
     values = [element.draws(posterior).ravel() for element in chosen]
-    logs = [_wants_log(element, one) for element, one in zip(chosen, values, strict=True)]
+    logs = [_wants_log(element, draws) for element, draws in zip(chosen, values, strict=True)]
     divergent = _divergent(posterior).ravel()
     if canvas.room(4) == 1:
         cells = {(1, 0): canvas.panels(Band(1))[0]}

@@ -166,8 +166,8 @@ def _eyes(canvas: Canvas, ax: Axes, panel: Sequence[Group], marks: Marks) -> Non
         regions, is_log = marks.regions(marginal), ax.get_xscale() == "log"
         shape = _density(marginal, marks, regions[0], is_log)
         for line in marks.decisions(marginal, is_log):
-            where = {"transform": ax.get_yaxis_transform(), "ha": "right", "in_layout": False}
-            ax.text(0.99, row + 0.6, canvas.say(line), size=7, color=GREY, **where, **canvas.font)
+            text = ax.text(0.99, row + 0.6, canvas.say(line), size=7, color=GREY, ha="right", **canvas.font)
+            text.set(transform=ax.get_yaxis_transform(), in_layout=False)
         slab(ax, shape, regions, row, 0.8 / (shape.y.max(initial=0) or 1))
         marks.draw(ax, marginal, row, regions)
     _name_rows(canvas, ax, panel, rows)

@@ -59,7 +59,7 @@ def plot_family(family: Family, kind: str | None, lang: str, **options: Any) -> 
     """By default the update, if θ is one or two numbers and the prior has a curve; else the estimates."""
     choose(kind, (*_ESTIMATES, "update", "steps"))
     family.posterior._require_proper()
-    if kind is None and family.count and not any(one.shape for one in family.marginals().values()):
+    if kind is None and family.count and not any(marginal.shape for marginal in family.marginals().values()):
         has_curve = isinstance(family.prior, Marginal) or np.all(family.prior.proper)
         kind = (
             "update"

@@ -36,7 +36,7 @@ class Marks:
         rope: Sequence[float] | None = None,
     ) -> None:
         probs = list(prob) if isinstance(prob, list | tuple | np.ndarray) else [prob]
-        self.probs = sorted({check_mass(one) for one in probs}, reverse=True)
+        self.probs = sorted({check_mass(mass) for mass in probs}, reverse=True)
         if not 0 < len(self.probs) <= 4 or self.probs[0] == 1:
             raise UsageError(say.BAD_PROBS(value=prob))
         if len(probs) == 1 and np.ndim(prob) == 0 and self.probs[0] > 0.5:
@@ -123,7 +123,7 @@ def slab(ax: Axes, shape: Curve, regions: Sequence[np.ndarray], base: Any, scale
     if shape.width == 0:
         ax.vlines(x, base, y, color=BLUE, linewidth=1.2)
     elif shape.width:
-        depth = sum(((x >= one[:, :1]) & (x <= one[:, 1:])).any(axis=0) for one in regions)
+        depth = sum(((x >= region[:, :1]) & (x <= region[:, 1:])).any(axis=0) for region in regions)
         colours = [tints[level] for level in np.ravel(depth)]
         ax.bar(x, y - base, 0.85 * shape.width, base, color=colours, edgecolor=BLUE, linewidth=0.4)
         ax.xaxis.set_major_locator(Spaced(integer=True))

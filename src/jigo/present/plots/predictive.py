@@ -70,8 +70,12 @@ def _some(values: np.ndarray, most: int) -> np.ndarray:
 
 def _range(outcome: Outcome) -> Span:
     parts = [_some(_some(outcome.simulated, _SETS).T, _MOST_CELLS // 10), outcome.observed]
-    finite = [one[np.isfinite(one)] for one in parts if one is not None]
-    spans = [span(Draws(_some(one, _MOST_CELLS)), 0.99 if one is not finite[0] else 0.95) for one in finite if len(one)]
+    finite = [values[np.isfinite(values)] for values in parts if values is not None]
+    spans = [
+        span(Draws(_some(values, _MOST_CELLS)), 0.99 if values is not finite[0] else 0.95)
+        for values in finite
+        if len(values)
+    ]
     return joined(spans) if spans and len(finite[0]) else (np.nan, np.nan)
 
 
@@ -79,7 +83,7 @@ def _curves(canvas: Canvas, ax: Axes, outcome: Outcome, ends: Span, what: str, i
     margin = (ends[1] - ends[0]) / 30 or 0.5
     edges = np.linspace(ends[0] - margin, ends[1] + margin, _BINS + 1)
     sets = [*_some(outcome.simulated, _SETS), *([] if outcome.observed is None else [outcome.observed])]
-    shares = np.array([np.diff(np.sort(one).searchsorted(edges), prepend=0) / len(one) for one in sets])
+    shares = np.array([np.diff(np.sort(values).searchsorted(edges), prepend=0) / len(values) for values in sets])
     x, curves = edges, shares.cumsum(axis=1)
     if is_smooth:
         x, curves = smoothed(edges, shares[:, 1:], len(sets[0]), outcome.integer)
@@ -120,7 +124,7 @@ def _bars(canvas: Canvas, ax: Axes, outcome: Outcome, ends: Span, what: str) -> 
     def counts(values: np.ndarray) -> np.ndarray:
         return np.histogram(values, len(x), (edges[0], edges[-1]))[0]
 
-    _spread(canvas, ax, x, np.array([counts(one) for one in _some(outcome.simulated, 500)]), what, 0.7 * width)
+    _spread(canvas, ax, x, np.array([counts(values) for values in _some(outcome.simulated, 500)]), what, 0.7 * width)
     if outcome.observed is not None:
         _observed(canvas, ax, x, counts(outcome.observed))
     ax.xaxis.set_major_locator(Spaced(integer=True))

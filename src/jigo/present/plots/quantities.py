@@ -83,7 +83,8 @@ class Group:
         """For its first and last axes: their lengths in the variable that it is part of, and its places along them."""
         variable, positions = self.variable, self.variable.positions(self.index).reshape(self.shape)
         while isinstance(variable, Selection):
-            variable, positions = variable.source, variable.chosen.ravel()[positions]
+            positions = variable.chosen.ravel()[positions]
+            variable = variable.source
         found = []
         for line in (positions.reshape(len(positions), -1)[:, 0], positions.reshape(-1, self.shape[-1])[0]):
             indices = np.unravel_index(line, variable.shape)

@@ -34,8 +34,8 @@ def draw(
 ) -> None:
     """By default a sweep if there is one, and else an overlay. `priors` adds thin lines, as a lone panel has."""
     choose(kind, SENSITIVITY_KINDS)
-    own, others = result.answers[0], [one for one in result.answers[1:] if not one.failure]
-    swept = [one for one in result.answers[1:] if one.value is not None]
+    own, others = result.answers[0], [answer for answer in result.answers[1:] if not answer.failure]
+    swept = [answer for answer in result.answers[1:] if answer.value is not None]
     if kind == "conclusion":
         if result.conclusion is None:
             raise NoAnswerError(say.NO_CONCLUSION)
@@ -54,7 +54,7 @@ def draw(
         if swept:
             kept = np.linspace(0, len(others) - 1, MOST_OTHERS).round().astype(int)
         else:
-            moves = [max(np.nan_to_num(one.distance(each.title)[0]).max() for each in chosen) for one in others]
+            moves = [max(np.nan_to_num(answer.distance(each.title)[0]).max() for each in chosen) for answer in others]
             kept = np.sort(np.argsort(moves, kind="stable")[-MOST_OTHERS:])
         others = [others[place] for place in kept]
     _overlay(canvas, chosen, [own, *others], len(chosen) == 1 if priors is None else priors)
@@ -66,7 +66,7 @@ def _most_affected(canvas: Canvas, result: Sensitivity, names: Sequence[str]) ->
     for name in names or result.names:
         variable, index = posterior.resolve(name)
         verdict, shape = result.analysis.verdict(name), variable.shape[len(index) :]
-        moves = np.nan_to_num([one.distance for one in verdict.elements or [verdict]][: math.prod(shape)])
+        moves = np.nan_to_num([element.distance for element in verdict.elements or [verdict]][: math.prod(shape)])
         turns = np.argsort(np.argsort(-moves, kind="stable"))
         found += [(turns[k], -moves[k], Element(variable, index + rest)) for k, rest in enumerate(np.ndindex(shape))]
     if not found:
@@ -129,7 +129,7 @@ def _sweep(canvas: Canvas, chosen: Sequence[Element], own: Answer, swept: Sequen
         for place, (label, answers) in enumerate(series.items()):
             x, colour = [answer.value or 0 for answer in answers], SERIES[place % len(SERIES)]
             found = [answer.estimates(element.title, prob) for answer in answers]
-            mean, low, high = np.array([(one.mean, one.low, one.high) for one in found], float).T
+            mean, low, high = np.array([(estimate.mean, estimate.low, estimate.high) for estimate in found], float).T
             area = ax.fill_between(x, low, high, color=colour, alpha=0.18, linewidth=0)
             (line,) = ax.plot(x, mean, "o-", color=colour, linewidth=1.2, markersize=2.5, gid="mean")
             canvas.key(say.POINTS["mean"] if len(series) == 1 else label, line)

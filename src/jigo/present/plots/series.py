@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 import numpy as np
+from matplotlib.artist import setp
 from matplotlib.axes import Axes
 from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 from matplotlib.lines import Line2D
@@ -78,8 +79,9 @@ def draw_series(canvas: Canvas, ax: Axes, group: Group, x: Abscissa, marks: Mark
     elif x.ticks:
         step = -(-len(x.ticks) // _MOST_TICKS)
         labels = [canvas.say(tick, 14) for tick in x.ticks[::step]]
-        slant = {"rotation": 40, "ha": "right", "rotation_mode": "anchor"} if max(map(len, labels)) > 4 else {}
-        ax.set_xticks(x.values[::step], labels, **slant, **canvas.font)
+        ax.set_xticks(x.values[::step], labels, **canvas.font)
+        if max(map(len, labels)) > 4:
+            setp(ax.get_xticklabels(), rotation=40, ha="right", rotation_mode="anchor")
     elif (places == places.round()).all():
         ax.xaxis.set_major_locator(Spaced(integer=True))
     title = say.LOG_SCALE(name=group.title) if is_log else group.title

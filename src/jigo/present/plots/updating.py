@@ -36,18 +36,18 @@ class Update(NamedTuple):
 
 def update(canvas: Canvas, updates: Sequence[Update]) -> None:
     axes = canvas.panels(Band(len(updates), 3, 1.65 if len(updates) > 1 else 2.3))
-    for ax, one in zip(axes, updates, strict=True):
-        canvas.label(ax, x=one.title, y=say.DENSITY if ax is axes[0] else "")
-        if not is_constant(ends := span(one.posterior)) and np.isfinite(ends[0]):
-            _update(canvas, ax, one, ends)
+    for ax, quantity in zip(axes, updates, strict=True):
+        canvas.label(ax, x=quantity.title, y=say.DENSITY if ax is axes[0] else "")
+        if not is_constant(ends := span(quantity.posterior)) and np.isfinite(ends[0]):
+            _update(canvas, ax, quantity, ends)
 
 
-def _log_likelihood(one: Update, x: np.ndarray) -> np.ndarray:
-    if one.likelihood:
-        return one.likelihood(x)
+def _log_likelihood(quantity: Update, x: np.ndarray) -> np.ndarray:
+    if quantity.likelihood:
+        return quantity.likelihood(x)
     # The ratio is known only as far out as the posterior is.
-    low, high = one.posterior.eti({"draws": 0.98, "grid": 1 - 1e-9}.get(one.posterior.kind, 1))
-    return np.where((x >= low) & (x <= high), one.posterior.logpdf(x) - one.prior(x), np.nan)
+    low, high = quantity.posterior.eti({"draws": 0.98, "grid": 1 - 1e-9}.get(quantity.posterior.kind, 1))
+    return np.where((x >= low) & (x <= high), quantity.posterior.logpdf(x) - quantity.prior(x), np.nan)
 
 
 def _bulk(x: np.ndarray, logs: np.ndarray) -> Span:
@@ -56,21 +56,29 @@ def _bulk(x: np.ndarray, logs: np.ndarray) -> Span:
     return (high.min(), high.max()) if len(high) else (np.nan, np.nan)
 
 
-def _update(canvas: Canvas, ax: Axes, one: Update, ends: Span) -> None:
-    (bottom, top), reach = one.posterior.support(), _REACH * (ends[1] - ends[0])
+def _update(canvas: Canvas, ax: Axes, quantity: Update, ends: Span) -> None:
+    (bottom, top), reach = quantity.posterior.support(), _REACH * (ends[1] - ends[0])
     wide = grid((max(ends[0] - reach, bottom), min(ends[1] + reach, top)))
     # A curve that is still high at both far ends has no bulk to show, and would only squeeze the others.
-    bulks = [_bulk(wide, logs) for logs in (one.prior(wide), _log_likelihood(one, wide))]
+    bulks = [_bulk(wide, logs) for logs in (quantity.prior(wide), _log_likelihood(quantity, wide))]
     open_ends = [wide[0] if wide[0] > bottom else -np.inf, wide[-1] if wide[-1] < top else np.inf]
     bulks = [(low, high) for low, high in bulks if low > open_ends[0] or high < open_ends[1]]
-    x = grid(joined([(max(ends[0] - reach / 10, bottom), min(ends[1] + reach / 10, top)), *bulks]), [one.posterior])
-    posterior, prior = capped(x, one.posterior.pdf(x)), one.prior(x)
-    heights = capped(x, np.exp(prior)) if one.is_proper else _scaled(x, prior, posterior.max() / 4)
-    likelihood = _scaled(x, _log_likelihood(one, x), posterior.max())
+    x = grid(
+        joined([(max(ends[0] - reach / 10, bottom), min(ends[1] + reach / 10, top)), *bulks]), [quantity.posterior]
+    )
+    posterior, prior = capped(x, quantity.posterior.pdf(x)), quantity.prior(x)
+    heights = capped(x, np.exp(prior)) if quantity.is_proper else _scaled(x, prior, posterior.max() / 4)
+    likelihood = _scaled(x, _log_likelihood(quantity, x), posterior.max())
     ax.fill_between(x, posterior, color=PALE, linewidth=0)
     for gid, label, y, colour, dashes in (
-        ("prior", say.PRIOR if one.is_proper else say.IMPROPER_PRIOR, heights, GREY, DASHES[1]),
-        ("likelihood", say.LIKELIHOOD if one.is_alone else say.INTEGRATED_LIKELIHOOD, likelihood, ORANGE, DASHES[2]),
+        ("prior", say.PRIOR if quantity.is_proper else say.IMPROPER_PRIOR, heights, GREY, DASHES[1]),
+        (
+            "likelihood",
+            say.LIKELIHOOD if quantity.is_alone else say.INTEGRATED_LIKELIHOOD,
+            likelihood,
+            ORANGE,
+            DASHES[2],
+        ),
         ("posterior", say.POSTERIOR, posterior, BLUE, DASHES[0]),
     ):
         order = 2 if gid == "posterior" else 3
@@ -104,9 +112,9 @@ def steps(
     """A half-eye for each step, on one scale. None stands for a step with no proper distribution."""
     axes, rows = canvas.panels(Band(len(quantities), 3, 0.6 + 0.36 * len(labels))), -np.arange(len(labels))
     for ax, (title, marginals) in zip(axes, quantities, strict=True):
-        spans = [span(one, marks.probs[0]) for one in marginals if one is not None] or [(0, 1)]
+        spans = [span(marginal, marks.probs[0]) for marginal in marginals if marginal is not None] or [(0, 1)]
         widest = _WIDEST_STEP * (spans[-1][1] - spans[-1][0])
-        ends = joined([spans[-1], *(one for one in spans if one[1] - one[0] <= widest)])
+        ends = joined([spans[-1], *(extent for extent in spans if extent[1] - extent[0] <= widest)])
         for row, marginal in zip(rows, marginals, strict=True):
             if marginal is None:
                 where: dict[str, Any] = {"transform": ax.get_yaxis_transform(), "ha": "center", "va": "bottom"}

@@ -14,15 +14,21 @@ from jigo.present.table import Table
 
 def by_variable(posterior: Posterior) -> Table:
     """The worst value among each variable's elements."""
-    variables = [one for one in posterior.diagnosed if one.size]
-    found = [posterior.convergence(one.name) for one in variables]
+    variables = [variable for variable in posterior.diagnosed if variable.size]
+    found = [posterior.convergence(variable.name) for variable in variables]
     return Table(
         [
-            Column.text("variable", VARIABLE, (one.name for one in variables)),
-            Column.numbers("elements", say.ELEMENTS, [one.size for one in variables], spec=",.0f"),
-            Column.numbers("rhat", say.WORST_RHAT, [np.fmax.reduce(one.rhat, None) for one in found], spec=".3f"),
-            Column.numbers("bulk", say.WORST_BULK, [np.fmin.reduce(one.ess_bulk, None) for one in found], spec=",.0f"),
-            Column.numbers("tail", say.WORST_TAIL, [np.fmin.reduce(one.ess_tail, None) for one in found], spec=",.0f"),
+            Column.text("variable", VARIABLE, (variable.name for variable in variables)),
+            Column.numbers("elements", say.ELEMENTS, [variable.size for variable in variables], spec=",.0f"),
+            Column.numbers(
+                "rhat", say.WORST_RHAT, [np.fmax.reduce(figures.rhat, None) for figures in found], spec=".3f"
+            ),
+            Column.numbers(
+                "bulk", say.WORST_BULK, [np.fmin.reduce(figures.ess_bulk, None) for figures in found], spec=",.0f"
+            ),
+            Column.numbers(
+                "tail", say.WORST_TAIL, [np.fmin.reduce(figures.ess_tail, None) for figures in found], spec=",.0f"
+            ),
         ]
     )
 
@@ -50,5 +56,5 @@ def by_block(posterior: Posterior) -> Table | None:
     if not (blocks := posterior.details.get("blocks")):
         return None
     heading = say.UPDATED_BY if posterior.is_markov else say.FAMILY
-    names = Column.text("parameters", say.PARAMETERS, (", ".join(one["parameters"]) for one in blocks))
-    return Table([names, Column.text("family", heading, (one.get("family") or say.SLICE for one in blocks))])
+    names = Column.text("parameters", say.PARAMETERS, (", ".join(block["parameters"]) for block in blocks))
+    return Table([names, Column.text("family", heading, (block.get("family") or say.SLICE for block in blocks))])

@@ -56,14 +56,18 @@ def model(density: Density, roles: Roles) -> Iterator[str]:
 
 
 def priors(density: Density, roles: Roles) -> list[str]:
-    outputs = {one.declaration: one for one in density.parameters}
+    outputs = {output.declaration: output for output in density.parameters}
 
     found = [
-        _bounded(statement(one.term), {part.variable for part in one.subjects} & outputs.keys(), one.term.family)
-        for one in roles.verdicts
-        if one.role is Role.PRIOR and not one.partner
+        _bounded(
+            statement(verdict.term), {part.variable for part in verdict.subjects} & outputs.keys(), verdict.term.family
+        )
+        for verdict in roles.verdicts
+        if verdict.role is Role.PRIOR and not verdict.partner
     ]
-    found += [_bounded(say.FLAT(name=one.name), [one], None) for one in roles.flat if outputs[one].size]
+    found += [
+        _bounded(say.FLAT(name=variable.name), [variable], None) for variable in roles.flat if outputs[variable].size
+    ]
     return list(dict.fromkeys(found))
 
 
@@ -92,7 +96,7 @@ def method(posterior: Posterior, dim: int) -> Iterator[Text]:
         table = by_variable(posterior)
         if math.isfinite(rhat := np.fmax.reduce(table["rhat"], initial=-np.inf)):
             yield say.CONVERGENCE(rhat=rhat, bulk=np.fmin.reduce(table["bulk"]), tail=np.fmin.reduce(table["tail"]))
-    elif not all(posterior.is_exact(one).all() for one in posterior.variables.values()):
+    elif not all(posterior.is_exact(variable).all() for variable in posterior.variables.values()):
         yield (say.PARTLY_INDEPENDENT if posterior.exact else say.INDEPENDENT)(**sizes)
     if posterior.stats.divergent is not None:
         count = int(np.count_nonzero(posterior.stats.divergent))
@@ -107,7 +111,7 @@ def method(posterior: Posterior, dim: int) -> Iterator[Text]:
 
 def sensitivity(result: Sensitivity) -> Iterator[Text]:
     analysis = result.analysis
-    is_compared = any(not one.failure for one in result.answers[1:])
+    is_compared = any(not answer.failure for answer in result.answers[1:])
     is_scaled = not analysis.is_named and bool(scaled_priors(analysis.study))
     if not (is_compared or is_scaled):
         return
