@@ -130,7 +130,8 @@ LONG_SUM = Text(
 NOT_CONTINUOUS = Text(
     "Only a continuous distribution can be transformed. For counts or draws, transform the draws, or name the "
     "expression itself, as in fit['exp(b)'].",
-    "変換できるのは連続分布だけです。度数や標本の場合は、標本を変換するか、fit['exp(b)'] のように式を指定してください。",
+    "変換できるのは連続分布だけです。度数や標本の場合は、標本を変換するか、"
+    "fit['exp(b)'] のように式を指定してください。",
 )
 NO_FUNCTION = Text(
     "The function must be an exponent or one of {known}, not {value!r:.60}.",

@@ -46,7 +46,9 @@ class Sensitivity(Table):
     @cached_property
     def verdicts(self) -> list[Verdict]:
         """One for each element of the variables shown."""
-        return [element for verdict in map(self.analysis.verdict, self.names) for element in verdict.elements or [verdict]]
+        return [
+            element for verdict in map(self.analysis.verdict, self.names) for element in verdict.elements or [verdict]
+        ]
 
     def estimates(self) -> Table:
         """Each element's estimate and interval under each prior."""
@@ -92,7 +94,9 @@ class Sensitivity(Table):
             for element in variable.element_names(index, labelled=True)
         ]
         blocks = [
-            np.array([np.reshape([*answer.estimates(name, self.prob)], (len(Estimates._fields), -1)) for answer in answers])
+            np.array(
+                [np.reshape([*answer.estimates(name, self.prob)], (len(Estimates._fields), -1)) for answer in answers]
+            )
             for name in self.names
         ]
         found = Estimates(*np.concatenate(blocks, axis=2).transpose(1, 2, 0).reshape(len(Estimates._fields), -1))
@@ -155,7 +159,12 @@ class Sensitivity(Table):
         facts: dict[str, Any] = {
             "verdicts": {name: self.analysis.verdict(name).verdict for name in self.names},
             "priors": [
-                {"prior": answer.label, "method": answer.method, "pareto_k": answer.pareto_k, "failure": answer.failure or None}
+                {
+                    "prior": answer.label,
+                    "method": answer.method,
+                    "pareto_k": answer.pareto_k,
+                    "failure": answer.failure or None,
+                }
                 | ({"probability": answer.probability, "mcse": answer.probability_mcse} if self.conclusion else {})
                 for answer in self.answers
             ],
