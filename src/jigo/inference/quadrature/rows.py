@@ -8,7 +8,7 @@ import numpy as np
 from numpy.polynomial import chebyshev
 
 from jigo.inference.optimise.scan import MANY, local_maxima
-from jigo.marginals.panels import AREAS, DEGREE, NODES, TO_SERIES
+from jigo.marginals.subdivision import AREAS, TO_SERIES, Spans, subdivide, truncation_error
 
 LogDensity = Callable[[np.ndarray, np.ndarray], np.ndarray]  # of lines' indices and positions, which broadcast
 # The offset keeps the scan off round numbers, where a density may have a pole.
@@ -150,18 +150,16 @@ class Rows:
     def _refine(self, line: np.ndarray, low: np.ndarray, high: np.ndarray) -> tuple[np.ndarray, ...]:
         """Split panels until the last terms of each one's series are negligible, or are only rounding noise."""
         allowed = self.tolerance + 1e-14 * (np.abs(self.logs) + np.abs(self.peak) / self.width)
-        finished = [(line[:0], low[:0], high[:0], np.empty((0, DEGREE + 1)))]
-        while len(line):
-            half = (high - low) / 2
-            heights = self._height(line[:, None], (low + half)[:, None] + half[:, None] * NODES)
-            series = np.exp(heights.clip(max=600)) @ TO_SERIES
+
+        def fit(spans: Spans) -> tuple[np.ndarray, np.ndarray]:
+            line, half = spans.line, spans.half
+            series = np.exp(self._height(line[:, None], spans.nodes).clip(max=600)) @ TO_SERIES
             size = np.maximum(np.bincount(line, np.abs(series[:, 0]) * half)[line], 1)
-            done = ~(np.abs(series[:, -3:]).max(axis=1) * half > allowed[line] * size) | (half < 1e-13 * np.abs(low))
-            done |= np.bincount(line, ~done)[line] > _MOST_PANELS
-            finished.append((line[done], low[done], high[done], series[done]))
-            cuts = low[~done] + half[~done] * np.linspace(0, 2, 4)[:, None]
-            line, low, high = np.tile(line[~done], 3), cuts[:-1].ravel(), cuts[1:].ravel()
-        return tuple(np.concatenate(parts) for parts in zip(*finished, strict=True))
+            done = ~(truncation_error(series) * half > allowed[line] * size) | (half < 1e-13 * np.abs(spans.low))
+            return series, done | (np.bincount(line, ~done)[line] > _MOST_PANELS)
+
+        spans, series = subdivide(Spans(line, low, high), fit, parts=3)
+        return *spans, series
 
     def cdf(self, lines: np.ndarray, u: np.ndarray) -> np.ndarray:
         """The share of each line's mass that lies below its u."""

@@ -8,6 +8,8 @@ from statistics import NormalDist
 
 import numpy as np
 
+from jigo.marginals.draws import weighted_quantile
+
 LEVELS = np.array([0.1, 0.5, 0.9])
 _BATCHES = 40
 _BLOCK_VALUES = 2**16  # draws that are worked on together, and stay in the cache
@@ -86,11 +88,11 @@ class Columns:
         return np.take_along_axis(self.values.T, self.order, axis=1)
 
     def quantiles(self, probabilities: np.ndarray, weights: np.ndarray | None = None) -> np.ndarray:
-        """A row for each probability. Each draw stands at the middle of its own weight."""
+        """A row for each probability."""
         count, found = len(self.values), np.empty((len(probabilities), self.values.shape[1]))
         for column, (order, values) in enumerate(zip(self.order, self.sorted, strict=True)):
             own = np.full(count, 1 / count) if weights is None else weights[order]
-            found[:, column] = np.interp(probabilities, np.cumsum(own) - own / 2, values)
+            found[:, column] = weighted_quantile(values, own, probabilities)
         return found
 
     def power_scaling_error(self, log_density: np.ndarray, chosen: np.ndarray) -> np.ndarray:
