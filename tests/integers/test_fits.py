@@ -4,7 +4,7 @@ import functools
 
 import numpy as np
 import pytest
-from scipy import special
+from scipy import special, stats
 
 import jigo
 
@@ -52,3 +52,133 @@ def test_coordinate_ascent_with_precision_matrices_and_a_proportion():
         distances = nu * np.einsum("ni,ij,nj->n", deviations, scale, deviations)
         logs.append(special.digamma(1 + weights.sum()) + (log_determinant - distances) / 2)
     assert r == pytest.approx(special.softmax(logs, axis=0).T, abs=1e-8)
+
+
+BAGS = """data { vector[3] red; int n; int k; } parameters { int<lower=1, upper=3> bag; }
+model { bag ~ categorical([0.5, 0.3, 0.2]'); k ~ binomial(n, red[bag]); } 
+generated quantities { real share = red[bag]; }"""
+CHANGE = """data { int T; array[T] int y; } parameters { real<lower=0> early, late; int<lower=1, upper=T> s; }
+model { early ~ gamma(2, 1); late ~ gamma(2, 1); for (t in 1:T) y[t] ~ poisson(t < s ? early : late); }"""
+COUNTS = np.array([4, 6, 3, 5, 2, 3, 1, 0, 2, 1])
+MIXTURE = """data { int N; vector[N] y; }
+parameters { simplex[2] w; vector[2] mu; array[N] int<lower=1, upper=2> z; }
+model { mu ~ normal(%s, 2); z ~ categorical(w); y ~ normal(mu[z], 1); }"""
+APART = np.random.default_rng(0).normal(np.repeat([-4, 4], [10, 20]), 1)
+
+
+def change_point_sums(y, kept=True):
+    """For each change point, the log of its prior probability times the marginal likelihood of the kept counts."""
+
+    def one_rate(rows):
+        counts = y[rows & kept]
+        shape = 2 + counts.sum()
+        return special.gammaln(shape) - shape * np.log(1 + len(counts)) - special.gammaln(counts + 1).sum()
+
+    t = np.arange(len(y))
+    return np.array([one_rate(t < s) + one_rate(t >= s) for s in t]) - np.log(len(y))
+
+
+def test_with_no_real_parameter_all_is_exact(tmp_path):
+    fit = model(BAGS).fit({"red": [0.2, 0.5, 0.7], "n": 5, "k": 3}, seed=1)
+    joint = [0.5, 0.3, 0.2] * stats.binom.pmf(3, 5, [0.2, 0.5, 0.7])
+    fit.save(tmp_path / "fit.nc")
+    for own in (fit, jigo.load(tmp_path / "fit.nc")):
+        assert own.method == "exact" and own["bag"].pmf([1, 2, 3]) == pytest.approx(joint / joint.sum())
+        assert own.prob("bag > 1") == pytest.approx(own.prob("share > 0.3")) == joint[1:].sum() / joint.sum()
+        assert own.log_evidence().value == pytest.approx(np.log(joint.sum()))
+    assert "bag ~ flat" in str(fit.sensitivity())
+    flat = fit.model.fit(fit.data, priors={"bag": "flat"})["bag"].pmf(1)
+    assert flat == pytest.approx(joint[0] / 0.5 / (joint / [0.5, 0.3, 0.2]).sum())
+
+
+def test_a_sum_that_does_not_factorise_is_listed_if_it_is_short():
+    fit = model("parameters { array[6] int<lower=0, upper=1> z; } model { 2 ~ normal(sum(z), 0.5); }").fit()
+    totals = special.softmax(stats.binom.logpmf(range(7), 6, 0.5) + stats.norm.logpdf(2, range(7), 0.5))
+    assert fit.method == "exact" and fit.prob("sum(z) == 3") == pytest.approx(totals[3])
+    assert fit["z"].mean() == pytest.approx([totals @ np.arange(7) / 6] * 6)
+
+
+@pytest.mark.parametrize("method", ["auto", "nuts", "gibbs"])
+def test_a_change_point_against_its_closed_form(method, tmp_path):
+    fit, sums = model(CHANGE).fit({"y": COUNTS}, method=method, seed=1), change_point_sums(COUNTS)
+    assert fit.method == method.replace("auto", "quadrature") and not fit.warnings
+    assert fit["s"].pmf(np.arange(1, 11)) == pytest.approx(special.softmax(sums), abs=0.015)
+    assert fit.log_evidence().value == pytest.approx(special.logsumexp(sums), abs=1e-6 if method == "auto" else 0.03)
+    fit.save(tmp_path / "fit.nc")
+    loaded = jigo.load(tmp_path / "fit.nc")
+    assert loaded["s"].mean() == fit["s"].mean() and np.array_equal(loaded.draws("s"), fit.draws("s"))
+
+
+def test_variable_selection_alternates_gibbs_steps_with_nuts():
+    code = """data { matrix[20, 3] X; vector[20] y; } parameters { vector[3] b; array[3] int<lower=0, upper=1> used; }
+    model { used ~ bernoulli(0.4); b ~ normal(0, 1); y ~ normal(X * (to_vector(used) .* b), 1); }"""
+    generator = np.random.default_rng(3)
+    x = generator.normal(size=(20, 3)) + generator.normal(size=(20, 1))
+    y, states = generator.normal(0.4 * x[:, 0]), np.array(list(np.ndindex(2, 2, 2)))
+    logs = [stats.multivariate_normal.logpdf(y, cov=np.eye(20) + x * used @ x.T) for used in states]
+    expected = special.softmax(logs + states.sum(axis=1) * np.log(0.4 / 0.6)) @ states
+    for method in ("nuts", "gibbs"):
+        fit = model(code).fit({"X": x, "y": y}, method=method, seed=1)
+        assert fit["used"].mean() == pytest.approx(expected, abs=0.04) and not fit.warnings
+    assert abs(fit.predict()["y"].mean() - y).max() > 0.5
+    for refused in (fit.mle, fit.model.plain_code, lambda: fit.model.fit(fit.data, method="laplace")):
+        with pytest.raises(jigo.JigoError, match="sampled"):
+            refused()
+
+
+def test_integers_that_cannot_move_are_diagnosed():
+    code = """parameters { real a; array[8] int<lower=0, upper=1> z; }
+    model { a ~ std_normal(); target += 20 * square(sum(z) - 4); }"""
+    assert any("R-hat" in warning and "z[" in warning for warning in model(code).fit(chains=8, seed=1).warnings)
+
+
+def test_a_sum_past_the_limit_is_not_attempted():
+    code = "parameters { int<lower=0, upper=2000000000> n; } model { n ~ poisson(1e6); }"
+    assert "limit is 100,000,000" in str(model(code).check())
+    count = model(code).fit(seed=1)["n"]
+    assert [count.mean() - 1e6, count.sd()] == pytest.approx([0, 1000], abs=100)
+
+
+def test_many_labels_are_drawn_only_when_asked_for():
+    y = np.tile(APART, 20)
+    fit = model(MIXTURE.replace("vector[2] mu", "ordered[2] mu") % 0).fit({"y": y}, seed=1)
+    assert "summed out" in str(fit) and np.array_equal(fit["z"].mode(), 1 + (y > 0))
+    assert callable(fit.posterior._draws["z"])
+    assert fit.mle()["mu"] == pytest.approx([y[y < 0].mean(), y[y > 0].mean()], abs=1e-3)
+    # Fitted rows keep their labels, and new rows draw their own.
+    assert np.array_equal(fit.predict(draws=50)["y"].mean() > 0, y > 0)
+    assert (fit.predict({"N": 2}).draws() > 0).mean() == pytest.approx(2 / 3, abs=0.03)
+
+
+def test_the_evidence_is_refused_if_chains_miss_the_relabelled_mode():
+    fit = model(MIXTURE % 0).fit({"y": APART}, method="gibbs", inits={"mu": [-4, 4]}, seed=1)
+    with pytest.raises(jigo.JigoError, match="swap labels"):
+        fit.log_evidence()
+
+
+def test_a_chain_with_no_first_statement_starts_uniformly():
+    code = """data { int T; vector[T] y; } parameters { array[T] int<lower=0, upper=1> z; }
+    model { for (t in 2:T) z[t] ~ bernoulli(z[t - 1] ? 0.9 : 0.3); y ~ normal(to_vector(z), 1); }"""
+    prior = model(code).prior({"T": 3}, seed=1)
+    assert prior.posterior.details["independent"] and prior["z"].mean() == pytest.approx([0.5, 0.6, 0.66], abs=0.03)
+    fit, moves = model(code).fit({"y": [0.2, 1.5]}, seed=1), np.array([[0.7, 0.3], [0.1, 0.9]])
+    joint = 0.5 * stats.norm.pdf(0.2, [[0], [1]]) * moves * stats.norm.pdf(1.5, [0, 1])
+    assert fit.log_evidence().value == pytest.approx(np.log(joint.sum()))
+    assert fit.prob("z[1] == z[2]") == pytest.approx(joint.trace() / joint.sum())
+    assert fit.forecast(1)["y"].mean() == pytest.approx(joint.sum(axis=0) @ moves[:, 1] / joint.sum(), abs=0.06)
+
+
+@pytest.mark.parametrize(
+    ("code", "message"),
+    [
+        ("parameters { int<lower=1> z; }", "needs both bounds"),
+        ("parameters { int<lower=1, upper=3> a; int<lower=a, upper=3> b; }", "only on data"),
+        ("parameters { tuple(int<lower=0, upper=1>, real) t; }", "member of a tuple"),
+        ("parameters { int<lower=1, upper=0> z; }", "no possible value"),
+        ("parameters { int<lower=1, upper=3> z; } model { 5 ~ binomial(z, 0.5); }", "impossible for every value"),
+        ("parameters { array[3] int<lower=0, upper=1> z; } model { for (t in 1:4) z[t] ~ bernoulli(0.5); }", "is 4"),
+    ],
+)
+def test_mistakes_are_named(code, message):
+    with pytest.raises(jigo.JigoError, match=message):
+        model(code).fit()

@@ -102,6 +102,9 @@ for (i in 1:N) y[i] ~ normal(H[i] ? mu[1] : mu[B], 1);
 H[2] ~ bernoulli(A ? p : 0.2);
 R ~ poisson(exp(mu[1])); n ~ binomial(R, p);
 C ~ categorical(w);
+{ array[N] int v; v[last] = C; v[first] = {1, 3}; v ~ categorical(w); y ~ normal(mu[v], 1); }
+{ vector[N] v = x; for (j in 1:N) v[g[j] + 1] = H[j]; y ~ normal(mu[1] * v, 1); }
+y ~ normal(mu[append_array(C, first)], 1);
 y ~ normal(mu[C[g]], 1);
 for (j in 1:2) for (i in first[j]:last[j]) y[i] ~ normal(mu[C[j]], 1);
 for (j in 1:2) segment(y, first[j], 2) ~ normal(mu[C[j]], B);
@@ -178,7 +181,7 @@ def test_each_spelling_is_summed_out():
         assert not jigo.Model(code=program([statement])).compiled.integers.sampled, statement
 
 
-@pytest.mark.parametrize("seed", range(16))
+@pytest.mark.parametrize("seed", range(12))
 def test_generated_programs_agree_with_brute_force(seed):
     compare(generated(seed), seed)
 

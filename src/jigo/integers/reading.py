@@ -13,11 +13,14 @@ from jigo.integers import algebra
 from jigo.integers.algebra import Affine, Names, affine, integer, operation, variable
 from jigo.integers.factors import Factor, Loop, NotSummable, Unknowns, as_read, by_cases
 from jigo.integers.partition import Partition, mentioned
+from jigo.integers.scattered import gathered
 from jigo.integers.support import within_support
 from jigo.library.types import INT, REAL, Type
 from jigo.syntax import tree
 from jigo.syntax.tree import Declaration, Expression, Node, Span
 from jigo.typecheck.scope import promoted
+
+_UNASSIGNED_INT = 1 - 2**31  # which is valid as no index and no count
 
 
 class Reader:
@@ -92,7 +95,7 @@ class Reader:
 
         def written(node: Expr, kind: Type | None = None) -> Expression:
             try:
-                return algebra.substitute(writer.value(node, kind), shifts)
+                return algebra.substitute(writer.value(gathered(self.graph.algebra, node), kind), shifts)
             except Inexpressible:
                 raise NotSummable(self._read_by(node), span) from None
 
@@ -183,7 +186,7 @@ class _Inliner(TreeWriter):
 
     def value(self, node: Expr, kind: Type | None = None) -> Expression:
         if node.op == "undefined" and node.type.is_scalar:
-            node = self.algebra.zero if node.type == INT else self.algebra.number(float("nan"))
+            node = self.algebra.number(_UNASSIGNED_INT if node.type == INT else float("nan"))
         if node.op in ("total", "array", "updated", "undefined") and node not in self.known:
             if any(part.stored for part in walk(node)):
                 raise Inexpressible(node.op)

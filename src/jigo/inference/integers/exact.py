@@ -19,7 +19,7 @@ from jigo.integers import algebra
 from jigo.integers.rewriting import sum_out
 from jigo.marginals.tabulated import Tabulated
 from jigo.messages import integers as say
-from jigo.messages.errors import NoAnswerError
+from jigo.messages.errors import DataError, NoAnswerError
 from jigo.model.compiled import CompiledModel
 from jigo.model.density import Density
 from jigo.posterior import GENERATED, Posterior
@@ -43,7 +43,7 @@ class Enumeration:
         points = lower + np.arange(counts.prod())[:, None] // strides % counts
         logs = density.log_densities(points)
         if not (is_possible := logs > -np.inf).any():
-            raise NoAnswerError(say.ALL_IMPOSSIBLE(cause=density.explain(points[0])))
+            raise DataError(say.ALL_IMPOSSIBLE(cause=density.explain(points[0])))
         self.points, logs = points[is_possible], logs[is_possible]
         self.log_normaliser = float(np.logaddexp.reduce(logs))
         self.weights = np.exp(logs - self.log_normaliser)
