@@ -41,6 +41,8 @@ STUDIES = {
     "gamma_rates": ("nuts", {"hours": [0.5, 1, 2, 2, 5, 10, 20, 50]}),
     "ratings": ("nuts", {"x": line(30)}),
     "mixture": ("nuts", {"N": 30}),
+    "labelled_mixture": ("nuts", {"N": 20}),
+    "hidden_markov": ("nuts", {"T": 20}),
     "groups": ("gibbs", {"g": GROUPS}),
     "failure_rates": ("gibbs", {"hours": [0.2, 0.5, 1, 2, 5, 20]}),
 }

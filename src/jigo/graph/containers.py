@@ -216,6 +216,14 @@ def _sequence_view(algebra: Binders, name: str, parts: Sequence[Expr], kind: Typ
             return moved(count, lambda i: algebra.add(i, algebra.subtract(algebra.shape(x)[0], count)))
         case "segment", [x, first, count]:
             return moved(count, lambda i: algebra.add(i, algebra.subtract(first, one)))
+        case "append_array", [x, y]:
+            first, *inner = algebra.shape(x)
+            return View(
+                (algebra.add(first, algebra.shape(y)[0]), *inner),
+                lambda i, *rest: algebra.choice(
+                    algebra.less(first, i), take(y, algebra.subtract(i, first), *rest), take(x, i, *rest)
+                ),
+            )
         case "reverse", [x]:
             return moved(algebra.shape(x)[0], lambda i: algebra.subtract(algebra.add(algebra.shape(x)[0], one), i))
         case "rep_vector" | "rep_row_vector" | "rep_array" | "rep_matrix", [x, *sizes] if (

@@ -17,6 +17,7 @@ from jigo.present.plots.abscissa import own_abscissa
 from jigo.present.plots.canvas import Band, Canvas
 from jigo.present.plots.curves import Curve, curve, is_constant, joined, span
 from jigo.present.plots.marks import Marks, Probabilities, is_logarithmic, name_rows, slab
+from jigo.present.plots.membership import few_values
 from jigo.present.plots.quantities import Group
 from jigo.present.plots.series import draw_series, explain_bands
 from jigo.present.plots.style import GREY
@@ -73,7 +74,8 @@ def estimates(
             (_eyes if kind == "halfeye" else _forest)(canvas, ax, panel, marks)
         marks.draw_guides(canvas, ax)
     if all(map(_is_series, panels)):
-        explain_bands(canvas, marks, is_posterior)
+        if not all(few_values(panel[0].marginal()) for panel in panels):
+            explain_bands(canvas, marks, is_posterior)
     else:
         marks.explain(canvas, is_posterior)
 
