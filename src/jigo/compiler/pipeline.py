@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Callable, Hashable, Mapping
-from typing import Any
+from typing import TypeVar
 
 import llvmlite
 
@@ -21,8 +21,11 @@ from jigo.compiler.runtime.native import Facts, Native, Prepared, Staged
 
 __all__ = ["Native", "Prepared", "Staged", "compile_cached", "compile_function", "compile_staged", "kept", "once"]
 
+Key = TypeVar("Key", bound=Hashable)
+Code = TypeVar("Code")
 
-def kept(results: dict[Any, Any], key: Hashable, compiling: Callable[[], Any]) -> Any:
+
+def kept(results: dict[Key, Code], key: Key, compiling: Callable[[], Code]) -> Code:
     """`results[key]`, compiled if it is missing: only once, even for threads that ask together."""
     if key not in results:
         with COMPILING:
@@ -31,12 +34,12 @@ def kept(results: dict[Any, Any], key: Hashable, compiling: Callable[[], Any]) -
     return results[key]
 
 
-def once(compiling: Callable[..., Any]) -> Callable[..., Any]:
+def once(compiling: Callable[..., Code]) -> Callable[..., Code]:
     """Keep a function's code for each tuple of its arguments."""
-    results: dict[tuple[Hashable, ...], Any] = {}
+    results: dict[tuple[Hashable, ...], Code] = {}
 
     @functools.wraps(compiling)
-    def cached(*arguments: Hashable) -> Any:
+    def cached(*arguments: Hashable) -> Code:
         return kept(results, arguments, lambda: compiling(*arguments))
 
     return cached

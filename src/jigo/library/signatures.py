@@ -177,11 +177,11 @@ def _fit(pattern: _Pattern, given: Type, variables: dict[str, Type]) -> Type | N
 
 
 def _elementwise(given: Sequence[Type], cell: str) -> Type | None:
-    containers = [one for one in given if not one.is_scalar]
+    containers = [kind for kind in given if not kind.is_scalar]
     if not containers:
         return Type(cell)
-    shape = next((one for one in containers if one.base != "int"), containers[0])
-    if any(one != shape and not (one.base == "int" and one.ndim == shape.ndim) for one in containers):
+    shape = next((kind for kind in containers if kind.base != "int"), containers[0])
+    if any(kind != shape and not (kind.base == "int" and kind.ndim == shape.ndim) for kind in containers):
         return None
     return array_of(INT, shape.ndim) if cell == "int" else shape.as_real
 
@@ -202,7 +202,7 @@ def _result(pattern: _Pattern, given: Sequence[Type], promoted: Sequence[Type], 
         case "elementwise":
             return _elementwise(given, pattern.value)
         case "draws":
-            return parts[0] if all(one.is_scalar for one in given) else array_of(parts[0])
+            return parts[0] if all(kind.is_scalar for kind in given) else array_of(parts[0])
     raise ValueError(f"A result cannot be a class of types ({pattern.kind}).")
 
 
@@ -223,8 +223,8 @@ def match_signature(signature: Signature, given: tuple[Type, ...]) -> Match | No
     # A second pass promotes the earlier uses of a type variable that a later use widened.
     for _ in range(2):
         promoted = []
-        for pattern, one in zip(patterns, given, strict=True):
-            if (fit := _fit(pattern, one, variables)) is None:
+        for pattern, kind in zip(patterns, given, strict=True):
+            if (fit := _fit(pattern, kind, variables)) is None:
                 return None
             promoted.append(fit)
         if not variables:

@@ -10,7 +10,7 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NoReturn
 
 from jigo.compiler.dsl import REAL, Buffer, Integer, Scalar, Status, allocate, check, loop, real
 from jigo.compiler.runtime.context import MOST_SLOTS
@@ -19,6 +19,7 @@ from jigo.messages import library as say
 SCALAR, VECTOR, ROW_VECTOR, MATRIX = "scalar", "vector", "row_vector", "matrix"
 _OWN_RANK = {SCALAR: 0, VECTOR: 1, ROW_VECTOR: 1, MATRIX: 2}
 Shape = tuple[Integer, ...]
+Index = Scalar | tuple[Scalar, ...]
 
 
 class Tensor:
@@ -43,7 +44,7 @@ class Tensor:
         """The number of scalars."""
         return math.prod(self.shape)
 
-    def __getitem__(self, index: Any) -> Any:
+    def __getitem__(self, index: Index) -> Any:
         """An element or, with fewer indices than dimensions, a view; one index into a matrix gives a row."""
         index = index if isinstance(index, tuple) else (index,)
         if len(index) == len(self.shape):
@@ -51,7 +52,7 @@ class Tensor:
         kind = ROW_VECTOR if len(index) > self.array_rank else self.kind
         return self.view(kind, self.shape[len(index) :], lambda *rest: (*index, *rest))
 
-    def __iter__(self) -> Any:
+    def __iter__(self) -> NoReturn:
         raise TypeError("Loop over range(x.shape[0]) instead.")
 
     def view(self, kind: str, shape: Sequence[Integer], locate: Callable[..., Shape]) -> Tensor:
@@ -65,11 +66,11 @@ class Tensor:
         """Run `body(*index)` for every element, in storage order."""
         each_index(self.kind, self.shape, body)
 
-    def parts(self) -> tuple[object, tuple[Any, ...]]:
+    def parts(self) -> tuple[object, tuple[object, ...]]:
         return self.kind, (packed(self).buffer, *self.shape)
 
     @classmethod
-    def from_parts(cls, fixed: Any, parts: tuple[Any, ...]) -> Packed:
+    def from_parts(cls, fixed: str, parts: tuple[Any, ...]) -> Packed:
         return Packed(fixed, parts[1:], parts[0])
 
 
@@ -84,9 +85,10 @@ class Stored(Tensor):
     def view(self, kind: str, shape: Sequence[Integer], locate: Callable[..., Shape]) -> Stored:
         return Stored(kind, shape, self.memory, lambda *index: self.position(*locate(*index)))
 
-    def __setitem__(self, index: Any, value: Any) -> None:
+    def __setitem__(self, index: Index, value: Tensor | Scalar) -> None:
         index = index if isinstance(index, tuple) else (index,)
         if len(index) == len(self.shape):
+            assert not isinstance(value, Tensor)
             self.memory[self.position(*index)] = value
         else:
             self[index].assign(value)
@@ -109,10 +111,10 @@ class Packed(Stored):
         self.strides = [strides[axis] for axis in range(len(shape))]
         super().__init__(kind, shape, self.buffer, self._position)
 
-    def _position(self, *index: Integer) -> Integer:
+    def _position(self, *index: Scalar) -> Scalar:
         return sum(i * stride for i, stride in zip(index, self.strides, strict=False))
 
-    def __getitem__(self, index: Any) -> Any:
+    def __getitem__(self, index: Index) -> Any:
         index = index if isinstance(index, tuple) else (index,)
         if len(index) < len(self.shape) and len(index) <= self.array_rank:
             return Packed(self.kind, self.shape[len(index) :], self.buffer.view(self._position(*index)))
@@ -126,15 +128,15 @@ class Record:
     fields: tuple[Any, ...]
     shape: Shape = ()
 
-    def __getitem__(self, index: Any) -> Record:
+    def __getitem__(self, index: Index) -> Record:
         index = index if isinstance(index, tuple) else (index,)
         return Record(tuple(field[index] for field in self.fields), self.shape[len(index) :])
 
-    def parts(self) -> tuple[object, tuple[Any, ...]]:
+    def parts(self) -> tuple[object, tuple[object, ...]]:
         return None, (self.fields, self.shape)
 
     @classmethod
-    def from_parts(cls, fixed: Any, parts: tuple[Any, ...]) -> Record:
+    def from_parts(cls, fixed: None, parts: tuple[Any, ...]) -> Record:
         return Record(*parts)
 
 

@@ -111,8 +111,8 @@ def total_promotion_cost(given: Sequence[Type], wanted: Sequence[Type]) -> int |
     if len(given) != len(wanted):
         return None
     total = 0
-    for one, other in zip(given, wanted, strict=True):
-        cost = promotion_cost(one, other)
+    for kind, other in zip(given, wanted, strict=True):
+        cost = promotion_cost(kind, other)
         if cost is None:
             return None
         total += cost
@@ -125,7 +125,7 @@ def common_type(first: Type, second: Type) -> Type | None:
         second.rank,
         len(second.elements),
     ):
-        members = [common_type(one, other) for one, other in zip(first.elements, second.elements, strict=True)]
+        members = [common_type(member, other) for member, other in zip(first.elements, second.elements, strict=True)]
         return None if None in members else Type("tuple", first.rank, tuple(m for m in members if m is not None))
     if promotion_cost(first, second) is not None:
         return second

@@ -7,6 +7,7 @@ from typing import Any, ClassVar
 
 from jigo.compiler.dsl import INT, INTS, REALS, Buffer, Cell, Integer, Scalar, at_site, trace
 from jigo.compiler.ir.nodes import Function
+from jigo.graph.term import Term
 from jigo.graph.usage import usage
 from jigo.library import transforms
 from jigo.library.tensor import VECTOR, Packed, Tensor, copy
@@ -56,7 +57,7 @@ class Entry(Blocks):
 
     differentiated: ClassVar[bool] = False
 
-    def __init__(self, program: Program, terms: Sequence[Any], layout: Table) -> None:
+    def __init__(self, program: Program, terms: Sequence[Term], layout: Table) -> None:
         super().__init__(terms)
         self.program, self.layout = program, layout
         self.skipped: Collection[int] = ()  # the indices of terms to leave out
@@ -70,7 +71,7 @@ class Entry(Blocks):
 
     @classmethod
     def trace(
-        cls, program: Program, terms: Sequence[Any], layout: Table, constants: Constants, options: Sequence[Hashable]
+        cls, program: Program, terms: Sequence[Term], layout: Table, constants: Constants, options: Sequence[Hashable]
     ) -> Function:
         def body(table: Buffer, inputs: Buffer, q: Buffer, gradient: Buffer, out: Buffer) -> None:
             entry = cls(program, terms, layout)
@@ -101,13 +102,13 @@ class Entry(Blocks):
             return super().size(node, slot)
         return self.evaluate(node)  # checked when the data was bound
 
-    def visit_term(self, term: Any, statement: tree.Statement) -> None:
+    def visit_term(self, term: Term, statement: tree.Statement) -> None:
         """A skipped term still runs where it has other effects: an assignment, or the terms of a function."""
         is_pure = isinstance(statement, tree.Tilde | tree.Increment) and not tree.holds_terms(statement)
         if not (is_pure and term.index in self.skipped):
             super().visit_term(term, statement)
 
-    def increment(self, term: Any, value: Scalar) -> None:
+    def increment(self, term: Term | None, value: Scalar) -> None:
         """Hook: a term adds a real to the target. The term is None for the Jacobian of the declared constraints."""
         if self.running:
             self.running.add(value)

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from jigo.compiler.dsl import Buffer, Integer, Objective, Scalar, branch, scale, to_int
+from jigo.graph.term import Term
 from jigo.graph.usage import usage
 from jigo.library import transforms
 from jigo.library.tensor import SCALAR, VECTOR, Packed, Tensor
@@ -23,12 +24,12 @@ class LogDensity(Entry):
         self.sums = [Objective(weight) for weight in self.weights]
         self.constrain(q)
         self.run_blocks("transformed parameters", "model")
-        totals = [one.total() for one in self.sums]
+        totals = [term_sum.total() for term_sum in self.sums]
         out[0] = sum(map(scale, self.weights, totals))
         for k, total in enumerate(totals):
             out[1 + k] = total
 
-    def increment(self, term: Any, value: Scalar) -> None:
+    def increment(self, term: Term | None, value: Scalar) -> None:
         position = -1 if term is None else term.index
         if position not in self.skipped:
             self.sums[position].add(value)

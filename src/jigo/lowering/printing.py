@@ -6,25 +6,25 @@ import ctypes
 import sys
 import threading
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 
-from jigo.compiler.dsl import INT, Buffer, Integer, Status, call_host, check, is_scalar, loop, string, type_of
+from jigo.compiler.dsl import INT, Buffer, Integer, Scalar, Status, call_host, check, is_scalar, loop, string, type_of
 from jigo.compiler.ir.nodes import MOST_FAILURE_VALUES, Site
 from jigo.compiler.runtime.context import Context, array_at
 from jigo.compiler.runtime.failures import encode_site, located_error
 from jigo.library.tensor import SCALAR, Record, Tensor, copy
 
+Printable = str | Scalar | Tensor | Record
 _STATUSES = {"reject": Status.REJECTED, "fatal_error": Status.FAULT}
 _line = threading.local()
 
 
-def message(kind: str, parts: Sequence[Any], site: Site) -> None:
+def message(kind: str, parts: Sequence[Printable], site: Site) -> None:
     """Print the texts and values on one line or, for the other kinds, fail with them."""
-    values = [part for part in parts if not isinstance(part, str)]
-    if kind != "print" and all(map(is_scalar, values)) and len(values) <= MOST_FAILURE_VALUES:
-        check(False, *parts, status=_STATUSES[kind])
+    plain = [part for part in parts if not isinstance(part, Tensor | Record)]
+    if kind != "print" and len(plain) == len(parts) and sum(map(is_scalar, plain)) <= MOST_FAILURE_VALUES:
+        check(False, *plain, status=_STATUSES[kind])
         return
     for part in parts:
         _write(part)
@@ -34,7 +34,7 @@ def message(kind: str, parts: Sequence[Any], site: Site) -> None:
         call_host(fail_with_line, _STATUSES[kind].value, Buffer(string(encode_site(site)).op, INT))
 
 
-def _write(part: Any) -> None:
+def _write(part: Printable) -> None:
     if isinstance(part, str):
         call_host(add_text, Buffer(string(part).op, INT))
     elif isinstance(part, Record) and part.shape:
@@ -70,7 +70,7 @@ def add_comma(context: Context, index: int) -> None:
 
 
 def add_numbers(context: Context, address: int, integer: int, *shape: int) -> None:
-    def show(item: Any) -> str:
+    def show(item: object) -> str:
         return f"[{','.join(map(show, item))}]" if isinstance(item, list) else str(item) if integer else f"{item:g}"
 
     _add(show(array_at(address, int(np.prod(shape)), np.int64 if integer else np.float64).reshape(shape).tolist()))

@@ -30,7 +30,10 @@ def as_routine(name: str, type: Type, inlined: Callable[..., Any]) -> Callable[.
 
 def blank(type: Type) -> Any:
     """A value of this type with no elements."""
-    parts = [unassigned(KINDS[one.base], [0] * one.ndim, INT if one.base == "int" else REAL) for one in _slots(type)]
+    parts = [
+        unassigned(KINDS[member.base], [0] * member.ndim, INT if member.base == "int" else REAL)
+        for member in _slots(type)
+    ]
     return assemble(type, parts)
 
 
@@ -56,8 +59,10 @@ def _pack(value: Any) -> Buffer:
 
 def _unpack(block: Buffer, type: Type) -> Any:
     parts = []
-    for one in _slots(type):
-        part = Packed(KINDS[one.base], [to_int(block[axis]) for axis in range(one.ndim)], block.view(one.ndim))
-        block = block.view(one.ndim + part.size)
-        parts.append(computed(part.map(to_int, INT)) if one.base == "int" and one.ndim else promote(load(part), one))
+    for member in _slots(type):
+        part = Packed(KINDS[member.base], [to_int(block[axis]) for axis in range(member.ndim)], block.view(member.ndim))
+        block = block.view(member.ndim + part.size)
+        parts.append(
+            computed(part.map(to_int, INT)) if member.base == "int" and member.ndim else promote(load(part), member)
+        )
     return assemble(type, parts)

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from jigo.compiler.dsl import INT, REAL
 from jigo.library.tensor import MATRIX, ROW_VECTOR, SCALAR, VECTOR, Record
-from jigo.library.types import DECLARED_BASES
+from jigo.library.types import DECLARED_BASES, Type
 from jigo.syntax import tree
 from jigo.syntax.tree import Declaration, DeclaredType, Expression
 
@@ -62,7 +62,7 @@ def slots(*declarations: Declaration) -> list[Slot]:
         for number, member in enumerate(slot.declared.elements, 1):
             yield from under(Slot(f"{slot.name}.{number}", slot.declaration, member, tuple(slot.dimensions)))
 
-    return [slot for one in declarations if one.declared for slot in under(Slot(one.name, one, one.declared, ()))]
+    return [slot for node in declarations if node.declared for slot in under(Slot(node.name, node, node.declared, ()))]
 
 
 def flatten(value: Any) -> list[Any]:
@@ -70,7 +70,7 @@ def flatten(value: Any) -> list[Any]:
     return [part for field in value.fields for part in flatten(field)] if isinstance(value, Record) else [value]
 
 
-def assemble(type: Any, parts: Iterable[Any], outer: int = 0) -> Any:
+def assemble(type: Type, parts: Iterable[Any], outer: int = 0) -> Any:
     """The value of a Type whose slots have these values."""
     remaining = iter(parts)
     if type.base != "tuple":

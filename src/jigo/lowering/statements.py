@@ -8,6 +8,7 @@ from typing import Any
 
 from jigo.compiler.dsl import Cell, Flow, Integer, Scalar, Status, at_site, check, in_range, negate, phrase, poll, real
 from jigo.compiler.runtime.context import MOST_SLOTS
+from jigo.graph.term import Term
 from jigo.graph.usage import is_data, usage
 from jigo.library import types
 from jigo.library.arguments import argument, calling, jacobian_into
@@ -32,7 +33,7 @@ class Lowering(Expressions):
     An analysis subclasses it, and overrides the hooks `visit_term`, `increment` and `call`.
     """
 
-    def __init__(self, terms: Sequence[Any] = ()) -> None:
+    def __init__(self, terms: Sequence[Term] = ()) -> None:
         super().__init__()
         self.terms = {term.key: term for term in terms}
         self.term: Any = None  # the one being built
@@ -41,14 +42,14 @@ class Lowering(Expressions):
         self.flow = Flow()
         self.sizes: dict[Expression, Integer] = {}  # of top-level variables, where evaluating them again will not do
         self.functions: dict[object, Callable[..., Any]] = {}
-        self.recursion: dict[Any, Cell] = {}  # inside a recursive function, the sums of its terms
+        self.recursion: dict[Term, Cell] = {}  # inside a recursive function, the sums of its terms
 
-    def visit_term(self, term: Any, statement: Statement) -> None:
+    def visit_term(self, term: Term, statement: Statement) -> None:
         """Hook: build the statement of a term."""
         self.execute(statement)
 
-    def increment(self, term: Any, value: Scalar) -> None:
-        """Hook: a term adds a real to the target."""
+    def increment(self, term: Term | None, value: Scalar) -> None:
+        """Hook: a term adds a real to the target. The constraints' Jacobian has no term."""
 
     def current_target(self) -> Scalar:
         """Hook: the value of `target()`."""
@@ -80,7 +81,7 @@ class Lowering(Expressions):
         self.visit_term(term, statement)
         self.term = outer
 
-    def _term_at(self, node: Statement | tree.Call) -> Any:
+    def _term_at(self, node: Statement | tree.Call) -> Term | None:
         if self.recursion:
             return next((term for term in self.recursion if term.statement is node), None)
         return self.terms.get((self.calls, node))
@@ -108,7 +109,7 @@ class Lowering(Expressions):
             case tree.ForEach():
                 self._for_each(node)
             case tree.While():
-                self.flow.while_(lambda: self.evaluate(node.condition), lambda: self._pass(node.body))
+                self.flow.while_(lambda: self.evaluate(node.condition), lambda: self._iteration(node.body))
             case tree.Break():
                 self.flow.break_()
             case tree.Continue():
@@ -135,13 +136,13 @@ class Lowering(Expressions):
         else:
             self._increment(term, real(value))
 
-    def _increment(self, term: Any, value: Scalar) -> None:
+    def _increment(self, term: Term, value: Scalar) -> None:
         if self.recursion:
             self.recursion[term].add(value)
         else:
             self.increment(term, value)
 
-    def _pass(self, body: Statement) -> None:
+    def _iteration(self, body: Statement) -> None:
         poll()
         self.run([body])
 
@@ -157,12 +158,12 @@ class Lowering(Expressions):
         if usage(node.body).writes.isdisjoint(usage(node.high).reads):
             self._loop(node, self.evaluate(node.high) - low + 1, lambda index: low + index)
             return
-        counter = Cell(low)  # Stan reads the upper end anew before each pass
+        counter = Cell(low)  # Stan reads the upper end anew before each iteration
 
         def step() -> None:
             self.variables[node.variable] = counter.get()
             counter.add(1)
-            self._pass(node.body)
+            self._iteration(node.body)
 
         self.flow.while_(lambda: counter.get() <= self.evaluate(node.high), step)
 
@@ -240,6 +241,7 @@ class Lowering(Expressions):
         if not node.name.endswith("_jacobian") or tree.is_user_call(node):
             return super().call(node, arguments)
         term = self._term_at(node)
+        assert term is not None
         with jacobian_into(lambda value: self._increment(term, real(value))):
             return storage.computed(super().call(node, arguments))
 
@@ -292,9 +294,9 @@ class Lowering(Expressions):
         return result if result is not None or not definition.returns else blank(definition.type.returns)
 
 
-def _check_end(value: Any, end: Scalar, is_lower: bool) -> None:
+def _check_end(value: Scalar | Tensor, end: Scalar, is_lower: bool) -> None:
     def element(*index: Integer) -> None:
-        x = value[index] if index else value
+        x = value[index] if isinstance(value, Tensor) else value
         outside = x < end if is_lower else x > end
         wording = say.BELOW_TRUNCATION if is_lower else say.ABOVE_TRUNCATION
         check(negate(outside), wording, name=argument(0, *index), value=x, end=end)

@@ -14,7 +14,7 @@ from jigo.lowering.slots import flatten
 from jigo.messages import running as say
 
 UNASSIGNED_INT = -(2**31)  # as in Stan
-Parts = list[Any]
+Parts = list[Part]
 
 
 def map_slots(function: Callable[..., Any], value: Any, *others: Any) -> Any:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import threading
 import time
 from collections.abc import Callable
-from typing import Any, NamedTuple, cast
+from typing import NamedTuple, TypeVar, cast
 
 import numpy as np
 
@@ -22,7 +22,7 @@ from jigo.compiler.dsl import (
     poll,
     trace,
 )
-from jigo.compiler.pipeline import compile_cached, once
+from jigo.compiler.pipeline import Native, Prepared, compile_cached, once
 from jigo.compiler.runtime.context import Context
 from jigo.compiler.runtime.machine import most_bytes
 from jigo.messages import running as say
@@ -31,6 +31,7 @@ from jigo.messages.errors import JigoError, LimitError
 # A thread, so as to notice Ctrl-C, can cost more than the work. The first points show whether the rest need one.
 # Simulation always does, since a loop that draws until it succeeds may never end.
 _TIMED, _QUICK = 16, 0.1  # points, seconds
+T = TypeVar("T")
 
 
 class Batch(NamedTuple):
@@ -57,12 +58,12 @@ def _each_point(plan: Buffer, inputs: Buffer, points: Buffer, gradients: Buffer,
 
 
 @once
-def _driver() -> Any:
+def _driver() -> Native:
     return compile_cached("batch", lambda: trace("batch", _each_point, [INTS, REALS, REALS, REALS, REALS, INTS]))
 
 
 def run_batch(
-    prepared: Any, running: Context, inputs: np.ndarray, points: np.ndarray, width: int, gradients: bool
+    prepared: Prepared, running: Context, inputs: np.ndarray, points: np.ndarray, width: int, gradients: bool
 ) -> Batch:
     """`points` and `inputs` are C-ordered float64. Without `gradients` they all go to one row of scratch."""
     count, dim = points.shape
@@ -100,7 +101,7 @@ def run_batch(
     return Batch(out, slopes, rejected, errors[0] if errors else None)
 
 
-def interruptibly(running: Context, work: Callable[[], Any]) -> Any:
+def interruptibly(running: Context, work: Callable[[], T]) -> T:
     """Do native work on another thread, since Python handles Ctrl-C only between its own steps on the main one."""
     if threading.current_thread() is not threading.main_thread():
         return work()

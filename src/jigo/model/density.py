@@ -10,8 +10,11 @@ from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from jigo.compiler.runtime.context import Context
+from jigo.compiler.runtime.native import Prepared
+from jigo.data import Data
 from jigo.lowering.entry import Entry
 from jigo.lowering.points import Gradient, LogDensity, Outputs
 from jigo.messages import running as say
@@ -51,7 +54,7 @@ class _Scratch(threading.local):
 
     def __init__(self, dim: int, native: Native) -> None:
         context, q, gradient, out = Context(), np.empty(dim), np.empty(dim), np.empty(len(native.weights) + 1)
-        addresses = context.address, native.state, *(one.ctypes.data for one in (native.weights, q, gradient, out))
+        addresses = context.address, native.state, *(array.ctypes.data for array in (native.weights, q, gradient, out))
         self.parts = context, q, gradient, out, _ENTRY(native.address), tuple(map(ctypes.c_void_p, addresses))
 
 
@@ -72,10 +75,10 @@ class Density:
         table = model.layout.fill(binding.values, {size: int(binding.value(size)) for size in model.layout.sizes})
         self._table = np.append(table, self.order.ctypes.data)
         self._constants = model.layout.constants(table)
-        self._prepared: dict[Any, Any] = {}
+        self._prepared: dict[tuple[type[Entry], tuple[Hashable, ...]], Prepared] = {}
         self._weigh(np.ones(len(model.terms) + 1), ())
 
-    def __reduce__(self) -> tuple[Any, ...]:
+    def __reduce__(self) -> tuple[object, ...]:
         return _rebuild, (self.model, self.data, self.seed, self.weights, self.skipped)
 
     @property
@@ -135,7 +138,7 @@ class Density:
         vars(other).update(vars(self))
         return other
 
-    def prepare(self, kind: type[Entry], *options: Hashable) -> Any:
+    def prepare(self, kind: type[Entry], *options: Hashable) -> Prepared:
         """An entry point, compiled and with its data-only work done. It lives as long as this density."""
         # Threads may each do the work, but all take the first result. A lock could be left held by a fork.
         if (kind, options) not in self._prepared:
@@ -147,10 +150,10 @@ class Density:
 
     def run(
         self,
-        prepared: Any,
+        prepared: Prepared,
         points: np.ndarray,
         width: int,
-        inputs: Any = (),
+        inputs: ArrayLike = (),
         generator: np.random.Generator | None = None,
         gradients: bool = False,
     ) -> Batch:
@@ -173,9 +176,9 @@ class Density:
 
     def names(self, chosen: np.ndarray) -> str:
         """The parameters that own the coordinates in this mask."""
-        return ", ".join(one.name for one in self.parameters if chosen[one.free].any())
+        return ", ".join(parameter.name for parameter in self.parameters if chosen[parameter.free].any())
 
-    def _rows(self, points: Any, single: bool = False) -> np.ndarray:
+    def _rows(self, points: ArrayLike, single: bool = False) -> np.ndarray:
         try:
             array = np.asarray(points, float)
         except (TypeError, ValueError):
@@ -199,7 +202,7 @@ class Density:
         """Each term's total with no weight, then the constraints' Jacobian. A rejected point gives NaN."""
         return self._totals(points, False).out[:, 1:].reshape(*np.shape(points)[:-1], len(self.weights))
 
-    def prepare_outputs(self, *blocks: str) -> Any:
+    def prepare_outputs(self, *blocks: str) -> Prepared:
         """Call this with no blocks before a long run, so that data which the last block cannot use is refused early."""
         return self.prepare(Outputs, *(block for block in blocks or (TRANSFORMED, GENERATED) if self._has(block)))
 
@@ -231,7 +234,7 @@ class Density:
         """Why q has no density: the first rejection or impossible observation, and any NaN in the data."""
         return explain(self, self._rows(q, single=True)[0])
 
-    def unconstrain(self, values: Mapping[str, Any], q: np.ndarray | None = None) -> np.ndarray:
+    def unconstrain(self, values: Mapping[str, object], q: np.ndarray | None = None) -> np.ndarray:
         """The point with these parameter values; the other parameters keep their place in `q` (default 0)."""
         return unconstrain(self, values, np.zeros(self.dim) if q is None else self._rows(q, single=True)[0])
 
@@ -243,7 +246,7 @@ class Density:
         return evaluate(self, text, draws, count)
 
 
-def _rebuild(model: CompiledModel, data: Any, seed: int, weights: np.ndarray, skipped: tuple[int, ...]) -> Density:
+def _rebuild(model: CompiledModel, data: Data, seed: int, weights: np.ndarray, skipped: tuple[int, ...]) -> Density:
     density = model.bind(data, seed)
     density._weigh(weights, skipped)
     return density

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from jigo.compiler.dsl import Buffer, Integer, Scalar, check, is_scalar, loop
+from jigo.graph.term import Term
 from jigo.library.arguments import argument, calling
 from jigo.library.tensor import Tensor
 from jigo.lowering.entry import Entry
@@ -31,24 +32,24 @@ class _FirstImpossible(Entry):
     def call(self, node: tree.Call, arguments: list[Any]) -> Any:
         total = super().call(node, arguments)  # which checks the sizes
         if self.is_added_density(node):
-            with calling(node.name, [self.written(one) for one in node.arguments]):
+            with calling(node.name, [self.written(value) for value in node.arguments]):
                 _check_elements(node, arguments)
         return total
 
-    def increment(self, term: Any, value: Scalar) -> None:
+    def increment(self, term: Term | None, value: Scalar) -> None:
         super().increment(term, value)
         check(value > -math.inf, say.IMPOSSIBLE_TERM, value=value)
 
 
 def _check_elements(node: tree.Call, arguments: list[Any]) -> None:
     def element(index: Integer) -> None:
-        y, *given = (one if is_scalar(one) else one[index] for one in arguments)
+        y, *given = (value if is_scalar(value) else value[index] for value in arguments)
         name = argument(0) if is_scalar(arguments[0]) else argument(0, index)
         parameters = [part for value in given for part in (", ", value)][1:]
         is_possible = node.resolved.implementation(y, *given) > -math.inf
         check(is_possible, say.IMPOSSIBLE_OUTCOME, name=name, value=y, family=node.name[:-5], parameters=parameters)
 
-    loop(next((one.shape[0] for one in arguments if isinstance(one, Tensor)), 1), element)
+    loop(next((value.shape[0] for value in arguments if isinstance(value, Tensor)), 1), element)
 
 
 def explain(density: Density, q: np.ndarray) -> str:

@@ -9,12 +9,12 @@ from __future__ import annotations
 import ctypes
 import threading
 from concurrent import futures
-from typing import Any
 
 import numpy as np
 
 from jigo.compiler.ir.nodes import Status
 from jigo.compiler.runtime.context import Context, Slot, array_at
+from jigo.compiler.runtime.native import Native
 from jigo.compiler.runtime.stopping import Stop
 
 # Scalar operations in a shard: about half a millisecond, beside which waking a thread costs little.
@@ -41,7 +41,7 @@ class _Scratch(threading.local):
 class Sharded:
     """A C function at `address` that stands in for a density's; `run` is its sharded entry point."""
 
-    def __init__(self, run: Any, shards: int, dim: int, totals: int, threads: int, callers: int) -> None:
+    def __init__(self, run: Native, shards: int, dim: int, totals: int, threads: int, callers: int) -> None:
         self.run, self.shards, self.dim, self.totals = run, shards, dim, totals
         threads = min(threads, shards)
         self._scratch = _Scratch(shards, dim + totals, threads)
@@ -65,7 +65,9 @@ class Sharded:
 
         try:
             others = [self._pool.submit(Stop().within, share, thread) for thread in range(1, len(contexts))]
-            _, status, context = min([share(0), *(one.result() for one in others)], key=lambda outcome: outcome[0])
+            _, status, context = min(
+                [share(0), *(future.result() for future in others)], key=lambda outcome: outcome[0]
+            )
             error = context.failure(status) if status else None
         except BaseException as raised:  # nothing may unwind through compiled frames
             status, error = Status.FAULT, raised

@@ -154,7 +154,7 @@ def _sized(written: _Type, depth: int = 0) -> DeclaredType:
         if counts == (0,):
             raise span.error(say.TAKES_NO_SIZE(type=name, sizes=_listed(sizes)))
         raise span.error(say.TAKES_ONE_SIZE(type=name) if counts[-1] == 1 else say.TAKES_TWO_SIZES(type=name))
-    members = [_sized(one, _deeper(depth, span)) for one in written.members]
+    members = [_sized(inner, _deeper(depth, span)) for inner in written.members]
     return DeclaredType(span, name, _rank(dimensions, span), dimensions, sizes, elements=members, **written.bounds)
 
 
@@ -163,9 +163,9 @@ def _unsized(written: _Type, depth: int = 0) -> DeclaredType:
     if written.bounds or name not in (*_BOUNDED, "tuple"):
         raise span.error(say.CONSTRAINED_ARGUMENT)
     dimensions = [*(written.dimensions or ()), *(written.brackets or ())]
-    if any(not isinstance(one, Slice) or one.low or one.high for one in dimensions):
+    if any(not isinstance(size, Slice) or size.low or size.high for size in dimensions):
         raise span.error(say.SIZED_ARGUMENT)
-    members = [_unsized(one, _deeper(depth, span)) for one in written.members]
+    members = [_unsized(inner, _deeper(depth, span)) for inner in written.members]
     return DeclaredType(span, name, _rank(dimensions, span), elements=members)
 
 

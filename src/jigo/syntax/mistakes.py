@@ -25,12 +25,12 @@ _WORDS = ("TYPE", "JUMP", "TARGET", "if", "else", "while", "for", "in", "return"
 def syntax_error(read: Sequence[Token], token: Token, accepts: Callable[[str], bool]) -> JigoError:
     """The error for `token`, which cannot follow the tokens `read`. `accepts` tells the kinds that could."""
     opened: list[Token] = []
-    for previous, one in pairwise(read):
-        if opened and one.kind == "{" and previous.text in BLOCKS and token.kind == END:
+    for previous, current in pairwise(read):
+        if opened and current.kind == "{" and previous.text in BLOCKS and token.kind == END:
             return previous.span.error(say.BRACE_MISSING_BEFORE(block=previous.text))
-        if one.kind in _CLOSERS:
-            opened.append(one)
-        elif one.kind in _CLOSERS.values():
+        if current.kind in _CLOSERS:
+            opened.append(current)
+        elif current.kind in _CLOSERS.values():
             opened.pop()
     if not read:
         return token.span.error(say.MADE_OF_BLOCKS)
@@ -69,7 +69,7 @@ def _familiar(
         if last.span.line == token.span.line:
             return last.span, _not_a_type(last.text)
     start = next((place + 1 for place in range(len(read) - 1, -1, -1) if read[place].kind in ("{", "}", ";")), 0)
-    statement = [one.kind for one in read[start:]]
+    statement = [current.kind for current in read[start:]]
     if statement[:4] == ["NAME", "<", "NAME"] and token.kind == "=":
         return read[start].span, _not_a_type(read[start].text)
     if statement[:2] == ["NAME", "["] and last.kind == "]" and token.kind == "NAME" and "=" not in statement:

@@ -16,7 +16,7 @@ from jigo.typecheck.statements import check_statements
 def check(program: Program) -> Program:
     """Check a program in place, and return it. A checked tree may be rewritten and checked again."""
     scope = Scope("functions")
-    scope.everywhere = {one.name: one for one in reversed(program.declarations(*BLOCKS))}
+    scope.everywhere = {variable.name: variable for variable in reversed(program.declarations(*BLOCKS))}
     program.functions = check_functions(program.functions, scope)
     for name in BLOCKS[1:]:
         scope.block = name

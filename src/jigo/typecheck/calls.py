@@ -51,7 +51,7 @@ def resolve_call(call: Call, scope: Scope) -> Call:
         raise call.span.error(say.BAR_NEEDED(name=written, variate=variate))
     call.has_bar = is_conditional
     if is_old and written == "fabs":
-        call.arguments = [promoted(one, one.type.as_real) if one.type else one for one in call.arguments]
+        call.arguments = [promoted(given, given.type.as_real) if given.type else given for given in call.arguments]
     _bind(call, names, scope, own=not is_old or is_conditional)
     if call.name.endswith("_rng"):
         scope.require("random", call.name, call.span)
@@ -143,4 +143,6 @@ def _handed_on_as_data(call: Call, function: FunctionDefinition) -> list[int]:
     if supplied is None:
         return []
     shift = len(call.arguments) - len(function.arguments)
-    return [place + shift for place, one in enumerate(function.arguments) if one.data_only and place >= supplied]
+    return [
+        place + shift for place, declared in enumerate(function.arguments) if declared.data_only and place >= supplied
+    ]

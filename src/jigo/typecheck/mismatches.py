@@ -57,7 +57,7 @@ def unknown_function(call: Call, scope: Scope) -> JigoError:
 
 def unknown_distribution(tilde: Tilde, scope: Scope) -> JigoError:
     name = tilde.family
-    families = [one[:-5] for one in _all_names(scope) if one.endswith(DENSITY_ENDINGS)]
+    families = [known[:-5] for known in _all_names(scope) if known.endswith(DENSITY_ENDINGS)]
     stem, half = re.sub(r"_(lu?p[dm]f|rng|log)$", "", name), re.sub(r"^half_?", "", name.lower())
     advice: str
     if stem in families:
@@ -86,8 +86,8 @@ def no_overload(call: Call, names: list[str], scope: Scope) -> JigoError:
     for name in names:
         for signature, _ in registry.overloads(name):
             listed.append(signature.split("->")[0].strip() if isinstance(signature, str) else signature.__doc__ or "")
-    listed = list(dict.fromkeys(" ".join(one.split()) for one in listed))
-    lines = [f"  {one}" if one.startswith(f"{names[0]}(") else f"  {names[0]}({one})" for one in listed]
+    listed = list(dict.fromkeys(" ".join(form.split()) for form in listed))
+    lines = [f"  {form}" if form.startswith(f"{names[0]}(") else f"  {names[0]}({form})" for form in listed]
     if len(lines) > _SHOWN_SIGNATURES:
         lines[_SHOWN_SIGNATURES:] = [say.MORE_SIGNATURES(count=len(lines) - _SHOWN_SIGNATURES)]
     words = set(re.findall(r"\w+", " ".join(lines)))
@@ -109,7 +109,7 @@ def _operator_advice(call: Call, given: list[Type]) -> str:
         return say.USE_A_LOOP
     if symbol in ("%", "%/%"):
         return say.TAKES_INTS(call="fmod(x, y)" if symbol == "%" else "floor(x / y)")
-    if any(one.rank for one in given):
+    if any(kind.rank for kind in given):
         return say.NO_ARRAY_ARITHMETIC
     if symbol in ("*", "/", "^") and given[-1] in (given[0], VECTOR, ROW_VECTOR, MATRIX) and len(set(given)) == 1:
         return say.WRITE_ELEMENTWISE(operator=symbol)

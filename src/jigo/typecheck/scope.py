@@ -112,7 +112,7 @@ def check_name(name: str, span: Span) -> None:
 
 def suggestion(name: str, known: Iterable[str]) -> str:
     """A sentence that offers the closest known name, or nothing."""
-    spellings = {one.lower(): one for one in known if len(one) <= 60}
+    spellings = {word.lower(): word for word in known if len(word) <= 60}
     close = difflib.get_close_matches(name.lower()[:60], spellings, 1, 0.75)
     return say.DID_YOU_MEAN(name=spellings[close[0]]) if close else ""
 

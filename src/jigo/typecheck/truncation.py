@@ -69,9 +69,9 @@ def correction(tilde: tree.Tilde, cut: tree.Truncation, scope: Scope) -> tree.Bl
         name += "_1"
     counter, each = tree.Declaration(span, name, None, origin="loop"), tree.Variable(span, name)
     # A built-in takes a container as one argument for each element, and its tails sum over them.
-    containers = [one for one in arguments if one.type.ndim]
+    containers = [argument for argument in arguments if argument.type.ndim]
     if containers and is_builtin and cut.lower and cut.upper:
-        elements = [tree.Index(span, one, [each]) if one.type.ndim else one for one in arguments]
+        elements = [tree.Index(span, argument, [each]) if argument.type.ndim else argument for argument in arguments]
         adjust: Statement = tree.For(
             span, counter, tree.IntLiteral(span, 1), size(containers[0]), subtract(log_mass(elements))
         )

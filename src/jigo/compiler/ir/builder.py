@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from typing import Any
 
 from jigo.compiler.ir.fold import fold
 from jigo.compiler.ir.nodes import VOID, Op, Region, Site
@@ -18,13 +17,13 @@ class Builder:
         self.region = region
         self.site: Site | None = None
 
-    def pure(self, kind: str, type: str, *args: Op, attr: Any = None) -> Op:
+    def pure(self, kind: str, type: str, *args: Op, attr: object = None) -> Op:
         return fold(self.pure, kind, type, args, attr) or self.place(kind, type, args, attr)
 
-    def place(self, kind: str, type: str, args: tuple[Op, ...], attr: Any) -> Op:
+    def place(self, kind: str, type: str, args: tuple[Op, ...], attr: object) -> Op:
         return self.emit(kind, type, *args, attr=attr)
 
-    def emit(self, kind: str, type: str, *args: Op, attr: Any = None) -> Op:
+    def emit(self, kind: str, type: str, *args: Op, attr: object = None) -> Op:
         op = Op(kind, type, args, attr, self.site)
         self.region.append(op)
         return op

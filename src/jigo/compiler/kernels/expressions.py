@@ -12,6 +12,7 @@ from jigo.compiler.ir.builder import current
 from jigo.compiler.ir.nodes import BOOL, PURE, Region
 from jigo.compiler.kernels.flow import merge
 from jigo.compiler.kernels.values import (
+    Scalar,
     Value,
     divide,
     is_scalar,
@@ -27,15 +28,15 @@ from jigo.compiler.kernels.values import (
 )
 
 
-def is_fixed(condition: Any) -> bool:
+def is_fixed(condition: object) -> bool:
     return not isinstance(condition, Value) or known(condition) is not None
 
 
-def fixed_truth(condition: Any) -> bool:
+def fixed_truth(condition: Scalar) -> bool:
     return bool(known(condition))
 
 
-def choose(condition: Any, then: Callable[[], Any], otherwise: Callable[[], Any]) -> Any:
+def choose(condition: Scalar, then: Callable[[], Any], otherwise: Callable[[], Any]) -> Any:
     """Like `branch`, but a choice between cheap, safe scalars computes both and needs no jump."""
     if is_fixed(condition):
         return then() if fixed_truth(condition) else otherwise()
@@ -54,17 +55,17 @@ def choose(condition: Any, then: Callable[[], Any], otherwise: Callable[[], Any]
     return merge(outcomes)
 
 
-def _truth(x: Any) -> Any:
+def _truth(x: Scalar) -> Scalar:
     return fixed_truth(x) if is_fixed(x) else truth(x)
 
 
-def _and(left: Any, right: Callable[[], Any]) -> Any:
+def _and(left: Scalar, right: Callable[[], Scalar]) -> Scalar:
     if is_fixed(left):
         return right() if fixed_truth(left) else left
     return choose(left, lambda: _truth(right()), lambda: False)
 
 
-def _or(left: Any, right: Callable[[], Any]) -> Any:
+def _or(left: Scalar, right: Callable[[], Scalar]) -> Scalar:
     if is_fixed(left):
         return left if fixed_truth(left) else right()
     return choose(left, lambda: True, lambda: _truth(right()))
@@ -77,7 +78,7 @@ def _extreme(staged: Callable[[Any, Any], Any], plain: Callable[..., Any]) -> Ca
     return pick
 
 
-NAMES: dict[str, Any] = {
+NAMES: dict[str, Callable[..., object]] = {
     "__and": _and,
     "__or": _or,
     "__not": lambda x: not fixed_truth(x) if is_fixed(x) else negate(x),

@@ -7,7 +7,7 @@ that fold to an integer or a truth value come back as Python's own. `/` is real 
 
 from __future__ import annotations
 
-from typing import Any, TypeGuard, cast, overload
+from typing import TypeGuard, cast, overload
 
 from jigo.compiler.ir.builder import current
 from jigo.compiler.ir.nodes import BOOL, INT, POINTER, REAL, VOID, Op, const
@@ -169,7 +169,7 @@ def wrap(op: Op) -> Integer:
     return op.attr if op.kind == "const" and op.type in (INT, BOOL) else Value(op)
 
 
-def build(kind: str, type: str, *args: Scalar, returns: str | None = None, attr: Any = None) -> Integer:
+def build(kind: str, type: str, *args: Scalar, returns: str | None = None, attr: object = None) -> Integer:
     """A pure operation on arguments that are all promoted to `type`."""
     return wrap(current().pure(kind, returns or type, *[lift(arg, type) for arg in args], attr=attr))
 

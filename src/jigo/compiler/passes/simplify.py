@@ -8,7 +8,6 @@ from __future__ import annotations
 
 import itertools
 from collections.abc import Hashable
-from typing import Any
 
 from jigo.compiler.ir.builder import Builder
 from jigo.compiler.ir.fold import split_constant
@@ -115,10 +114,10 @@ class _Simplifier(Builder):
             else:
                 getattr(self, "copy_" + op.kind, self.copy_plainly)(op, *args)
 
-    def emit(self, kind: str, type: str, *args: Op, attr: Any = None) -> Op:
+    def emit(self, kind: str, type: str, *args: Op, attr: object = None) -> Op:
         return self.put(self.stack[-1], kind, type, args, attr)
 
-    def put(self, scope: _Scope, kind: str, type: str, args: tuple[Op, ...], attr: Any = None) -> Op:
+    def put(self, scope: _Scope, kind: str, type: str, args: tuple[Op, ...], attr: object = None) -> Op:
         op = Op(kind, type, args, attr, self.site)
         scope.region.append(op)
         self.depth[op] = scope.depth
@@ -132,7 +131,7 @@ class _Simplifier(Builder):
         depth = self.depth
         return max([depth.get(arg, 0) for arg in args])
 
-    def place(self, kind: str, type: str, args: tuple[Op, ...], attr: Any) -> Op:
+    def place(self, kind: str, type: str, args: tuple[Op, ...], attr: object) -> Op:
         key = (kind, args, attr)
         if found := self.known(key):
             return found

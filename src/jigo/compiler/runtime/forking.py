@@ -6,10 +6,10 @@ import functools
 import os
 import sys
 import threading
-from typing import Any
+from contextlib import AbstractContextManager
 
 
-def held_at_fork(*locks: Any) -> None:
+def held_at_fork(*locks: AbstractContextManager[object]) -> None:
     """Make a fork wait for these locks, in this order, so that the child never sees their work half done."""
 
     def acquire() -> None:

@@ -36,7 +36,7 @@ class Native:
         arguments = [ctypes.c_void_p, *(_C_TYPES[type] for type in types), *[ctypes.c_void_p] * (returns != VOID)]
         self.raw = ctypes.CFUNCTYPE(ctypes.c_int64, *arguments)(address)
 
-    def __call__(self, context: Context, *args: Any) -> Any:
+    def __call__(self, context: Context, *args: np.ndarray | float) -> Any:
         """Run without the GIL. Buffers are contiguous arrays of 8-byte numbers, or addresses."""
         values = [_address(arg) if isinstance(arg, np.ndarray) else arg for arg in args]
         result = self.result and self.result()
@@ -64,7 +64,7 @@ class Prepared:
         self.state = state
         self.memory = memory
 
-    def __call__(self, context: Context, *args: Any) -> Any:
+    def __call__(self, context: Context, *args: np.ndarray | float) -> Any:
         return self.run(context, self.state, *args)
 
 

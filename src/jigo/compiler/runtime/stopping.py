@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from contextvars import ContextVar
-from typing import Any, TypeVar
+from typing import TypeVar
 
 T = TypeVar("T")
 _ACTIVE: ContextVar[Stop | None] = ContextVar("stop", default=None)
@@ -25,7 +25,7 @@ class Stop:
         if self._outer:
             self._outer.check()
 
-    def within(self, work: Callable[..., T], *args: Any) -> T:
+    def within(self, work: Callable[..., T], *args: object) -> T:
         self.check()
         token = _ACTIVE.set(self)
         try:

@@ -36,7 +36,7 @@ def recall(key: str) -> tuple[Any, bytes] | None:
     return json.loads(description), code
 
 
-def keep(key: str, description: Any, code: bytes) -> None:
+def keep(key: str, description: object, code: bytes) -> None:
     path = _path(key)
     write_cached(path, json.dumps(description).encode() + b"\n" + code)
     if path.name.startswith("0"):  # one write in sixteen

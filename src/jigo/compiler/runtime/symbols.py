@@ -77,7 +77,7 @@ def _callback(name: str) -> Any:
     module, function_name, letters = name.rsplit(".", 2)
     function = getattr(importlib.import_module(module), function_name)
 
-    def guarded(address: int, *args: Any) -> int:
+    def guarded(address: int, *args: float) -> int:
         context = Context.at(address)
         try:
             function(context, *args)

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from functools import partial
-from typing import Any
 
 from jigo.compiler.dsl import (
     INF,
@@ -51,7 +50,7 @@ from jigo.messages import distributions as say
 from jigo.messages.library import FULL_STOP, IS_EMPTY, MUST_BE
 
 
-def category(y: Any, n: Integer, size: Integer) -> Scalar:
+def category(y: Scalar | Tensor, n: Integer, size: Integer) -> Scalar:
     """Outcome n of the variate, counted from 0, once it is known to be one of `size` categories."""
     value, index = (y[n], (n,)) if isinstance(y, Tensor) else (y, ())
     domain = phrase(say.BETWEEN, low=1, high=size)
@@ -73,7 +72,7 @@ def _logits(logits: Tensor, position: int) -> Tensor:
     return logits
 
 
-def _categorical(y: Any, logs: Tensor) -> Scalar:
+def _categorical(y: Scalar | Tensor, logs: Tensor) -> Scalar:
     size = logs.shape[0]
     if not isinstance(y, Tensor):
         return logs[category(y, 0, size)]
@@ -139,13 +138,13 @@ def dirichlet(theta: Tensor, alpha: Tensor) -> Scalar:
     theta, alpha, size = dense(theta), checked(POSITIVE_FINITE, alpha, 1), theta.shape[-1]
     each_member(theta, 0, check_simplex)
 
-    def one(n: Integer) -> Scalar:
+    def of_outcome(n: Integer) -> Scalar:
         x, shapes = member(theta, n), member(alpha, n)
         whole = sum_of(shapes)
         parts = total(size, lambda k: log_gamma_density(shapes[k], x[k], whole))
         return parts + ((size - 1) * log(whole) - log_gamma_density(whole, whole))
 
-    return total(count, one)
+    return total(count, of_outcome)
 
 
 @function("dirichlet_rng", "vector -> vector")
@@ -196,7 +195,11 @@ def _cutpoints(cuts: Tensor, position: int) -> Tensor:
 
 
 def _ordered(
-    interval: Callable[..., Scalar], gap: Callable[..., Scalar] | None, y: Any, location: Any, cuts: Tensor
+    interval: Callable[..., Scalar],
+    gap: Callable[..., Scalar] | None,
+    y: Scalar | Tensor,
+    location: Scalar | Tensor,
+    cuts: Tensor,
 ) -> Scalar:
     arrays = [(x, k) for k, x in enumerate((y, location, cuts)) if isinstance(x, Tensor) and len(x.shape) > (k == 2)]
     count = arrays[0][0].shape[0] if arrays else 1
@@ -210,7 +213,7 @@ def _ordered(
 
     edges = copy(Tensor(VECTOR, (*cuts.shape[:-1], size + 2), edge))
 
-    def one(n: Integer) -> Scalar:
+    def of_outcome(n: Integer) -> Scalar:
         centre, index = (location[n], (n,)) if isinstance(location, Tensor) else (location, ())
         require(FINITE, centre, 1, *index)
         k, own = category(y, n, size + 1), member(edges, n)
@@ -218,8 +221,10 @@ def _ordered(
 
     tallied = isinstance(y, Tensor) and not cuts.array_rank
     if gap and tallied:
-        return total(count, one) + _categorical(y, Tensor(VECTOR, (size + 1,), lambda k: gap(edges[k], edges[k + 1])))
-    return total(count, one)
+        return total(count, of_outcome) + _categorical(
+            y, Tensor(VECTOR, (size + 1,), lambda k: gap(edges[k], edges[k + 1]))
+        )
+    return total(count, of_outcome)
 
 
 def _ordered_draw(noise: Callable[[], Scalar], location: Scalar, cuts: Tensor) -> Scalar:

@@ -176,7 +176,7 @@ for _form, _factorise in (("", factor_of), ("_cholesky", given_factor)):
         (f"multi_normal{_form}_lpdf", [f"{_VECTORS}, {_VECTORS}, matrix -> real"], _multi_normal),
         (f"multi_normal{_form}_rng", _DRAWS, _multi_normal_draws),
         (f"multi_student_t{_form}_lpdf", [f"{_VECTORS}, real, {_VECTORS}, matrix -> real"], _multi_student_t),
-        (f"multi_student_t{_form}_rng", [f"real, {one}" for one in _DRAWS], _multi_student_t_draws),
+        (f"multi_student_t{_form}_rng", [f"real, {signature}" for signature in _DRAWS], _multi_student_t_draws),
         (f"multi_gp{_form}_lpdf", ["matrix, matrix, vector -> real"], _multi_gp),
     ):
         function(_name, *_signatures)(partial(_implementation, _factorise))

@@ -64,7 +64,7 @@ class Family(NamedTuple):
 
     def bounds(self, *parameters: Scalar) -> tuple[Scalar, Scalar]:
         """The ends of the support for these parameters."""
-        values = {one.name: value for one, value in zip(self.parameters, parameters, strict=True)}
+        values = {parameter.name: value for parameter, value in zip(self.parameters, parameters, strict=True)}
         low, high = (values[end] if isinstance(end, str) else end for end in self.support)
         return low, high
 

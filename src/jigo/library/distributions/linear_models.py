@@ -18,7 +18,7 @@ from jigo.library.sums import log_sum_exp
 from jigo.library.tensor import MATRIX, VECTOR, Tensor, dense
 
 
-def _predictor(x: Tensor, intercept: Any, slopes: Tensor, positions: tuple[int, int, int]) -> Any:
+def _predictor(x: Tensor, intercept: Scalar | Tensor, slopes: Tensor, positions: tuple[int, int, int]) -> Any:
     """intercept + x * slopes, where a row vector `x` serves every outcome."""
     at_x, at_intercept, at_slopes = positions
     same_extent(x, len(x.shape) - 1, slopes, 0, (at_x, at_slopes))
@@ -94,7 +94,7 @@ function("bernoulli_logit_glm_rng", f"{_X}, vector, vector -> array[] int")(
 
 
 @function("categorical_logit_glm_lpmf", f"ints, {_X}, vector, matrix -> real")
-def categorical_logit_glm(y: Any, x: Tensor, intercepts: Tensor, slopes: Tensor) -> Scalar:
+def categorical_logit_glm(y: Scalar | Tensor, x: Tensor, intercepts: Tensor, slopes: Tensor) -> Scalar:
     logits = _logits(x, intercepts, slopes)
     size = logits.shape[-1]
     if x.kind == MATRIX:
@@ -102,8 +102,8 @@ def categorical_logit_glm(y: Any, x: Tensor, intercepts: Tensor, slopes: Tensor)
     else:
         count = y.shape[0] if isinstance(y, Tensor) else 1
 
-    def one(n: Integer) -> Scalar:
+    def of_outcome(n: Integer) -> Scalar:
         own, chosen = member(logits, n), category(y, n, size)
         return total(size, lambda k: select(k == chosen, own[k], 0.0)) - log_sum_exp(own)
 
-    return total(count, one)
+    return total(count, of_outcome)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import Any
 
 from jigo.compiler.dsl import Integer, Part, Scalar, loop, total
@@ -17,7 +18,7 @@ def named(position: int, *index: Integer) -> list[Part]:
     return [function_name(), ": ", *argument(position, *index)]
 
 
-def checked(domain: Domain, x: Any, position: int) -> Any:
+def checked(domain: Domain, x: Scalar | Tensor, position: int) -> Any:
     """A scalar or a container, ready to be read again, once all of it is known to lie in `domain`."""
     if not isinstance(x, Tensor):
         require(domain, x, position)
@@ -54,7 +55,7 @@ def member_count(a: Tensor, b: Tensor, positions: tuple[int, int]) -> Integer:
     return a.shape[0] if a.array_rank else b.shape[0] if b.array_rank else 1
 
 
-def each_member(x: Tensor, position: int, check: Any) -> None:
+def each_member(x: Tensor, position: int, check: Callable[[Tensor, list[Part]], object]) -> None:
     """Run `check(vector, name)` on a vector, or on each of an array of them."""
     if x.array_rank:
         loop(x.shape[0], lambda n: check(x[n], named(position, n)))
@@ -62,5 +63,5 @@ def each_member(x: Tensor, position: int, check: Any) -> None:
         check(x, named(position))
 
 
-def matrix_sum(rows: Integer, columns: Integer, element: Any) -> Scalar:
+def matrix_sum(rows: Integer, columns: Integer, element: Callable[[Integer, Integer], Scalar]) -> Scalar:
     return total(columns, lambda j: total(rows, lambda i: element(i, j)))

@@ -6,7 +6,9 @@ from jigo.library.distributions import bounded, counts, half_line, real_line, tr
 from jigo.library.distributions.family import Family
 from jigo.library.distributions.vectorised import register
 
-FAMILIES = {one.name: one for module in (real_line, half_line, bounded, trials, counts) for one in module.FAMILIES}
+FAMILIES = {
+    family.name: family for module in (real_line, half_line, bounded, trials, counts) for family in module.FAMILIES
+}
 
 
 def family(name: str) -> Family:

@@ -6,7 +6,6 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import partial
-from typing import Any
 
 from jigo.compiler.dsl import (
     INT,
@@ -56,15 +55,18 @@ class _Call:
     `skipped` is 1 where the call has no outcome, since rules count positions from the outcome.
     """
 
-    def __init__(self, arguments: Sequence[Argument], values: Sequence[Any], rules: Sequence[Rule], skipped: int = 0):
+    def __init__(
+        self, arguments: Sequence[Argument], values: Sequence[Scalar | Tensor], rules: Sequence[Rule], skipped: int = 0
+    ):
         self.arguments, self.rules, self.skipped = arguments, rules, skipped
         self.values = [
             value if isinstance(value, Tensor) else self._checked(k, value) for k, value in enumerate(values)
         ]
-        containers = [k for k, value in enumerate(values) if isinstance(value, Tensor)]
-        self.size = values[containers[0]].shape[0] if containers else None
-        for k in containers[1:]:
-            size = same_extent(values[containers[0]], 0, values[k], 0, (containers[0], k))
+        containers = [(k, value) for k, value in enumerate(values) if isinstance(value, Tensor)]
+        self.size = containers[0][1].shape[0] if containers else None
+        for k, value in containers[1:]:
+            first_position, first = containers[0]
+            size = same_extent(first, 0, value, 0, (first_position, k))
             self.size = size if isinstance(size, int) else self.size
 
     def _checked(self, position: int, value: Scalar, *index: Integer) -> Scalar:
@@ -116,7 +118,7 @@ def _on_data(rule: Rule, is_data: Sequence[bool], *values: Scalar) -> Scalar:
     return rule.holds(*(value if fixed or known(value) is not None else NAN for value, fixed in pairs))
 
 
-def log_density(family: Family, y: Any, *parameters: Any) -> Scalar:
+def log_density(family: Family, y: Scalar | Tensor, *parameters: Scalar | Tensor) -> Scalar:
     is_data = _TO_TARGET.get()
     formula = family.log_density if is_data else family.log_density_anywhere
     if family.averaged and isinstance(y, Tensor) and all(map(is_scalar, parameters)):
@@ -138,17 +140,17 @@ def _parameter_rules(family: Family) -> list[Rule]:
     return [rule for rule in family.rules if rule.position > 0]
 
 
-def _log_tail(family: Family, side: int, *values: Any) -> Scalar:
+def _log_tail(family: Family, side: int, *values: Scalar | Tensor) -> Scalar:
     variate = family.variate._replace(domain=_tail_domain(family))
     call = _Call((variate, *family.parameters), values, _parameter_rules(family))
     return call.sum(lambda *element: family.tails_anywhere(*element)[side])
 
 
-def _cdf(family: Family, *values: Any) -> Scalar:
+def _cdf(family: Family, *values: Scalar | Tensor) -> Scalar:
     return exp(_log_tail(family, 0, *values))
 
 
-def _draws(family: Family, *values: Any) -> Any:
+def _draws(family: Family, *values: Scalar | Tensor) -> Scalar | Tensor:
     call, draw = _Call(family.parameters, values, _parameter_rules(family), skipped=1), family.draw
     assert draw is not None
     if call.size is None:
@@ -159,8 +161,11 @@ def _draws(family: Family, *values: Any) -> Any:
 
 
 def register(family: Family) -> None:
-    variate, *parameters = ("ints" if one.domain.integer else "reals" for one in (family.variate, *family.parameters))
+    variate, *parameters = (
+        "ints" if given.domain.integer else "reals" for given in (family.variate, *family.parameters)
+    )
     summed = f"{', '.join([variate, *parameters])} -> real"
+    suffixes: dict[str, tuple[str, Callable[..., Scalar | Tensor]]]
     suffixes = {"lpmf" if family.discrete else "lpdf": (summed, partial(log_density, family))}
     if family.tails:
         suffixes["cdf"] = summed, partial(_cdf, family)

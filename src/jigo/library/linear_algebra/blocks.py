@@ -36,11 +36,11 @@ class Block:
     def transposed(self) -> Block:
         return Block(self.buffer, self.across, self.down)
 
-    def parts(self) -> tuple[object, tuple[Any, ...]]:
+    def parts(self) -> tuple[object, tuple[object, ...]]:
         return None, (self.buffer, self.down, self.across)
 
     @classmethod
-    def from_parts(cls, fixed: Any, parts: tuple[Any, ...]) -> Block:
+    def from_parts(cls, fixed: None, parts: tuple[Any, ...]) -> Block:
         return Block(*parts)
 
 

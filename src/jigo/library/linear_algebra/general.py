@@ -106,7 +106,9 @@ def _decompose(a: Packed, swaps: Buffer) -> None:
                 a[i, k] -= multipliers[i] * top
 
 
-def _solve_adjoint(arguments: Any, adjoints: Any) -> None:
+def _solve_adjoint(
+    arguments: tuple[Packed, Packed, Packed], adjoints: tuple[Packed, Packed | None, Packed | None]
+) -> None:
     (x, a, _), (x_bar, a_bar, b_bar) = arguments, adjoints
     w = solve(transpose(a), x_bar)
     accumulate(b_bar, w)
@@ -144,7 +146,7 @@ def _invert(inverse: Packed, a: Packed) -> None:
     _solve(inverse, a, copy(identity(a.shape[0])))
 
 
-def _determinants_adjoint(arguments: Any, adjoints: Any) -> None:
+def _determinants_adjoint(arguments: tuple[Packed, Packed], adjoints: tuple[Packed, Packed | None]) -> None:
     (results, a), (results_bar, a_bar) = arguments, adjoints
     weight = scale(results_bar[0], results[0]) + results_bar[1]
     accumulate(a_bar, transpose(invert(a)).map(lambda value: scale(weight, value)))

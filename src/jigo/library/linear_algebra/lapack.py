@@ -5,7 +5,7 @@ from __future__ import annotations
 import ctypes
 import functools
 import threading
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
@@ -14,6 +14,7 @@ from jigo.compiler.dsl import (
     REAL,
     Buffer,
     Integer,
+    Scalar,
     allocate,
     bits,
     branch,
@@ -26,17 +27,18 @@ from jigo.compiler.runtime.context import Context
 from jigo.compiler.runtime.forking import held_at_fork
 from jigo.compiler.runtime.symbols import resolve
 
+Argument = Buffer | Scalar | str
 # Below this size LAPACK starts no threads of its own.
 _SMALLEST_THREADED = 64
 
 
-def fortran(symbol: str, *args: Any, writes: Collection[int]) -> None:
+def fortran(symbol: str, *args: Argument, writes: Collection[int]) -> None:
     """Call `symbol`, such as "blas.dgemm", with buffers, scalars and letters, by way of Python."""
     written = [position + 1 for position in writes]
     call_host(call, string(symbol), *_by_address(args), writes=written, repeatable=True)
 
 
-def fortran_of_size(size: Integer, symbol: str, *args: Any, writes: Collection[int]) -> None:
+def fortran_of_size(size: Integer, symbol: str, *args: Argument, writes: Collection[int]) -> None:
     """Like `fortran`, but quick for small matrices too, at the price of loading LAPACK with the program."""
     addresses = _by_address(args)
     branch(
@@ -46,7 +48,7 @@ def fortran_of_size(size: Integer, symbol: str, *args: Any, writes: Collection[i
     )
 
 
-def _by_address(args: Sequence[Any]) -> list[Buffer]:
+def _by_address(args: Sequence[Argument]) -> list[Buffer]:
     slots = allocate(len(args), INT)
     for position, value in enumerate(args):
         if isinstance(value, str):
@@ -63,7 +65,7 @@ def call(context: Context, symbol: int, *addresses: int) -> None:
 
 
 @functools.cache
-def _load(symbol: str, arity: int) -> Any:
+def _load(symbol: str, arity: int) -> Callable[..., None]:
     return ctypes.CFUNCTYPE(None, *[ctypes.c_void_p] * arity)(resolve(symbol)[0])
 
 

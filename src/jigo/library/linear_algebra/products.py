@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 from jigo.compiler.dsl import Scalar, minimum, real, routine, total
 from jigo.library.linear_algebra.blocks import LARGE, Block, block, update, update_large
 from jigo.library.linear_algebra.views import Diagonal, is_tiny, mirror_lower, transpose
@@ -65,7 +63,9 @@ def add_product(c: Packed, a: Packed, b: Block, factor: Scalar) -> None:
         update_large(block(c), block(a), b, m, n, k, factor)
 
 
-def _product_adjoint(arguments: Any, adjoints: Any) -> None:
+def _product_adjoint(
+    arguments: tuple[Packed, Packed, Packed], adjoints: tuple[Packed, Packed | None, Packed | None]
+) -> None:
     (_, a, b), (c_bar, a_bar, b_bar) = arguments, adjoints
     if a_bar is not None:
         add_product(a_bar, c_bar, block(b).transposed(), 1.0)

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 from jigo.compiler.dsl import Integer, Scalar, kernel, loop, minimum, real, routine
 from jigo.library.linear_algebra.blocks import LARGE, PANEL, Block, block, scale_column, update, update_column
 from jigo.library.linear_algebra.lapack import fortran
@@ -52,7 +50,9 @@ def _solve_inline(factor: Tensor, b: Tensor, x: Stored, transposed: bool) -> Non
         x[i] = found[i] = (b[i] - sum(matrix[i, k] * value for k, value in found.items())) * (1 / real(matrix[i, i]))
 
 
-def _vector_adjoint(arguments: Any, adjoints: Any) -> None:
+def _vector_adjoint(
+    arguments: tuple[Packed, Packed, Packed, bool], adjoints: tuple[Packed, Packed | None, Packed | None, bool]
+) -> None:
     (x, factor, _, transposed), (x_bar, factor_bar, b_bar, _) = arguments, adjoints
     w = empty(x.kind, x.shape)
     _solve_vector(w, factor, x_bar, not transposed)
@@ -124,7 +124,9 @@ def divide_rows(x: Packed, factor: Packed, transposed: bool) -> None:
         substitute(block(x), block(factor).transposed(), m, n)
 
 
-def _rows_adjoint(arguments: Any, adjoints: Any) -> None:
+def _rows_adjoint(
+    arguments: tuple[Packed, Packed, Packed, bool], adjoints: tuple[Packed, Packed | None, Packed | None, bool]
+) -> None:
     (x, factor, _, transposed), (w, factor_bar, b_bar, _) = arguments, adjoints
     divide_rows(w, factor, not transposed)
     accumulate(b_bar, w)

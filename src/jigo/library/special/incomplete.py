@@ -113,6 +113,6 @@ def beta_tails(a: Scalar, b: Scalar, x: Scalar, rest: Scalar) -> Tails:
     """The logs of the regularised incomplete beta function at x = 1 - rest, and of its complement."""
     a, b = real(a), real(b)
     lower = x * (b + 1) < rest * (a + 1)
-    oriented = [select(lower, one, other) for one, other in ((a, b), (b, a), (x, rest), (rest, x))]
+    oriented = [select(lower, first, other) for first, other in ((a, b), (b, a), (x, rest), (rest, x))]
     power = select(oriented[0] < _TINY, 0.0, _log_beta_power(*oriented))
     return complete(lower, power - _log_beta_fraction(*oriented))

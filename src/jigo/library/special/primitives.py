@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from typing import Any
 
 from jigo.compiler.dsl import Primitive, Scalar, kernel, known, real
 from jigo.compiler.ir.builder import Builder
@@ -16,10 +15,12 @@ def no_partials(result: Scalar, *args: Scalar) -> Sequence[Scalar]:
     raise NotImplementedError("The library's special functions have first derivatives only.")
 
 
-def straight(partials: Partials = no_partials, symbol: str | None = None) -> Callable[[Callable[..., Any]], Primitive]:
+def straight(
+    partials: Partials = no_partials, symbol: str | None = None
+) -> Callable[[Callable[..., Scalar]], Primitive]:
     """Mark a kernel with no loop as a Primitive that runs on all lanes at once, and folds on constants."""
 
-    def make(function: Callable[..., Any]) -> Primitive:
+    def make(function: Callable[..., Scalar]) -> Primitive:
         body = kernel(function)
 
         def evaluate(*args: float) -> float:

@@ -23,6 +23,8 @@ LIMIT_NAMES = {
     "multiplier": say.ITS_MULTIPLIER,
 }
 
+Numeric = Scalar | Tensor
+
 
 class Structure(NamedTuple):
     """A constraint that ties together the elements of one vector or matrix."""
@@ -103,7 +105,7 @@ STRUCTURES = {
 }
 
 
-def _at(x: Any, index: Shape) -> Any:
+def _at(x: Numeric, index: Shape) -> Any:
     """The part of `x` at an index; a scalar stands for every element."""
     return x[index] if isinstance(x, Tensor) and index else x
 
@@ -128,16 +130,16 @@ class Declared:
         """The value at these free coordinates; `add` gets each piece of the log Jacobian."""
         return self.from_free(Packed(self.free_kind, self.free_shape, free) if self.free_shape else free[0], add)
 
-    def unconstrain(self, value: Any, free: Buffer) -> None:
+    def unconstrain(self, value: Numeric, free: Buffer) -> None:
         Packed(self.free_kind, self.free_shape, free).assign(self.to_free(value))
 
-    def from_free(self, y: Any, add: Add) -> Any:
+    def from_free(self, y: Numeric, add: Add) -> Any:
         return y
 
-    def to_free(self, x: Any) -> Any:
+    def to_free(self, x: Numeric) -> Any:
         return x
 
-    def check(self, value: Any, name: str, status: Status = Status.REJECTED) -> None:
+    def check(self, value: Numeric, name: str, status: Status = Status.REJECTED) -> None:
         """Fail unless the value meets the constraint."""
 
     def check_sizes(self, name: str) -> None:
@@ -148,7 +150,7 @@ class Declared:
 class Elementwise(Declared):
     """A type with bounds, or an offset and a multiplier, each a scalar or a container of the variable's shape."""
 
-    def __init__(self, kind: str, shape: Shape, rule: type[Bounds | Affine], limits: dict[str, Any]) -> None:
+    def __init__(self, kind: str, shape: Shape, rule: type[Bounds | Affine], limits: dict[str, Numeric]) -> None:
         super().__init__(kind, shape)
         self.rule = rule
         self.limits = {role: dense(limit) for role, limit in limits.items()}
@@ -156,7 +158,7 @@ class Elementwise(Declared):
     def _rule(self, index: Shape) -> Bounds | Affine:
         return self.rule(**{role: _at(limit, index) for role, limit in self.limits.items()})
 
-    def from_free(self, y: Any, add: Add) -> Any:
+    def from_free(self, y: Numeric, add: Add) -> Any:
         def element(*index: Integer) -> Scalar:
             rule = self._rule(index)
             varies = any(isinstance(limit, Tensor) for limit in self.limits.values())
@@ -165,13 +167,13 @@ class Elementwise(Declared):
 
         return dense(Tensor(self.kind, self.shape, element)) if self.shape else element()
 
-    def to_free(self, x: Any) -> Any:
+    def to_free(self, x: Numeric) -> Any:
         def element(*index: Integer) -> Scalar:
             return self._rule(index).unconstrain(_at(x, index))
 
         return Tensor(self.kind, self.shape, element) if self.shape else element()
 
-    def check(self, value: Any, name: str, status: Status = Status.REJECTED) -> None:
+    def check(self, value: Numeric, name: str, status: Status = Status.REJECTED) -> None:
         def element(*index: Integer) -> None:
             self._rule(index).check(_at(value, index), element_name(name, index), status)
 
@@ -220,17 +222,17 @@ class Structured(Declared):
     def _each(self, body: Callable[[Shape], None]) -> None:
         each_index(SCALAR, self.dimensions, lambda *index: body(index))
 
-    def from_free(self, y: Any, add: Add) -> Packed:
+    def from_free(self, y: Numeric, add: Add) -> Packed:
         x, y = empty(self.kind, self.shape), dense(y)
         self._each(lambda index: self.structure.constrain(_at(y, index), _at(x, index), add))
         return x
 
-    def to_free(self, x: Any) -> Packed:
+    def to_free(self, x: Numeric) -> Packed:
         y, x = empty(self.free_kind, self.free_shape), dense(x)
         self._each(lambda index: self.structure.unconstrain(_at(x, index), _at(y, index)))
         return y
 
-    def check(self, value: Any, name: str, status: Status = Status.REJECTED) -> None:
+    def check(self, value: Numeric, name: str, status: Status = Status.REJECTED) -> None:
         x = dense(value)
         self._each(lambda index: self.structure.check(_at(x, index), element_name(name, index), status))
 
@@ -244,16 +246,18 @@ class Structured(Declared):
             check(rows >= columns, say.WIDE_FACTOR_DECLARED, name=name, columns=columns, rows=rows, status=Status.FAULT)
 
 
-def declared(type_name: str, dimensions: Sequence[Integer], sizes: Sequence[Integer], **limits: Any) -> Declared:
+def declared(
+    type_name: str, dimensions: Sequence[Integer], sizes: Sequence[Integer], **limits: Numeric | None
+) -> Declared:
     """`array[dimensions] type_name<limits>[sizes]`; the limits are `lower`, `upper`, `offset` and `multiplier`."""
     base = DECLARED_BASES[type_name]
     sizes = (*sizes, *sizes) if base == MATRIX and len(sizes) == 1 else tuple(sizes)
     if type_name in STRUCTURES:
         return Structured(type_name, tuple(dimensions), sizes)
     kind, shape = base if sizes else SCALAR, (*dimensions, *sizes)
-    limits = {role: limit for role, limit in limits.items() if limit is not None}
-    if not limits:
+    given = {role: limit for role, limit in limits.items() if limit is not None}
+    if not given:
         return Declared(kind, shape)
     if type_name == "int":
-        return Integers(kind, shape, Bounds, limits)
-    return Elementwise(kind, shape, Bounds if limits.keys() & {"lower", "upper"} else Affine, limits)
+        return Integers(kind, shape, Bounds, given)
+    return Elementwise(kind, shape, Bounds if given.keys() & {"lower", "upper"} else Affine, given)
