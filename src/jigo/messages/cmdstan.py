@@ -75,9 +75,13 @@ BUILT = Text(
 )
 SYNTAX_ERROR = Text("Syntax error: {message}", "構文エラー (Syntax error): {message}")
 SEMANTIC_ERROR = Text("Semantic error: {message}", "意味エラー (Semantic error): {message}")
+INTEGER_PARAMETER = Text(
+    "CmdStan's clients know no integer parameters. Fit this program with `jigo fit`, which does.",
+    "CmdStan のクライアントは整数パラメータを扱えません。このプログラムは `jigo fit` で推定してください。",
+)
 NOT_UTF8 = Text(
-    "{file} is not in UTF-8, so formatting would damage its comments. Save it as UTF-8 first.",
-    "{file} は UTF-8 ではないため、整形するとコメントが壊れます。先に UTF-8 で保存してください。",
+    "{file} is not in UTF-8, so formatting could damage its comments. Save it as UTF-8 first.",
+    "{file} は UTF-8 ではないため、整形するとコメントが壊れるおそれがあります。先に UTF-8 で保存してください。",
 )
 CANNOT_PRINT_PROGRAM = Text(
     "The program has characters that {encoding} cannot hold. Set the environment variable PYTHONUTF8=1.",
