@@ -72,6 +72,10 @@ COMMANDS = {
         "推定せずに、プログラムと（あれば）データを検査します。",
     ),
     "summary": Text("Print the summary of a saved fit.", "保存した推定結果の要約を表示します。"),
+    "cmdstan": Text(
+        "Write a folder that CmdStanR, brms and CmdStanPy accept as CmdStan.",
+        "CmdStanR・brms・CmdStanPy から CmdStan として使えるフォルダを作ります。",
+    ),
 }
 SUCCESS, BUG, BAD_INPUT, FAILED_DIAGNOSTICS, NO_ANSWER, CANNOT_STORE = range(6)
 INTERRUPTED, CLOSED_PIPE = 130, 141  # as a shell reports SIGINT and SIGPIPE
