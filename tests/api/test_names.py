@@ -148,3 +148,14 @@ def test_a_page_never_holds_a_large_generated_array():
     assert "y[1999]" in fit.warnings[-1] and callable(fit.posterior._draws["y"])
     assert fit.draws("y").shape == (4, 300, 2000) and fit.summary().page(60).rows[2] == shown
     np.testing.assert_array_equal(fit.draws("b"), small)
+
+
+def test_the_program_s_positions_are_not_taken_for_labels():
+    code = """data { int N, J; array[N] int<lower=1, upper=J> g; vector[N] y; } parameters { vector[J] a; }
+    model { a[1] ~ normal(0, 0.1); a[2] ~ normal(20, 5); y ~ normal(a[g], 1); }
+    generated quantities { array[J] tuple(real, int) pairs; for (j in 1:J) pairs[j] = (a[j], j); }"""
+    fit = jigo.Model(code=code).fit({"g": [2, 1], "y": [10, 20]}, levels={"g": [2, 1]}, seed=1, cores=1)
+    assert [fault.element for fault in fit.priors().priors[0].faults] == ["a[2]"]
+    assert [fit.prob(f"{name} > 15") for name in fit.summary("pairs.1")["variable"]] == [0, 1]
+    with pytest.raises(jigo.UsageError, match="positions or name labels"):
+        fit["a[1:2]"]

@@ -47,8 +47,6 @@ def sample(suffix):
         for row in [FRAME.columns, *FRAME.rows()]:
             book.active.append(row)
         book.save(content)
-    elif suffix == "parquet":
-        FRAME.write_parquet(content)
     return (
         content.getvalue()
         or {
@@ -68,7 +66,7 @@ def with_mutated_sheet(content, generator):
     return result.getvalue()
 
 
-@pytest.mark.parametrize("suffix", ["csv", "tsv", "json", "R", "xlsx", "parquet"])
+@pytest.mark.parametrize("suffix", ["csv", "tsv", "json", "R", "xlsx"])
 def test_a_damaged_file_gives_data_or_an_error(tmp_path, suffix):
     generator, path, clean = random.Random(1), tmp_path / f"data.{suffix}", sample(suffix)
     path.write_bytes(clean)

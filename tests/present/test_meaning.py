@@ -98,3 +98,12 @@ def test_a_table_prints_on_any_console(monkeypatch, encoding):
         checks = Checks("𠮷田é", np.ones(1), NORMAL.reshape(4, -1, 1), np.ones(1, bool), ["mean"], lang)
         print(checks, Summary(sampled(NORMAL), lang=lang), jigo.families.Poisson(jigo.families.Gamma(2, 1)).update([3]))
         assert ">=" in checks.to_text()
+
+
+@pytest.mark.parametrize(("condition", "side"), [("p > 0.01", True), ("p > 0.9", False)])
+def test_a_conclusion_that_no_prior_overturns_stays_on_its_own_side(condition, side):
+    fit = jigo.Model(
+        code="parameters { real<lower=0, upper=1> p; } model { p ~ beta(2, 2); 40 ~ binomial(100, p); }"
+    ).fit()
+    note = fit.sensitivity(condition).notes[-1]
+    assert ("above" in note, "below" in note, "以上" in note.ja or "上回" in note.ja) == (side, not side, side)

@@ -18,15 +18,15 @@ from jigo.messages import data as say
 from jigo.messages.errors import DataError
 
 SEPARATORS = ",\t;| "
-_HEAD_CHARACTERS = 2**19
+HEAD_BYTES = 2**19
 
 
-def read_delimited(text: str, source: str, wanted: Collection[str], decimal: str | None) -> DataTable:
+def read_delimited(content: bytes, source: str, wanted: Collection[str], decimal: str | None) -> DataTable:
     """The table whose header names the wanted columns; the separator is the one that reveals that header."""
-    start = text[:_HEAD_CHARACTERS]
+    start = content[:HEAD_BYTES].decode(errors="ignore")
     if not start.strip():
         raise DataError(say.EMPTY(source=source))
-    heads = {separator: _head(start, separator, complete=len(text) <= _HEAD_CHARACTERS) for separator in SEPARATORS}
+    heads = {separator: _head(start, separator, complete=len(content) <= HEAD_BYTES) for separator in SEPARATORS}
     separator = max(heads, key=lambda separator: _fit(heads[separator][0], wanted, separator))
     head, lines = heads[separator]
     if not head:
@@ -37,11 +37,9 @@ def read_delimited(text: str, source: str, wanted: Collection[str], decimal: str
     notation = Notation(separator * (len(names) > 1), marks_in(itertools.chain(*sample)), decimal)
     body = None
     if len(head) == HEAD_ROWS and separator != " " and "\n" in start:
-        body = _read_quickly(
-            text.encode(errors="replace"), separator, lines[header], _column_types(len(names), sample, notation)
-        )
+        body = _read_quickly(content, separator, lines[header], _column_types(len(names), sample, notation))
     if body is None:
-        body = _read_carefully(text, source, separator, header, len(names))
+        body = _read_carefully(content.decode(errors="replace"), source, separator, header, len(names))
     return tidy_table(source, names, body, header + 2, notation)
 
 

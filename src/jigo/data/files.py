@@ -6,11 +6,11 @@ import json
 from pathlib import Path
 from typing import Any
 
-from jigo.data.text import decoded
+from jigo.data.text import as_utf8
 from jigo.messages import data as say
 from jigo.messages.errors import DataError, UsageError
 
-_EXAMINED = 1000  # characters
+_EXAMINED = 1000  # bytes
 
 
 def read_bytes(path: Path) -> bytes:
@@ -23,15 +23,15 @@ def read_bytes(path: Path) -> bytes:
     return content
 
 
-def read_text(path: Path, encoding: str | None) -> str:
+def read_utf8(path: Path, encoding: str | None) -> bytes:
     raw = read_bytes(path)
     if encoding is None:
-        text = decoded(raw)
-        if text[:_EXAMINED].count("\0") > len(text[:_EXAMINED]) / 10:
+        text = as_utf8(raw)
+        if text[:_EXAMINED].count(0) > len(text[:_EXAMINED]) / 10:
             raise DataError(say.NOT_TEXT(path=path))
         return text
     try:
-        return raw.decode(encoding).removeprefix("\ufeff")
+        return raw.decode(encoding).removeprefix("\ufeff").encode()
     except (LookupError, TypeError):
         raise UsageError(say.NO_ENCODING(encoding=encoding)) from None
     except ValueError as error:
@@ -46,7 +46,7 @@ def read_json(path: Path, encoding: str | None) -> dict[str, Any]:
                 raise DataError(say.JSON_TWICE(path=path, name=name))
         return values
 
-    content = read_text(path, encoding)
+    content = read_utf8(path, encoding).decode(errors="replace")
     try:
         values = json.loads(content, object_pairs_hook=without_repeats)
     except json.JSONDecodeError as error:

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from jigo.data.declared import Declared
-from jigo.data.files import read_bytes, read_json, read_text
+from jigo.data.files import read_bytes, read_json, read_utf8
 from jigo.data.spelling import NARROW, PLAIN_NUMBER, listing, suggestion
 from jigo.messages import data as say
 from jigo.messages.errors import DataError, UsageError
@@ -132,7 +132,7 @@ def _open(
     if suffix in R_DUMPS:
         from jigo.data.rdump import read_rdump
 
-        return Values(name, read_rdump(read_text(path, encoding), name))
+        return Values(name, read_rdump(read_utf8(path, encoding).decode(errors="replace"), name))
     if suffix in UNREADABLE:
         raise DataError(say.UNREADABLE(name=name))
     if suffix in WORKBOOKS:
@@ -145,7 +145,7 @@ def _open(
         return read_parquet(read_bytes(path), name, decimal)
     from jigo.data.delimited import read_delimited
 
-    return read_delimited(read_text(path, encoding), name, wanted, decimal)
+    return read_delimited(read_utf8(path, encoding), name, wanted, decimal)
 
 
 def split_items(text: str) -> list[str]:

@@ -6,9 +6,11 @@ from __future__ import annotations
 _ENCODINGS = ["utf-8", "gb2312", "cp932", "cp1252"]
 
 
-def decoded(raw: bytes) -> str:
+def as_utf8(raw: bytes) -> bytes:
+    """With no byte-order mark. Polars reads UTF-8, so a large table that is in it already is not copied."""
     if raw.isascii():
-        return raw.decode()  # the same in each of them, and it spares the import
+        return raw  # the same in each of them, and it spares the import
     from bs4.dammit import UnicodeDammit
 
-    return UnicodeDammit(raw, user_encodings=_ENCODINGS).unicode_markup or ""
+    found = UnicodeDammit(raw, user_encodings=_ENCODINGS)
+    return found.markup if found.original_encoding == "utf-8" else (found.unicode_markup or "").encode(errors="replace")

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
@@ -86,7 +87,7 @@ class Reader:
                 if text[at:].lstrip().startswith(("[", "'")):
                     axes = self._own_axes(token) if word else self.axes(self._checked(stan[start:]))
                     suffix, at = self._suffixes(text, at, axes)
-                    stan += suffix
+                    stan = stan[:start] + self._in_stans_order(token, suffix) if word else stan + suffix
         return stan
 
     def _suffixes(self, text: str, at: int, axes: Axes) -> tuple[str, int]:
@@ -106,6 +107,16 @@ class Reader:
             ]
             axes = _remaining(axes, picks)
         return stan, at
+
+    def _in_stans_order(self, name: str, suffix: str) -> str:
+        """A summary prints a member of an array of tuples as `pairs.1[2]`, which Stan writes `pairs[2].1`."""
+        root, dot, members = name.partition(".")
+        ranks = [variable.type.rank for variable in self.program.declarations(*BLOCKS) if variable.name == root]
+        indices = re.fullmatch(r"\[([0-9,]+)\]", suffix)
+        if not (dot and any(ranks) and indices):
+            return name + suffix
+        outer, inner = indices[1].split(",")[: ranks[0]], indices[1].split(",")[ranks[0] :]
+        return f"{root}[{','.join(outer)}].{members}" + (f"[{','.join(inner)}]" if inner else "")
 
     def _is_single(self, index: str) -> bool:
         try:

@@ -135,7 +135,7 @@ def _subscript(item: str, axis: Axis, name: str, variables: Collection[str]) -> 
         low, high = map(str.strip, item.split(":"))
         first, last = place(low) if low else 0, place(high) if high else len(axis.positions) - 1
         is_mixed = low and high and (axis.labelled(low) is None) != (axis.labelled(high) is None)
-        if first is not None and last is not None and not (is_mixed and axis.is_ambiguous):
+        if first is not None and last is not None and not (axis.is_ambiguous and (is_mixed or last < first)):
             return Subscript(f"{first + 1}:{last + 1}", range(first, last + 1))
     outermost, nested = _INNER_BRACKETS.subn("", item)
     while nested:

@@ -6,7 +6,7 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
-from jigo.data.text import decoded
+from jigo.data.text import as_utf8
 from jigo.messages import syntax as say
 from jigo.messages.errors import LimitError, ProgramError
 from jigo.syntax.limits import MAX_CHARACTERS
@@ -24,7 +24,7 @@ def read_source(path: str | os.PathLike[str]) -> str:
         raise ProgramError(say.CANNOT_READ(path=path, reason=getattr(error, "strerror", error))) from None
     if len(content) > _MAX_BYTES:
         raise LimitError(say.FILE_TOO_LONG(path=path, limit=MAX_CHARACTERS))
-    return decoded(content)
+    return as_utf8(content).decode(errors="replace")
 
 
 def find_include(name: str, folders: Sequence[Path], span: Span) -> Path:
