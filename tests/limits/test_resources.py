@@ -110,15 +110,14 @@ def test_a_cell_at_an_impossible_place_is_refused(tmp_path):
         jigo.Model(code="data { real y; }").read(path)
 
 
-def test_a_parquet_page_with_a_negative_count_is_refused(tmp_path):
+def test_a_truncated_parquet_file_is_refused(tmp_path):
     model, path = jigo.Model(code="data { int N; vector[N] y; }"), tmp_path / "data.parquet"
     y = np.arange(3000.0)
     frame = pl.DataFrame({"y": y, "text": ["a", None, "b"] * 1000, "nested": [[1, 2], [], None] * 1000})
     frame.write_parquet(path, row_group_size=1100, data_page_size=500)
     np.testing.assert_array_equal(model.read(path)["y"], y)
-    pl.DataFrame({"y": y[:3]}).write_parquet(path)
-    path.write_bytes(path.read_bytes().replace(b",\x15\x06", b",\x15\x29", 1))  # 3 values become -21
-    with pytest.raises(jigo.JigoError, match="headers are damaged"):
+    path.write_bytes(path.read_bytes()[:-100])
+    with pytest.raises(jigo.JigoError, match="cannot be read as Parquet"):
         model.read(path)
 
 

@@ -501,7 +501,14 @@ class Derived(Fit):
 
     mle = map = priors = sensitivity = report = save = loo = waic = kfold = lfo = log_evidence = _refuse
 
-    def summary(self, *names: str, prob: float = 0.95, lang: str | None = None) -> Table:
+    def summary(
+        self,
+        *names: str,
+        prob: float = 0.95,
+        rope: Sequence[float] | None = None,
+        reference: float = 0.0,
+        lang: str | None = None,
+    ) -> Table:
         from jigo.present.summary import Summary
 
-        return Summary(self.posterior, names, prob=prob, lang=lang or self.lang)
+        return Summary(self.posterior, names, prob=prob, rope=rope, reference=reference, lang=lang or self.lang)

@@ -89,9 +89,24 @@ class Prediction:
         return self._find_survival()
 
     @in_callers_language
-    def summary(self, *names: str, prob: float = 0.95, lang: str | None = None) -> Table:
+    def summary(
+        self,
+        *names: str,
+        prob: float = 0.95,
+        rope: Sequence[float] | None = None,
+        reference: float = 0.0,
+        lang: str | None = None,
+    ) -> Table:
         """Estimates and intervals for each predicted value."""
-        return Summary(self.posterior, names, prob=prob, notes=self.posterior.details["notes"], lang=lang or self.lang)
+        return Summary(
+            self.posterior,
+            names,
+            prob=prob,
+            rope=rope,
+            reference=reference,
+            notes=self.posterior.details["notes"],
+            lang=lang or self.lang,
+        )
 
     @in_callers_language
     def check(self, *statistics: Statistic, outcome: str | None = None) -> Checks:

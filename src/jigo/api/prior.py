@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
 
@@ -51,11 +52,20 @@ class Prior(Derived):
     def draws(self, name: str) -> np.ndarray:
         return self._holder(name).draws(name)
 
-    def summary(self, *names: str, prob: float = 0.95, lang: str | None = None) -> Table:
+    def summary(
+        self,
+        *names: str,
+        prob: float = 0.95,
+        rope: Sequence[float] | None = None,
+        reference: float = 0.0,
+        lang: str | None = None,
+    ) -> Table:
         if names and all(self._holder(name) is not self.posterior for name in names):
-            return self.predictive.summary(*names, prob=prob, lang=lang)
+            return self.predictive.summary(*names, prob=prob, rope=rope, reference=reference, lang=lang)
         notes = [] if self.posterior.details["independent"] else [say.PRIOR_BY_NUTS]
-        return Summary(self.posterior, names, prob=prob, notes=notes, lang=lang or self.lang)
+        return Summary(
+            self.posterior, names, prob=prob, rope=rope, reference=reference, notes=notes, lang=lang or self.lang
+        )
 
     def plot(self, *names: str, kind: str | None = None, **options: Any) -> Figure:  # type: ignore[override]
         """As `Fit.plot`; an outcome's name, or the kind "predictive", gives the prior predictive distribution."""

@@ -187,7 +187,7 @@ def _stage(fit: Fit, prior: _Prior, data: object, chosen: Sequence[Element]) -> 
 
 def _has(posterior: Posterior, element: Element) -> bool:
     """With fewer rows a variable may have fewer elements."""
-    return all(np.less(element.index, posterior.variables[element.variable.name].shape))
+    return all(np.less(element.index, posterior.resolve(element.variable.name)[0].shape))
 
 
 def _row_count(fit: Fit, outcomes: Outcomes) -> str:
@@ -204,4 +204,4 @@ def _first_rows(fit: Fit, size: str, count: int) -> Data:
     for variable in fit.model.compiled.declared:
         kept = tuple(slice(count if extent == size else None) for extent in variable.sizes)
         arrays[variable.name] = np.array(fit.data[variable.name][kept])
-    return replace(fit.data, arrays=arrays | {size: np.array(count)}, labels={}, origins={})
+    return replace(fit.data, arrays=arrays | {size: np.array(count)}, origins={})

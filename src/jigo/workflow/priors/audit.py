@@ -227,6 +227,9 @@ def _measure(fault: Fault, answer: Answer) -> None:
         and prior.name.rstrip("]").partition("[")[2].replace(", ", "").isdigit()
     )
     name = prior.name if is_element or prior.name in variables else prior.parameters[0].name
+    if is_element:  # the program counts positions, and a label that is a number would win over one
+        stem, _, positions = name.rstrip("]").partition("[")
+        name = variables[stem].title(tuple(int(position) - 1 for position in positions.split(",")))
     variable, index = answer.posterior.resolve(name)
     worst = int(np.nan_to_num(answer.distance(name)[0].max(axis=0)).argmax())
     fault.element = variable.element_names(index, labelled=True)[worst]
