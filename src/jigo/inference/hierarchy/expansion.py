@@ -35,6 +35,7 @@ from jigo.inference.hierarchy.tape import WIDTH, Operation, is_reference, node_o
 UNIT = 0  # the coefficient that is always 1
 ONE = int(np.float64(1).view(np.int64))  # the operand that is the constant 1
 _TOO_LARGE = "The expansion is too large."
+_MOST_DENSE = 1000  # coordinates in one square; the dense block that more would make is never worth factorising
 _SHARING = 4  # how often the average node may be visited as part of the total
 
 
@@ -49,7 +50,7 @@ class Kind(IntEnum):
 class Treatment(IntFlag):
     OBSERVED = 1  # the product belongs to the likelihood
     APPROXIMATE = 2  # it stands for a term that is not normal
-    SEPARATED = 4  # its entries between two coordinates are left out of A, and their mean effect is kept
+    SEPARATED = 4  # its entries between two groups of coordinates are left out of A, and their mean effect is kept
 
 
 class Products(NamedTuple):
@@ -61,6 +62,14 @@ class Products(NamedTuple):
     @property
     def treatments(self) -> Ints:
         return self.table[:, 3]
+
+
+class Separation(NamedTuple):
+    """Which entries are left out of A, so that its factor stays sparse."""
+
+    treatment: Treatment  # those of the products with all of these flags...
+    groups: Ints  # ...between coordinates of different groups
+    longest: int  # and all but the diagonal of any square with more coordinates, such as a constraint on a sum
 
 
 class Remainder(NamedTuple):
@@ -282,6 +291,7 @@ class _Matrix(NamedTuple):
     approximate: Buffer
     coefficients: Buffer
     size: Scalar
+    groups: Buffer
     means: Buffer  # of x
     coefficient_means: Buffer
 
@@ -302,7 +312,7 @@ def _add_half(matrix: _Matrix, left: _Affine, right: _Affine, outer: Scalar, wei
             matrix.approximate[j] = 1
         for g in range(right.slopes.length):
             k, other, other_slope = right.slopes.at(g)
-            if is_separated & (j != k):
+            if is_separated & (matrix.groups[j] != matrix.groups[k]):
                 others += other_slope * matrix.coefficient_means[other] * matrix.means[k]
                 matrix.approximate[j] = 1
             elif j <= k:
@@ -316,6 +326,29 @@ def _add_half(matrix: _Matrix, left: _Affine, right: _Affine, outer: Scalar, wei
 
 
 @routine
+def _add_diagonal(matrix: _Matrix, form: _Affine, outer: Scalar, weight: Scalar) -> None:
+    """weight * outer * form², with every coordinate a group of its own: its cost is in proportion to its length."""
+    mean = 0.0
+    for f in range(form.slopes.length):
+        j, own, slope = form.slopes.at(f)
+        mean += slope * matrix.coefficient_means[own] * matrix.means[j]
+    for f in range(form.slopes.length):
+        j, own, slope = form.slopes.at(f)
+        coefficient, others = (
+            _times(matrix.coefficients, outer, own),
+            mean - slope * matrix.coefficient_means[own] * matrix.means[j],
+        )
+        matrix.approximate[j] = 1
+        matrix.subtract(j, j, _times(matrix.coefficients, coefficient, own), weight * slope * slope)
+        matrix.subtract(j, matrix.size, coefficient, 2 * weight * slope * others)
+        for g in range(form.offsets.length):
+            _, other, offset = form.offsets.at(g)
+            matrix.subtract(
+                j, matrix.size, _times(matrix.coefficients, coefficient, other), 2 * weight * slope * offset
+            )
+
+
+@routine
 def _take_multipliers(nodes: _Nodes, pending: _List) -> None:
     """Move what multiplies the whole of the one pending operand, as 1 / σ does a residual, to its coefficient."""
     while nodes.kind(pending.at(0)[0]) == int(Kind.AFFINE) and nodes.coefficient(pending.at(0)[0]) < 0:
@@ -324,7 +357,7 @@ def _take_multipliers(nodes: _Nodes, pending: _List) -> None:
         _distribute(nodes, pending, *pending.pop())
 
 
-@compiled(INTS, INTS, INTS, REALS, INTS, INTS, INTS, REALS, INTS, REALS, INTS, REALS, REALS)
+@compiled(INTS, INTS, INTS, REALS, INTS, INTS, INTS, REALS, INTS, REALS, INTS, INTS, REALS, REALS)
 def _accumulate(
     tape: Buffer,
     kinds: Buffer,
@@ -337,12 +370,13 @@ def _accumulate(
     entries: Buffer,
     numbers: Buffer,
     approximate: Buffer,
+    groups: Buffer,
     means: Buffer,
     coefficient_means: Buffer,
 ) -> None:
-    count, size, room, budget = sizes[0], sizes[1], sizes[2], sizes[3]
+    count, size, room, budget, longest = sizes[0], sizes[1], sizes[2], sizes[3], sizes[4]
     nodes, pending = _Nodes(tape, kinds, indices, factors, table), _List.empty(room)
-    matrix = _Matrix(entries, numbers, approximate, table, size, means, coefficient_means)
+    matrix = _Matrix(entries, numbers, approximate, table, size, groups, means, coefficient_means)
     left, right = _Affine(_List.empty(room), _List.empty(room)), _Affine(_List.empty(room), _List.empty(room))
     for p in range(count):
         poll()
@@ -352,9 +386,11 @@ def _accumulate(
         first, multiplier, factor = pending.pop()
         budget = _expand(nodes, pending, first, left, budget)
         outer, weight = _times(table, product[2], multiplier), weights[p] * factor
-        if product[0] == product[1]:
+        if (product[0] == product[1]) & (left.slopes.length > longest):
+            _add_diagonal(matrix, left, _times(table, outer, multiplier), weight * factor)
+        elif product[0] == product[1]:
             budget -= left.slopes.length * (left.slopes.length + left.offsets.length)
-            check(budget > 0, _TOO_LARGE)
+            check((budget > 0) & (left.slopes.length <= _MOST_DENSE), _TOO_LARGE)
             _add_half(matrix, left, left, _times(table, outer, multiplier), 2 * weight * factor, product[3])
         else:
             budget = _expand(nodes, pending, product[1], right, budget)
@@ -395,12 +431,18 @@ class Expansion:
         remainder = Remainder(node_of(rest[:, 0]), rest[:, 2], numbers[~is_product], rest[:, 3] != 0)
         return Products(summands[is_product], numbers[is_product]), remainder
 
-    def entries(self, products: Products, budget: int, means: tuple[Reals, Reals] | None = None) -> Entries:
+    def entries(
+        self, products: Products, separation: Separation | None, budget: int, means: tuple[Reals, Reals] | None = None
+    ) -> Entries:
         """The entries of A, in an order that depends on no weight. `means` are those of x and of the coefficients."""
         table, numbers = empty_table(self.capacity), np.zeros(self.capacity)
-        approximate = np.zeros(self.size, np.int64)
-        sizes = np.array([len(products.weights), self.size, self._room, budget], np.int64)
+        approximate, groups, longest = np.zeros(self.size, np.int64), np.zeros(self.size, np.int64), self._room
+        if separation:
+            (flags, groups, longest), marked = separation, products.table.copy()
+            marked[products.treatments & flags == flags, 3] |= Treatment.SEPARATED
+            products = Products(marked, products.weights)
+        sizes = np.array([len(products.weights), self.size, self._room, budget, longest], np.int64)
         means = means or (np.zeros(self.size), np.zeros(self.capacity))
-        _accumulate(*self._nodes, sizes, *products, table, numbers, approximate, *means)
+        _accumulate(*self._nodes, sizes, *products, table, numbers, approximate, groups, *means)
         columns, rows, coefficients, _ = keys_of(table).T.copy()
         return Entries(columns, rows, coefficients, numbers[: len(rows)].copy(), approximate != 0)

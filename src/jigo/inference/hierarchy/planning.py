@@ -9,7 +9,7 @@ import numpy as np
 
 from jigo.graph import Role, Roles
 from jigo.inference.hierarchy.candidates import Candidate, candidates
-from jigo.inference.hierarchy.expansion import Treatment
+from jigo.inference.hierarchy.expansion import Separation, Treatment
 from jigo.inference.hierarchy.native import Reals
 from jigo.inference.hierarchy.recording import Recording, record
 from jigo.inference.hierarchy.selection import choose
@@ -34,16 +34,12 @@ _GAIN_BY_INTEGRATING = {True: 8.0, False: 4.0}  # with the locations, and withou
 _GAIN_BY_STANDARDISING = 1.1  # the sampler's own metric does nearly as much for the locations
 _GAIN_BY_COUPLING, _MOST_COUPLING = 20.0, 3.0
 _LAST_RESORT = 200.0  # times the simplest transform's cost: what a prior's own coupling is worth in a funnel
+_LONGEST_SQUARE = 40  # coordinates; see `Separation`
 
 
 class _Plan(NamedTuple):
     with_locations: bool
-    separated: Treatment | None
-
-
-_WHOLE, _LATENTS = _Plan(True, None), _Plan(False, None)
-_CROSSED = _Plan(False, Treatment.OBSERVED)
-_DIAGONAL = _Plan(False, Treatment(0))  # for a field whose factor fills in
+    separation: Separation | None = None
 
 
 def find_transform(density: Density, points: Reals) -> Conditioning | None:
@@ -109,19 +105,23 @@ def _structures(
     analyses = {False: Analysis(recording, density.weights, is_observed, latents)}
     analyses[True] = Analysis(recording, density.weights, is_observed, latents + locations)
 
+    whole, own = _Plan(True), _Plan(False)
+    elementwise = _Plan(False, Separation(Treatment.OBSERVED, np.arange(count), _LONGEST_SQUARE))
+    plans = [*[whole] * bool(locations), own, *_crossed(latents, locations), elementwise]
+
     def structure_of(plan: _Plan) -> Structure | None:
         def budget(coupling: float) -> float:
             gain = _GAIN_BY_INTEGRATING[plan.with_locations] * _gain(coupling)
-            return simplest * (gain if plan.separated is None else _LAST_RESORT)
+            return simplest * (_LAST_RESORT if plan is elementwise else gain)
 
         try:
-            structure = analyses[plan.with_locations].structure(plan.separated, budget)
+            structure = analyses[plan.with_locations].structure(plan.separation, budget)
         except (EvaluationError, LimitError):
             return None
         return structure if structure and _is_useful(structure, density.dim) else None
 
     waiting: list[tuple[float, Structure]] = []
-    for plan in (_WHOLE, _LATENTS, _CROSSED)[0 if locations else 1 :]:
+    for plan in plans:
         if not (structure := structure_of(plan)):
             continue
         cost = (
@@ -132,11 +132,23 @@ def _structures(
         )
         waiting.append((cost / _gain(structure.coupling), structure))
         # The next plan would keep the coupling if it only leaves out the locations.
-        if (cost if plan is _WHOLE else waiting[-1][0]) <= simplest or (plan is _LATENTS and not structure.coupling):
+        if (cost if plan is whole else waiting[-1][0]) <= simplest or (plan is own and not structure.coupling):
             yield from _cheapest_first(waiting)
     yield from _cheapest_first(waiting)
-    if structure := structure_of(_DIAGONAL):
+    # Last, for a field whose factor fills in, even the prior's entries are left out.
+    if structure := structure_of(_Plan(False, Separation(Treatment(0), np.arange(count), _LONGEST_SQUARE))):
         yield structure
+
+
+def _crossed(latents: Sequence[Candidate], locations: Sequence[Candidate]) -> list[_Plan]:
+    """Crossed effects fill the factor in. If the largest variables are kept apart, all the rest may stay together."""
+    sizes = [len(variable.nodes) for variable in (*latents, *locations)]
+    is_largest = [
+        variable.is_latent and size == sizes[0] for variable, size in zip((*latents, *locations), sizes, strict=True)
+    ]
+    if sum(is_largest) == len(latents):
+        return []
+    return [_Plan(True, Separation(Treatment.OBSERVED, np.repeat(is_largest, sizes).astype(np.int64), _LONGEST_SQUARE))]
 
 
 def _gain(coupling: float) -> float:

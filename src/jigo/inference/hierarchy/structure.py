@@ -9,7 +9,7 @@ import numpy as np
 
 from jigo.inference.hierarchy.candidates import Candidate
 from jigo.inference.hierarchy.elimination import Pattern, eliminate
-from jigo.inference.hierarchy.expansion import Entries, Expansion, Products, Treatment
+from jigo.inference.hierarchy.expansion import Entries, Expansion, Products, Separation
 from jigo.inference.hierarchy.factor import scheduled
 from jigo.inference.hierarchy.native import Flags, Ints, Reals
 from jigo.inference.hierarchy.recording import Recording
@@ -20,7 +20,7 @@ from jigo.messages.errors import LimitError
 
 _PER_NODE = 6.0  # nanoseconds for a coefficient and its derivative, on one core of a 2024 server
 _PER_TRIPLE = 0.7  # and for one of the triples of `sparse.py`, if most of them are in runs
-_STEPS_PER_NODE, _FEWEST_STEPS = 40, 5_000_000  # the work that expanding may take, against the length of the tape
+_STEPS_PER_NODE, _FEWEST_STEPS = 40, 50_000_000  # the work that expanding may take, against the length of the tape
 _LEAST_CAPACITY, _GROWTH, _MOST_CAPACITY = 2**9, 4, 2**25
 _MOST_POSTPONED = 32  # coordinates that are not normal, and are eliminated last so that the others integrate out
 
@@ -35,7 +35,7 @@ class Structure:
     expansion: Expansion
     exact: Products
     sites: Sites
-    separated: Treatment | None  # products with all these flags leave their cross entries out of A
+    separation: Separation | None
     is_fitted: bool  # whether A depends on warm-up draws
     coefficients: Tape
     pattern: Pattern
@@ -66,25 +66,17 @@ class Structure:
             self.sites.fitted(self.exact, points, residuals, fits_residuals) if len(self.sites.nodes) else self.exact
         )
         means = None
-        if self.separated is not None:
+        if self.separation is not None:
             x, everything = np.empty(self.pattern.size), self.expansion.coefficients
             x[self.pattern.order] = self.values(points).mean(0)
             tape = Tape(everything, np.arange(len(everything)), self.coefficients.functions)
             means = x, tape.values(points.mean(0, keepdims=True))[0]
-        entries = self.expansion.entries(_separating(products, self.separated), _budget(self.expansion), means)
+        entries = self.expansion.entries(products, self.separation, _budget(self.expansion), means)
         return entries.numbers[self.entry_order]
 
 
 def _budget(expansion: Expansion) -> int:
     return max(_STEPS_PER_NODE * len(expansion.tape), _FEWEST_STEPS)
-
-
-def _separating(products: Products, separated: Treatment | None) -> Products:
-    if separated is None:
-        return products
-    table = products.table.copy()
-    table[products.treatments & separated == separated, 3] |= Treatment.SEPARATED
-    return Products(table, products.weights)
 
 
 class Analysis:
@@ -100,11 +92,11 @@ class Analysis:
         self._capacity = max(_LEAST_CAPACITY, 1 << (len(recording.nodes) // 8).bit_length())
         self._expanded: tuple[Expansion, Products, Sites] | None = None
 
-    def structure(self, separated: Treatment | None, budget: Callable[[float], float]) -> Structure | None:
+    def structure(self, separation: Separation | None, budget: Callable[[float], float]) -> Structure | None:
         """None if it would take more nanoseconds than the `budget` for its coupling."""
         while True:
             try:
-                return self._structure(separated, budget)
+                return self._structure(separation, budget)
             except LimitError:
                 if self._capacity >= _MOST_CAPACITY:
                     raise
@@ -119,7 +111,8 @@ class Analysis:
     def _coupling(self, entries: Entries) -> float:
         """The mean over latents of the sum of their squared partial correlations with the others.
 
-        Every coefficient is taken as 1. It is near 0 for crossed effects with many rows each, 1/2 for a random walk, and larger under a kernel.
+        Every coefficient is taken as 1. It is near 0 for crossed effects with many rows each, 1/2 for a random walk,
+        and larger under a kernel.
         """
         count = sum(len(variable.nodes) for variable in self._variables if variable.is_latent)
         columns, rows = entries.columns, entries.rows
@@ -131,9 +124,9 @@ class Analysis:
         squares = np.bincount(pairs, values[is_cross]) ** 2 / (diagonal[keys // count] * diagonal[keys % count])
         return float(2 * np.minimum(np.nan_to_num(squares), 1).sum() / count)
 
-    def _structure(self, separated: Treatment | None, budget: Callable[[float], float]) -> Structure | None:
+    def _structure(self, separation: Separation | None, budget: Callable[[float], float]) -> Structure | None:
         expansion, exact, sites = self._expanded = self._expanded or self._expand()
-        entries = expansion.entries(_separating(sites.unfitted(exact), separated), _budget(expansion))
+        entries = expansion.entries(sites.unfitted(exact), separation, _budget(expansion))
         if not len(entries.rows):
             return None
         coupling = self._coupling(entries)
@@ -155,7 +148,7 @@ class Analysis:
             expansion,
             exact,
             sites,
-            separated,
+            separation,
             bool(entries.approximate.any()),
             coefficients,
             pattern,

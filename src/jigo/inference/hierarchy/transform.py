@@ -6,7 +6,7 @@ m(θ). The sampler moves θ and z, where x = m(θ) + U'⁻¹ D^(-1/2) z, so that
 
 Where x is exactly normal, z is standard normal and independent of θ. It is then held at a fixed value, which gives the
 marginal density of the rest, and is drawn afterwards. That alone relies on A being right, so it is checked twice: at
-every evaluation the gradient for z must be -z, and at every draw the density must fall by z² / 2.
+every evaluation the gradient for z must be -z, and at every draw, and just beyond them, the density must fall by z² / 2.
 """
 
 from __future__ import annotations
@@ -32,11 +32,16 @@ if TYPE_CHECKING:
 
 _MOST_ERROR = 0.02  # in the log density of a draw, beyond its rounding
 _ROUNDING = 1e-12
+_PROBES, _BEYOND = 64, 1.05  # how many draws are moved outward, besides the extreme ones, and how far
 _NEWTON_STEPS, _NEWTON_GAIN = 20, 0.25  # it stops at this gain in log density for each coordinate
 # The line search's trials, from the whole step to none. Under a log link a whole step overshoots a large count.
 _STEP_LENGTHS = np.array([[1, 1, 1, 1, 0.3, 0.03, 1e-3, 1e-5, 0]]).T
 _STEP_LIMITS = np.array([[np.inf, 2, 1, 0.3, *[np.inf] * 5]]).T
 _NEAR_MEAN = 0.01  # the size of the fixed z where x has bounds to stay within
+
+
+def _allowed(log_densities: Reals) -> Reals:
+    return _MOST_ERROR + _ROUNDING * abs(log_densities)
 
 
 class NotGaussianError(Exception):
@@ -169,9 +174,19 @@ class Conditioning:
         """The program's points, and by how much the sampler's log density exceeds the program's there."""
         checked = check and bool(self._is_integrated.any())
         results, excess, errors = self._to_program(points, generator, checked)
-        if checked and not (abs(errors) < _MOST_ERROR + _ROUNDING * abs(excess)).all():
+        if checked and (not (abs(errors) < _allowed(excess)).all() or self._is_confined(points, generator)):
             raise NotGaussianError(self.simpler())
         return results, excess
+
+    def _is_confined(self, points: Reals, generator: np.random.Generator) -> bool:
+        """Whether the density stops being normal just beyond the draws, which may be why none lies further."""
+        hypers, spaced = (
+            points[:, : min(len(self._hypers), _PROBES)],
+            np.arange(0, len(points), len(points) // _PROBES + 1),
+        )
+        centre, rows = points.mean(0), np.concatenate([hypers.argmin(0), hypers.argmax(0), spaced])
+        _, excess, errors = self._to_program(centre + _BEYOND * (points[rows] - centre), generator, checked=True)
+        return bool((abs(errors) > _allowed(excess)).any())  # NaN is where the program itself rejects the point
 
     def _to_program(
         self, points: Reals, generator: np.random.Generator | None, checked: bool
