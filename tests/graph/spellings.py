@@ -87,7 +87,8 @@ class Spelling:
         body = "\n".join(map(self.line, lines))
         declared = dict(model.parameters)
         if "u" in declared and self.chance():
-            declared["t"] = self.pick("real<lower=0.001>", "real<lower=0, upper=100>")  # a harmless bound
+            declared["t"] = self.pick("real<lower=0.001>", "real<lower=0, upper=100>")  # harmless bounds
+            declared["u"] = self.pick("vector[J]", "vector<lower=-50, upper=50>[J]")
         blocks = {
             "functions": "\n".join(self.functions),
             "data": DATA,

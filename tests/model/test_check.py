@@ -10,7 +10,7 @@ import pytest
 from scipy import stats
 
 from jigo.data import gather
-from jigo.graph import find_terms, roles, split_terms
+from jigo.graph import ModelGraph, find_roles, find_terms, split_terms
 from jigo.messages.errors import JigoError, LimitError, ProgramError
 from jigo.model.compiled import CompiledModel
 from jigo.syntax import tree
@@ -148,7 +148,7 @@ def test_the_deepest_programs_that_are_allowed_pass_every_stage():
         "if (a > 0) target += a; else " * 240 + ";",
     ):
         program = split_terms(check(parse(f"parameters {{ real a; }} model {{ {body} a ~ normal(0, 1); }}")))
-        assert roles(program, find_terms(program)).top_level == tuple(program.parameters)
+        assert find_roles(ModelGraph(program, find_terms(program))).top_level == tuple(program.parameters)
         assert unparse(tree.clone(program)) == unparse(program)
 
 
@@ -189,7 +189,7 @@ def run_front_end(code):
     except JigoError as error:
         assert "line" in str(error)
         return False
-    roles(program, find_terms(program))
+    find_roles(ModelGraph(program, find_terms(program)))
     assert unparse(check(parse(unparse(program)))) == unparse(program)
     return True
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from jigo.data import gather
-from jigo.graph import find_terms, roles, split_terms
+from jigo.graph import split_terms
 from jigo.messages.errors import NoAnswerError, UsageError
 from jigo.model.compiled import CompiledModel
 from jigo.syntax.parser import parse
@@ -20,9 +20,8 @@ def source(model, transformed="", functions=""):
 
 
 def analyse(*parts, stated=None):
-    program = split_terms(check(parse(source(*parts))))
-    terms = find_terms(program)
-    return terms, roles(program, terms, stated)
+    model = CompiledModel(source(*parts))
+    return model.terms, model.roles(stated)
 
 
 def names(variables):
@@ -136,7 +135,16 @@ def test_what_reaches_an_argument(code, parameters, data_values):
         ("z ~ normal(0, t); y ~ normal(z[g], hypot(s, t));", "latent likelihood"),
         ("z[1] ~ normal(0, 9); z[2:N] ~ normal(z[1:N - 1], 1); y ~ normal(z, s);", "prior latent likelihood"),
         ("z ~ normal(a, s); x ~ normal(a, s); y ~ normal(z, 1);", "latent likelihood likelihood"),
+        ("z - a ~ normal(0, t); y ~ normal(z, s);", "latent likelihood"),
+        ("target += normal_lpdf((z - a) / t | 0, 1) - N * log(t); y ~ normal(z, s);", "latent likelihood"),
+        ("target += -0.5 * sum(square(z - a)) / t ^ 2 - N * log(t); y ~ normal(z, s);", "latent likelihood"),
+        ("z[2:N] - z[1:N - 1] ~ normal(0, 1); y ~ normal(z, s);", "latent likelihood"),
+        # Sums in any order.
+        ("target += log(2) + normal_lpdf(s | 0, 1) + normal_lpdf(y | a, s);", "prior likelihood"),
+        ("target += -normal_lccdf(0 | 1, 1) + poisson_lpmf(k | s) + normal_lpdf(s | 1, 1);", "likelihood prior"),
+        ("real p = 0; p = normal_lpdf(a | 0, 1) + p; p = poisson_lpmf(k | s) + p; target += p;", "prior likelihood"),
         # Standard normals that are no noise.
+        ("int i = 2; z ~ normal(0, 1); y ~ normal(z[i - 1] + z[i] * t * x, s);", "prior likelihood"),
         ("z ~ normal(0, 1); y ~ normal(z[1] + z[2] * t * x, s);", "prior likelihood"),
         ("sd ~ normal(0, 1); z ~ normal(0, 1); y ~ normal(sd[g] .* z, s);", "prior latent likelihood"),
         ("z ~ normal(0, 1); (y - x .* z) / s ~ std_normal();", "prior likelihood"),
@@ -179,6 +187,15 @@ def test_what_reaches_an_argument(code, parameters, data_values):
 )  # fmt: skip
 def test_roles(model, expected):
     assert " ".join(verdict.role for verdict in analyse(model)[1].verdicts) == expected
+
+
+@pytest.mark.parametrize(
+    ("declared", "noise"), [("array[1] vector[N] e", "e[1]"), ("vector<lower=-50, upper=50>[N] e", "e")]
+)
+def test_noise_is_latent_however_it_is_declared(declared, noise):
+    code = f"""{DATA} transformed data {{ real unit = 1; }} parameters {{ real<lower=0> t; {declared}; }}
+        model {{ {noise} ~ normal(0, unit); y ~ normal(t * {noise}, 1); }}"""
+    assert names(CompiledModel(code).roles().latents) == "e"
 
 
 def test_roles_see_into_user_densities_and_partial_sums():

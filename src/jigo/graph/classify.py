@@ -4,7 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 
-from jigo.graph.formulas import is_gaussian, is_quadratic, is_standard, normalised_term
+from jigo.graph.formulas import (
+    elementwise_reads,
+    is_gaussian,
+    is_quadratic,
+    is_standard,
+    normalised_terms,
+    read_throughout,
+)
 from jigo.graph.levels import levels
 from jigo.graph.likelihood import densities, find_likelihood, variate_of
 from jigo.graph.model_graph import ModelGraph
@@ -27,9 +34,7 @@ def find_roles(graph: ModelGraph, stated: Stated | None = None) -> Roles:
     """The role of each term. `stated` settles some: it maps a line number, or a variate's name, to a role."""
     terms = graph.terms
     settled = _stated_verdicts(terms, stated or {})
-    partners = {
-        term: partner for term in terms if term not in settled and (partner := normalised_term(graph, term, terms))
-    }
+    partners = {term: partner for term, partner in normalised_terms(graph).items() if term not in settled}
     settled |= {
         term: Verdict(term, Role.JACOBIAN, words.DECLARED_JACOBIAN)
         for term in terms
@@ -38,7 +43,9 @@ def find_roles(graph: ModelGraph, stated: Stated | None = None) -> Roles:
     own = [term for term in terms if term not in partners]
     find_likelihood(graph, own, settled)
     likelihood = [verdict.term for verdict in settled.values() if verdict.role is Role.LIKELIHOOD]
-    scaled = join(*(term.reach for term in terms)).scaled
+    if scaled := join(*(term.reach for term in terms)).scaled:
+        vectors = read_throughout(graph)
+        scaled = frozenset(pair for pair in scaled if pair[0].variable in vectors)
     observed = {tuple(reach.parameter_parts for reach in use.arguments) for term in likelihood for use in term.uses}
     for term in own:
         if term not in settled and densities(term):
@@ -88,6 +95,14 @@ def _distribution(graph: ModelGraph, term: Term, observed: _Observed, scaled: fr
     subjects = frozenset(part for part in variate.values if part.is_parameter) or variate.parameter_parts
     given = term.argument_reach if term.density else join(*(reach for use in term.uses for reach in use.arguments))
     above = given.parameter_parts | (term.reach.parameter_parts - variate.parameter_parts)
+    varying = elementwise_reads(graph, [factor.variate for factor in graph.factors_of(term) if factor.variate])
+    if len(varying) == 1 and variate.computed:
+        ((field, indices),) = varying.items()
+        if len(indices) > 1:  # as in `z[t] - z[t - 1] ~ ...`
+            above |= {Part(field)}
+        # In `(z - mu) / tau ~ ...`, the parameters that all elements share stand above z.
+        shared = frozenset(part for part in subjects if part.variable is not field)
+        subjects, above = subjects - shared, above | shared
     if tied := [part for part in above if part.overlaps(subjects) and part.variable.type.ndim]:
         return Verdict(term, Role.LATENT, words.SELF_DEPENDENT(names=listed(tied)), subjects)
     above -= subjects

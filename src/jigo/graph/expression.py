@@ -126,18 +126,23 @@ def infer(
     root: Expr,
     rule: Callable[[Expr, Callable[[Expr], _Fact]], _Fact],
     bottom: _Fact,
-    under: Callable[[Expr], tuple[Expr, ...]] = inputs,
+    under: Callable[[Expr], tuple[Expr, ...]],
+    known: dict[Expr, _Fact],
 ) -> _Fact:
-    """The least solution of fact(node) = rule(node, fact), where the facts form a lattice of finite height."""
-    order = list(walk(root, under=under))
+    """The least solution of fact(node) = rule(node, fact), where the facts form a lattice of finite height.
+
+    `known` has the facts of earlier calls with this rule, and gets the new ones.
+    """
+    order = [node for node in walk(root, under=lambda node: () if node in known else under(node)) if node not in known]
     has_cycle = any(node.op == "stored" for node in order)
-    facts: dict[Expr, _Fact] = {}
-    while True:
-        before = facts.copy()
+    is_changing = True
+    while is_changing:
+        is_changing = False
         for node in order:
-            facts[node] = rule(node, lambda other: facts.get(other, bottom))
-        if not has_cycle or facts == before:
-            return facts[root]
+            fact = rule(node, lambda other: known.get(other, bottom))
+            is_changing |= has_cycle and fact != known.get(node)
+            known[node] = fact
+    return known[root]
 
 
 def _show(node: Expr, names: dict[Expr, str]) -> str:

@@ -53,17 +53,21 @@ def _cdfs(term: Term) -> set[str]:
     return {use.call.name for use in term.uses if use.is_cdf}
 
 
-def normalised_term(graph: ModelGraph, term: Term, terms: Sequence[Term]) -> Term | None:
-    """The density to which a term such as `target += -normal_lccdf(0 | mu, tau)` belongs."""
-    if not term.uses or not all(use.is_cdf for use in term.uses) or not is_subtracted(graph, term):
-        return None
-    wanted = _distributions(graph, term)
-    found = [
-        other
-        for other in terms
-        if not all(use.is_cdf for use in other.uses) and len(wanted) == 1 and wanted == _distributions(graph, other)
-    ]
-    return min(found, key=lambda other: (other.index > term.index, abs(other.index - term.index)), default=None)
+def normalised_terms(graph: ModelGraph) -> dict[Term, Term]:
+    """For each term such as `target += -normal_lccdf(0 | mu, tau)`, the density to which it belongs."""
+    tails = {term: None for term in graph.terms if term.uses and all(use.is_cdf for use in term.uses)}
+    densities: dict[frozenset[Hashable], list[Term]] = {}
+    for term in graph.terms if tails else ():
+        if term.uses and term not in tails:
+            densities.setdefault(frozenset(_distributions(graph, term)), []).append(term)
+    found = {}
+    for term in tails:
+        wanted = frozenset(_distributions(graph, term))
+        if len(wanted) == 1 and wanted in densities and is_subtracted(graph, term):
+            found[term] = min(
+                densities[wanted], key=lambda other: (other.index > term.index, abs(other.index - term.index))
+            )
+    return found
 
 
 def is_standard(graph: ModelGraph, term: Term) -> bool:
@@ -71,7 +75,29 @@ def is_standard(graph: ModelGraph, term: Term) -> bool:
     densities = [factor for factor in graph.factors_of(term) if factor.family]
     standard = (graph.algebra.zero, graph.algebra.one)
     return bool(densities) and all(
-        factor.family in _LOCATION_SCALE and factor.arguments[-2:] == standard for factor in densities
+        factor.family in _LOCATION_SCALE and tuple(map(graph.expanded, factor.arguments[-2:])) == standard
+        for factor in densities
+    )
+
+
+def elementwise_reads(graph: ModelGraph, nodes: Sequence[Expr]) -> dict[Declaration, set[tuple[Expr, ...]]]:
+    """The parameters that are read at an index which changes from one element to the next, with those indices."""
+    found: dict[Declaration, set[tuple[Expr, ...]]] = {}
+    for read in graph.reads(*nodes):
+        if read.variable.origin == "parameters" and not read.counters and any(index.counters for index in read.indices):
+            found.setdefault(read.variable, set()).add(read.indices)
+    return found
+
+
+def read_throughout(graph: ModelGraph) -> frozenset[Declaration]:
+    """The variables that are used whole or at a changing index, and not only as a list of numbers picked one by one."""
+    uses: list[Expr] = []
+    for factor in graph.factors:  # a variable's own distribution is no use of it
+        uses += factor.arguments if factor.variate and factor.variate.variable else (factor.value,)
+    return frozenset(
+        read.variable
+        for read in graph.reads(*uses)
+        if len(read.indices) < read.variable.type.ndim or any(index.op != "number" for index in read.indices)
     )
 
 

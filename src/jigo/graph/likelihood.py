@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from jigo.graph.formulas import is_quadratic, is_subtracted
+from jigo.graph.formulas import is_gaussian, is_quadratic, is_subtracted
 from jigo.graph.model_graph import ModelGraph
-from jigo.graph.reach import Reach, join
+from jigo.graph.reach import Reach, is_free_container, join
 from jigo.graph.term import DensityUse, Term
 from jigo.graph.verdicts import Role, Verdict, listed
 from jigo.messages import roles as words
@@ -121,9 +121,18 @@ def _formula_data(term: Term) -> frozenset[Declaration]:
     return term.reach.data_values | _containers(term.control.data_values)
 
 
+def _is_sized_field(term: Term, data: frozenset[Declaration], graph: ModelGraph) -> bool:
+    """Whether it is a Gaussian formula for a vector of parameters, whose only data count that vector's elements."""
+    for field in filter(is_free_container, term.reach.parameters):
+        sizes = graph.variables(*graph.algebra.shape(graph.algebra.variable(field)))
+        if data <= sizes and is_gaussian(graph, term, field):
+            return True
+    return False
+
+
 def _by_hand(term: Term, found: _Found) -> Verdict | None:
     """Formulas in data and parameters. They are the likelihood if nothing else can be."""
-    if not (data := _formula_data(term)):
+    if not (data := _formula_data(term)) or (found.has_likelihood and _is_sized_field(term, data, found.graph)):
         return None
     rivals = [read for other in found.remaining if (read := _formula_data(other))]
     shared = data if len(rivals) == 1 else _containers(data.intersection(*rivals))

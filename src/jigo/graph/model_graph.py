@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 from typing import NamedTuple
@@ -46,6 +46,7 @@ class ModelGraph:
         self._run = run = Symbolic(self.algebra)
         self._definitions: dict[Declaration, Expr] = {}
         self._variables: dict[Expr, frozenset[Declaration]] = {}
+        self._dependences: dict[frozenset[Declaration], dict[Expr, Dependence]] = {}
         taken = {node.name for node in tree.walk(program) if isinstance(node, Declaration)}
         self._names = (name for number in itertools.count(1) if (name := f"v{number}_") not in taken)
         self._declare(program.data)
@@ -141,11 +142,12 @@ class ModelGraph:
 
     def variables(self, *nodes: Expr) -> frozenset[Declaration]:
         """The parameters, data and transformed data that they depend on, and those that such transformed data do."""
-        for node in nodes:
-            if node not in self._variables:
-                parts = walk(node, under=self._inputs)
-                self._variables[node] = frozenset(filter(None, (part.variable for part in parts)))
-        return frozenset().union(*(self._variables[node] for node in nodes))
+
+        def rule(part: Expr, fact: Callable[[Expr], frozenset[Declaration]]) -> frozenset[Declaration]:
+            return frozenset(filter(None, [part.variable])).union(*map(fact, self._inputs(part)))
+
+        nothing = frozenset[Declaration]()
+        return nothing.union(*(infer(node, rule, nothing, self._inputs, self._variables) for node in nodes))
 
     def influenced(self, starts: Block, blocked: Block = ()) -> dict[Declaration, frozenset[Declaration]]:
         """For each variable up to the model's end, locals and arguments too, those of `starts` that it may depend on.
@@ -205,7 +207,7 @@ class ModelGraph:
                 return fact(self._definitions[variable])
             return dependence.transfer(self.algebra, part, fact)
 
-        return infer(node, rule, Dependence.NONE, self._inputs)
+        return infer(node, rule, Dependence.NONE, self._inputs, self._dependences.setdefault(frozenset(block), {}))
 
     def linear(self, node: Expr, block: Block) -> tuple[Expr, list[Coefficient]] | None:
         """A scalar's offset, and its coefficients of the block's elements; None unless it is explicitly affine."""

@@ -123,7 +123,10 @@ def is_free_container(variable: Declaration) -> bool:
     """Whether a variable holds many reals, each free to take either sign."""
     declared: DeclaredType | None = variable.declared
     kinds = ("real", "vector", "row_vector", "matrix", "sum_to_zero_vector", "sum_to_zero_matrix")
-    return bool(declared and variable.type.ndim and declared.name in kinds and not (declared.lower or declared.upper))
+    if not (declared and variable.type.ndim and declared.name in kinds):
+        return False
+    ends = ((declared.lower, -1), (declared.upper, 1))
+    return all(end is None or sign * (tree.written_number(end) or 0) > 0 for end, sign in ends)
 
 
 def _scalings(noise: Reach, factor: Reach) -> set[tuple[Part, Part]]:

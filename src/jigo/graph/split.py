@@ -61,7 +61,8 @@ def _total(parts: Sequence[Summand]) -> Expression:
         total = _operation(total.span, "minus", "-", total)
     for value, is_negative in parts[1:]:
         symbol = "-" if is_negative else "+"
-        total = _operation(total.span.to(value.span), BINARY[symbol][0], symbol, total, value)
+        span = total.span.to(value.span) if value.span.end > total.span.end else total.span
+        total = _operation(span, BINARY[symbol][0], symbol, total, value)
     return total
 
 
@@ -138,8 +139,9 @@ def _as_increments(variable: Declaration, statements: Sequence[Statement]) -> li
 
     def rule(node: Node) -> list[Statement] | None:
         if isinstance(node, tree.Assign) and _names(Summand(node.target), variable):
-            first, *rest = summands(node.value)
-            if rest and _names(first, variable):
+            parts = summands(node.value)
+            rest = [part for part in parts if not _names(part, variable)]
+            if rest and len(rest) == len(parts) - 1:
                 return increment(node, rest)
         return None
 

@@ -19,6 +19,8 @@ def summands(node: Expression, is_negative: bool = False) -> list[Summand]:
     match node:
         case Call(operator="+" | "-", arguments=[left, right]) if node.type.is_scalar:
             return summands(left, is_negative) + summands(right, is_negative != (node.operator == "-"))
+        case Call(operator="-", arguments=[operand]) if node.type.is_scalar:
+            return summands(operand, not is_negative)
     return [Summand(node, is_negative)]
 
 
@@ -38,16 +40,25 @@ def family_of(call: Call) -> str:
 
 
 def density_groups(value: Expression) -> list[list[Summand]]:
-    """The sum as densities, each followed by its corrections; nothing if it holds anything else."""
-    groups: list[list[Summand]] = []
-    for part in summands(value):
-        if is_density(part.value) and not part.is_negative:
-            groups.append([part])
-        elif groups and (is_fixed(part.value) or (part.is_negative and _is_mass(part.value, groups[-1][0].value))):
-            groups[-1].append(part)
-        else:
+    """The sum as densities, each followed by its corrections; nothing if it holds anything else.
+
+    A correction goes with the last density before it that it fits, or else with the first one after it.
+    """
+    parts = summands(value)
+    groups = {k: [part] for k, part in enumerate(parts) if is_density(part.value) and not part.is_negative}
+    for position, part in enumerate(parts):
+        if position in groups:
+            continue
+        nearest = (*range(position - 1, -1, -1), *range(position + 1, len(parts)))
+        fitting = (
+            groups[k]
+            for k in nearest
+            if k in groups and (is_fixed(part.value) or (part.is_negative and _is_mass(part.value, parts[k].value)))
+        )
+        if (group := next(fitting, None)) is None:
             return []
-    return groups
+        group.append(part)
+    return list(groups.values())
 
 
 def is_fixed(node: tree.Node) -> bool:

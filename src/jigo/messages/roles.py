@@ -94,10 +94,6 @@ REASON = Text("because", "理由")
 FLAT_PRIORS = Text(
     "No line gives {names} a prior, so it is flat.", "{names} には事前分布の文がないため、一様(flat)です。"
 )
-PARTLY_FLAT = Text(
-    "Some elements of {names} have no prior, so theirs is flat.",
-    "{names} の一部の要素には事前分布の文がないため、一様(flat)です。",
-)
 SOLVED_EXACTLY = Text(
     "{names} will be solved exactly: the posterior is {family}.", "{names} は厳密に解けます。事後分布は {family} です。"
 )
