@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from dataclasses import dataclass
+from functools import cached_property
 
 from jigo.graph.formulas import is_gaussian, is_quadratic, is_subtracted
 from jigo.graph.model_graph import ModelGraph
@@ -14,13 +15,26 @@ from jigo.messages import roles as words
 from jigo.syntax.tree import Declaration
 
 
-class _Found(NamedTuple):
+@dataclass
+class _Found:
     """What the earlier rules have settled."""
 
     graph: ModelGraph
     has_likelihood: bool
     outcomes: frozenset[Declaration]
     remaining: Sequence[Term]
+
+    @cached_property
+    def shared_data(self) -> frozenset[Declaration]:
+        """The data of the only remaining formula that reads any, or the containers that all such formulas read."""
+        first, *others = filter(None, map(_formula_data, self.remaining))
+        return _containers(first.intersection(*others)) if others else first
+
+    @cached_property
+    def indexed_formulas(self) -> list[Term]:
+        """The remaining formulas in parameters that read a container of data in any way."""
+        formulas = (term for term in self.remaining if not densities(term) and term.reach.parameters)
+        return [term for term in formulas if _containers(term.reach.data)]
 
 
 def find_likelihood(graph: ModelGraph, terms: Sequence[Term], settled: dict[Term, Verdict]) -> None:
