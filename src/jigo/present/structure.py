@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-
 from jigo.graph import Roles, Term
 from jigo.graph.verdicts import listed
 from jigo.messages import roles as say
@@ -67,10 +65,6 @@ def _statement(term: Term) -> str:
     return f"{term.calls[0].span.text}: {text}" if term.calls else text
 
 
-def _flat_priors(roles: Roles) -> Iterator[str]:
-    if roles.terms("unknown"):  # such a line may be their prior
-        return
-    if roles.flat:
-        yield say.FLAT_PRIORS(names=listed(roles.flat))
-    if roles.partly_flat:
-        yield say.PARTLY_FLAT(names=listed(roles.partly_flat))
+def _flat_priors(roles: Roles) -> list[str]:
+    is_certain = not roles.terms("unknown")  # such a line may be their prior
+    return [say.FLAT_PRIORS(names=listed(roles.flat))] if roles.flat and is_certain else []
