@@ -1,6 +1,8 @@
 """Differentiable matrix algebra on Tensors. Callers check the sizes.
 
 Tiny constant sizes are inlined. Others call routines with their own adjoints, which hand large matrices to LAPACK.
+The adjoint of X is written X̄, or `x_bar`. Where no other source is named, its formula is in Giles (2008), "Collected
+matrix derivative results for forward and reverse mode algorithmic differentiation".
 """
 
 from jigo.library.linear_algebra.general import determinants, invert, solve

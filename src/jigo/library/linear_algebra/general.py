@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-from typing import Any
 
 from jigo.compiler.dsl import INT, Buffer, Integer, Scalar, allocate, log, loop, real, routine, scale, select
 from jigo.library.linear_algebra.blocks import LARGE, block
@@ -109,6 +108,7 @@ def _decompose(a: Packed, swaps: Buffer) -> None:
 def _solve_adjoint(
     arguments: tuple[Packed, Packed, Packed], adjoints: tuple[Packed, Packed | None, Packed | None]
 ) -> None:
+    """X = A⁻¹ B gives B̄ = A'⁻¹ X̄ and Ā = -B̄ X'."""
     (x, a, _), (x_bar, a_bar, b_bar) = arguments, adjoints
     w = solve(transpose(a), x_bar)
     accumulate(b_bar, w)
@@ -132,7 +132,7 @@ def _solve(x: Packed, a: Packed, b: Packed) -> None:
     x.assign(transpose(rows))
 
 
-def _invert_adjoint(arguments: Any, adjoints: Any) -> None:
+def _invert_adjoint(arguments: tuple[Packed, Packed], adjoints: tuple[Packed, Packed | None]) -> None:
     # X = A⁻¹ gives Ā = -X' X̄ X'.
     (inverse, _), (inverse_bar, a_bar) = arguments, adjoints
     if a_bar is not None:
@@ -147,6 +147,7 @@ def _invert(inverse: Packed, a: Packed) -> None:
 
 
 def _determinants_adjoint(arguments: tuple[Packed, Packed], adjoints: tuple[Packed, Packed | None]) -> None:
+    """d log|det A| / dA = A'⁻¹, and d det A / dA is det A times that."""
     (results, a), (results_bar, a_bar) = arguments, adjoints
     weight = scale(results_bar[0], results[0]) + results_bar[1]
     accumulate(a_bar, transpose(invert(a)).map(lambda value: scale(weight, value)))

@@ -60,7 +60,7 @@ def _by_address(args: Sequence[Argument]) -> list[Buffer]:
 
 def call(context: Context, symbol: int, *addresses: int) -> None:
     function = _load(ctypes.string_at(symbol).decode(), len(addresses))
-    with _THREADS.one():
+    with _THREADS.single():
         function(*addresses)
 
 
@@ -84,7 +84,7 @@ class _Threads:
         return ThreadpoolController().select(user_api="blas")
 
     @contextmanager
-    def one(self) -> Iterator[None]:
+    def single(self) -> Iterator[None]:
         with self.lock:
             self.limit = self.limit if self.callers else self.libraries.limit(limits=1)
             self.callers += 1

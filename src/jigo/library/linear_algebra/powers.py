@@ -72,6 +72,7 @@ def _one_norm(a: Packed) -> Scalar:
 
 @routine
 def _exponential(result: Packed, a: Packed) -> None:
+    """Scaling and squaring: exp A = exp(A / 2^s)^(2^s), with s just large enough for the Padé approximant."""
     norm = _one_norm(a)
     halvings = to_int(select((norm > _LARGEST_NORM) & (norm < INF), ceil(log(norm / _LARGEST_NORM) / math.log(2)), 0.0))
     factor = power(0.5, halvings)
@@ -84,6 +85,7 @@ def _exponential(result: Packed, a: Packed) -> None:
 
 @routine
 def _integer_power(result: Packed, a: Packed, exponent: Integer) -> None:
+    """A to the exponent, by its binary digits from the left. Every partial power is kept, for the reverse pass."""
     digits = 0
     while exponent >> digits > 0:
         digits = digits + 1

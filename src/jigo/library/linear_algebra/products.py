@@ -66,6 +66,7 @@ def add_product(c: Packed, a: Packed, b: Block, factor: Scalar) -> None:
 def _product_adjoint(
     arguments: tuple[Packed, Packed, Packed], adjoints: tuple[Packed, Packed | None, Packed | None]
 ) -> None:
+    """C = A B gives Ā = C̄ B' and B̄ = A' C̄."""
     (_, a, b), (c_bar, a_bar, b_bar) = arguments, adjoints
     if a_bar is not None:
         add_product(a_bar, c_bar, block(b).transposed(), 1.0)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import sys
-from typing import Any
 
 from jigo.compiler.dsl import INT, Buffer, Integer, Scalar, allocate, check, maximum, minimum, routine, scale, select
 from jigo.library.linear_algebra.lapack import fortran_of_size
@@ -53,7 +52,9 @@ def _outside(basis: Tensor, dual: Tensor, x: Tensor) -> Tensor:
     return _difference(x, _product(basis, dual, x))
 
 
-def _symmetric_adjoint(arguments: Any, adjoints: Any) -> None:
+def _symmetric_adjoint(
+    arguments: tuple[Packed, Packed, Packed], adjoints: tuple[Packed, Packed, Packed | None]
+) -> None:
     # Ā = V (diag(w̄) + F ∘ (T - T') / 2) V', where T = V' V̄ and F[i, j] = 1 / (w[j] - w[i]). The symmetric part
     # of T has no effect on a symmetric A, but at close eigenvalues its rounding error would swamp the rest.
     (v, w, _), (v_bar, w_bar, a_bar) = arguments, adjoints
@@ -78,7 +79,9 @@ def _decompose_symmetric(vectors: Packed, values: Packed, a: Packed) -> None:
         check(status[0] == 0, say.EIGENVALUES_FAILED)
 
 
-def _singular_adjoint(arguments: Any, adjoints: Any) -> None:
+def _singular_adjoint(
+    arguments: tuple[Packed, Packed, Packed, Packed], adjoints: tuple[Packed, Packed, Packed, Packed | None]
+) -> None:
     # Townsend (2016), "Differentiating the singular value decomposition".
     (u, s, v, _), (u_bar, s_bar, v_bar, a_bar) = arguments, adjoints
     left, right = multiply(transpose(u), u_bar), multiply(transpose(v), v_bar)
@@ -109,7 +112,7 @@ def _decompose_singular(u: Packed, s: Packed, v: Packed, a: Packed) -> None:
         v.assign(transpose(rows))
 
 
-def _pseudoinverse_adjoint(arguments: Any, adjoints: Any) -> None:
+def _pseudoinverse_adjoint(arguments: tuple[Packed, Packed], adjoints: tuple[Packed, Packed | None]) -> None:
     # At a constant rank, Ā = -X' X̄ X' + (I - A X) X̄' X X' + ((I - X A) X̄ X' X)' (Golub and Pereyra, 1973).
     (x, a), (x_bar, a_bar) = arguments, adjoints
     x_transposed = copy(transpose(x))

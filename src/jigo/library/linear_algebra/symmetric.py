@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 from jigo.compiler.dsl import (
     INF,
     INT,
@@ -141,7 +139,7 @@ def _solve_corner(g: Block, lower: Block, n: Integer) -> None:
             g[i, j] = g[j, i] = rest * inverse
 
 
-def _factorise_adjoint(arguments: Any, adjoints: Any) -> None:
+def _factorise_adjoint(arguments: tuple[Packed, Packed], adjoints: tuple[Packed, Packed | None]) -> None:
     # A = L L' gives L̄ = the lower triangle of G L, where G is Ā below the diagonal and 2 Ā on it.
     (factor, _), (g, a_bar) = arguments, adjoints
     solve_symmetric(g, factor)
@@ -183,7 +181,7 @@ def _factorise(factor: Packed, a: Packed) -> None:
             factor[i, j] = 0.0
 
 
-def _invert_adjoint(arguments: Any, adjoints: Any) -> None:
+def _invert_adjoint(arguments: tuple[Packed, Packed], adjoints: tuple[Packed, Packed | None]) -> None:
     # X = (L L')⁻¹ gives L̄ = -X (X̄ + X̄') L'⁻¹.
     (inverse, factor), (inverse_bar, factor_bar) = arguments, adjoints
     both = copy(Tensor(MATRIX, inverse.shape, lambda i, j: inverse_bar[i, j] + inverse_bar[j, i]))

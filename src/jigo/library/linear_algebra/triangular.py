@@ -53,6 +53,7 @@ def _solve_inline(factor: Tensor, b: Tensor, x: Stored, transposed: bool) -> Non
 def _vector_adjoint(
     arguments: tuple[Packed, Packed, Packed, bool], adjoints: tuple[Packed, Packed | None, Packed | None, bool]
 ) -> None:
+    """x = L⁻¹ b gives b̄ = L'⁻¹ x̄, and L̄ = the lower triangle of -b̄ x'. For x = L'⁻¹ b it is that of -x b̄'."""
     (x, factor, _, transposed), (x_bar, factor_bar, b_bar, _) = arguments, adjoints
     w = empty(x.kind, x.shape)
     _solve_vector(w, factor, x_bar, not transposed)
@@ -127,6 +128,7 @@ def divide_rows(x: Packed, factor: Packed, transposed: bool) -> None:
 def _rows_adjoint(
     arguments: tuple[Packed, Packed, Packed, bool], adjoints: tuple[Packed, Packed | None, Packed | None, bool]
 ) -> None:
+    """As `_vector_adjoint`, summed over the rows."""
     (x, factor, _, transposed), (w, factor_bar, b_bar, _) = arguments, adjoints
     divide_rows(w, factor, not transposed)
     accumulate(b_bar, w)

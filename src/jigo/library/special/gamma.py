@@ -22,7 +22,7 @@ from jigo.compiler.dsl import (
     select,
 )
 from jigo.library.special.logistic import log_below_tangent
-from jigo.library.special.primitives import straight
+from jigo.library.special.primitives import vector_primitive
 
 LOG_ROOT_TWO_PI = 0.5 * math.log(2 * math.pi)
 _SHIFT = 8.0
@@ -41,7 +41,7 @@ def _stirling_slope(z: Scalar) -> Scalar:
     return square * polynomial(square, _STIRLING_SLOPE)
 
 
-@straight(lambda result, z: [_stirling_slope(z)])
+@vector_primitive(lambda result, z: [_stirling_slope(z)])
 def _stirling(z: Scalar) -> Scalar:
     """lgamma z - ((z - 1/2) log z - z + log √(2π)), for z >= _SHIFT."""
     inverse = 1 / z
@@ -58,7 +58,7 @@ def _log_steps_slope(x: Scalar) -> Scalar:
     return select(x < _SHIFT, slope / (u * (u + 6) * (u + 10) * (u + 12)), 0.0)
 
 
-@straight(lambda result, x: [_log_steps_slope(x)])
+@vector_primitive(lambda result, x: [_log_steps_slope(x)])
 def _log_steps(x: Scalar) -> Scalar:
     """lgamma(x + shift) - lgamma x: the log of x (x + 1) ... (x + 7), multiplied in pairs from the two ends."""
     u = x * (x + 7)
@@ -71,7 +71,7 @@ def _sine_and_cosine(x: Scalar) -> tuple[Scalar, Scalar]:
     return r * polynomial(r * r, _SINE), polynomial(r * r, _COSINE)
 
 
-@straight()
+@vector_primitive()
 def _tetragamma(x: Scalar) -> Scalar:
     positive = select(x < 0, 1 - x, x)
     r = 1 / (positive + 2 * _SHIFT)
@@ -81,7 +81,7 @@ def _tetragamma(x: Scalar) -> Scalar:
     return select(x < 0, value - 2 * cosine / sine**3, value)
 
 
-@straight(lambda result, x: [_tetragamma(x)])
+@vector_primitive(lambda result, x: [_tetragamma(x)])
 def trigamma(x: Scalar) -> Scalar:
     positive = select(x < 0, 1 - x, x)
     r = 1 / (positive + 2 * _SHIFT)
@@ -90,7 +90,7 @@ def trigamma(x: Scalar) -> Scalar:
     return select(x < 0, select(x == floor(x), INF, 1 / _sine_and_cosine(x)[0] ** 2 - value), value)
 
 
-@straight(lambda result, x: [trigamma(x)])
+@vector_primitive(lambda result, x: [trigamma(x)])
 def digamma(x: Scalar) -> Scalar:
     positive = select(x < 0, 1 - x, x)
     z = positive + _shift(positive)
@@ -101,7 +101,7 @@ def digamma(x: Scalar) -> Scalar:
     return value
 
 
-@straight(lambda result, x: [digamma(x)], symbol="c.lgamma")
+@vector_primitive(lambda result, x: [digamma(x)], symbol="c.lgamma")
 def lgamma(x: Scalar) -> Scalar:
     """log |Γ(x)|."""
     positive = select(x < 0, 1 - x, x)
@@ -122,7 +122,7 @@ def inline_log_rising(x: Scalar, n: Scalar) -> Scalar:
     return main + (_stirling(high) - _stirling(low)) - (_log_steps(end) - _log_steps(x))
 
 
-@straight()
+@vector_primitive()
 def _digamma_difference(x: Scalar, n: Scalar) -> Scalar:
     """digamma(x + n) - digamma x."""
     end = x + n
@@ -133,34 +133,34 @@ def _digamma_difference(x: Scalar, n: Scalar) -> Scalar:
     return main + (_stirling_slope(high) - _stirling_slope(low)) - (_log_steps_slope(end) - _log_steps_slope(x))
 
 
-@straight(lambda result, x, n: [_digamma_difference(x, n), digamma(x + n)])
+@vector_primitive(lambda result, x, n: [_digamma_difference(x, n), digamma(x + n)])
 def log_rising(x: Scalar, n: Scalar) -> Scalar:
     """lgamma(x + n) - lgamma x for positive x and x + n, accurate however large x is."""
     return inline_log_rising(x, n)
 
 
-@straight(lambda result, a, b: [-_digamma_difference(a, b), -_digamma_difference(b, a)])
+@vector_primitive(lambda result, a, b: [-_digamma_difference(a, b), -_digamma_difference(b, a)])
 def lbeta(a: Scalar, b: Scalar) -> Scalar:
     smaller, larger = minimum(a, b), maximum(b, a)
     value = lgamma(smaller) - log_rising(larger, smaller)
     return select(smaller == 0, INF, select(larger == INF, -INF, value))
 
 
-@straight(lambda result, n, k: [_digamma_difference(n - k + 1, k), _digamma_difference(k + 1, n - 2 * k)])
+@vector_primitive(lambda result, n, k: [_digamma_difference(n - k + 1, k), _digamma_difference(k + 1, n - 2 * k)])
 def lchoose(n: Scalar, k: Scalar) -> Scalar:
     """The log binomial coefficient, for -1 <= k <= n + 1."""
     fewer = minimum(k, n - k)
     return select((k == 0) | (k == n), 0.0, log_rising(n - fewer + 1, fewer) - lgamma(fewer + 1))
 
 
-@straight()
+@vector_primitive()
 def _gamma_constant_slope(shape: Scalar) -> Scalar:
     z = shape + _shift(shape)
     half = 0.5 * (1 / z)
     return select(shape < _SHIFT, _log_steps_slope(shape) + half - log(z), -half) - _stirling_slope(z)
 
 
-@straight(lambda result, shape: [_gamma_constant_slope(shape)])
+@vector_primitive(lambda result, shape: [_gamma_constant_slope(shape)])
 def _gamma_constant(shape: Scalar) -> Scalar:
     """The log density of the standard gamma distribution at 1 if the shape is small, and else at the shape."""
     z = shape + _shift(shape)

@@ -16,7 +16,7 @@ from jigo.library.special.primitives import Partials, no_partials
 
 # π/2 in three parts; the first two have 33 bits, so that their products with a count below 2^20 are exact.
 _QUARTER_TURN = (1.5707963267341256, 6.077100506303966e-11, 2.0222662487959506e-21)
-_MOST_REDUCED = 1e6
+_MOST_REDUCED = 1e6  # the largest argument whose count of quarter turns is below 2^20
 _SINE = [(-1) ** k / math.factorial(2 * k + 1) for k in range(1, 9)]
 _COSINE = [(-1) ** k / math.factorial(2 * k) for k in range(1, 9)]
 _ERF_SLOPE = 2 / math.sqrt(math.pi)

@@ -18,7 +18,7 @@ from jigo.compiler.dsl import (
     scale,
     select,
 )
-from jigo.library.special.primitives import straight
+from jigo.library.special.primitives import vector_primitive
 
 LOG_TWO = math.log(2)
 # log1p(x) / x in powers of x - 1/2: the Chebyshev interpolant on [0, 1], within 1e-17.
@@ -31,19 +31,19 @@ _LOG1P_RATIO = (
 )  # fmt: skip
 
 
-@straight(lambda result, x: [1 / (1 + x)])
+@vector_primitive(lambda result, x: [1 / (1 + x)])
 def log1p_unit(x: Scalar) -> Scalar:
     """log(1 + x) for 0 <= x <= 1, with no division."""
     return x * polynomial(x - 0.5, _LOG1P_RATIO)
 
 
-@straight(lambda result, x: [(1 - x) / x])
+@vector_primitive(lambda result, x: [(1 - x) / x])
 def log_below_tangent(x: Scalar) -> Scalar:
     """log x - (x - 1). It and its derivative vanish at 1, so a huge multiple of it stays accurate there."""
     return log(x) - (x - 1)
 
 
-@straight(lambda result, x: [-1 / expm1(-x)])
+@vector_primitive(lambda result, x: [-1 / expm1(-x)])
 def log1m_exp(x: Scalar) -> Scalar:
     """log(1 - exp x), for x <= 0."""
     return select(x > -LOG_TWO, log(-expm1(x)), log1p(-exp(x)))
@@ -75,7 +75,7 @@ def log1m_inv_logit(x: Scalar) -> Scalar:
     return -log1p_exp(x)
 
 
-@straight(lambda p, x: [p * (1 - p)])
+@vector_primitive(lambda p, x: [p * (1 - p)])
 def inv_logit(x: Scalar) -> Scalar:
     """The slope comes from the rounded result, so that the rounding cancels in that of log(1 - p)."""
     odds = exp_of_minus_abs(x)

@@ -6,7 +6,7 @@ import math
 
 from jigo.compiler.dsl import Primitive, Scalar, exp, log, polynomial, real, select, stop_gradient
 from jigo.library.special.gamma import LOG_ROOT_TWO_PI
-from jigo.library.special.primitives import straight
+from jigo.library.special.primitives import vector_primitive
 
 _PEAK = 1 / math.sqrt(2 * math.pi)
 # (x + 5) Φ(-x) exp(x²/2) in powers of (x - 5) / (x + 5): the Chebyshev interpolant for x >= 0, within 2e-17.
@@ -26,7 +26,7 @@ def _scaled_tail_slope(tail: Scalar, x: Scalar) -> Scalar:
     return select(x > 100, -_PEAK * r * polynomial(r, [1.0, -3.0, 15.0, -105.0]), x * tail - _PEAK)
 
 
-@straight(lambda tail, x: [_scaled_tail_slope(tail, x)])
+@vector_primitive(lambda tail, x: [_scaled_tail_slope(tail, x)])
 def scaled_tail(x: Scalar) -> Scalar:
     """Φ(-x) exp(x²/2), for x >= 0."""
     r = 1 / (x + 5)
@@ -37,7 +37,7 @@ def normal_density(z: Scalar) -> Scalar:
     return _PEAK * exp(-0.5 * z * z)
 
 
-@straight(lambda result, z: [normal_density(z)])
+@vector_primitive(lambda result, z: [normal_density(z)])
 def Phi(z: Scalar) -> Scalar:
     tail = scaled_tail(abs(z)) * exp(-0.5 * z * z)
     return select(z < 0, tail, 1 - tail)

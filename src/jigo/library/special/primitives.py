@@ -15,7 +15,7 @@ def no_partials(result: Scalar, *args: Scalar) -> Sequence[Scalar]:
     raise NotImplementedError("The library's special functions have first derivatives only.")
 
 
-def straight(
+def vector_primitive(
     partials: Partials = no_partials, symbol: str | None = None
 ) -> Callable[[Callable[..., Scalar]], Primitive]:
     """Mark a kernel with no loop as a Primitive that runs on all lanes at once, and folds on constants."""

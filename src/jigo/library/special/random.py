@@ -108,7 +108,7 @@ def _log_poisson(count: Scalar, mean: Scalar) -> Scalar:
 
 
 @kernel
-def _search(first: Scalar, ratio: Callable[[Scalar], Scalar]) -> Scalar:
+def _invert_by_search(first: Scalar, ratio: Callable[[Scalar], Scalar]) -> Scalar:
     """Inversion, from the probability of 0 and `ratio(k)` = P(k) / P(k - 1). It starts again if rounding runs out."""
     count, mass, left = 0.0, first, random_uniform()
     while left >= mass:
@@ -121,9 +121,9 @@ def _search(first: Scalar, ratio: Callable[[Scalar], Scalar]) -> Scalar:
 
 
 @kernel
-def _transformed_rejection(shape: tuple[Scalar, ...], most: Scalar, log_mass: Callable[[Scalar], Scalar]) -> Scalar:
-    """Hörmann's (1993) method with a squeeze; `shape` holds the constants of its hat."""
-    a, b, centre, squeeze, height = shape
+def _transformed_rejection(hat: tuple[Scalar, ...], most: Scalar, log_mass: Callable[[Scalar], Scalar]) -> Scalar:
+    """Hörmann's (1993) method with a squeeze; `hat` holds the constants of its dominating density."""
+    a, b, centre, squeeze, height = hat
     count: Scalar = 0.0
     while True:
         u, v = draw_uniform() - 0.5, draw_uniform()
@@ -139,7 +139,7 @@ def _transformed_rejection(shape: tuple[Scalar, ...], most: Scalar, log_mass: Ca
 @routine
 def _draw_poisson(mean: Scalar) -> Scalar:
     if mean < _SEARCHED_MEAN:
-        return to_int(_search(exp(-mean), lambda k: mean / k))
+        return to_int(_invert_by_search(exp(-mean), lambda k: mean / k))
     b = 0.931 + 2.53 * sqrt(mean)
     hat = (-0.059 + 0.02483 * b, b, mean + 0.43, 0.9277 - 3.6224 / (b - 2), 1.1239 + 1.1328 / (b - 3.4))
     return to_int(_transformed_rejection(hat, INF, lambda k: _log_poisson(k, mean)))
@@ -161,7 +161,7 @@ def _draw_binomial(trials: Scalar, p: Scalar) -> Scalar:
     mean = trials * p
     if mean < _SEARCHED_MEAN:
         odds = p / (1 - p)
-        return to_int(_search(exp(trials * log1p(-p)), lambda k: odds * (trials - k + 1) / k))
+        return to_int(_invert_by_search(exp(trials * log1p(-p)), lambda k: odds * (trials - k + 1) / k))
     deviation = sqrt(mean * (1 - p))
     b = 1.15 + 2.53 * deviation
     peak = exp(log_binomial_mass(floor(mean + p), trials, p))

@@ -74,7 +74,7 @@ def _helmert(k: Integer) -> Scalar:
 
 
 @kernel
-def _spread(y: Tensor, x: Stored) -> None:
+def _from_contrasts(y: Tensor, x: Stored) -> None:
     """x = the sum of y[k] times Helmert's k-th contrast."""
     tail = 0.0
     for k in range(y.shape[0], 0, -1):
@@ -86,7 +86,7 @@ def _spread(y: Tensor, x: Stored) -> None:
 
 
 def constrain_sum_to_zero(y: Tensor, x: Stored, add: Add) -> None:
-    _spread(y, x)
+    _from_contrasts(y, x)
 
 
 @kernel
@@ -102,7 +102,7 @@ def constrain_simplex(y: Tensor, x: Stored, add: Add) -> None:
     """x = softmax(z), where z sums to zero; so log|J| = Σ log x + ½ log K needs only the normaliser."""
     size = x.shape[0]
     z = empty(VECTOR, (size,))
-    _spread(y, z)
+    _from_contrasts(y, z)
     largest: Scalar = 0.0
     for k in range(size):
         largest = maximum(largest, stop_gradient(z[k]))
@@ -142,8 +142,8 @@ def _rotated(x: Tensor) -> Tensor:
 
 def constrain_sum_to_zero_matrix(y: Tensor, x: Stored, add: Add) -> None:
     half, whole = empty(MATRIX, (x.shape[0], y.shape[1])), _rotated(x)
-    loop(y.shape[1], lambda j: _spread(column(y, j), column(half, j)))
-    loop(x.shape[0], lambda i: _spread(half[i], whole[i]))
+    loop(y.shape[1], lambda j: _from_contrasts(column(y, j), column(half, j)))
+    loop(x.shape[0], lambda i: _from_contrasts(half[i], whole[i]))
 
 
 def unconstrain_sum_to_zero_matrix(x: Tensor, y: Stored) -> None:
