@@ -1,7 +1,7 @@
 """The model graph: a program's terms, their roles, and its expressions in normal form."""
 
 from jigo.graph.algebra import Algebra
-from jigo.graph.classify import Stated, find_roles, roles
+from jigo.graph.classify import Stated, find_roles
 from jigo.graph.dependence import Coefficient, Dependence
 from jigo.graph.expression import Expr, Inexpressible, Stored, walk
 from jigo.graph.factors import Factor
@@ -15,5 +15,5 @@ from jigo.graph.verdicts import Role, Roles, Verdict
 __all__ = [
     "Algebra", "Coefficient", "DensityUse", "Dependence", "Expr", "Factor", "Inexpressible", "ModelGraph", "Part",
     "Reach", "Read", "Role", "Roles", "Stated", "Stored", "Term", "Verdict", "find_roles", "find_terms",
-    "roles", "split_terms", "walk",
+    "split_terms", "walk",
 ]  # fmt: skip

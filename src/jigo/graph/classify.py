@@ -26,10 +26,6 @@ Stated = Mapping[int | str, str]
 _Observed = set[tuple[Parts, ...]]  # for each density of the data, the parameters in each of its arguments
 
 
-def roles(program: tree.Program, terms: Sequence[Term], stated: Stated | None = None) -> Roles:
-    return find_roles(ModelGraph(program, terms), stated)
-
-
 def find_roles(graph: ModelGraph, stated: Stated | None = None) -> Roles:
     """The role of each term. `stated` settles some: it maps a line number, or a variate's name, to a role."""
     terms = graph.terms

@@ -148,9 +148,7 @@ def _by_hand(term: Term, found: _Found) -> Verdict | None:
     """Formulas in data and parameters. They are the likelihood if nothing else can be."""
     if not (data := _formula_data(term)) or (found.has_likelihood and _is_sized_field(term, data, found.graph)):
         return None
-    rivals = [read for other in found.remaining if (read := _formula_data(other))]
-    shared = data if len(rivals) == 1 else _containers(data.intersection(*rivals))
-    if found.has_likelihood or not shared:
+    if found.has_likelihood or not (shared := found.shared_data):
         return Verdict(term, Role.UNKNOWN, words.FORMULA_WITH_DATA(names=listed(data)))
     # A formula does not say which of its data are outcomes, so none are recorded.
     return Verdict(term, Role.LIKELIHOOD, words.ONLY_DATA_TERM(names=listed(_containers(shared) or shared)))
@@ -160,12 +158,7 @@ def _by_index(term: Term, found: _Found) -> Verdict | None:
     """`log(p[w[n]])` is a categorical likelihood, if it is the only formula that reads data and nothing else can be."""
     if found.has_likelihood:
         return None
-    formulas = [
-        other
-        for other in found.remaining
-        if not densities(other) and other.reach.parameters and _containers(other.reach.data)
-    ]
-    if formulas != [term] or is_quadratic(found.graph, term):
+    if found.indexed_formulas != [term] or is_quadratic(found.graph, term):
         return None
     return Verdict(term, Role.LIKELIHOOD, words.ONLY_DATA_TERM(names=listed(_containers(term.reach.data))))
 
