@@ -153,6 +153,7 @@ SCHOOLS = """data { vector[8] y; real sigma; } parameters { real mu; real<lower=
         ("target += -log(tau);", "tau", "tau nears its lower limit"),
         ("target += -log(tau);", "inv_sqrt(tau)", "tau grows"),
         ("tau ~ lognormal(0, 5);", "tau", None),
+        ("tau ~ gamma(0.001, 0.001);", "inv_sqrt(tau)", None),
     ],
 )
 def test_a_scale_with_a_plateau_is_reported_however_low_that_is(prior, scale, words, sigma):

@@ -95,10 +95,12 @@ def plateaus(ensemble: Ensemble, geometry: Geometry, points: np.ndarray) -> tupl
 
 
 def _never_falls(path: np.ndarray, is_narrow: bool) -> bool:
-    """Whether the log density becomes level, or ends by rising beyond all the draws. Rounding may cut a path short."""
+    """Whether the log density becomes level, or rises steadily beyond all the draws. Rounding may cut a path short."""
     path = path[: np.isfinite(path).cumprod().sum()]
     rises = np.diff(path, prepend=np.nan)
     for end in range(_NEAREST_END, len(path)):
-        if abs(rises[end]) < _LEVEL and path[end : max(end, _SAFE_END) + 1].min() > path[end] - 1:
+        if abs(rises[end]) < _LEVEL and path[end : end + 2].min() > path[end] - 1:
             return True
-    return is_narrow and len(path) > _NEAREST_END and bool((rises[min(_SAFE_END, len(path) - 1) :] > 0).all())
+    # A power of the parameter rises at a steady slope in its logarithm, as rounding does not.
+    slopes = (np.diff(path) / np.diff(_LOG_DISTANCES[: len(path)]))[_NEAREST_END - 1 : _SAFE_END]
+    return is_narrow and len(slopes) > 1 and bool(0 < 0.9 * slopes[-2:].max() < slopes[-2:].min())
