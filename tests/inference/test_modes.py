@@ -99,6 +99,13 @@ def test_modes_that_are_not_weighed_are_reported(monkeypatch):
     assert "2 separate modes, and the chains could not pass" in fit.warnings[0]
 
 
+def test_metropolis_starts_where_the_mass_is_and_reports_other_modes():
+    spike = fit_mixture(10, [(1e-9, 0, 0.02), (1, 0, 1)], method="metropolis")
+    assert spike.draws("x").std() == pytest.approx(1, abs=0.1) and spike.warnings == ()
+    two = fit_mixture(3, [(0.5, -1.5, 0.2), (0.5, 1.5, 0.2)], method="metropolis", chains=1)
+    assert "2 separate modes" in two.warnings[0]
+
+
 SQUARED = """data { real y; } parameters { vector[3] x; }
     model { x ~ normal(0.2, 1); y ~ normal(square(x[1]), 0.1); }"""
 

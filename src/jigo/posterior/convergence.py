@@ -39,6 +39,32 @@ def convergence(draws: np.ndarray) -> Convergence:
     return Convergence(*result.reshape(len(result), *shape))
 
 
+@np.errstate(all="ignore")
+def mean_error(draws: np.ndarray) -> np.ndarray:
+    """The Monte Carlo error of the mean of (chains, draws, *shape): the sd over the root of the ESS. 0 for a constant.
+
+    This is the `mcse` of `convergence`, without the cost of ranks. Chains too short for an ESS count as independent.
+    """
+    chains, length, *shape = draws.shape
+    columns = draws.reshape(chains, length, math.prod(shape))
+    if length < FEWEST_DRAWS:
+        return np.asarray(draws.std(axis=(0, 1)) / math.sqrt(chains * length))
+    if length % 2:
+        columns = np.delete(columns, length // 2, axis=1)
+    errors, step = np.empty(columns.shape[2]), max(_BLOCK_VALUES // (chains * length), 1)
+    for start in range(0, len(errors), step):
+        rows = np.moveaxis(columns[..., start : start + step], 2, 0).astype(float, order="C")
+        errors[start : start + step] = _mean_error(rows.reshape(len(rows), 2 * chains, -1))
+    return errors.reshape(shape)
+
+
+def _mean_error(halves: np.ndarray) -> np.ndarray:
+    """Scaling keeps the squares of very large and very small quantities in range."""
+    spread = np.ptp(halves, axis=(1, 2))
+    scaled = (halves - halves[:, :1, :1]) / np.where(spread > 0, spread, 1)[:, None, None]
+    return spread * scaled.std(axis=(1, 2), ddof=1) / np.sqrt(_effective_size(scaled))
+
+
 def energy_fraction(energy: np.ndarray) -> np.ndarray:
     """Each chain's E-BFMI: the share of the energy's variance that one momentum draw explores."""
     with np.errstate(all="ignore"):
@@ -64,11 +90,7 @@ def _diagnose(rows: np.ndarray, chains: int) -> tuple[np.ndarray, ...]:
     rhat = np.fmax(_rhat(scores), _rhat(folded))
     cuts = (ordered[:, [int(p * (total - 1))]] for p in (0.05, 0.95))
     tails = [_effective_size((rows <= cut).astype(float).reshape(halves)) for cut in cuts]
-    # Scaling keeps the squares of very large and very small quantities in range.
-    spread = ordered[:, -1] - ordered[:, 0]
-    scaled = (rows - ordered[:, [total // 2]]) / spread[:, None]
-    mcse = spread * scaled.std(axis=1, ddof=1) / np.sqrt(_effective_size(scaled.reshape(halves)))
-    return rhat, _effective_size(scores), np.minimum(*tails), mcse
+    return rhat, _effective_size(scores), np.minimum(*tails), _mean_error(rows.reshape(halves))
 
 
 @lru_cache(maxsize=4)

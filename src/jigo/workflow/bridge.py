@@ -9,7 +9,7 @@ import numpy as np
 
 from jigo.model.cost import gradient_nanoseconds
 from jigo.model.density import Density
-from jigo.posterior.convergence import convergence
+from jigo.posterior.convergence import mean_error
 from jigo.workflow.prior_draws import Mass
 
 _BATCH_VALUES = 2**21
@@ -63,8 +63,7 @@ def _log_ratios(density: Density, normal: _Normal, z: np.ndarray, region: Region
 
 def _mean_error(values: np.ndarray, is_markov: bool) -> float:
     """The standard error of the mean of (chains, draws)."""
-    error = float(convergence(values).mcse) if is_markov else math.nan
-    return error if math.isfinite(error) else float(values.std() / math.sqrt(values.size))
+    return float(mean_error(values) if is_markov else values.std() / math.sqrt(values.size))
 
 
 @np.errstate(all="ignore")

@@ -27,18 +27,13 @@ def best_scale(dim: int) -> float:
     return 2.38 / math.sqrt(dim)
 
 
-def first_proposal(density: Density, starts: Sequence[np.ndarray], team: Chains) -> tuple[np.ndarray, list[np.ndarray]]:
-    """A factor from the curvature at the largest mode, and starts scattered around the modes, where there are any."""
-    modes = Modes(density, starts, search=density.dim <= MOST_DENSE)
-    if not modes.regular:
-        factor = np.full(density.dim, 0.1)
-        return np.diag(factor) if density.dim <= MOST_DENSE else factor, list(starts)
-    scattered = []
-    for chain, generator in enumerate(team.generators):
-        point, value, basis, _ = modes.regular[chain % len(modes.regular)]
-        tried = point + np.outer([2, 1, 0.3, 0], basis @ generator.normal(size=density.dim))
-        scattered.append(tried[np.argmax(modes.objective.many(tried)[0] > value - 10 - 4 * density.dim)])
-    return modes.regular[0].basis, scattered
+def first_proposal(density: Density, start: np.ndarray) -> np.ndarray:
+    """A factor from the curvature at the mode that `start` leads to, if there is one."""
+    modes = Modes(density, [start], search=density.dim <= MOST_DENSE)
+    if modes.regular:
+        return modes.regular[0].basis
+    factor = np.full(density.dim, 0.1)
+    return np.diag(factor) if density.dim <= MOST_DENSE else factor
 
 
 def walk_all(team: Chains, walkers: Sequence[Walker], factor: np.ndarray, count: int, thin: int, rate: float) -> Draws:

@@ -12,8 +12,9 @@ from jigo.inference.metropolis import adaptation
 from jigo.inference.metropolis.hastings import Hastings, Proposal, ProposalDensity
 from jigo.inference.metropolis.walk import Draws, Slot, Walker, compiled_walk
 from jigo.inference.nuts.options import Options
+from jigo.inference.nuts.survey import typical_points
 from jigo.inference.outputs import posterior_from
-from jigo.inference.starts import Inits, initial_points
+from jigo.inference.starts import Inits, initial_points, radius_of
 from jigo.messages import approximations as say
 from jigo.messages.errors import UsageError
 from jigo.messages.sampler import PROPOSAL_OPTIONS
@@ -46,11 +47,16 @@ def sample(
     if (proposal is None and proposal_log_density is not None) or (proposal is not None and step_size is not None):
         raise UsageError(PROPOSAL_OPTIONS)
     prepare(density, "metropolis", chains, draws)
+    doubts: list[Text] = []
     warnings: list[Text] = []
     if proposal is None:
         iter_warmup = adaptation.usual_length(density.dim) if iter_warmup is None else iter_warmup
         team = Chains(chains, seed, cores)
-        out, thin = _random_walk(density, team, progress, inits, step_size, iter_warmup, draws, thin)
+        if step_size is None and (radius := radius_of(inits)):
+            starts, doubts = typical_points(density, chains, radius, int(team.generators[0].integers(2**63)))
+        else:
+            starts = np.array(initial_points(density, inits, team.generators))
+        out, thin = _random_walk(density, team, progress, starts, step_size, iter_warmup, draws, thin)
         warnings += _narrow_parts(density, out)
     else:
         iter_warmup, thin = _USERS_WARMUP if iter_warmup is None else iter_warmup, thin or 1
@@ -70,8 +76,8 @@ def sample(
         seed=seed,
         stats=SamplerStats(lp=out.lp, acceptance=out.acceptance),
         settings={"iter_warmup": int(iter_warmup), "thin": int(thin)},
-        details={"acceptance": float(out.acceptance.mean())},
-        warnings=warnings,
+        details={"acceptance": float(out.acceptance.mean()), "doubts": len(doubts)},
+        warnings=doubts + warnings,
     )
 
 
@@ -79,19 +85,18 @@ def _random_walk(
     density: Density,
     team: Chains,
     progress: Progress | None,
-    inits: Inits,
+    starts: np.ndarray,
     step_size: float | None,
     warmup: int,
     draws: int,
     thin: int | None,
 ) -> tuple[Draws, int]:
-    """A step size fixes the proposal, and given initial values are where the chains really start."""
-    starts, dim, target = initial_points(density, inits, team.generators), density.dim, density.native_without_gradient
+    """A step size fixes the proposal."""
+    dim, target = density.dim, density.native_without_gradient
     compiled_walk()
     factor, scale = np.ones(dim), step_size or adaptation.best_scale(dim)
     if step_size is None:
-        factor, scattered = adaptation.first_proposal(density, starts, team)
-        starts = scattered if inits is None else starts
+        factor = adaptation.first_proposal(density, starts[0])
     pairs = zip(team.contexts, starts, strict=True)
     walkers = [Walker(target, context, start, density.log_density(start), scale) for context, start in pairs]
     spacing = thin or min(2 * dim, adaptation.MOST_THIN)

@@ -127,7 +127,10 @@ def estimate_metric(draws: np.ndarray, gradients: np.ndarray, most_rank: int, co
     variances = np.fmin(spreads / np.maximum(products, 0), np.maximum(spreads / count, 1) * 2)
     curvature = min(float(variances.mean()), 10.0)
     misfit = max(1 - 1 / curvature, 0.0)
-    return Metric(scale / math.sqrt(curvature), directions, stretch, math.sqrt(variances.max() * curvature), misfit)
+    slowest = math.sqrt(variances.max() * curvature)
+    if not 0 < slowest < math.inf:  # far from the typical set, gradients may overflow
+        return Metric(fisher_scale(draws, gradients))
+    return Metric(scale / math.sqrt(curvature), directions, stretch, slowest, misfit)
 
 
 def _whiten(x: np.ndarray, g: np.ndarray, size: int, cost: float) -> tuple[np.ndarray, ...]:

@@ -22,6 +22,7 @@ from jigo.inference.nuts.transform import Transform
 _HIGH_FLOOR, _COLLAPSED, _LOW_FLOOR = -1.0, -7.0, -10.0
 _CORRELATED = 1.0  # the inverse tanh at which a correlation is held
 _RUNAWAY = 50.0  # no positive parameter has its mode so far out; the density must be improper that way
+_STALLED = 5.0  # for each coordinate, a shortfall in the log density; a typical point's is 0.5
 _SEGMENT = np.array([0.5, 0.25, 0.1, 0.02, 0.75])[:, None]  # places on the way to a higher point, likeliest dip first
 _RAY = 2.0 ** np.arange(-12, 21)  # multiples of the distance from an optimum to its start
 _WIDEST = 64  # times a mode's width: how far out a wider component around it is looked for
@@ -208,7 +209,9 @@ def _log_volume(optimiser: Optimiser, optima: Optima, row: int) -> float:
 def _typical(optimiser: Optimiser, optima: Optima, basin: np.ndarray) -> list[Start]:
     """Points of typical density in a basin. There are two sets if its optimum is a spike on a wider component."""
     ensemble, transform = optimiser.ensemble, optimiser.transform
-    rows = np.resize(basin, ensemble.team.count)
+    # A run that stalled far down a slope tells nothing: the density only rises from there to the basin's optimum.
+    is_near = optima.heights[basin] > optima.heights[basin].max() - _STALLED * (10 + transform.dim)
+    rows = np.resize(basin[is_near], ensemble.team.count)
     if optima.heights[rows].max() < optima.heights[basin].max() - 1:
         rows[-1] = basin[optima.heights[basin].argmax()]
     centres, rays = optima.points[rows], optima.starts[rows] - optima.points[rows]
