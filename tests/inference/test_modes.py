@@ -47,13 +47,26 @@ def ridge(dim, along, across):
         (10, [(0.01, 0, 0.05), (0.99, 0, 1)], 0.3),
         (6, [(0.4, 0, 0.02), (0.6, 0, 3)], 0.5),
         (3, [(0.5, -1.5, 0.2), (0.5, 1.5, 0.2)], 0),
+        (3, [(0.3, -1.5, 1), (0.7, 1.5, 0.1)], 0),
+        (8, [(0.7, -4, 1), (0.3, 4, 0.5)], 0),
         (40, [(0.3, -1, 0.5), (0.7, 1, 0.5)], 0),
         (2, [(0.2, -1.3, 0.1), (0.3, 0, 0.05), (0.5, 1.3, 0.2)], 0.5),
         (8, [(0.1, 1.5, ridge(8, 1, 0.2)), (0.9, -1, 0.3)], 0),
         (3, [(0.95, 0, 1), (0.05, 0, [10, 1, 1])], 4),
         (6, [(0.9, 0, 1), (0.1, 0, ridge(6, 40, 1))], 4),
     ],
-    ids=["spike", "heavy spike", "equal", "many dimensions", "three", "ridge", "shoulder", "oblique shoulder"],
+    ids=[
+        "spike",
+        "heavy spike",
+        "equal",
+        "small basin",
+        "far",
+        "many dimensions",
+        "three",
+        "ridge",
+        "shoulder",
+        "oblique shoulder",
+    ],
 )
 def test_every_component_gets_its_share_with_no_warning(dim, components, cut):
     fit = fit_mixture(dim, components)

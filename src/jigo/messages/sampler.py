@@ -55,8 +55,8 @@ UNWEIGHED_MODES = Text(
 SEVERAL_MODES = Text(
     "The posterior has {count} separate modes, and a random walk seldom passes between them, so their shares of the "
     'draws may not be their probabilities. method="nuts" weighs them.',
-    "事後分布には離れた峰が {count} 個ありますが、ランダムウォークはその間をほとんど行き来しないため、各峰の標本の割合は"
-    '確率を表さない可能性があります。method="nuts" なら峰の重みを求められます。',
+    "事後分布には離れた峰が {count} 個ありますが、ランダムウォークはその間をほとんど行き来しないため、"
+    '各峰の標本の割合は確率を表さない可能性があります。method="nuts" なら峰の重みを求められます。',
 )
 WARMUP_DISAGREED = Text(
     "The {count} chains of the warm-up, which started apart, did not come to agree, so the draws may cover only a "

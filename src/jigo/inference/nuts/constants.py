@@ -30,6 +30,8 @@ SLOW_CORRELATION = 0.6  # a lag-one autocorrelation that calls for more warm-up 
 FULL_RANK = 64  # up to this many coordinates, a dense metric's estimate takes under a millisecond
 FIRST_RANK = 16  # directions that a low-rank metric may have at first; doubled whenever most are used
 MOST_WINDOW_NUMBERS = 2**22  # 32 MB of draws; a longer window is thinned
+PLAINER_GAIN = 2.0  # by which Stan's coordinates must promise to beat a transform, since they may hide a funnel
+QUICK_DRAW_NANOSECONDS = 4e3  # a transform that gives draws this quickly leaves too little to gain by comparing
 STAN_WINDOWS = (75, 25, 50, 100, 200, 500, 50)  # Stan's schedule, whose first and last tune the step size alone
 
 # --- Multi-start search ---------------------------------------------------------------------------------------------
@@ -42,6 +44,7 @@ STARTS_IF_MULTIMODAL = 32
 MOST_STARTS = 4096  # finds a basin that holds 0.1% of the starts, 98 times in 100
 UNSEEN_SHARE = 0.02  # the search goes on while Good and Turing's estimate of unseen basins is above this
 SEARCH_NANOSECONDS = 2e8  # or until it has taken about this long
+SWEEP_NANOSECONDS = 3e6  # for further starts, if the program's form invites modes: under a small fit's fixed cost
 # With this many optima, of which the best draws under this share of the starts, a better one may well be unseen.
 RUGGED_OPTIMA, RUGGED_SHARE = 8, 0.1
 VALLEY = 2.0  # a dip in the log density that separates two optima; trajectories cross a shallower one often

@@ -16,6 +16,7 @@ from jigo.inference.nuts.chain import Geometry, Stopping
 from jigo.inference.nuts.constants import MANY_DIMENSIONS, NEGLIGIBLE
 from jigo.inference.nuts.ensemble import Ensemble
 from jigo.inference.nuts.metric import Metric, scale_from_squares
+from jigo.inference.nuts.shape import invites_modes
 from jigo.inference.nuts.transform import Transform
 
 # Logarithms of a positive parameter: where a scale is held, what shows a collapse, and where any is held.
@@ -23,6 +24,8 @@ _HIGH_FLOOR, _COLLAPSED, _LOW_FLOOR = -1.0, -7.0, -10.0
 _CORRELATED = 1.0  # the inverse tanh at which a correlation is held
 _RUNAWAY = 50.0  # no positive parameter has its mode so far out; the density must be improper that way
 _STALLED = 5.0  # for each coordinate, a shortfall in the log density; a typical point's is 0.5
+_WIDER = 3.0  # times the usual radius: e^6 is 400, and few programs overflow there
+_STEP_NANOSECONDS = 150  # L-BFGS's own work for each gradient of a small model
 _SEGMENT = np.array([0.5, 0.25, 0.1, 0.02, 0.75])[:, None]  # places on the way to a higher point, likeliest dip first
 _RAY = 2.0 ** np.arange(-12, 21)  # multiples of the distance from an optimum to its start
 _WIDEST = 64  # times a mode's width: how far out a wider component around it is looked for
@@ -61,6 +64,9 @@ class Optima(NamedTuple):
     points: np.ndarray
     squares: np.ndarray
     heights: np.ndarray
+
+    def followed_by(self, more: Optima) -> Optima:
+        return Optima(*(np.concatenate(pair) for pair in zip(self, more, strict=True)))
 
     def scale(self, row: int) -> np.ndarray:
         return scale_from_squares(*self.squares[row])
@@ -113,13 +119,46 @@ def search(ensemble: Ensemble, transform: Transform, initial: np.ndarray, radius
     if not ensemble.devices.lbfgs:
         points = transform.from_unconstrained(initial)
         return Search([Start(transform, points, np.ones(points.shape))])
-    optimiser = Optimiser(ensemble, transform)
-    optima, basins = _multistart(optimiser, initial, radius if ensemble.devices.multistart else 0.0)
+    optimiser, radius = Optimiser(ensemble, transform), radius if ensemble.devices.multistart else 0.0
+    before = ensemble.gradients()
+    optima, basins = _multistart(optimiser, initial, radius)
     if not basins:
         points = transform.from_unconstrained(initial)
         return Search([Start(transform, points, np.ones(points.shape))])
+    counts = len(optima.heights), len(basins), _best_hits(optimiser, optima, basins)
+    if radius and (more := _sweep(optimiser, optima, ensemble.gradients() - before, radius)):
+        optima = optima.followed_by(more)
+        basins = basins_of(ensemble, optimiser.geometry, optima.points, optima.heights, _valley(optimiser))
     starts = [start for basin in _heavy(optimiser, optima, basins) for start in _typical(optimiser, optima, basin)]
-    return Search(starts, len(optima.heights), len(basins), _best_hits(optimiser, optima, basins))
+    return Search(starts, *counts)
+
+
+def _drawn(ensemble: Ensemble, count: int, radius: float) -> np.ndarray:
+    """Rows of Stan's coordinates in opposite pairs, so that two modes on either side of zero are both found."""
+    half = ensemble.generator.uniform(-radius, radius, (max(-(-count // 2), 0), ensemble.density.dim))
+    return np.vstack([half, -half])
+
+
+def _sweep(optimiser: Optimiser, known: Optima, gradients: int, radius: float) -> Optima | None:
+    """Where gradients are cheap, hundreds of further starts, a third of them wider. Gives those that end elsewhere.
+
+    A narrow mode may hold most of the mass, and yet draw only one start in a hundred. `gradients` are those
+    that the `known` optima took.
+    """
+    ensemble, transform, density = optimiser.ensemble, optimiser.transform, optimiser.ensemble.density
+    each = gradients / len(known.heights) * (transform.nanoseconds + _STEP_NANOSECONDS)
+    count = int(constants.SWEEP_NANOSECONDS / each)
+    if transform.dim > MANY_DIMENSIONS or count < len(known.heights):
+        return None
+    parameters = tuple(dict.fromkeys(output.declaration for output in density.parameters))
+    if not invites_modes(density.model.graph, parameters, bool(transform.names)):
+        return None
+    starts = np.vstack([_drawn(ensemble, 2 * count // 3, radius), _drawn(ensemble, count // 3, _WIDER * radius)])
+    found, best = optimiser.run(transform.from_unconstrained(starts)), int(known.heights.argmax())
+    is_new = abs((found.points - known.points[best]) / known.scale(best)).max(1) > 1
+    is_new |= abs(found.heights - known.heights[best]) > 1
+    is_new &= found.heights > known.heights[best] - _STALLED * (10 + transform.dim)
+    return Optima(*(array[is_new] for array in found)) if is_new.any() else None
 
 
 def _multistart(optimiser: Optimiser, initial: np.ndarray, radius: float) -> tuple[Optima, list[np.ndarray]]:
@@ -127,14 +166,11 @@ def _multistart(optimiser: Optimiser, initial: np.ndarray, radius: float) -> tup
     ensemble, transform = optimiser.ensemble, optimiser.transform
     is_small = optimiser.transform.dim <= MANY_DIMENSIONS
 
-    def drawn(count: int, radius: float) -> np.ndarray:
-        """Opposite pairs, so that two modes on either side of zero are both found."""
-        half = ensemble.generator.uniform(-radius, radius, (max(-(-count // 2), 0), initial.shape[1]))
-        return np.vstack([half, -half])
-
     wanted = (constants.STARTS if is_small else constants.STARTS_IN_MANY_DIMENSIONS) if radius else 0
     before = ensemble.gradients()
-    optima = optimiser.run(transform.from_unconstrained(np.vstack([initial, drawn(wanted - len(initial), radius)])))
+    optima = optimiser.run(
+        transform.from_unconstrained(np.vstack([initial, _drawn(ensemble, wanted - len(initial), radius)]))
+    )
     basins = basins_of(ensemble, optimiser.geometry, optima.points, optima.heights, _valley(optimiser))
     while radius and is_small and len(basins) > 1 and (count := len(optima.heights)) < constants.MOST_STARTS:
         is_clear = _best_hits(optimiser, optima, basins) >= count / 4
@@ -147,9 +183,9 @@ def _multistart(optimiser: Optimiser, initial: np.ndarray, radius: float) -> tup
                 break
         # Where optima abound, the best may lie beyond the usual starts.
         wider = count // 2 if len(basins) >= constants.RUGGED_OPTIMA and not is_clear else 0
-        more = np.vstack([drawn(count - wider, radius), drawn(wider, 3 * radius)])
+        more = np.vstack([_drawn(ensemble, count - wider, radius), _drawn(ensemble, wider, _WIDER * radius)])
         found = optimiser.run(transform.from_unconstrained(more))
-        optima = Optima(*(np.concatenate(pair) for pair in zip(optima, found, strict=True)))
+        optima = optima.followed_by(found)
         basins = basins_of(ensemble, optimiser.geometry, optima.points, optima.heights, _valley(optimiser))
     return optima, basins
 

@@ -11,7 +11,7 @@ import math
 
 import numpy as np
 
-from jigo.inference.nuts.chain import Tuning
+from jigo.inference.nuts.chain import Geometry, Tuning
 from jigo.inference.nuts.constants import (
     DEEPEST_FIXED,
     FIT_NANOSECONDS,
@@ -20,6 +20,8 @@ from jigo.inference.nuts.constants import (
     REPEAT_NANOSECONDS,
     SINGLE_STEP,
 )
+
+_STEP_NANOSECONDS = 3  # what the sampler itself spends on each coordinate in a step
 
 
 def depth_for(step: float, reach: float) -> int:
@@ -32,7 +34,7 @@ def depth_for(step: float, reach: float) -> int:
     return max(math.ceil(math.log2(steps) + 0.7), 3 if reach > 1.07 and step < 1.05 else 2)
 
 
-def expected_step(dim: int, misfit: float, draws: int) -> float:
+def expected_step(dim: int, misfit: float, draws: float) -> float:
     """The step size that a metric estimated from so many draws should allow.
 
     The integrator is exact for the metric's Gaussian, so the energy error grows with the total misfit: the part that
@@ -40,6 +42,15 @@ def expected_step(dim: int, misfit: float, draws: int) -> float:
     empirical; the leapfrog's theory gives -1/4.
     """
     return min(0.9 * (dim * (misfit + (dim / draws) ** 2 / 8)) ** -0.2, 1.3)
+
+
+def draw_nanoseconds(geometry: Geometry) -> float:
+    """About the time of an independent draw. A coordinate of whitened sd s diffuses, and needs s^2 steps."""
+    metric, transform = geometry.metric, geometry.transform
+    if not metric.misfit < math.inf:
+        return math.inf
+    step = expected_step(transform.dim, metric.misfit + 1e-3, math.inf)
+    return metric.slowest**2 / step * (transform.nanoseconds + _STEP_NANOSECONDS * transform.dim)
 
 
 def shaped(tuning: Tuning, depth: int) -> Tuning:

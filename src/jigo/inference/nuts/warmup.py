@@ -20,8 +20,15 @@ from jigo.inference.nuts.metric import Metric, estimate_metric
 from jigo.inference.nuts.search import Start
 from jigo.inference.nuts.skew import fit_skews, misfit, with_scales
 from jigo.inference.nuts.stationarity import Review, chain_scales, review, separation
-from jigo.inference.nuts.trajectories import depth_for, expected_step, repeats_for, shaped, slowest_correlation
-from jigo.inference.nuts.transform import Transform, bounded_coordinates, converted
+from jigo.inference.nuts.trajectories import (
+    depth_for,
+    draw_nanoseconds,
+    expected_step,
+    repeats_for,
+    shaped,
+    slowest_correlation,
+)
+from jigo.inference.nuts.transform import Identity, Transform, bounded_coordinates, converted
 from jigo.model.improper import refuse_runaway
 
 _FAR = 1e3  # coordinates below this have not run away, which spares converting them
@@ -37,6 +44,7 @@ class Adaptation(NamedTuple):
     most_depth: int
     halvings: int
     refits: bool = True  # whether the transform may change
+    is_compared: bool = False  # whether it has been compared with Stan's own coordinates
     is_plain: bool = False  # whether this is Stan's own adaptation
     iterations: int = 0
     windows: int = 0
@@ -103,6 +111,8 @@ def warm_up(ensemble: Ensemble, state: Adaptation, abandon: Abandon | None = Non
         state = adapt(ensemble, state, length)
         if abandon and abandon(state):
             return None
+        if not state.is_compared and (state.stationary_windows > 2 or _has_learnt_enough(state)):
+            state = _plainer_if_quicker(ensemble, state._replace(is_compared=True))
         if budget is not None:
             state = _without_extra_chains(ensemble, state)
         elif _has_learnt_enough(state):
@@ -246,6 +256,28 @@ def _refit_transform(ensemble: Ensemble, state: Adaptation, draws: Draws) -> tup
     return state._replace(points=places).with_geometry(geometry), moved
 
 
+def _plainer_if_quicker(ensemble: Ensemble, state: Adaptation) -> Adaptation:
+    """Leave a transform that costs more than it gives, as judged by the same draws in Stan's own coordinates."""
+    old, draws = state.geometry.transform, state.pooled
+    if not (old.names and state.refits and draws):
+        return state
+    identity, present = Identity(ensemble.density), draw_nanoseconds(state.geometry)
+    ideal = draw_nanoseconds(Geometry(identity, Metric(np.ones(identity.dim), misfit=0)))
+    if present < max(constants.PLAINER_GAIN * ideal, constants.QUICK_DRAW_NANOSECONDS):
+        return state
+    rows = converted(np.vstack([state.points, draws.points.reshape(-1, old.dim)]), old, identity, ensemble.generator)
+    (places, points), shape = np.split(rows, [len(state.points)]), draws.points.shape[:2]
+    plain = state._replace(points=places).with_geometry(Geometry(identity, Metric(np.ones(identity.dim))))
+    values, gradients = ensemble.evaluate(plain.geometry, points)
+    statistics = draws.statistics.copy()
+    statistics[..., Statistic.LP] = values.reshape(shape)
+    draws = Draws(points.reshape(*shape, -1), gradients.reshape(*shape, -1), statistics)
+    geometry = _fit_geometry(ensemble, plain, draws, warps=True)
+    if not constants.PLAINER_GAIN * draw_nanoseconds(geometry) < present:
+        return state
+    return plain.with_geometry(geometry)._replace(pooled=draws, stationary_windows=1, is_reusable=False)
+
+
 def _fit_geometry(ensemble: Ensemble, state: Adaptation, draws: Draws, warps: bool) -> Geometry:
     transform, shape = state.geometry.transform, draws.points.shape
     dim, asked = transform.dim, ensemble.options.metric
@@ -309,6 +341,7 @@ def best_repeats(ensemble: Ensemble, state: Adaptation, transitions: int) -> int
         correlation = max(slowest_correlation(trial.points), 1 - state.geometry.metric.slowest**-2)
         if correlation < SLOW_CORRELATION / 2:
             return 1  # deeper trees tend to cross the mode, which a second one would undo
+        correlation *= 0.6  # such excursions are rare, so thinning gains less than it would for an autoregression
     cost = state.geometry.transform.nanoseconds
     once = transitions * ensemble.kept * (2**tuning.usual_depth - 1 + tuning.radial_moves) * cost
     return repeats_for(min(correlation, 0.9), once, ensemble.gradients() * cost)
