@@ -119,6 +119,8 @@ TARGETS = {
     "equal modes, 50": mixture(50, (0.5, -1, 0.7), (0.5, 1, 0.7), direction=1, above=0),
     "unequal modes, 2": mixture(2, (0.9, -1, 0.1), (0.1, 1, 0.3), above=0),
     "heavy mode with a small basin, 4": mixture(4, (0.2, -0.5, 0.3), (0.8, 1.6, 0.3), above=0.5),
+    "narrow mode with a tiny basin, 3": mixture(3, (0.3, -1.5, 1), (0.7, 1.5, 0.1), above=1),
+    "mode beyond the starts, 8": mixture(8, (0.7, -4, 1), (0.3, 4, 0.5), above=0),
     "three modes, 5": mixture(5, (0.2, -1.2, 0.15), (0.3, 0, 0.15), (0.5, 1.2, 0.15), above=0.6),
     "narrow ridge and wide mode, 20": mixture(20, (0.5, 1.5, 0.2, 10), (0.5, -1.5, 0.3), direction=1, above=-3),
     "periodic, 1": periodic(1.85, 100),

@@ -105,7 +105,9 @@ def test_no_method_is_silent_on_a_funnel(options):
         except NoAnswerError as error:
             assert options["method"] == "laplace" and "needs a mode" in str(error)
         else:
-            assert fit.warnings
+            # In two dimensions, a long random walk does reach the neck.
+            is_easy = options["method"] == "metropolis" and data == {"N": 1}
+            assert fit.warnings or (is_easy and fit.prob("v < -5") == pytest.approx(0.048, abs=0.015))
 
 
 def test_two_modes_are_reported_and_no_parameters_are_refused():

@@ -148,6 +148,8 @@ def _sweep(optimiser: Optimiser, known: Optima, gradients: int, radius: float) -
     ensemble, transform, density = optimiser.ensemble, optimiser.transform, optimiser.ensemble.density
     each = gradients / len(known.heights) * (transform.nanoseconds + _STEP_NANOSECONDS)
     count = int(constants.SWEEP_NANOSECONDS / each)
+    if transform.nanoseconds < 2 * _STEP_NANOSECONDS:  # a density written by hand, with next to no data
+        count *= 3
     if transform.dim > MANY_DIMENSIONS or count < len(known.heights):
         return None
     parameters = tuple(dict.fromkeys(output.declaration for output in density.parameters))
