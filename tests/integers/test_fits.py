@@ -182,3 +182,38 @@ def test_a_chain_with_no_first_statement_starts_uniformly():
 def test_mistakes_are_named(code, message):
     with pytest.raises(jigo.JigoError, match=message):
         model(code).fit()
+
+
+@pytest.mark.parametrize("method", ["auto", "nuts"])
+def test_cross_validation_sums_the_change_point_out(method):
+    fit, rows = model(CHANGE).fit({"y": COUNTS}, method=method, seed=1), np.arange(10)
+
+    def evidence(kept):
+        return special.logsumexp(change_point_sums(COUNTS, kept))
+
+    assert fit.loo().pointwise == pytest.approx([evidence(True) - evidence(rows != t) for t in rows], abs=0.06)
+    pairs = [evidence(True) - evidence(rows // 2 != k) for k in range(5)]
+    assert fit.loo(by=rows // 2).pointwise == pytest.approx(pairs, abs=0.15)
+    found = fit.kfold(2)
+    folds = found.scores.folds
+    expected = [evidence((folds != fold) | (rows == t)) - evidence(folds != fold) for t, fold in enumerate(folds)]
+    assert found.pointwise == pytest.approx(expected, abs=0.08)
+
+
+def test_leaving_out_an_observation_restores_the_states_that_it_ruled_out():
+    code = """data { array[3, 2] int y; } parameters { array[3] int<lower=0, upper=1> z; }
+    model { for (i in 1:3) y[i] ~ bernoulli(0.4 * z[i]); }"""
+    found = model(code).fit({"y": [[1, 0], [0, 0], [1, 1]]}, seed=1).loo().pointwise
+    after_none = 0.6 / 1.6 * 0.4
+    assert np.exp(found).ravel() == pytest.approx([after_none, 0.6, 1 - after_none, 1 - after_none, 0.4, 0.4])
+
+
+def test_cross_validation_of_truncated_and_user_densities():
+    code = """functions { real own_lpdf(real y, int k) { return log(k) - k * y; } }
+    data { vector[3] x, y; } parameters { int<lower=1, upper=2> k; }
+    model { for (n in 1:3) { x[n] ~ normal(k, 1) T[0, ]; y[n] ~ own(k); } }"""
+    x, y, k = np.array([0.5, 1.4, 2.2]), np.array([0.3, 1.1, 0.2]), np.array([[1], [2]])
+    logs = stats.truncnorm.logpdf(x, -k, np.inf, k) + np.log(k) - k * y
+    whole = logs.sum(axis=1, keepdims=True)
+    expected = special.logsumexp(whole) - special.logsumexp(whole - logs, axis=0)
+    assert model(code).fit({"x": x, "y": y}, seed=1).loo().pointwise == pytest.approx(expected)

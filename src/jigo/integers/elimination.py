@@ -89,7 +89,7 @@ def eliminate(unknowns: Unknowns, factors: list[Factor], names: Names) -> tuple[
 
 def _step(unknown: Unknown, factors: list[Factor], unknowns: Unknowns, names: Names) -> Step:
     cell = tuple(names.fresh(f"{unknown.name}_index") for _ in unknown.dimensions)
-    about_data = [factor.span for factor in factors if factor.outcome is not None]
+    about_data = [factor.span for factor in factors if factor.term and factor.term.variate_reach.data_values]
     span = next(iter(about_data + [factor.span for factor in factors]), unknown.declaration.span)
     step = Step(unknown, cell, names.fresh(f"{unknown.name}_value"), names.fresh(f"{unknown.name}_before"), span)
     for factor in factors:

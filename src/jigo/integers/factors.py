@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
+from jigo.graph.term import Term
 from jigo.integers import algebra
 from jigo.integers.algebra import Ranges, key, normal
 from jigo.library.types import INT
@@ -70,12 +71,12 @@ class Read(NamedTuple):
 
 @dataclass(frozen=True)
 class Factor:
-    """`value` is added to the log density once for each pass of the nest. `outcome` is the datum that it is about."""
+    """`value` is added to the log density once for each pass of the nest. `term` is the one that it comes from."""
 
     nest: Nest
     value: Expression
     span: Span
-    outcome: Expression | None = None
+    term: Term | None = None
 
     def only_if(self, conditions: Sequence[Expression]) -> Factor:
         """The factor that adds nothing in states that fail these conditions."""

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 
 from jigo.graph.expression import Expr, Inexpressible, walk
 from jigo.graph.model_graph import ModelGraph
@@ -40,19 +40,15 @@ class Reader:
 
     def _densities(self) -> Iterator[Factor]:
         for factor in self.graph.factors:
-            variate = factor.variate if factor.family else None
-            root = variate and variate.variable
-            is_observed = root is not None and root.origin in tree.DATA_BLOCKS
             value = self.graph.algebra.multiply(factor.weight, factor.value)
-            yield self._factor(
-                factor.counters, factor.conditions, value, factor.term.span, variate if is_observed else None
-            )
+            found = self.factor(factor.counters, factor.conditions, value, factor.term.span)
+            yield dataclasses.replace(found, term=factor.term)
 
     def _rejections(self) -> Iterator[Factor]:
         for statement, (counters, conditions) in self.graph.rejections:
             if statement.kind != "reject":
                 raise NotSummable(self._read_by(*counters, *conditions), statement.span)
-            yield self._factor(counters, conditions, self.graph.algebra.number(-float("inf")), statement.span)
+            yield self.factor(counters, conditions, self.graph.algebra.number(-float("inf")), statement.span)
 
     def _bounds(self, transformed: Sequence[tree.Statement]) -> Iterator[Factor]:
         """A state in which a transformed parameter breaks its bounds is impossible."""
@@ -69,7 +65,7 @@ class Reader:
                 pair = (value, rules.element(end, *counters) if end.type.ndim else end)[::order]
                 if not self._is_nonnegative(rules.subtract(pair[1], pair[0])):
                     broken = rules.negation(rules.at_most(*pair))
-                    yield self._factor(counters, [broken], rules.number(-float("inf")), declaration.span)
+                    yield self.factor(counters, [broken], rules.number(-float("inf")), declaration.span)
 
     def _is_nonnegative(self, node: Expr) -> bool:
         rules = self.graph.algebra
@@ -85,10 +81,19 @@ class Reader:
             *self.unknowns
         }
 
-    def _factor(
-        self, counters: Sequence[Expr], conditions: Sequence[Expr], value: Expr, span: Span, outcome: Expr | None = None
+    def factor(
+        self,
+        counters: Sequence[Expr],
+        conditions: Sequence[Expr],
+        value: Expr,
+        span: Span,
+        cell: Expr | None = None,
+        wrap: Callable[[Expression, Expression], Expression] | None = None,
     ) -> Factor:
-        """Conditions stand as early among the loops as they can. Those on unknowns become part of the value."""
+        """Conditions stand as early among the loops as they can. Those on unknowns become part of the value.
+
+        With `wrap`, the value is what that makes of it and of `cell`.
+        """
         looped = {counter: variable(self.names.fresh("i")) for counter in counters}
         writer, waiting = _Inliner(self, span, looped), list(conditions)
         nest, inner, shifts = list[Loop | Expression](), list[Expression](), dict[str, Expression]()
@@ -107,8 +112,7 @@ class Reader:
                 name = algebra.key(looped[counters[depth]])
                 nest.append(self._loop(name, written(counters[depth].args[1]), inner, shifts, span))
         body = within_support(written(value, REAL), self.unknowns)
-        observed = None if outcome is None else written(outcome)
-        return Factor(tuple(nest), body, span, observed).only_if(inner)
+        return Factor(tuple(nest), wrap(body, written(cell)) if wrap and cell else body, span).only_if(inner)
 
     def _loop(
         self, name: str, count: Expression, inner: list[Expression], shifts: dict[str, Expression], span: Span

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import copy
 import dataclasses
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 
 from jigo.graph.slices import needed_for
 from jigo.graph.term import Term
@@ -21,18 +21,30 @@ from jigo.typecheck import check
 
 
 class Summation:
-    """The elimination of some of a checked program's integer parameters. NotSummable says why there is none."""
+    """The elimination of some of a checked program's integer parameters. NotSummable says why there is none.
 
-    def __init__(self, program: tree.Program, terms: Sequence[Term], summed: Sequence[Declaration]) -> None:
+    Statements that name a variable in `also_moved` become factors too.
+    """
+
+    def __init__(
+        self,
+        program: tree.Program,
+        terms: Sequence[Term],
+        summed: Sequence[Declaration],
+        also_moved: Sequence[Declaration] = (),
+    ) -> None:
         self.source, self.names = program, Names(program)
         self._extremes: list[Declaration] = []
         self.unknowns = {declaration.name: self._unknown(declaration) for declaration in summed}
-        self.parts = partition(program, summed)
+        self.parts = partition(program, [*summed, *also_moved])
         self._require_movable()
-        reader = Reader(program, terms, self.parts, self.unknowns, self.names)
-        self.factors, self._functions = [*reader.factors, *self._own_bounds()], reader.functions
+        self.reader = Reader(program, terms, self.parts, self.unknowns, self.names)
+        self.factors = [*self.reader.factors, *self._own_bounds()]
         self.steps = eliminate(self.unknowns, self.factors, copy.deepcopy(self.names))[0]
         self.plain = self.program()
+
+    def factors_without(self, terms: Collection[Term]) -> list[Factor]:
+        return [factor for factor in self.factors if factor.term not in terms]
 
     def _unknown(self, declaration: Declaration) -> Unknown:
         """If the elements have bounds of their own, all take the states from the least bound to the greatest."""
@@ -87,12 +99,12 @@ class Summation:
         inputs: Sequence[tuple[str, Sequence[Expression]]] = (),
         generated: bool = True,
         summed: bool = True,
+        data: Sequence[Declaration] = (),
     ) -> tree.Program:
-        """The checked plain program.
+        """The checked plain program. Without `generated`, the draws of the integers are its only generated quantities.
 
-        Other `factors` may read `inputs`, arrays of reals with these names and sizes that follow the parameters; such a
-        program draws nothing, and unless it is `summed` they read no unknown.
-        Without `generated`, the draws of the integers are the only generated quantities.
+        Given other `factors`, it draws nothing. They may read more `data`, and `inputs`: arrays of reals with these
+        names and sizes, which follow the parameters. Unless they are to be `summed`, they read no unknown.
         """
         source, parts, names = self.source, self.parts, copy.deepcopy(self.names)
         steps, rest = eliminate(
@@ -117,7 +129,8 @@ class Summation:
             later += [*parts.moved_transformed, *source.generated_quantities] if generated else []
         program = dataclasses.replace(
             source,
-            functions=[*source.functions, *self._functions, *write.functions],
+            functions=[*source.functions, *self.reader.functions, *write.functions],
+            data=[*source.data, *data],
             transformed_data=[*source.transformed_data, *self._extremes],
             parameters=parameters,
             transformed_parameters=parts.kept_transformed,

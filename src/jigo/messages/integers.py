@@ -97,3 +97,9 @@ LABELS_IMPOSSIBLE = Text(
     "Coordinate ascent does not apply, because some values of the integer parameters are impossible.",
     "整数パラメータに起こりえない値があるため、座標上昇法は使えません。",
 )
+NO_UNITS = Text(
+    "With integer parameters, an observation can be left out only if it has a distribution of its own, and line {line} "
+    "gives it none.",
+    "整数パラメータのあるモデルで観測値を除けるのは、その観測値が固有の分布をもつ場合だけですが、"
+    "{line} 行目はそうなっていません。",
+)

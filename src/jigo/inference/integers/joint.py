@@ -42,9 +42,14 @@ def with_own_priors(density: Density, posterior: Posterior) -> tuple[Density, Po
     In the summed-out density that prior is part of the likelihood. A mixture's labels are latents, and have none.
     """
     summed = [posterior.variables[name] for name in density.model.summed if name in posterior.variables]
-    latents = {variable.name for variable in density.model.joint.roles().latents} if summed else set()
-    has_prior = any(variable.name not in latents for variable in summed)
-    return as_written(density, posterior) if has_prior and sum(v.size for v in summed) <= _FEW else (density, posterior)
+    is_wanted = not are_all_latent(density) and sum(variable.size for variable in summed) <= _FEW
+    return as_written(density, posterior) if is_wanted else (density, posterior)
+
+
+def are_all_latent(density: Density) -> bool:
+    """Whether every summed integer has a distribution that other parameters govern."""
+    summed = set(density.model.summed)
+    return not summed or summed <= {variable.name for variable in density.model.joint.roles().latents}
 
 
 def _assembled(density: Density, joint: Density, points: Array, integers: dict[str, Array]) -> Array:
