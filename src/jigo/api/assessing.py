@@ -6,6 +6,7 @@ from concurrent.futures import Executor
 from functools import cached_property
 
 from jigo.data.options import LARGEST_SEED, whole_number
+from jigo.inference.integers.joint import are_all_latent, as_written
 from jigo.lowering.simulation.outcomes import Outcomes, Stated
 from jigo.messages import comparing as say
 from jigo.messages.errors import UsageError
@@ -53,11 +54,23 @@ class Assessment:
         return posterior, Fitted(density, outcomes, points)
 
     def _units(self, by: object) -> tuple[Posterior, Units]:
+        if self.density.model.summed and not self._names_output(by):
+            return self.posterior, self._summed_units(by)
         posterior, fitted = self._standard
         return posterior, checked_units(fitted.density, fitted.outcomes, probes_of(fitted.points), by)
 
+    def _names_output(self, by: object) -> bool:
+        return isinstance(by, str) and any(output.name == by for output in self.density.outputs)
+
+    def _summed_units(self, by: object) -> Units:
+        from jigo.workflow.summed_units import SummedUnits
+
+        return SummedUnits(self.density, self.roles, probes_of(points_of(self.posterior)), by)
+
     def units_as_written(self) -> Units:
         """Those of the program as it stands, with no Jacobian and no check of its `log_lik`."""
+        if self.density.model.summed:
+            return self._summed_units(None)
         return Units(
             self.density, Outcomes(self.density.model, self.roles, known=False), points_of(self.posterior)[0, 0]
         )
@@ -83,7 +96,11 @@ class Assessment:
     def lfo(self, first: int | None, executor: Executor | Cluster | None) -> Criterion:
         from jigo.workflow.lfo import lfo
 
-        first, (posterior, fitted) = None if first is None else whole_number("first", first), self._standard
+        # A row's integer that has no distribution of its own would add the number of its values to the row's density.
+        own = (
+            self if are_all_latent(self.density) else Assessment(*as_written(self.density, self.posterior), self.roles)
+        )
+        first, (posterior, fitted) = None if first is None else whole_number("first", first), own._standard
         fitted.outcomes.roles.require_known()
         with progress_bar(self.progress, self.lang) as report:
             return Criterion(lfo(posterior, fitted, first, executor, report), [], self.lang)

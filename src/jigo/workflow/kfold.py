@@ -47,7 +47,7 @@ def kfold(
         logs = integrated.matrix(rows, columns) if whole is None else whole[:, columns]
         require_finite(logs, columns)
         weights, fitted[columns] = psis(-logs.sum(axis=1), share), logsumexp(logs, axis=0) - math.log(len(rows))
-        if is_sound(weights) and posterior.method not in APPROXIMATIONS:
+        if units.are_independent and is_sound(weights) and posterior.method not in APPROXIMATIONS:
             elpd[columns], k[columns] = logsumexp(logs + weights.log_weights[:, None], axis=0), weights.k
         else:
             unsound.append((fold, columns))
@@ -75,5 +75,5 @@ def _refit_fold(shared: tuple[Units, Refitter, int], item: tuple[int, np.ndarray
     (units, refit, most), (fold, columns) = shared, item
     points, has_converged = refit(units.without(columns), fold)
     points = points[:: math.ceil(len(points) / most)]
-    logs = integrating_own_latents(units, len(points)).matrix(points, columns)
+    logs = integrating_own_latents(units, len(points)).held_out(points, columns)
     return logsumexp(logs, axis=0) - math.log(len(points)), has_converged

@@ -30,6 +30,8 @@ _NUDGE = 0.3  # on the unconstrained scale
 
 def integrating_own_latents(units: Units, draws: int) -> Units:
     """The same units, with a likelihood in which no latent belongs to one of them alone."""
+    if not units.are_independent:
+        return units
     density = units.density
     own = [output for output in density.parameters if units.slots and output.size > 1 and _is_own(units, output)]
     if not own or units.slots is None:

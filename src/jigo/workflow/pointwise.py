@@ -44,6 +44,8 @@ class Units:
     `cells` gives each cell of the outcomes, side by side and row-major, its unit or -1; it is None if that is unknown.
     """
 
+    are_independent = True  # given the parameters
+
     def __init__(
         self, density: Density, outcomes: Outcomes, point: np.ndarray, by: object = None, from_terms: bool = False
     ) -> None:
@@ -223,6 +225,10 @@ class Units:
             if progress:
                 progress(start, len(points), say.SCORING)
         return result
+
+    def held_out(self, points: np.ndarray, units: np.ndarray) -> np.ndarray:
+        """The log density of each of these units, given the points and all the other units."""
+        return self.matrix(points, units)
 
     def without(self, units: int | np.ndarray) -> Density:
         assert self.slots is not None
