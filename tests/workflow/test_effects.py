@@ -147,6 +147,7 @@ CENSORED = [
     (*FLAGGED, f"for (n in 1:N) if (e[n]) t[n] ~ weibull(k, 3); else target += {LCCDF};"),
     (*FLAGGED, f"for (n in 1:N) target += e[n] * {EVENT} + (1 - e[n]) * {LCCDF};"),
     (*FLAGGED, f"for (n in 1:N) target += e[n] == 1 ? {EVENT} : {LCCDF};"),
+    (*FLAGGED, "for (n in 1:N) t[n] ~ seen(e[n], k);"),
     (*COUNTED, "", "t ~ weibull(k, 3); target += C * weibull_lccdf(U | k, 3);"),
     (*COUNTED, "", "t ~ weibull(k, 3); for (i in 1:C) target += weibull_lccdf(U | k, 3);"),
     (*COUNTED, "vector<lower=U>[C] z;", "t ~ weibull(k, 3); z ~ weibull(k, 3);"),
@@ -160,7 +161,9 @@ CENSORED = [
 
 
 def censored(declared, data, parameters, model, shape):
-    code = f"data {{ {declared} }} parameters {{ real<lower=0> k; {parameters} }} model {{ {model} }}"
+    code = "functions { real seen_lpdf(real t, int e, real k) { if (e) return weibull_lpdf(t | k, 3);"
+    code += " return weibull_lccdf(t | k, 3); } }"
+    code += f"data {{ {declared} }} parameters {{ real<lower=0> k; {parameters} }} model {{ {model} }}"
     return at(code, data, 400, k=shape)
 
 
@@ -172,6 +175,33 @@ def test_censored_data_is_simulated_and_checked_by_its_kaplan_meier_curve(spelli
     curve = stats.ecdf(stats.CensoredData(uncensored=SEEN, right=np.full(COUNT, 3))).sf
     assert checks["observed"] == pytest.approx(curve.evaluate(times)) and not checks.notes
     assert censored(*spelling, 3.0).predict().check().notes
+
+
+def test_replicates_that_are_not_censored_are_not_held_against_censored_data():
+    code = """data { int N; vector[N] t; array[N] int e; } parameters { real<lower=0> h; }
+    model { for (n in 1:N) target += e[n] * log(h) - h * t[n]; }
+    generated quantities { array[N] real t_rep = exponential_rng(rep_vector(h, N)); }"""
+    with pytest.raises(NoAnswerError, match="cannot be simulated"):
+        at(code, FLAGGED[1], 9).plot(kind="predictive")
+
+
+def test_a_formula_that_sums_to_one_over_its_words_is_simulated():
+    code = """data { int N; array[N] int<lower=1, upper=3> w, doc; } parameters { array[3] simplex[3] p; }
+    model { for (n in 1:N) target += log(p[doc[n], w[n]]); }"""
+    chances = np.array([[0.2, 0.3, 0.5], [0.6, 0.3, 0.1], [0.1, 0.1, 0.8]])
+    fit = at(code, {"w": [3, 3, 1], "doc": [1, 2, 2]}, p=chances)
+    assert np.bincount(fit.predict().draws("w[2]").ravel())[1:] / 2000 == pytest.approx(chances[1], abs=0.04)
+    assert fit.waic().pointwise == pytest.approx(np.log([0.5, 0.1, 0.6]))
+
+
+def test_patterns_of_captures_are_enumerated():
+    code = """data { int N; array[N, 2] int<lower=0, upper=1> y; }
+    transformed data { array[N] int s; for (n in 1:N) s[n] = sum(y[n]); } parameters { real<lower=0, upper=1> w; }
+    model { for (n in 1:N) if (s[n] > 0) target += log(w) + bernoulli_lpmf(y[n] | [0.3, 0.6]');
+      else target += log_mix(w, bernoulli_lpmf(y[n] | [0.3, 0.6]'), 0); }"""
+    fit = at(code, {"y": [[0, 0], [1, 0], [1, 1]]}, w=0.5)
+    assert fit.expected().draws()[0, 0, 0] == pytest.approx([0.15, 0.3])
+    assert fit.predict().draws().all(axis=-1).mean() == pytest.approx(0.09, abs=0.015)
 
 
 RANDOM = np.random.default_rng(1)
@@ -218,6 +248,20 @@ def test_a_slope_at_a_bound_is_one_sided_and_a_jump_has_none():
     assert at(code % "y ~ normal(b * x .* x, 1);", data, 2, b=3.0).effect("x").mean() == pytest.approx(6, rel=1e-5)
     with pytest.raises(NoAnswerError, match="jumps"):
         at(code % "for (n in 1:N) y[n] ~ normal(b * (x[n] >= 2), 1);", data | {"x": [1, 2, 3]}, 2, b=3.0).effect("x")
+
+
+@pytest.mark.parametrize(
+    "model",
+    [
+        "z ~ normal(b * x, 2); y ~ normal(z, 1);",
+        "for (t in 2:N) z[t] ~ normal(z[t - 1], 1); y ~ normal(z + b * x, 1);",
+        "z ~ std_normal(); for (t in 2:N) y[t] ~ normal(0.5 * y[t - 1] + b * x[t], 1);",
+    ],
+)
+def test_a_slope_passes_through_latents_and_holds_the_past(model):
+    code = f"data {{ int N; vector[N] x, y; }} parameters {{ real b; vector[N] z; }} model {{ {model} }}"
+    slope = at(code, {"x": np.arange(9.0), "y": np.ones(9)}, 50, b=3.0).effect("x")
+    assert slope.eti(0.9) == pytest.approx((3, 3))
 
 
 def test_a_categorical_outcome_has_probabilities():

@@ -219,7 +219,7 @@ class Predictive:
             from jigo.workflow.exact_prediction import closed_forms
 
             result.posterior.exact = closed_forms(self.fitted.density, scenario.density, scenario.outcomes)
-        if scenario.outcomes.tails and not (is_mean or scenario.outcomes.tobits or scenario.absent):
+        if scenario.outcomes.has_latent_times and not (is_mean or scenario.absent):
             from jigo.workflow.survival import censored_sets
 
             point = scenario.points(self.fitted.points[0, :1], stream(0))[0]
@@ -274,7 +274,8 @@ class Predictive:
         from jigo.present.plots import regression, render
         from jigo.workflow.curves import curves_along
 
-        found = curves_along(self.fitted, self.columns, x, by, outcome, check_mass(prob), self.seed)
+        with progress_bar(self.progress, self.lang) as report:
+            found = curves_along(self.fitted, self.columns, x, by, outcome, check_mass(prob), self.seed, report)
         return render(regression.curves, found, prob, lang=self.lang, **options)
 
 

@@ -80,8 +80,12 @@ class Prior(Derived):
         point, outcomes = points[divmod(index, points.shape[1])], self._outcomes
         if reason := outcomes.prior_on_outcome():
             raise NoAnswerError(say.NO_DATA_SET(reason=reason))
-        if outcomes.tails and not outcomes.tobits:
-            raise NoAnswerError(say.NO_DATA_SET(reason=say.CENSORING_UNKNOWN(where=quoted(next(iter(outcomes.tails))))))
+        if outcomes.has_latent_times:
+            raise NoAnswerError(
+                say.NO_DATA_SET(
+                    reason=say.CENSORING_UNKNOWN(where=quoted(next(iter(outcomes.tails), outcomes.likelihood[0])))
+                )
+            )
         if derived := [source.name for source in outcomes.simulated if source.origin != "data"]:
             raise NoAnswerError(say.NO_DATA_SET(reason=say.NOT_DATA(name=derived[0])))
         generator = stream(self.seed or 0, *STREAM, index)

@@ -196,3 +196,4 @@ MEAN_UNDEFINED = Text(
     "the mean of {name} is not finite in any draw.", "{name} の平均がどの乱数でも有限ではありません。"
 )
 SEVERAL_CATEGORICAL = Text("there are several categorical outcomes.", "カテゴリの応答変数が複数あります。")
+FEW_ACCEPTED = Text("Too few draws are accepted.", "受理される乱数が少なすぎます。")

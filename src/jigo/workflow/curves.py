@@ -20,11 +20,12 @@ from jigo.workflow.prediction import Predictor, probes_of
 from jigo.workflow.rows.new_rows import Fitted
 from jigo.workflow.rows.plan import Dependence
 from jigo.workflow.rows.scenario import Scenario
-from jigo.workflow.running import refusing
+from jigo.workflow.running import Progress, refusing
 
 MOST_GROUPS = 24
 _KEY = (0, 6)
 _GRID = 40
+_SMOOTHING = 5  # points of the grid
 _DRAWS, _POOLED = 1000, 4000  # for the expected band; and predictions pooled at each value, for the wider one
 _MOST_ROWS = 8000  # of all the curves together
 _MOST_KERNEL_ROWS = 120  # since a Gaussian process takes their cube
@@ -58,7 +59,14 @@ class Curves(NamedTuple):
 
 
 def curves_along(
-    fitted: Fitted, columns: Columns, column: str, by: object, outcome: str | None, prob: float, seed: int
+    fitted: Fitted,
+    columns: Columns,
+    column: str,
+    by: object,
+    outcome: str | None,
+    prob: float,
+    seed: int,
+    progress: Progress | None = None,
 ) -> Curves:
     fitted.outcomes.require_likelihood()
     column, name = columns.find(column), chosen_outcome(fitted, columns, outcome)
@@ -83,7 +91,7 @@ def curves_along(
         table[column] = np.array(levels, object)[table[column]] if levels else table[column]
         scenario = columns.scenario(fitted, table)
         notes += [say.AVERAGED] if any(len(weights) > 1 for _, weights in cells) else []
-    means, draws = _simulate(fitted, scenario, name, seed)
+    means, draws = _simulate(fitted, scenario, name, seed, progress)
     ends, curves = [(1 - prob) / 2, 0.5, (1 + prob) / 2], []
     is_nominal = means is not None and means.ndim > 2
     is_binary = observed.dtype.kind == "i" and np.nanmin(draws) >= 0 and np.nanmax(draws) <= 1
@@ -93,11 +101,26 @@ def curves_along(
         picks = stream(seed, *_KEY).choice(len(weights), _POOLED, p=weights)
         pooled = draws[np.arange(_POOLED)[:, None] % len(draws), places.T[picks]]
         predicted = None if is_binary or is_nominal else np.quantile(pooled, ends, axis=0)
+        if (
+            predicted is not None
+            and dependence is not Dependence.ORDER
+            and len(grid) == _GRID
+            and observed.dtype.kind == "f"
+        ):
+            centre = predicted[1] if expected is None else expected[1]
+            predicted = centre + _smoothed(predicted - centre)
         curves.append(Curve(label, x[rows], observed[rows], grid, expected, predicted))
     count = means.shape[-1] if means is not None and is_nominal else 0
     categories = list(fitted.density.data.labels.get(name) or map(str, range(1, count + 1)))[:count]
     y_title = columns.aliases.get(name, name)
     return Curves(curves, column, y_title, by if isinstance(by, str) else "", levels, categories, is_binary, notes)
+
+
+def _smoothed(distances: np.ndarray) -> np.ndarray:
+    """A running mean along each row, which takes the Monte Carlo error out of a band's edges."""
+    reach = _SMOOTHING // 2
+    extended = np.pad(distances, ((0, 0), (reach, reach)), mode="reflect", reflect_type="odd")
+    return np.lib.stride_tricks.sliding_window_view(extended, _SMOOTHING, axis=1).mean(axis=-1)
 
 
 def _grid(x: np.ndarray, is_labelled: bool) -> np.ndarray:
@@ -130,14 +153,18 @@ def _crossed(
     return table | {column: np.concatenate(values)}, cells
 
 
-def _simulate(fitted: Fitted, scenario: Scenario, name: str, seed: int) -> tuple[np.ndarray | None, np.ndarray]:
+def _simulate(
+    fitted: Fitted, scenario: Scenario, name: str, seed: int, progress: Progress | None
+) -> tuple[np.ndarray | None, np.ndarray]:
     """The means, where the family has one, and the draws, each (points, rows)."""
     rows, probes = fitted.points.reshape(np.prod(fitted.points.shape[:2]), -1), probes_of(fitted.points)
     rows, means = rows[np.linspace(0, len(rows) - 1, min(len(rows), _DRAWS)).astype(int)], None
     with refusing(simulation.NO_SIMULATION):
-        draws = Predictor(scenario, probes).at(rows, stream(seed, *_KEY)).values[name]
+        draws = Predictor(scenario, probes).at(rows, stream(seed, *_KEY), progress).values[name]
     with suppress(NoAnswerError):
-        means = _without_failures(Predictor(scenario, probes, is_mean=True).at(rows, stream(seed, *_KEY)).values[name])
+        means = _without_failures(
+            Predictor(scenario, probes, is_mean=True).at(rows, stream(seed, *_KEY), progress).values[name]
+        )
     return means, _without_failures(draws)
 
 

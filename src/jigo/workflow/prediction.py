@@ -29,7 +29,8 @@ from jigo.workflow.simulator import Simulator, declared_range
 
 MOST_VALUES = 50_000_000  # predictions that are made unless more are asked for: 400 MB
 _MOST_WORK = 400_000_000  # cells times passes over the model, in all the draws: some seconds
-_FEWEST_DRAWS = 100  # that are kept however much work they take
+_FEWEST_DRAWS = 20  # that are kept however much work they take
+_OPERATIONS_PER_CELL = 200  # of a gradient, that take about as long as drawing one cell
 _CHUNK_WORK = 2**22  # between reports of progress
 
 
@@ -55,7 +56,9 @@ class Predictor:
         families = {base_family(term.density) if term.family else None for term in outcomes.likelihood if term.density}
         is_nominal = is_mean and bool(families) and families <= {"categorical", "categorical_logit"}
         self.categories = self._count_categories() if is_nominal else 0
-        self.work = self.simulator.width * (1 if is_mean and outcomes.conditioned_on else self.simulator.passes)
+        passes = 1 if is_mean and self.simulator.is_by_terms else self.simulator.passes
+        operations = scenario.density.model.graph.cost(scenario.density.values)  # far more, for a Gaussian process
+        self.work = int(max(self.simulator.width * passes, operations / _OPERATIONS_PER_CELL))
 
     def _count_categories(self) -> int:
         density, arrays = self.scenario.density, self.simulator.arrays
@@ -163,7 +166,7 @@ def predict(
         is_integer = source.type.base == "int" and not is_mean
         variables.append(Variable(name, GENERATED, mask.shape, is_integer, labels=labels))
         values[name], drawn[name] = cells.reshape(chains, draws, *mask.shape), mask
-    if outcomes.tails and not outcomes.tobits:
+    if outcomes.has_latent_times:
         notes.append(words.UNCENSORED)
     failed = say.PREDICTION_FAILED(failures=found.failures, draws=chains * draws, cause=found.cause)
     details = {"notes": notes, "drawn": drawn}

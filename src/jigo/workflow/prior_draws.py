@@ -107,7 +107,11 @@ def prior_mass(density: Density, outcomes: Outcomes, seed: int) -> Mass:
     try:
         for batch in _batches(density, outcomes, 4096, stream(seed, *_KEY)):
             parts.append(_log_weights(batch)[~batch.rejected])
-            failures, cause, logs = failures + int(batch.rejected.sum()), cause or batch.error, np.concatenate(parts)
+            failures, cause, logs = (
+                failures + int(batch.rejected.sum()),
+                cause or (batch.error and batch.error.message),
+                np.concatenate(parts),
+            )
             if failures > _NEGLIGIBLE * (len(logs) + failures):
                 share = failures / (len(logs) + failures)
                 raise NoAnswerError(say.OFTEN_FAILS(share=share, cause=cause))
@@ -122,7 +126,7 @@ def prior_mass(density: Density, outcomes: Outcomes, seed: int) -> Mass:
                 break
     except NoAnswerError as refusal:
         _require_covered(density, outcomes)
-        raise NoAnswerError(say.NOT_SHOWN_PROPER(reason=refusal.args[0])) from None
+        raise NoAnswerError(say.NOT_SHOWN_PROPER(reason=refusal.message)) from None
     if not (error < _USELESS and _has_light_tail(logs)):
         _require_covered(density, outcomes)
         lines = ", ".join(dict.fromkeys(str(term.span.line) for term in outcomes.others))
@@ -165,7 +169,11 @@ def _independent(
     top, failures, cause = -np.inf, 0, None
     for batch in _batches(density, outcomes, max(count, 1024), generator):
         seen.append(logs := _log_weights(batch))
-        top, failures, cause = max(top, logs.max()), failures + int(batch.rejected.sum()), cause or batch.error
+        top, failures, cause = (
+            max(top, logs.max()),
+            failures + int(batch.rejected.sum()),
+            cause or (batch.error and batch.error.message),
+        )
         own = logs + generator.exponential(size=len(logs)) + 1e-9 * np.maximum(abs(top), 1.0) * np.isfinite(top)
         points, scores = (
             np.vstack([points[scores > top], batch.out[own > top, 1:]]),
@@ -176,7 +184,7 @@ def _independent(
             return points[:count], [say.PRIOR_FAILED(share=share, cause=cause)] if share > _NEGLIGIBLE else []
         if (len(points) + 3) * _MOST_DRAWS < count * sum(map(len, seen)):
             break
-    raise NoAnswerError("Too few draws are accepted.")
+    raise NoAnswerError(say.FEW_ACCEPTED)
 
 
 def _sampled(density: Density, outcomes: Outcomes, **settings: Any) -> tuple[np.ndarray, list[str]]:

@@ -95,7 +95,7 @@ def _log_slopes(density: Density, outcomes: Outcomes, point: np.ndarray, width: 
 def _has_density(
     density: Density, outcomes: Outcomes, point: np.ndarray, jacobians: list[np.ndarray]
 ) -> np.ndarray | bool:
-    if not outcomes.tails or not any(part.any() for part in jacobians):
+    if not outcomes.censored_families or not any(part.any() for part in jacobians):
         return True
     if outcomes.tobits:
         raise NoAnswerError(say.TOBIT_ON_OTHER_SCALE)

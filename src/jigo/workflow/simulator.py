@@ -26,6 +26,8 @@ from jigo.workflow.running import refusing, survey
 # From points, whether means are wanted and not draws, and random numbers, to a row of all the cells for each point.
 Run = Callable[[np.ndarray, bool, np.random.Generator], Batch]
 _MOST_STEPS = 100_000
+_CHECKED_UNITS = 1000  # whose probabilities are summed to the end before any is drawn
+_COSTLY = 1_000_000  # cells times passes, past which a method is tried at one point only
 _MOST_PATTERNS = 4096  # of a unit that is several small integers
 
 
@@ -46,7 +48,7 @@ class Simulator:
             try:
                 with refusing():
                     self.passes, self.run = method()
-                    trial = self.run(probes, method == self._by_counting, stream(0))
+                    trial = self.run(probes[: 1 if self.passes * self.width > _COSTLY else None], False, stream(0))
                 if not trial.rejected.all():
                     self.is_by_terms = method in (self._in_order, self._recursively)
                     return
@@ -109,31 +111,30 @@ class Simulator:
         partition, owners, count = self._units()
         ((name, array),) = self.arrays.items()
         observed, (lower, upper) = array.ravel("K")[owners >= 0], declared_range(self.density, name)
-        least = max(lower if lower is not None else int(observed.min(initial=1) > 0), 0)
-        if array.dtype.kind != "i" or observed.min(initial=least) < least:
+        if array.dtype.kind != "i" or observed.min(initial=0) < 0:
             raise NoAnswerError(say.OTHER_METHOD)
-        order = np.argsort(owners, kind="stable")
-        digits = np.empty(len(owners), int)
-        digits[order] = np.arange(len(owners)) - np.searchsorted(owners[order], owners[order])
-        digits[owners < 0] = 0
-        base = _MOST_STEPS if upper is None else upper - least + 1
-        steps = base ** (int(digits.max(initial=0)) + 1)
-        if digits.any() and steps > _MOST_PATTERNS:
-            raise NoAnswerError(say.OTHER_METHOD)
-        steps = min(steps, _MOST_STEPS, max(1000 + 100 * int(observed.max(initial=0)), _MOST_PATTERNS * digits.any()))
-        prepared = self.density.prepare(Counted, partition)
+        digits, prepared = _places_in_units(owners), self.density.prepare(Counted, partition)
 
-        def run_from(start: int) -> Run:
+        def run_from(least: int, chosen: np.ndarray) -> tuple[int, Run]:
+            base = min(1000 + 100 * int(observed.max(initial=0)), _MOST_STEPS) if upper is None else upper - least + 1
+            steps = base ** (int(digits.max(initial=0)) + 1)
+            if steps > (_MOST_PATTERNS if digits.any() else _MOST_STEPS):
+                raise NoAnswerError(say.OTHER_METHOD)
+            # Within bounds, the commonest values come first, so that most units stop early.
+            counts = np.bincount((observed - least).clip(0, base - 1), minlength=base)
+            order = np.arange(base) if upper is None else np.argsort(-counts, kind="stable")
+
             def run(at: np.ndarray, is_mean: bool, generator: np.random.Generator) -> Batch:
-                inputs = np.r_[count, MEAN if is_mean else DRAW, start, base, steps, owners, base**digits]
+                inputs = np.r_[count, MEAN if is_mean else DRAW, least, base, steps, chosen, base**digits, order]
                 return self.density.run(prepared, at, self.width, inputs, generator)
 
-            return run
+            return steps if upper is not None else int(observed.max(initial=0)) + 1, run
 
-        passes = steps if digits.any() else min(steps, int(observed.max(initial=0)) + 1)
-        if lower is None and least == 1 and _fails(run_from(1), self.probe):
-            return passes, run_from(0)  # no zero was observed, but the program allows it
-        return passes, run_from(least)
+        some = np.where(owners % (count // _CHECKED_UNITS + 1) == 0, owners, -1)
+        for least in (1, 0) if lower is None and observed.min(initial=1) > 0 else (max(lower or 0, 0),):
+            if not _fails(run_from(least, some)[1], self.probe):
+                return run_from(least, owners)
+        raise NoAnswerError(say.BAD_PROBABILITIES)
 
     def split(self, batch: Batch) -> dict[str, np.ndarray]:
         """Each outcome's cells, (points, *shape)."""
@@ -142,7 +143,15 @@ class Simulator:
         return {name: part.reshape(len(part), *array.shape) for (name, array), part in parts}
 
 
+def _places_in_units(owners: np.ndarray) -> np.ndarray:
+    """For each cell, how many earlier ones belong to its unit."""
+    order, places = np.argsort(owners, kind="stable"), np.empty(len(owners), int)
+    places[order] = np.arange(len(owners)) - np.searchsorted(owners[order], owners[order])
+    return np.where(owners >= 0, places, 0)
+
+
 def _fails(run: Run, point: np.ndarray) -> bool:
+    """Whether some unit's probabilities do not sum to 1."""
     try:
         with refusing():
             return bool(run(point[None], True, stream(0)).rejected.all())

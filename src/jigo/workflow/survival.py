@@ -57,7 +57,7 @@ def censored_sets(
     width = sum(map(len, arrays))
     sides, limits = (censoring_of(density, outcomes, point, is_limit) for is_limit in (False, True))
     # Outcomes that no tail is about, and that are of another family, are no part of the curve.
-    families = {tail.call.name.rpartition("_")[0] for tail in outcomes.tails.values()}
+    families = outcomes.censored_families
     apart = {x for term in outcomes.likelihood if term.family not in {*families, None} for x in term.variate_reach.data}
     is_pooled = [
         source.name in predicted.variables and not outcomes.origins[source] <= apart for source in outcomes.simulated

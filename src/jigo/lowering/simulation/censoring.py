@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from jigo.graph import Term
-from jigo.graph.sums import family_of
+from jigo.graph.sums import family_of, is_density
 from jigo.graph.usage import usage
 from jigo.library.distributions.table import FAMILIES
 from jigo.syntax import tree
@@ -37,6 +37,19 @@ def tail_side(node: Expression) -> int | None:
     if not isinstance(node, Call) or tree.is_user_call(node) or family_of(node) not in FAMILIES:
         return None
     return _SIDES.get(node.name.rpartition("_")[2])
+
+
+def returned_calls(call: Call) -> list[Call]:
+    """The built-in densities and tails that a user's function returns, if it never returns anything else."""
+    if not tree.is_user_call(call) or call.resolved.recursive or tree.holds_terms(call):
+        return []
+    found = []
+    for value in (node.value for node in tree.walk(call.resolved.body) if isinstance(node, tree.Return)):
+        is_built_in = value is not None and (is_density(value) or tail_side(value)) and not tree.is_user_call(value)
+        if not (inner := [value] if is_built_in else returned_calls(value) if isinstance(value, Call) else []):
+            return []
+        found += inner
+    return found
 
 
 def find_censoring(

@@ -40,8 +40,8 @@ class Counted(Rescored):
 
     The inputs are the number of units, DRAW or MEAN, the least value, the number of values that a cell can take, and
     the most steps; then for each cell its unit or -1; then for each cell its place value, since a unit of several
-    cells counts through their patterns as through the digits of a number. `out` is as for Replicate. A MEAN needs all
-    the probabilities, so it also shows that they sum to 1.
+    cells counts through their patterns as through the digits of a number; then the order in which to try the values.
+    `out` is as for Replicate. A MEAN needs all the probabilities, so it also shows that they sum to 1.
     """
 
     def build(self, inputs: Buffer, q: Buffer, out: Buffer, *options: Hashable) -> None:
@@ -51,7 +51,8 @@ class Counted(Rescored):
         places, results = owners.view(values.size), filled(VECTOR, (values.size,))
         wanted = copy(Tensor(VECTOR, self.scores.shape, lambda _: select(is_mean, 1 - _NEGLIGIBLE, draw_uniform())))
         reached, steps, waiting = filled(VECTOR, self.scores.shape), Cell(0), Cell(1)
-        is_open = filled(VECTOR, self.scores.shape, 0, INT)
+        self.is_open = is_open = filled(VECTOR, self.scores.shape, 0, INT)
+        order = places.view(values.size)
 
         def each_open_cell(body: Callable[[Scalar, Scalar], object]) -> None:
             def visit(cell: Scalar) -> None:
@@ -61,7 +62,7 @@ class Counted(Rescored):
             loop(values.size, visit)
 
         def try_value(cell: Scalar, unit: Scalar) -> None:
-            values.buffer[cell] = least + remainder(quotient(steps.get(), to_int(places[cell])), base)
+            values.buffer[cell] = least + to_int(order[remainder(quotient(steps.get(), to_int(places[cell])), base)])
 
         def record(cell: Scalar, unit: Scalar) -> None:
             value = values.buffer[cell]
@@ -88,6 +89,9 @@ class Counted(Rescored):
         loop(values.size, lambda cell: branch(owners[cell] >= 0, lambda: is_open.__setitem__(to_int(owners[cell]), 1)))
         Flow().while_(lambda: waiting.get() > 0, step)
         write_owned(out, values, owners, results)
+
+    def is_needed(self, unit: Scalar) -> Scalar:
+        return self.is_open[unit] == 1
 
 
 def write_owned(out: Buffer, values: Packed, owners: Buffer, results: Packed) -> None:

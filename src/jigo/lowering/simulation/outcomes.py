@@ -8,9 +8,10 @@ from typing import Protocol
 
 from jigo.graph import ModelGraph, Role, Roles, Term
 from jigo.graph.slices import needed_for, site_of
+from jigo.graph.sums import family_of
 from jigo.graph.usage import usage
 from jigo.library.distributions.table import FAMILIES
-from jigo.lowering.simulation.censoring import find_censoring
+from jigo.lowering.simulation.censoring import find_censoring, returned_calls, tail_side
 from jigo.lowering.slots import slots
 from jigo.messages import simulation as say
 from jigo.messages.errors import NoAnswerError
@@ -68,6 +69,26 @@ class Outcomes:
                 filled = {variable for variable in reads(tail.variate) if variable.origin == "transformed data"}
                 found |= own or {variable for variable in filled if variable.type.ndim} or self.roles[term].outcomes
         return frozenset(variable for variable in found if not variable.name.startswith(FITTED))
+
+    @property
+    def censored_families(self) -> set[str]:
+        """Those of the tails, whether they are terms or a user's density returns them."""
+        returned = [call for term in self.likelihood if term.density for call in returned_calls(term.density)]
+        return {family_of(call) for call in (*returned, *(x.call for x in self.tails.values())) if tail_side(call)}
+
+    @property
+    def has_latent_times(self) -> bool:
+        """Whether a simulation gives values of which the data has only limits. A Tobit model gives the limits too."""
+        return bool(self.censored_families) and not self.tobits
+
+    @property
+    def may_be_censored(self) -> bool:
+        """Whether the likelihood has any tail in it, or is a formula that weighs a real outcome by indicators."""
+        formulas = {x for term in self.likelihood if not term.uses for x in term.reach.data | term.control.data}
+        has_tail = any(
+            use.is_cdf for x in self.likelihood if not self.roles[x].partner and not x.corrections for use in x.uses
+        )
+        return has_tail or {"int", "real"} <= {variable.type.scalar.base for variable in formulas if variable.type.ndim}
 
     @property
     def indicators(self) -> set[Declaration]:
@@ -150,8 +171,9 @@ class Outcomes:
     @cached_property
     def derivations(self) -> list[tree.Statement]:
         """The part of the transformed data that computes the derived sources."""
-        derived = self.derived
-        statements = needed_for(self.program.transformed_data, (), derived)
+        derived, block = self.derived, self.program.transformed_data
+        others = [x for x in block if not (usage(x).writes or {x}) <= self.structure]
+        statements = needed_for(others, (), derived)
         if not self.structure.isdisjoint({*usage(*statements).writes, *statements}):
             raise NoAnswerError(self.derived_source(derived[0]))
         return statements
@@ -214,7 +236,8 @@ class Outcomes:
     def prior_on_outcome(self) -> str | None:
         """How the prior depends on the outcomes, if it does."""
         for term in self.others:
-            if used := (term.reach.data | term.control.data) & self.data:
+            used = (term.reach.data | term.control.data) & self.data
+            if used and (not self.structure or self.touched(*self.needed_by([term]))):
                 return say.PRIOR_READS_OUTCOME(where=quoted(term), name=min(one.name for one in used))
         for variable in self.program.declarations("parameters", "transformed parameters"):
             types = [node for node in tree.walk(variable) if isinstance(node, tree.DeclaredType)]

@@ -7,7 +7,6 @@ from dataclasses import dataclass
 
 from jigo.compiler.dsl import INF, Cell, Scalar, Status, branch, check, exp, log, real
 from jigo.graph import Term
-from jigo.graph.sums import is_density
 from jigo.graph.usage import usage
 from jigo.library.arguments import same_size
 from jigo.library.distributions.table import FAMILIES
@@ -16,6 +15,7 @@ from jigo.library.tensor import VECTOR, Tensor, copy
 from jigo.lowering import storage
 from jigo.lowering.entry import Entry
 from jigo.lowering.simulation.cells import Drawn, Watched, locate
+from jigo.lowering.simulation.censoring import returned_calls, tail_side
 from jigo.lowering.simulation.elements import Elements, base_family
 from jigo.lowering.simulation.limits import NO_LIMITS, Limits, evaluate_limits, limits
 from jigo.lowering.simulation.links import Recovery, Step, peel
@@ -96,7 +96,7 @@ class ByElement(Entry):
             self.mix(self.mixtures[term], self._weights(self.mixtures[term]))
         elif tail := self.outcomes.tails.get(term):
             self._split(tail.call, variate=tail.variate, side=tail.side)
-        elif isinstance(added, Call) and not term.truncation and (inner := _wrapped(added)):
+        elif isinstance(added, Call) and not term.truncation and (inner := returned_calls(added)):
             self.wrapped = inner
             self.evaluate(added)
             self.wrapped = ()
@@ -173,7 +173,7 @@ class ByElement(Entry):
     def evaluate(self, node: Expression) -> Scalar | Tensor:
         """With its densities left out, a part of a mixture is its log weight."""
         if isinstance(node, Call) and node in self.wrapped:
-            self._split(node)
+            self._split(node, side=tail_side(node) or 0)
         if node in self.components or node in self.wrapped:
             return real(0.0)
         if isinstance(node, Call) and tree.is_user_call(node) and not node.resolved.recursive:
@@ -218,19 +218,6 @@ class ByElement(Entry):
             branch(self.evaluate(index) == self.choice[1] + 1, lambda: self._split(call))
         else:
             super()._assign(node)
-
-
-def _wrapped(call: Call) -> list[Call]:
-    """The built-in densities that a user's function returns, if it never returns anything else."""
-    if not tree.is_user_call(call) or call.resolved.recursive or tree.holds_terms(call):
-        return []
-    found = []
-    for value in (node.value for node in tree.walk(call.resolved.body) if isinstance(node, tree.Return)):
-        is_built_in = value is not None and is_density(value) and not tree.is_user_call(value)
-        if not (inner := [value] if is_built_in else _wrapped(value) if isinstance(value, Call) else []):
-            return []
-        found += inner
-    return found
 
 
 def _member(operand: Scalar | Tensor, index: Scalar) -> Scalar:

@@ -21,6 +21,7 @@ from jigo.compiler.dsl import (
     to_int,
 )
 from jigo.graph import Term
+from jigo.graph.usage import usage
 from jigo.library.distributions.table import FAMILIES
 from jigo.library.tensor import VECTOR, Packed, Tensor, filled
 from jigo.lowering import storage
@@ -31,6 +32,7 @@ from jigo.lowering.simulation.elements import Elements, typed
 from jigo.lowering.simulation.limits import evaluate_limits, written_limits
 from jigo.lowering.simulation.partition import Partition
 from jigo.lowering.simulation.variates import Range
+from jigo.lowering.usage import leaves_loop
 from jigo.messages import simulation as say
 from jigo.syntax import tree
 
@@ -50,6 +52,10 @@ class ByUnit(Entry):
     def score(self, term: Term, unit: Scalar, value: Scalar) -> None:
         """Hook: a term adds to a unit's log likelihood."""
         raise NotImplementedError
+
+    def is_needed(self, unit: Scalar) -> Scalar:
+        """Hook: whether a loop's pass must be run for this unit. One with other effects is run in any case."""
+        return True
 
     def reserve(self, count: Scalar) -> Scalar:
         """The number of the first of some new units."""
@@ -71,12 +77,16 @@ class ByUnit(Entry):
             return
         first = self.reserve(select(count > 0, count, 0))
 
-        def begin(index: Scalar) -> Any:
+        declared = {inner for inner in tree.walk(node.body) if isinstance(inner, tree.Declaration)}
+        may_skip = usage(node.body).writes <= declared and not leaves_loop(node.body)
+
+        def run_pass(index: Scalar) -> None:
             self.unit = first + index
             self.enter(self.unit)
-            return item(index)
+            self.variables[node.variable] = item(index)
+            self.flow.if_(self.is_needed(self.unit) if may_skip else True, lambda: self.run([node.body]), lambda: None)
 
-        super()._loop(node, count, begin)
+        self.flow.for_(count, run_pass, leaves_loop(node.body))
         self._end()
 
     def visit_term(self, term: Any, statement: tree.Statement) -> None:

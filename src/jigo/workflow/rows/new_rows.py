@@ -11,8 +11,10 @@ from jigo.data import Data
 from jigo.data.spelling import listing
 from jigo.graph import Role
 from jigo.lowering.simulation.outcomes import Outcomes, quoted, reads
+from jigo.lowering.slots import slots
 from jigo.messages import prediction as say
 from jigo.messages.errors import DataError, NoAnswerError
+from jigo.model.data_checks import as_size
 from jigo.model.density import Density
 from jigo.model.outputs import Output
 from jigo.syntax import tree
@@ -42,7 +44,12 @@ class Fitted:
         """The declared sizes of each outcome. A formula names none, so then all the data that it reads serves."""
         variables = self.outcomes.data or {x for term in self.outcomes.likelihood for x in term.reach.data}
         names = {variable.name for variable in variables}
-        return [tuple(filter(None, x.sizes)) for x in self.density.model.declared if x.name in names]
+        axes = [x.sizes for x in self.density.model.declared if x.name in names]
+        packed = [
+            slots(source)[0].axes[:1] for source in self.outcomes.simulated if len(self.outcomes.origins[source]) > 1
+        ]
+        axes += [tuple(size for size in map(as_size, sizes) if size in self.density.data) for sizes in packed]
+        return [tuple(filter(None, sizes)) for sizes in axes]
 
     @property
     def optional(self) -> list[str]:
@@ -174,15 +181,13 @@ def _draw_own_latents(plan: RowPlan, scenario: Scenario, partial: PartialData, c
     latents = {variable.name for variable in outcomes.roles.latents}
     shares = any(variable.name not in own for term in outcomes.likelihood for variable in term.reach.parameters)
     resized = {name for name, _, _ in _resized(scenario)}
-    moves = any(
-        x.name in changed and x.rank and not x.integer for x in plan.declared if x.name not in plan.original.data
-    )
+    names = {variable.name for variable in plan.original.data}
+    moves = any(x.name in changed and x.rank and not x.integer for x in plan.declared if x.name not in names)
     for output in scenario.density.parameters:
         is_noise = shares and (moves or output.name in resized) and has_own_distribution(outcomes, output)
         if output.name in own and (output.name in latents or is_noise):
             require_own_distribution(outcomes, output)
             scenario.drawn[output.name] = np.ones(output.shape, bool)
-    names = {variable.name for variable in plan.original.data}
     if own and (given := names & partial.given) and names - given:
         raise NoAnswerError(say.LATENT_NEEDS_OUTCOME(latent=min(own), name=min(given)))
     if scenario.drawn:

@@ -90,7 +90,7 @@ class RowPlan:
             if self._is_additive():
                 return Dependence.NONE
         except (DataError, EvaluationError):  # the data has no valid subsets, as when one array indexes another's rows
-            if not self.original.conditioned_on and not self._has_kernel():
+            if not (self.original.conditioned_on or self.parameters or self._has_kernel()):
                 return Dependence.NONE
         return Dependence.KERNEL if self._has_kernel() else Dependence.ORDER
 
