@@ -12,6 +12,7 @@ from matplotlib.figure import Figure
 
 from jigo.api.fitted import Fitted, Roles
 from jigo.api.prediction import Prediction
+from jigo.lowering.simulation.outcomes import Outcomes
 from jigo.messages.errors import NoAnswerError
 from jigo.messages.plots import OWN_REPLICATES
 from jigo.posterior import GENERATED, Posterior
@@ -68,6 +69,8 @@ def replicated(fit: Fitted, roles: Roles, draws: int | None = None) -> Predictio
     try:
         return fit.predict(draws=draws, roles=roles)
     except NoAnswerError:
+        if Outcomes(fit.density.model, roles, known=False).may_be_censored:
+            raise  # replicates that are not censored would make a true model look wrong
         posterior = fit.posterior
         data = {name: values for name, values in fit.data.items() if name not in fit.absent}
         generated = {variable.name: variable for variable in posterior.affordable if variable.block == GENERATED}
