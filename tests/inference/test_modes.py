@@ -128,6 +128,8 @@ def test_the_evidence_counts_every_mode_or_is_refused(monkeypatch):
     truth = math.log(np.trapezoid(stats.norm.pdf(x, 0.2) * stats.norm.pdf(2.0, x * x, 0.1), x))
     evidence = model(SQUARED).fit({"y": 2.0}, method="nuts", seed=1).log_evidence()
     assert abs(evidence.value - truth) < 4 * evidence.mcse < 0.15
+    with pytest.raises(jigo.NoAnswerError, match="2 separate modes"):
+        model(SQUARED).fit({"y": 2.0}, method="nuts", seed=1, inits={"x": [1, 1, 1]}).log_evidence()
     monkeypatch.setenv("JIGO_DISABLE", "jumps")
     with pytest.raises(jigo.NoAnswerError, match="separate modes"):
         model(SQUARED).fit({"y": 2.0}, method="nuts", seed=1, chains=1).log_evidence()

@@ -115,6 +115,10 @@ NO_EVIDENCE_IN_DOUBT = Text(
     "The evidence is an integral over the whole posterior, which these draws may not cover. {warning}",
     "周辺尤度は事後分布全体にわたる積分ですが、この標本は全体を覆っていない可能性があります。{warning}",
 )
+UNSAMPLED_MODES = Text(
+    'A search finds {count} separate modes. Fit with method="nuts" and no inits, which weighs them.',
+    '探索により離れた峰が {count} 個見つかりました。inits を与えずに method="nuts" で推定すると、峰の重みを求められます。',
+)
 INITS_COUNT = Text(
     "inits has {count} entries, but there are {chains} chains: give one for each.",
     "inits の要素は {count} 個ですが、チェーンは {chains} 本です。チェーンごとに一つずつ与えてください。",

@@ -11,10 +11,11 @@ import numpy as np
 from jigo.graph import Term
 from jigo.inference.chains import stream
 from jigo.inference.integers.joint import joint_density, joint_points
+from jigo.inference.starts import RADIUS
 from jigo.lowering.simulation.outcomes import Outcomes, quoted, reads
 from jigo.messages import comparing as say
-from jigo.messages.errors import ImproperError, NoAnswerError
-from jigo.messages.sampler import NO_EVIDENCE_IN_DOUBT
+from jigo.messages.errors import EvaluationError, ImproperError, NoAnswerError
+from jigo.messages.sampler import NO_EVIDENCE_IN_DOUBT, UNSAMPLED_MODES
 from jigo.model.density import Density
 from jigo.posterior import Posterior
 from jigo.posterior.convergence import convergence
@@ -136,15 +137,31 @@ def _by_bridge(posterior: Posterior, density: Density, outcomes: Outcomes, seed:
                 raise NoAnswerError(say.LABEL_SWITCHING(where=quoted(outcomes.likelihood[-1])))
         elif term := next((term for term in outcomes.likelihood if _can_swap_labels(term)), None):
             raise NoAnswerError(say.LABEL_SWITCHING(where=quoted(term)))
-        if posterior.details.get("doubts"):
-            raise NoAnswerError(NO_EVIDENCE_IN_DOUBT(warning=posterior.method_warnings[0]))
         for output in density.parameters:
             if (rhat := np.nanmax(posterior.convergence(output.name).rhat, initial=1.0)) > _DISAGREEING:
                 raise NoAnswerError(say.NOT_CONVERGED(rhat=rhat, name=output.name))
+        _require_every_mode(posterior, density, seed)
     whole = bridge(density, points, posterior.is_markov, stream(seed, *_KEY), _heaviest_mode(posterior))
     if not whole.mcse < _USELESS:
         raise NoAnswerError(say.NO_OVERLAP(dim=density.dim))
     return whole
+
+
+def _require_every_mode(posterior: Posterior, density: Density, seed: int) -> None:
+    """A fit that made no search for other modes, as when the user gave `inits`, gets one now."""
+    details = posterior.details
+    if details.get("doubts"):
+        raise NoAnswerError(NO_EVIDENCE_IN_DOUBT(warning=posterior.method_warnings[0]))
+    if details.get("searched") or density.has_integers:
+        return
+    from jigo.inference.nuts.survey import survey
+
+    with contextlib.suppress(EvaluationError):  # the user may have given inits because no random start is valid
+        _, modes, doubts = survey(density, 1, RADIUS, seed)
+        if modes > max(len(details.get("modes", ())), 1):
+            doubts.append(UNSAMPLED_MODES(count=modes))
+        if doubts:
+            raise NoAnswerError(NO_EVIDENCE_IN_DOUBT(warning=doubts[0]))
 
 
 def _heaviest_mode(posterior: Posterior) -> Region | None:
@@ -167,7 +184,7 @@ def _can_swap_labels(term: Term) -> bool:
     """Whether it mixes densities of one family, each with parameters of its own, and nothing puts them in order."""
     if term.density is not None or not (uses := [use for use in term.uses if not use.is_cdf]):
         return False
-    own = [frozenset(part for one in use.arguments for part in one.parameter_parts) for use in uses]
+    own = [frozenset(part for argument in use.arguments for part in argument.parameter_parts) for use in uses]
     variables = {part.variable for parts in own for part in parts}
     for variable in variables:
         assert variable.declared is not None

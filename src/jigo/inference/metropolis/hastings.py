@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Mapping
-from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from jigo.inference.metropolis.walk import Draws
 from jigo.messages import sampler as say
@@ -14,8 +14,8 @@ from jigo.messages.errors import UsageError
 from jigo.model.density import Density
 from jigo.model.given import InvalidValuesError
 
-Values = dict[str, Any]
-Proposal = Callable[[Values, np.random.Generator], Mapping[str, Any]]
+Values = dict[str, float | np.ndarray]
+Proposal = Callable[[Values, np.random.Generator], Mapping[str, ArrayLike]]
 ProposalDensity = Callable[[Values, Values], float]
 
 
@@ -85,7 +85,7 @@ class Hastings:
         return float(back - forth)
 
 
-def _frozen(value: Any) -> Any:
+def _frozen(value: ArrayLike) -> float | np.ndarray:
     """A float, or a read-only array: a proposal that changed the current values in place would corrupt the chain."""
     array = np.array(value, float)
     array.flags.writeable = False

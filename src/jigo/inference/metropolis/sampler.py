@@ -12,12 +12,12 @@ from jigo.inference.metropolis import adaptation
 from jigo.inference.metropolis.hastings import Hastings, Proposal, ProposalDensity
 from jigo.inference.metropolis.walk import Draws, Slot, Walker, compiled_walk
 from jigo.inference.nuts.options import Options
-from jigo.inference.nuts.survey import typical_points
+from jigo.inference.nuts.survey import survey
 from jigo.inference.outputs import posterior_from
 from jigo.inference.starts import Inits, initial_points, radius_of
 from jigo.messages import approximations as say
 from jigo.messages.errors import UsageError
-from jigo.messages.sampler import PROPOSAL_OPTIONS
+from jigo.messages.sampler import PROPOSAL_OPTIONS, SEVERAL_MODES
 from jigo.messages.text import Text
 from jigo.model.density import Density
 from jigo.model.improper import refuse_runaway
@@ -53,7 +53,8 @@ def sample(
         iter_warmup = adaptation.usual_length(density.dim) if iter_warmup is None else iter_warmup
         team = Chains(chains, seed, cores)
         if step_size is None and (radius := radius_of(inits)):
-            starts, doubts = typical_points(density, chains, radius, int(team.generators[0].integers(2**63)))
+            starts, modes, doubts = survey(density, chains, radius, int(team.generators[0].integers(2**63)))
+            doubts += [SEVERAL_MODES(count=modes)] if modes > 1 else []
         else:
             starts = np.array(initial_points(density, inits, team.generators))
         out, thin = _random_walk(density, team, progress, starts, step_size, iter_warmup, draws, thin)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from enum import IntEnum
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -28,6 +28,7 @@ from jigo.compiler.dsl import (
 )
 from jigo.compiler.pipeline import compile_cached, once
 from jigo.compiler.runtime.context import Context
+from jigo.compiler.runtime.native import Native as Compiled
 from jigo.inference.nuts.vectors import copy, draw_normals
 from jigo.model.density import Native
 
@@ -107,7 +108,7 @@ def _walk(slots: Buffer, levels: Buffer, factor: Buffer, point: Buffer, points: 
 
 
 @once
-def compiled_walk() -> Any:
+def compiled_walk() -> Compiled:
     return compile_cached("metropolis", lambda: trace("metropolis", _walk, [INTS, *[REALS] * 5]))
 
 

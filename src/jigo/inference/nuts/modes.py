@@ -83,9 +83,8 @@ def explore(ensemble: Ensemble, starts: list[Start]) -> Exploration:
     while waiting and not (found and _is_spent(ensemble, found, warm_ups)):
         warm_ups += 1
         try:
-            state = warm_up(
-                ensemble, begin(ensemble, waiting.pop(0)), lambda state: _is_needless(ensemble, state, found)
-            )
+            first = _begun(ensemble, waiting.pop(0), found)
+            state = warm_up(ensemble, first, lambda state: _is_needless(ensemble, state, found))
         except RunawayError as error:  # as where a mixture with flat priors has an empty component
             runaway = error
             continue
@@ -107,6 +106,17 @@ def explore(ensemble: Ensemble, starts: list[Start]) -> Exploration:
     )
     states = [heaviest.state, *(_under(ensemble, mode, heaviest.transform) for mode in others)]
     return Exploration(states, len(waiting), restarted)
+
+
+def _begun(ensemble: Ensemble, start: Start, found: list[Mode]) -> Adaptation:
+    """Later modes keep to the first one's kind of transform, since only then are their densities on one scale."""
+    if not found:
+        return begin(ensemble, start)
+    transform = found[0].transform
+    if not np.array_equal(start.transform.source, transform.source):
+        points = converted(start.points, start.transform, transform, ensemble.generator)
+        start = Start(transform, points, np.tile(found[0].metric.scale, (len(points), 1)))
+    return begin(ensemble, start)._replace(is_compared=True)
 
 
 def _is_spent(ensemble: Ensemble, found: list[Mode], warm_ups: int) -> bool:

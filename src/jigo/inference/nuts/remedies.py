@@ -8,7 +8,6 @@ once or twice, so that this is no way to try until a check passes by luck.
 from __future__ import annotations
 
 import math
-from dataclasses import replace
 from enum import StrEnum
 from typing import NamedTuple
 
@@ -133,11 +132,11 @@ def _warmed_further(ensemble: Ensemble, state: Adaptation) -> Adaptation:
     """Two long windows with trees that may grow freely, since short ones have learnt too little."""
     had_tails = state.geometry.tails is not None
     for draws in constants.FURTHER_WINDOWS:
-        deep = state._replace(stretch=max(state.stretch, 2), is_reusable=False, is_skewed=True)
+        deep = state._replace(stretch=max(state.stretch, 2), is_reusable=False, is_skewed=True, restarts=False)
         state = adapt(ensemble, deep, -(-draws // len(state.points)))
     if had_tails and state.pooled:
         rows = state.pooled.points.reshape(-1, state.points.shape[1])
-        state = state.with_geometry(with_tails(ensemble, replace(state.geometry, tails=None), rows))
+        state = state.with_geometry(with_tails(ensemble, state.geometry, rows))
     return state._replace(stationary_windows=0)
 
 

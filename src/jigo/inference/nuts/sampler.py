@@ -49,6 +49,7 @@ class _Result(NamedTuple):
     warm: Adaptation  # the heaviest mode's warm-up, before any remedy
     warnings: Sequence[Text] = ()
     restarted: frozenset[int] = frozenset()
+    has_searched: bool = False  # for modes, from more starts than the chains' own
 
 
 def sample(
@@ -141,7 +142,7 @@ def _fit(ensemble: Ensemble, transform: Transform, initial: np.ndarray, radius: 
     if not (improper or swapping) and (mixture or len(states) == 1):
         outcome = finish(ensemble, outcome)
     warnings = [*improper, *([swapping] if swapping else _doubts(ensemble, found, explored, outcome))]
-    return _Result(outcome, warm, warnings, explored.restarted)
+    return _Result(outcome, warm, warnings, explored.restarted, found.tried > len(initial))
 
 
 def _without_warm_up(ensemble: Ensemble, initial: np.ndarray, draws: int) -> _Result:
@@ -224,6 +225,7 @@ def _posterior(density: Density, ensemble: Ensemble, result: _Result, seed: int)
         "moved_chains": [chain + 1 for chain in sorted(result.restarted) if chain < ensemble.kept],
         "remedies": [str(remedy) for remedy in dict.fromkeys(outcome.remedies)],
         "modes": _modes(ensemble, outcome),
+        "searched": result.has_searched,
         "doubts": len(result.warnings),
     }
     stats = _stats(outcome.statistics, outcome.statistics[:, -1, Statistic.STEP_SIZE])

@@ -1,6 +1,8 @@
-"""The search for modes, for a sampler that has none of its own."""
+"""The search for modes, for a method that has none of its own."""
 
 from __future__ import annotations
+
+from typing import NamedTuple
 
 import numpy as np
 
@@ -18,19 +20,24 @@ from jigo.messages.text import Text
 from jigo.model.density import Density
 
 
-def typical_points(density: Density, chains: int, radius: float, seed: int) -> tuple[np.ndarray, list[Text]]:
-    """A point of typical density for each chain, dealt out among the modes that matter; and a warning if need be."""
+class Survey(NamedTuple):
+    points: np.ndarray  # one of typical density for each chain, dealt out among the modes
+    modes: int  # that may matter
+    ruggedness: list[Text]  # a warning, if a heavier mode may well be unseen
+
+
+def survey(density: Density, chains: int, radius: float, seed: int) -> Survey:
     team = Chains(max(chains, WARMUP_CHAINS), seed, cores=1)
     ensemble = Ensemble(density, team, chains, Options())
 
-    def work() -> tuple[np.ndarray, list[Text]]:
+    @np.errstate(all="ignore")
+    def work() -> Survey:
         found = search(ensemble, Identity(density), np.array(initial_points(density, radius, team.generators)), radius)
         modes = [start.for_chains(chains).points for start in found.starts]
         if len(modes) > 1:
             modes = [state.points for state in weigh(ensemble, explore(ensemble, found.starts).states).states]
-        warnings = [say.SEVERAL_MODES(count=len(modes))] if len(modes) > 1 else []
-        if found.is_rugged:
-            warnings.append(say.RUGGED(optima=found.optima, tried=found.tried, hits=found.best_hits))
-        return np.array([modes[k % len(modes)][k] for k in range(chains)]), warnings
+        points = np.array([modes[k % len(modes)][k] for k in range(chains)])
+        warning = say.RUGGED(optima=found.optima, tried=found.tried, hits=found.best_hits)
+        return Survey(points, len(modes), [warning] if found.is_rugged else [])
 
-    return team.supervise(np.errstate(all="ignore")(work), None, lambda: (0, 0))
+    return team.supervise(work, None, lambda: (0, 0))

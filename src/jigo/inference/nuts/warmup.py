@@ -44,6 +44,7 @@ class Adaptation(NamedTuple):
     most_depth: int
     halvings: int
     refits: bool = True  # whether the transform may change
+    restarts: bool = True  # whether a stuck chain may be restarted
     is_compared: bool = False  # whether it has been compared with Stan's own coordinates
     is_plain: bool = False  # whether this is Stan's own adaptation
     iterations: int = 0
@@ -192,7 +193,7 @@ def adapt(ensemble: Ensemble, state: Adaptation, length: int) -> Adaptation:
     state, draws = sample_window(ensemble, state, length, tuning)
     verdict = review(draws)
     refuse_if_runaway(ensemble, state.geometry.transform, state.points[verdict.sound])
-    if state.windows:
+    if state.windows and state.restarts:
         state = _restart_stuck_chains(state, verdict, draws)
     if not verdict.is_stationary:
         draws = draws.of((verdict.sound, slice(draws.points.shape[1] // 3, None)))
