@@ -178,5 +178,7 @@ def _scales(graph: ModelGraph, own: Collection[Declaration]) -> Iterator[Expr]:
             yield graph.expression(parameter.declared.multiplier)
     noise = [parameter for parameter in program.parameters if parameter.type.ndim and parameter not in own]
     for node in nodes:
-        if node.op == "product" and any(graph.dependence(part, noise) is Dependence.AFFINE for part in node.args):
-            yield node
+        if node.op == "product":
+            read = graph.variables(node).intersection(noise)
+            if any(graph.dependence(node, [vector]) is Dependence.AFFINE for vector in read):
+                yield node
