@@ -15,7 +15,10 @@ from jigo.messages.errors import NoAnswerError, ProgramError, UsageError
 def test_importing_jigo_imports_nothing_heavy():
     code = "import sys, jigo; print(sorted(name for name in sys.modules if name.startswith(('jigo', 'numpy'))))"
     found = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout
-    assert found.strip() == "['jigo', 'jigo.figures', 'jigo.messages', 'jigo.messages.errors', 'jigo.messages.text']"
+    assert (
+        found.strip()
+        == "['jigo', 'jigo.figures', 'jigo.messages', 'jigo.messages.errors', 'jigo.messages.text', 'jigo.version']"
+    )
 
 
 def test_the_posterior(fit):

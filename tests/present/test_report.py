@@ -87,7 +87,7 @@ def test_every_method_has_every_section(rating, tmp_path, no_figures, method, na
 
 def test_the_printed_call_repeats_a_saved_fit(sampled, tmp_path, monkeypatch, no_figures):
     sampled.save(tmp_path / "fit.nc")
-    monkeypatch.setattr(jigo, "__version__", "99.0")
+    monkeypatch.setattr("jigo.api.record.__version__", "99.0")
     text = Page(jigo.load(tmp_path / "fit.nc").report(tmp_path / "r.html")).text
     assert "jigo 99.0," in text["repeat"] and "jigo 99.0" not in text["paragraph"]
     assert "sigma ~ normal(0, 2), restricted to (0, ∞)" in text["paragraph"]

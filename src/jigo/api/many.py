@@ -33,6 +33,7 @@ class Fitted(Protocol):
     """What `Fits` uses of a Fit."""
 
     posterior: Posterior
+    data: Data
 
     def prob(self, condition: str, /) -> float: ...
 

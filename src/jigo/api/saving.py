@@ -6,11 +6,11 @@ import functools
 import os
 from typing import TYPE_CHECKING, TypeVar
 
-import jigo
 from jigo.api.fitted import Fitted
 from jigo.messages.errors import NoAnswerError
 from jigo.messages.results import NOT_KEPT
 from jigo.posterior.variables import GENERATED
+from jigo.version import __version__
 
 if TYPE_CHECKING:
     from jigo.posterior import Posterior
@@ -19,7 +19,7 @@ _Fit = TypeVar("_Fit", bound=Fitted)
 
 
 def attributes(fit: Fitted) -> dict[str, str]:
-    return {"inference_library": "jigo", "inference_library_version": jigo.__version__, "method": fit.method}
+    return {"inference_library": "jigo", "inference_library_version": __version__, "method": fit.method}
 
 
 def save(fit: Fitted, file: str | os.PathLike[str]) -> None:

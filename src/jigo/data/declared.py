@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from jigo.data.spare import time_axes
+from jigo.data.times import time_axes
 from jigo.messages import data as say
 from jigo.messages.text import joined
 

@@ -38,6 +38,10 @@ def read_utf8(path: Path, encoding: str | None) -> bytes:
         raise DataError(say.OTHER_ENCODING(path=path, encoding=encoding, reason=error)) from None
 
 
+def read_text(path: Path, encoding: str | None) -> str:
+    return read_utf8(path, encoding).decode(errors="replace")
+
+
 def read_json(path: Path, encoding: str | None) -> dict[str, Any]:
     def without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
         values: dict[str, Any] = {}
@@ -46,7 +50,7 @@ def read_json(path: Path, encoding: str | None) -> dict[str, Any]:
                 raise DataError(say.JSON_TWICE(path=path, name=name))
         return values
 
-    content = read_utf8(path, encoding).decode(errors="replace")
+    content = read_text(path, encoding)
     try:
         values = json.loads(content, object_pairs_hook=without_repeats)
     except json.JSONDecodeError as error:

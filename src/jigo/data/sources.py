@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from jigo.data.declared import Declared
-from jigo.data.files import read_bytes, read_json, read_utf8
+from jigo.data.files import read_bytes, read_json, read_text, read_utf8
 from jigo.data.spelling import NARROW, PLAIN_NUMBER, listing, suggestion
 from jigo.messages import data as say
 from jigo.messages.errors import DataError, UsageError
@@ -132,7 +132,7 @@ def _open(
     if suffix in R_DUMPS:
         from jigo.data.rdump import read_rdump
 
-        return Values(name, read_rdump(read_utf8(path, encoding).decode(errors="replace"), name))
+        return Values(name, read_rdump(read_text(path, encoding), name))
     if suffix in UNREADABLE:
         raise DataError(say.UNREADABLE(name=name))
     if suffix in WORKBOOKS:

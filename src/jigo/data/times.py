@@ -1,10 +1,12 @@
-"""The order of labels that name dates, months, weekdays or numbers."""
+"""Labels that name dates, months, weekdays or numbers: their order, and their places on an axis."""
 
 from __future__ import annotations
 
 import datetime
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+
+import numpy as np
 
 from jigo.data.spelling import PLAIN_NUMBER, fold
 
@@ -31,6 +33,7 @@ _WEEKDAY_NUMBERS = (
     {name[:length]: number for number, name in enumerate(_WEEKDAYS, 1) for length in (3, 4, 5, 9)}
     | {day + ending: number for number, day in enumerate("月火水木金土日", 1) for ending in ("", "曜", "曜日")}
 )  # fmt: skip
+_MOST_TIMES = 200_000  # rows, past which no column is examined for saving
 _ERAS = {"令和": 2018, "平成": 1988, "昭和": 1925, "大正": 1911}  # the year before the first
 _CLOCK = re.compile(r"[ t]\s*(\d{1,2}):(\d\d)(?::(\d\d)(\.\d+)?)?\s*(am|pm)?\s*(z|utc|[+-]\d\d:?\d\d)?$")
 _YEAR_FIRST = re.compile(r"(\d{4})(?:年度?|(?:[-/]|\.(?=\d+\.)|年 ?)(\d{1,2})(?:月|(?:[-/.]|月 ?)(\d{1,2})日?)?)")
@@ -127,3 +130,28 @@ def calendar_orders(labels: Sequence[str]) -> list[list[str]]:
         if all(found):
             return list(filter(None, (_sorted_by(labels, [(n - start) % cycle for n in found]) for start in starts)))
     return []
+
+
+def as_times(column: np.ndarray) -> np.ndarray | None:
+    """As numbers or as NumPy's dates; None for any other labels."""
+    if column.dtype.kind in "iufM":
+        return column
+    labels, codes = np.unique(column.astype(str), return_inverse=True)
+    dates = as_dates(labels.tolist())
+    return None if dates is None else np.array(dates, "datetime64[us]")[codes]
+
+
+def time_axes(columns: Mapping[str, np.ndarray]) -> dict[str, np.ndarray]:
+    """The unread columns that are saved or sent with a fit: dates in order, and evenly spaced numbers.
+
+    Any other column may say something about the people in the rows that the analysis did not need.
+    """
+    found = {}
+    for name, column in columns.items():
+        times = as_times(column) if 1 < len(column) <= _MOST_TIMES else None
+        if times is not None:
+            steps = np.diff(times).astype(float) if times.dtype.kind == "M" else np.diff(times.astype(float))
+            is_even = times.dtype.kind == "M" or np.allclose(steps, steps[0], rtol=1e-6, atol=0)
+            if is_even and steps.any() and ((steps >= 0).all() or (steps <= 0).all()):
+                found[name] = times
+    return found

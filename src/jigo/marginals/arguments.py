@@ -2,16 +2,15 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 import numpy as np
 
+from jigo.marginals.types import Seed, Size
 from jigo.messages import marginals as say
 from jigo.messages.errors import UsageError
 from jigo.messages.results import BAD_REFERENCE, BAD_ROPE
 
 
-def generator(seed: Any) -> np.random.Generator:
+def generator(seed: Seed) -> np.random.Generator:
     """NumPy's generator for a seed, or for a generator that one itself."""
     try:
         return np.random.default_rng(seed)
@@ -19,7 +18,7 @@ def generator(seed: Any) -> np.random.Generator:
         raise UsageError(say.BAD_SEED(value=seed)) from None
 
 
-def sample_shape(size: Any, shape: tuple[int, ...]) -> tuple[int, ...]:
+def sample_shape(size: Size, shape: tuple[int, ...]) -> tuple[int, ...]:
     """The shape of all the draws. As in SciPy, `size` includes the quantity's own shape."""
     try:
         wanted = shape if size is None else np.broadcast_shapes(size)
@@ -30,7 +29,7 @@ def sample_shape(size: Any, shape: tuple[int, ...]) -> tuple[int, ...]:
     raise UsageError(say.BAD_SIZE(shape=shape, value=size))
 
 
-def numbers(values: Any, what: str) -> np.ndarray:
+def numbers(values: object, what: str) -> np.ndarray:
     """`values` as an array of floats."""
     try:
         return np.asarray(values, dtype=float)
@@ -38,7 +37,7 @@ def numbers(values: Any, what: str) -> np.ndarray:
         raise UsageError(say.NOT_NUMBERS(what=what, value=values)) from None
 
 
-def check_mass(prob: Any) -> float:
+def check_mass(prob: object) -> float:
     """The probability of an interval, as a float in (0, 1]."""
     value = numbers(prob, say.PROBABILITY)
     if value.ndim or not 0 < value <= 1:

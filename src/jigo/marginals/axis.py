@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -21,7 +21,7 @@ class Axis(NamedTuple):
     def _reach(self) -> tuple[float, float]:
         return self.centre - self.lower, self.upper - self.centre
 
-    def value(self, t: Any) -> Any:
+    def value(self, t: np.ndarray) -> np.ndarray:
         below, above = self._reach
         if np.isinf(below) and np.isinf(above):
             return self.centre + self.scale * np.sinh(t)
@@ -34,7 +34,7 @@ class Axis(NamedTuple):
         far = np.where(u < 0, self.lower + width * logistic(u), self.upper - width * logistic(-u))
         return np.where(np.abs(t) > 0.5, far, self.centre + np.expm1(t) / (1 / below + np.exp(t) / above))
 
-    def position(self, x: Any) -> Any:
+    def position(self, x: np.ndarray) -> np.ndarray:
         below, above = self._reach
         x = np.clip(x, self.lower, self.upper)
         if np.isinf(below) and np.isinf(above):
@@ -46,7 +46,7 @@ class Axis(NamedTuple):
                 t += sign * np.where(change < -0.5, np.log(sign * (x - bound) / reach), np.log1p(change))
         return t
 
-    def log_slope(self, t: Any) -> Any:
+    def log_slope(self, t: np.ndarray) -> np.ndarray:
         """log dx/dt."""
         below, above = self._reach
         if np.isinf(below) and np.isinf(above):

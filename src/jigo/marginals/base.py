@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from jigo import figures
 from jigo.marginals.arguments import check_mass, generator, numbers, sample_shape
 from jigo.marginals.intervals import Interval, Region, plain
+from jigo.marginals.types import Ends, Pieces, Seed, Size, Subscript
 from jigo.messages import marginals as say
 from jigo.messages.errors import UsageError
 
@@ -22,11 +24,11 @@ Plain = tuple[str, dict[str, np.ndarray]]
 LADDER = np.array([-42, -33, -25, -19, -14, -10, -7, -4.5, -2.5, -1, 0, 1, 2.5, 4.5, 7, 10, 14, 19, 25, 33, 42])
 
 
-def logistic(x: Any) -> Any:
+def logistic(x: np.ndarray) -> np.ndarray:
     return np.exp(-np.logaddexp(0, -x))
 
 
-def logit(p: Any) -> Any:
+def logit(p: np.ndarray) -> np.ndarray:
     return np.log(p) - np.log1p(-p)
 
 
@@ -45,6 +47,7 @@ class Marginal(ABC):
 
     A scalar quantity gives Python numbers and an array-valued one gives arrays. Arguments broadcast against `shape`.
     A moment that diverges is infinite, and one that is undefined is NaN. Indexing is NumPy's, from 0.
+    The shape decides which, so those results are typed Any.
     Subclasses supply the methods with a leading underscore, on arrays and free of checks.
     """
 
@@ -54,33 +57,33 @@ class Marginal(ABC):
     origin: Origin | None = None
 
     @abstractmethod
-    def _mean(self) -> Any: ...
+    def _mean(self) -> np.ndarray: ...
     @abstractmethod
-    def _sd(self) -> Any: ...
+    def _sd(self) -> np.ndarray: ...
     @abstractmethod
-    def _mode(self) -> Any: ...
+    def _mode(self) -> np.ndarray: ...
     @abstractmethod
-    def _support(self) -> tuple[Any, Any]: ...
+    def _support(self) -> Ends: ...
     @abstractmethod
-    def _quantile(self, p: np.ndarray) -> Any: ...
+    def _quantile(self, p: np.ndarray) -> np.ndarray: ...
     @abstractmethod
-    def _cdf(self, x: np.ndarray) -> Any: ...
+    def _cdf(self, x: np.ndarray) -> np.ndarray: ...
     @abstractmethod
-    def _logpdf(self, x: np.ndarray) -> Any: ...
+    def _logpdf(self, x: np.ndarray) -> np.ndarray: ...
     @abstractmethod
-    def _hdi(self, prob: float) -> Any:
+    def _hdi(self, prob: float) -> Pieces:
         """Pairs (low, high), one for each piece."""
 
     @abstractmethod
-    def _select(self, index: Any) -> Marginal: ...
+    def _select(self, index: Subscript) -> Marginal: ...
     @abstractmethod
     def to_plain(self) -> Plain:
         """A name and numeric arrays, from which `rebuild` makes an equal marginal."""
 
-    def _sf(self, x: np.ndarray) -> Any:
+    def _sf(self, x: np.ndarray) -> np.ndarray:
         return 1 - self._cdf(x)
 
-    def _isf(self, p: np.ndarray) -> Any:
+    def _isf(self, p: np.ndarray) -> np.ndarray:
         return self._quantile(1 - p)
 
     def _require_proper(self) -> None:  # noqa: B027
@@ -91,12 +94,12 @@ class Marginal(ABC):
         z = LADDER.reshape(-1, *[1] * ndim)
         return np.concatenate([self.quantile(logistic(z[LADDER < 0])), self.isf(logistic(-z[LADDER >= 0]))])
 
-    def _full(self, values: Any) -> Any:
+    def _full(self, values: ArrayLike) -> Any:
         self._require_proper()
         values = np.asarray(values, dtype=float)
         return plain(values if values.shape == self.shape else np.broadcast_to(values, self.shape).copy())
 
-    def _argument(self, x: Any, what: str = say.VALUE) -> np.ndarray:
+    def _argument(self, x: ArrayLike, what: str = say.VALUE) -> np.ndarray:
         self._require_proper()
         array = numbers(x, what)
         try:
@@ -104,7 +107,7 @@ class Marginal(ABC):
         except ValueError:
             raise UsageError(say.NO_BROADCAST(what=what, given=array.shape, shape=self.shape)) from None
 
-    def _probability(self, p: Any) -> np.ndarray:
+    def _probability(self, p: ArrayLike) -> np.ndarray:
         array = self._argument(p, say.PROBABILITY)
         if not np.all((array >= 0) & (array <= 1)):
             raise UsageError(say.BAD_PROBABILITY(value=p))
@@ -136,29 +139,29 @@ class Marginal(ABC):
         return Interval(*map(self._full, self._support()))
 
     @np.errstate(all="ignore")
-    def quantile(self, p: Any) -> Any:
+    def quantile(self, p: ArrayLike) -> Any:
         return plain(self._quantile(self._probability(p)))
 
     @np.errstate(all="ignore")
-    def isf(self, p: Any) -> Any:
+    def isf(self, p: ArrayLike) -> Any:
         """The value that is exceeded with probability `p`."""
         return plain(self._isf(self._probability(p)))
 
     @np.errstate(all="ignore")
-    def cdf(self, x: Any) -> Any:
+    def cdf(self, x: ArrayLike) -> Any:
         """P(X <= x)."""
         return plain(self._cdf(self._argument(x)))
 
     @np.errstate(all="ignore")
-    def sf(self, x: Any) -> Any:
+    def sf(self, x: ArrayLike) -> Any:
         """P(X > x)."""
         return plain(self._sf(self._argument(x)))
 
     @np.errstate(all="ignore")
-    def logpdf(self, x: Any) -> Any:
+    def logpdf(self, x: ArrayLike) -> Any:
         return plain(self._logpdf(self._argument(x)))
 
-    def pdf(self, x: Any) -> Any:
+    def pdf(self, x: ArrayLike) -> Any:
         """The density, or for a discrete quantity the probability, at `x`."""
         return plain(np.exp(self.logpdf(x)))
 
@@ -190,7 +193,7 @@ class Marginal(ABC):
         """The probability of direction: the larger of P(X > reference) and P(X < reference)."""
         return plain(np.maximum(self.sf(reference), self._less(reference)))
 
-    def _less(self, x: float) -> Any:
+    def _less(self, x: float) -> np.ndarray:
         return self.cdf(np.nextafter(x, -np.inf))
 
     def affine(self, scale: float = 1.0, shift: float = 0.0) -> Marginal:
@@ -221,28 +224,28 @@ class Marginal(ABC):
 
     # SciPy's spellings.
 
-    def rvs(self, size: Any = None, random_state: Any = None) -> Any:
+    def rvs(self, size: Size = None, random_state: Seed = None) -> Any:
         """Independent draws."""
         return self.quantile(generator(random_state).random(sample_shape(size, self.shape)))
 
-    def pmf(self, k: Any) -> Any:
+    def pmf(self, k: ArrayLike) -> Any:
         return self.pdf(k)
 
-    def logpmf(self, k: Any) -> Any:
+    def logpmf(self, k: ArrayLike) -> Any:
         return self.logpdf(k)
 
     @np.errstate(all="ignore")
-    def logcdf(self, x: Any) -> Any:
+    def logcdf(self, x: ArrayLike) -> Any:
         return plain(np.log(self.cdf(x)))
 
     @np.errstate(all="ignore")
-    def logsf(self, x: Any) -> Any:
+    def logsf(self, x: ArrayLike) -> Any:
         return plain(np.log(self.sf(x)))
 
     def std(self) -> Any:
         return self.sd()
 
-    def ppf(self, q: Any) -> Any:
+    def ppf(self, q: ArrayLike) -> Any:
         return self.quantile(q)
 
     def interval(self, confidence: float) -> Interval:
@@ -266,7 +269,7 @@ class Marginal(ABC):
         return f"<{type(self).__name__} marginal: mean {self.mean():.6g}, sd {self.sd():.6g}>"
 
 
-def by_element(shape: tuple[int, ...], x: np.ndarray, evaluate: Any) -> np.ndarray:
+def by_element(shape: tuple[int, ...], x: np.ndarray, evaluate: Callable[[int, np.ndarray], np.ndarray]) -> np.ndarray:
     """Call `evaluate(position, values)` for each row-major element of `shape`, with its share of the broadcast `x`."""
     size = int(np.prod(shape))
     owners = np.broadcast_to(np.arange(size).reshape(shape), x.shape).ravel()

@@ -7,9 +7,11 @@ from abc import abstractmethod
 from typing import Any, ClassVar
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from jigo.marginals.arguments import generator, numbers, sample_shape
 from jigo.marginals.base import Marginal, Plain
+from jigo.marginals.types import Seed, Size, Subscript
 from jigo.messages import marginals as say
 from jigo.messages.errors import UsageError
 
@@ -38,7 +40,7 @@ class Closed(Marginal):
     name: ClassVar[str]
     parameters: dict[str, Any]
 
-    def _take(self, **given: Any) -> tuple[Any, ...]:
+    def _take(self, **given: ArrayLike) -> tuple[Any, ...]:
         """Check, broadcast and keep the parameters."""
         called = {key: say.PARAMETER(family=self.name, name=key) for key in given}
         arrays = {key: numbers(value, called[key]).copy() for key, value in given.items()}
@@ -61,14 +63,14 @@ class Closed(Marginal):
         return (values > 0) & (values < np.inf), say.POSITIVE
 
     @abstractmethod
-    def _draw(self, rng: np.random.Generator, size: tuple[int, ...]) -> Any: ...
+    def _draw(self, rng: np.random.Generator, size: tuple[int, ...]) -> np.ndarray: ...
 
     @np.errstate(all="ignore")
-    def rvs(self, size: Any = None, random_state: Any = None) -> Any:
+    def rvs(self, size: Size = None, random_state: Seed = None) -> Any:
         self._require_proper()
         return self._draw(generator(random_state), sample_shape(size, self.shape))[()]
 
-    def _select(self, index: Any) -> Marginal:
+    def _select(self, index: Subscript) -> Marginal:
         return type(self)(**{key: np.asarray(value)[index] for key, value in self.parameters.items()})
 
     def to_plain(self) -> Plain:

@@ -44,7 +44,7 @@ def probability_greater(a: Marginal, b: Marginal, *, or_equal: bool = False) -> 
     return plain(result.reshape(shape))
 
 
-def _cells(marginal: Marginal, shape: tuple[int, ...], cells: Any) -> Marginal:
+def _cells(marginal: Marginal, shape: tuple[int, ...], cells: int | np.ndarray) -> Marginal:
     """The elements that broadcasting puts at these flat positions of `shape`."""
     index = np.unravel_index(cells, shape)[len(shape) - len(marginal.shape) :]
     return marginal[tuple(i % size for i, size in zip(index, marginal.shape, strict=True))] if index else marginal
@@ -60,7 +60,7 @@ def _atom_count(marginal: Marginal) -> float:
     return marginal.isf(1e-13) - marginal.quantile(1e-13) + 1 if marginal.discrete else np.inf
 
 
-def _sum(a: Marginal, b: Marginal, or_equal: bool) -> Any:
+def _sum(a: Marginal, b: Marginal, or_equal: bool) -> np.ndarray:
     """Sum over the values of whichever has fewer."""
     counts = _atom_count(a), _atom_count(b)
     if min(counts) > _MOST_TERMS:
@@ -76,7 +76,7 @@ def _sum(a: Marginal, b: Marginal, or_equal: bool) -> Any:
     return np.average(shares, weights=masses)
 
 
-def _integrate(a: Marginal, b: Marginal) -> Any:
+def _integrate(a: Marginal, b: Marginal) -> np.ndarray:
     """∫ P(a > x) dP(b ≤ x) in z = logit P(b ≤ x), on panels that are narrow wherever either distribution changes."""
     shape = np.broadcast_shapes(a.shape, b.shape)
     first, last, corners = np.full(shape, LADDER[0]), np.full(shape, LADDER[-1]), np.zeros(shape)

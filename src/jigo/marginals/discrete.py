@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from abc import abstractmethod
-from typing import Any
+from typing import Any, Self, cast
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from jigo.marginals.base import by_element
 from jigo.marginals.closed import Closed
@@ -13,6 +14,7 @@ from jigo.marginals.comparison import probability_greater
 from jigo.marginals.continuous import Beta, BetaPrime
 from jigo.marginals.gammas import log_multichoose, log_rising
 from jigo.marginals.roots import first_true
+from jigo.marginals.types import Ends, Pieces
 from jigo.messages import marginals as say
 
 _LONGEST_SUM = 20_000  # past this many terms, an integral is quicker
@@ -24,39 +26,39 @@ class Counting(Closed):
     discrete = True
 
     @abstractmethod
-    def _log_mass(self, k: Any) -> Any: ...
+    def _log_mass(self, k: np.ndarray) -> np.ndarray: ...
 
     @abstractmethod
-    def _tail(self, k: np.ndarray, upper: bool) -> Any: ...
+    def _tail(self, k: np.ndarray, upper: bool) -> np.ndarray: ...
 
-    def _support(self) -> tuple[Any, Any]:
+    def _support(self) -> Ends:
         return 0, np.inf
 
-    def _logpdf(self, x: np.ndarray) -> Any:
+    def _logpdf(self, x: np.ndarray) -> np.ndarray:
         valid = (x >= 0) & (x <= self._support()[1]) & (x == np.floor(x)) & np.isfinite(x)
         return np.where(valid, self._log_mass(np.where(valid, x, 0)), np.where(np.isnan(x), np.nan, -np.inf))
 
-    def _clipped_tail(self, x: np.ndarray, upper: bool) -> Any:
+    def _clipped_tail(self, x: np.ndarray, upper: bool) -> np.ndarray:
         inside = (x >= 0) & (x < self._support()[1])
         outside = np.where(np.isnan(x), np.nan, (x < 0) == upper)
         return np.where(inside, self._tail(np.where(inside, np.floor(x), 0), upper), outside).clip(0, 1)
 
-    def _cdf(self, x: np.ndarray) -> Any:
+    def _cdf(self, x: np.ndarray) -> np.ndarray:
         return self._clipped_tail(x, False)
 
-    def _sf(self, x: np.ndarray) -> Any:
+    def _sf(self, x: np.ndarray) -> np.ndarray:
         return self._clipped_tail(x, True)
 
     # The slack settles exact ties, such as the median of a uniform, whichever way the rounding went.
-    def _quantile(self, p: np.ndarray) -> Any:
+    def _quantile(self, p: np.ndarray) -> np.ndarray:
         top = self._support()[1]
         return first_true(lambda k: self._cdf(k) >= p * (1 - 1e-13), np.where(p == 1, top, 0), top)
 
-    def _isf(self, p: np.ndarray) -> Any:
+    def _isf(self, p: np.ndarray) -> np.ndarray:
         top = self._support()[1]
         return first_true(lambda k: self._sf(k) <= p * (1 + 1e-13), np.where(p == 0, top, 0), top)
 
-    def _hdi(self, prob: float) -> Any:
+    def _hdi(self, prob: float) -> Pieces:
         mode, top = self._mode() + np.zeros(self.shape), self._support()[1]
 
         def start(width: np.ndarray) -> np.ndarray:
@@ -64,7 +66,7 @@ class Counting(Closed):
             first, last = np.maximum(mode - width, 0), np.minimum(mode, top - width)
             return first_true(lambda k: self._logpdf(k) >= self._logpdf(k + width + 1), first, last)
 
-        def enough(width: np.ndarray) -> Any:
+        def enough(width: np.ndarray) -> np.ndarray:
             low = start(width)
             return self._cdf(low + width) - self._cdf(low - 1) >= prob - 1e-12
 
@@ -77,25 +79,25 @@ class NegBinomial(Counting):
 
     name = "neg_binomial"
 
-    def __init__(self, alpha: Any, beta: Any) -> None:
+    def __init__(self, alpha: ArrayLike, beta: ArrayLike) -> None:
         self.alpha, self.beta = self._take(alpha=alpha, beta=beta)
 
-    def _mean(self) -> Any:
+    def _mean(self) -> np.ndarray:
         return self.alpha / self.beta
 
-    def _sd(self) -> Any:
+    def _sd(self) -> np.ndarray:
         return np.sqrt(self.alpha * (self.beta + 1)) / self.beta
 
-    def _mode(self) -> Any:
+    def _mode(self) -> np.ndarray:
         return np.floor(np.maximum(self.alpha - 1, 0) / self.beta)
 
-    def _log_mass(self, k: Any) -> Any:
+    def _log_mass(self, k: np.ndarray) -> np.ndarray:
         return log_multichoose(self.alpha, k) - self.alpha * np.log1p(1 / self.beta) - k * np.log1p(self.beta)
 
-    def _tail(self, k: np.ndarray, upper: bool) -> Any:
+    def _tail(self, k: np.ndarray, upper: bool) -> np.ndarray:
         return BetaPrime(self.alpha, k + 1)._tail(self.beta, upper)
 
-    def _draw(self, rng: np.random.Generator, size: tuple[int, ...]) -> Any:
+    def _draw(self, rng: np.random.Generator, size: tuple[int, ...]) -> np.ndarray:
         return rng.poisson(rng.standard_gamma(self.alpha, size) / self.beta, size)
 
 
@@ -106,9 +108,9 @@ class _BetaMixture(Counting):
     beta: Any
 
     @abstractmethod
-    def _integral(self, k: np.ndarray, upper: bool) -> Any: ...
+    def _integral(self, k: np.ndarray, upper: bool) -> np.ndarray: ...
 
-    def _tail(self, k: np.ndarray, upper: bool) -> Any:
+    def _tail(self, k: np.ndarray, upper: bool) -> np.ndarray:
         longest = int(k.max(initial=0)) + 1
         if longest > _LONGEST_SUM:
             return self._integral(k, upper)
@@ -121,8 +123,8 @@ class _BetaMixture(Counting):
         # One minus the sum has no digits left in a far tail.
         return np.where(below > 1 - 1e-6, self._integral(k, True), 1 - below) if np.any(below > 1 - 1e-6) else 1 - below
 
-    def _element(self, position: int) -> Any:
-        return self._select(np.unravel_index(position, self.shape))
+    def _element(self, position: int) -> Self:
+        return cast(Self, self._select(np.unravel_index(position, self.shape)))
 
 
 class BetaBinomial(_BetaMixture):
@@ -130,7 +132,7 @@ class BetaBinomial(_BetaMixture):
 
     name = "beta_binomial"
 
-    def __init__(self, n: Any, alpha: Any, beta: Any) -> None:
+    def __init__(self, n: ArrayLike, alpha: ArrayLike, beta: ArrayLike) -> None:
         self.n, self.alpha, self.beta = self._take(n=n, alpha=alpha, beta=beta)
 
     def _rule(self, key: str, values: np.ndarray) -> tuple[np.ndarray, str]:
@@ -138,30 +140,30 @@ class BetaBinomial(_BetaMixture):
             return (values >= 0) & (values == np.floor(values)) & (values < 2**53), say.A_COUNT
         return super()._rule(key, values)
 
-    def _support(self) -> tuple[Any, Any]:
+    def _support(self) -> Ends:
         return 0, self.n
 
-    def _mean(self) -> Any:
+    def _mean(self) -> np.ndarray:
         return self.n * self.alpha / (self.alpha + self.beta)
 
-    def _sd(self) -> Any:
+    def _sd(self) -> np.ndarray:
         total = self.alpha + self.beta
         return np.sqrt(self._mean() * self.beta / total * (total + self.n) / (total + 1))
 
-    def _mode(self) -> Any:
+    def _mode(self) -> np.ndarray:
         a, b = self.alpha, self.beta
         return np.minimum(np.floor((self.n + 1) * Beta(a, b)._mode()), self.n)
 
-    def _log_mass(self, k: Any) -> Any:
+    def _log_mass(self, k: np.ndarray) -> np.ndarray:
         a, b = self.alpha, self.beta
         return log_multichoose(a, k) + log_multichoose(b, self.n - k) - log_multichoose(a + b, self.n)
 
-    def _integral(self, k: np.ndarray, upper: bool) -> Any:
+    def _integral(self, k: np.ndarray, upper: bool) -> np.ndarray:
         # More than k successes means that the chance exceeds the (k + 1)th smallest of n uniforms.
         chance, order = Beta(self.alpha, self.beta), Beta(k + 1, np.maximum(self.n - k, 1))
         return probability_greater(chance, order) if upper else probability_greater(order, chance)
 
-    def _hdi(self, prob: float) -> Any:
+    def _hdi(self, prob: float) -> Pieces:
         ((low, high),) = super()._hdi(prob)
         hollow = (self.alpha < 1) & (self.beta < 1) & (self.n > 1)
         if not np.any(hollow):
@@ -171,7 +173,7 @@ class BetaBinomial(_BetaMixture):
             """How many of the `count` likeliest values lie at the low end."""
             return first_true(lambda k: self._logpdf(k) < self._logpdf(self.n + 1 - count + k), 0 * count, count)
 
-        def enough(count: np.ndarray) -> Any:
+        def enough(count: np.ndarray) -> np.ndarray:
             k = head(count)
             return self._cdf(k - 1) + self._sf(self.n - count + k) >= prob - 1e-12
 
@@ -182,7 +184,7 @@ class BetaBinomial(_BetaMixture):
         second = np.where(split, self.n + 1 - count + k, np.nan), np.where(split, self.n, np.nan)
         return [(np.where(split, 0, low), np.where(split, k - 1, high)), second][: 1 + bool(np.any(split))]
 
-    def _draw(self, rng: np.random.Generator, size: tuple[int, ...]) -> Any:
+    def _draw(self, rng: np.random.Generator, size: tuple[int, ...]) -> np.ndarray:
         return rng.binomial(np.asarray(self.n, dtype=int), rng.beta(self.alpha, self.beta, size), size)
 
 
@@ -191,29 +193,29 @@ class BetaNegBinomial(_BetaMixture):
 
     name = "beta_neg_binomial"
 
-    def __init__(self, r: Any, alpha: Any, beta: Any) -> None:
+    def __init__(self, r: ArrayLike, alpha: ArrayLike, beta: ArrayLike) -> None:
         self.r, self.alpha, self.beta = self._take(r=r, alpha=alpha, beta=beta)
 
-    def _mean(self) -> Any:
+    def _mean(self) -> np.ndarray:
         return self.r * self.beta / np.maximum(self.alpha - 1, 0)
 
-    def _sd(self) -> Any:
+    def _sd(self) -> np.ndarray:
         a = self.alpha
         variance = self._mean() * (self.r + a - 1) * (self.beta + a - 1) / ((a - 1) * (a - 2))
         return np.where(a > 2, np.sqrt(variance), np.inf)
 
-    def _mode(self) -> Any:
+    def _mode(self) -> np.ndarray:
         return np.floor(np.maximum(self.r - 1, 0) * np.maximum(self.beta - 1, 0) / (self.alpha + 1))
 
-    def _log_mass(self, k: Any) -> Any:
+    def _log_mass(self, k: np.ndarray) -> np.ndarray:
         r, a, b = self.r, self.alpha, self.beta
         return log_multichoose(r, k) + log_rising(a, r) + log_rising(b, a) - log_rising(b + k, a + r)
 
-    def _integral(self, k: np.ndarray, upper: bool) -> Any:
+    def _integral(self, k: np.ndarray, upper: bool) -> np.ndarray:
         chance, order = Beta(self.alpha, self.beta), Beta(self.r, k + 1)
         return probability_greater(order, chance) if upper else probability_greater(chance, order)
 
-    def _draw(self, rng: np.random.Generator, size: tuple[int, ...]) -> Any:
+    def _draw(self, rng: np.random.Generator, size: tuple[int, ...]) -> np.ndarray:
         mean = (
             rng.standard_gamma(self.r, size)
             * rng.standard_gamma(self.beta, size)

@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 import numpy as np
+from numpy.typing import ArrayLike
 
 from jigo.marginals.arguments import numbers
 from jigo.marginals.base import Marginal, Plain
 from jigo.marginals.closed import check_variable, stan_number
 from jigo.marginals.numeric import Numeric
 from jigo.marginals.stack import Stack
+from jigo.marginals.types import Ends, Subscript
 from jigo.messages import marginals as say
 from jigo.messages.errors import LimitError, UsageError
 
@@ -22,7 +22,7 @@ class Drawn(Numeric):
 
     kind = "grid"
 
-    def __init__(self, points: Any, heights: Any) -> None:
+    def __init__(self, points: ArrayLike, heights: ArrayLike) -> None:
         points, heights = numbers(points, say.POINTS), numbers(heights, say.HEIGHTS)
         if points.ndim != 1 or points.shape != heights.shape or len(points) < 2:
             raise UsageError(say.FEW_POINTS)
@@ -36,16 +36,16 @@ class Drawn(Numeric):
             raise UsageError(say.BAD_HEIGHTS)
         self.heights = heights / np.trapezoid(heights, self.points)
 
-    def _support(self) -> tuple[Any, Any]:
+    def _support(self) -> Ends:
         return self.points[0], self.points[-1]
 
-    def _logpdf(self, x: np.ndarray) -> Any:
+    def _logpdf(self, x: np.ndarray) -> np.ndarray:
         return np.log(np.interp(x, self.points, self.heights, left=0, right=0))
 
-    def _hints(self) -> Any:
+    def _hints(self) -> np.ndarray:
         return np.r_[self.points, (self.points[1:] + self.points[:-1]) / 2]
 
-    def _select(self, index: Any) -> Marginal:
+    def _select(self, index: Subscript) -> Marginal:
         return Stack([self], ())._select(index)
 
     def to_plain(self) -> Plain:

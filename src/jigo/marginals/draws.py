@@ -6,12 +6,14 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from jigo.marginals.arguments import numbers
 from jigo.marginals.base import Marginal, Plain, by_element
 from jigo.marginals.counts import runs, sampled_region
 from jigo.marginals.intervals import Region
 from jigo.marginals.spacings import FEWEST_DRAWS, Smooth, centred, fall_to_bound, highest_peak, log_heights, valleys
+from jigo.marginals.types import Ends, Numbers, Pieces, Subscript
 from jigo.messages import marginals as say
 from jigo.messages.errors import UsageError
 
@@ -32,7 +34,13 @@ class Draws(Marginal):
     kind = "draws"
 
     def __init__(
-        self, values: Any, *, lower: Any = None, upper: Any = None, integer: bool = False, weights: Any = None
+        self,
+        values: ArrayLike,
+        *,
+        lower: ArrayLike | None = None,
+        upper: ArrayLike | None = None,
+        integer: bool = False,
+        weights: ArrayLike | None = None,
     ) -> None:
         self.values = numbers(values, say.DRAWS)
         if not self.values.ndim or not len(self.values):
@@ -49,7 +57,7 @@ class Draws(Marginal):
             self.values, self.weights = self.values[weights > 0], weights[weights > 0] / weights.sum()
         self._rows = self.values.reshape(len(self.values), int(np.prod(self.shape))).T
 
-    def _bound(self, bound: Any) -> np.ndarray:
+    def _bound(self, bound: ArrayLike) -> np.ndarray:
         array = self._argument(bound, say.BOUND)
         if array.shape != self.shape:
             raise UsageError(say.BOUND_SHAPE(given=array.shape, shape=self.shape))
@@ -73,12 +81,12 @@ class Draws(Marginal):
         below = self._sorted[1]
         return np.arange(len(self.values) + 1) / len(self.values) if below is None else below[row]
 
-    def _mean(self) -> Any:
+    def _mean(self) -> np.ndarray:
         # Centring on one draw keeps a constant exact and loses nothing to a large offset.
         origin = np.nan_to_num(self.values[0], posinf=0, neginf=0)
         return origin + np.average(self.values - origin, axis=0, weights=self.weights)
 
-    def _sd(self) -> Any:
+    def _sd(self) -> np.ndarray:
         spread = np.average((self.values - self._mean()) ** 2, axis=0, weights=self.weights)
         return np.sqrt(spread / np.float64(1 - 1 / self._effective_count))
 
@@ -86,10 +94,10 @@ class Draws(Marginal):
     def _effective_count(self) -> float:
         return len(self.values) if self.weights is None else float(1 / np.sum(self.weights**2))
 
-    def _support(self) -> tuple[Any, Any]:
+    def _support(self) -> Ends:
         return self.lower, self.upper
 
-    def _quantile(self, p: np.ndarray) -> Any:
+    def _quantile(self, p: np.ndarray) -> np.ndarray:
         ordered, below = self._sorted
         if below is not None:
             return by_element(self.shape, p, self._weighted_quantile)
@@ -104,7 +112,7 @@ class Draws(Marginal):
             return ordered[np.searchsorted(below[1:-1], p - 1e-12)]
         return weighted_quantile(ordered, np.diff(below), p)
 
-    def _cdf(self, x: np.ndarray) -> Any:
+    def _cdf(self, x: np.ndarray) -> np.ndarray:
         def share(row: int, points: np.ndarray) -> np.ndarray:
             ordered = self._sorted[0][row]
             shares = self._below(row)[np.searchsorted(ordered, points, side="right")]
@@ -151,7 +159,7 @@ class Draws(Marginal):
         smooth = Smooth(even)
         return rows, smooth, {row: log_heights(self._even[row]) for row in rows[valleys(even, smooth.noise) > 0]}
 
-    def _value(self, rows: Any, p: Any) -> np.ndarray:
+    def _value(self, rows: int | np.ndarray, p: Numbers) -> np.ndarray:
         """The value at cumulative probability p. At 0 and 1 it is the declared bound, if the draws come up to it."""
         even, last = self._even, self._even.shape[1] - 1
         value = _at_rank(even, rows, p * last)
@@ -198,7 +206,7 @@ class Draws(Marginal):
             joined.append((low, high))
         return joined
 
-    def _mode(self) -> Any:
+    def _mode(self) -> np.ndarray:
         modes = np.empty(len(self._rows))
         rows, smooth, peaked = self._fit
         if smooth is not None:
@@ -216,7 +224,7 @@ class Draws(Marginal):
                 # The fit cannot place a peak among the outermost few draws.
                 rank, last = profile.argmax(), len(profile) - 1
                 if min(rank, last - rank) < 8:
-                    modes[row] = self._value(row, round(rank / last))
+                    modes[row] = self._value(row, float(rank > last / 2))
                 else:
                     mode = centred(self._even[row], profile, self._even[row, rank])
                     modes[row] = np.round(mode) + 0.0 if self.discrete else mode
@@ -227,7 +235,7 @@ class Draws(Marginal):
             modes[row] = tied[(len(tied) - 1) // 2]
         return modes.reshape(self.shape)
 
-    def _hdi(self, prob: float) -> Any:
+    def _hdi(self, prob: float) -> Pieces:
         regions: list[Any] = [[(np.nan, np.nan)]] * len(self._rows)
         rows, smooth, peaked = self._fit
         if smooth is not None:
@@ -270,7 +278,7 @@ class Draws(Marginal):
         start = fitted if abs(start - fitted) < 0.03 else start
         return [self._value(row, np.array([start, min(start + prob, 1)]))]
 
-    def _logpdf(self, x: np.ndarray) -> Any:
+    def _logpdf(self, x: np.ndarray) -> np.ndarray:
         return by_element(self.shape, x, self._row_logpdf)
 
     def _row_logpdf(self, row: int, x: np.ndarray) -> np.ndarray:
@@ -287,7 +295,7 @@ class Draws(Marginal):
         heights = np.interp(x, self._value(row, ranks / last), profile[ranks], left=-np.inf, right=-np.inf)
         return np.where(unknown, np.nan, heights)
 
-    def _select(self, index: Any) -> Marginal:
+    def _select(self, index: Subscript) -> Marginal:
         chosen = np.arange(len(self._rows)).reshape(self.shape)[index]
         values = np.moveaxis(self._rows[chosen], -1, 0)
         lower, upper = self.lower[index], self.upper[index]
@@ -308,7 +316,7 @@ def weighted_quantile(ordered: np.ndarray, weights: np.ndarray, p: np.ndarray) -
     return np.interp(middles[0] + p * (middles[-1] - middles[0]), middles, ordered)
 
 
-def _at_rank(ordered: np.ndarray, rows: Any, rank: Any) -> np.ndarray:
+def _at_rank(ordered: np.ndarray, rows: int | np.ndarray, rank: Numbers) -> np.ndarray:
     """Interpolate sorted rows at fractional ranks."""
     below, above = ordered[rows, np.floor(rank).astype(int)], ordered[rows, np.ceil(rank).astype(int)]
     between = below + (rank - np.floor(rank)) * (above - below)

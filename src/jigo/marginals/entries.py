@@ -2,20 +2,20 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 import numpy as np
 import scipy
+from numpy.typing import ArrayLike
 
 from jigo.marginals.closed import Closed
 from jigo.marginals.comparison import gauss_panels
 from jigo.marginals.continuous import Gamma, StudentT
 from jigo.marginals.numeric import Numeric
+from jigo.marginals.types import Ends
 from jigo.messages import marginals as say
 from jigo.messages.errors import NoAnswerError
 
 
-def _log_scaled_bessel(order: Any, x: Any) -> Any:
+def _log_scaled_bessel(order: np.ndarray, x: np.ndarray) -> np.ndarray:
     """log(K(x) exp(x)). At large orders SciPy's overflows, and Debye's expansion is exact to rounding."""
     root = np.hypot(order, x)
     p = (order / root) ** 2
@@ -32,13 +32,13 @@ class _Entry(Numeric, Closed):
 
     kind = "grid"
 
-    def __init__(self, nu: Any, scale: Any, rho: Any) -> None:
+    def __init__(self, nu: ArrayLike, scale: ArrayLike, rho: ArrayLike) -> None:
         self.nu, self.scale, self.rho = self._take(nu=nu, scale=scale, rho=rho)
 
     def _rule(self, key: str, values: np.ndarray) -> tuple[np.ndarray, str]:
         return (np.abs(values) < 1, say.CORRELATION) if key == "rho" else super()._rule(key, values)
 
-    def _support(self) -> tuple[Any, Any]:
+    def _support(self) -> Ends:
         return -np.inf, np.inf
 
     def stan(self, variable: str = "") -> str:
@@ -50,22 +50,22 @@ class WishartEntry(_Entry):
 
     name = "wishart_entry"
 
-    def _mean(self) -> Any:
+    def _mean(self) -> np.ndarray:
         return self.nu * self.rho * self.scale
 
-    def _sd(self) -> Any:
+    def _sd(self) -> np.ndarray:
         return self.scale * np.sqrt(self.nu * (1 + self.rho**2))
 
-    def _hints(self) -> Any:
+    def _hints(self) -> np.ndarray:
         return np.r_[0, self._mean() + self._sd() * np.linspace(-3, 3, 7)]
 
-    def _logpdf(self, x: np.ndarray) -> Any:
+    def _logpdf(self, x: np.ndarray) -> np.ndarray:
         order, rest, size = (self.nu - 1) / 2, 1 - self.rho**2, np.maximum(np.abs(x / self.scale), 1e-150)
         constant = scipy.special.gammaln(self.nu / 2) + 0.5 * np.log(np.pi * rest) + np.log(self.scale)
         logs = order * np.log(size / 2) + _log_scaled_bessel(order, size / rest) - size / (1 + self.rho * np.sign(x))
         return np.where(np.isinf(x), -np.inf, logs - constant)
 
-    def _draw(self, rng: np.random.Generator, size: tuple[int, ...]) -> Any:
+    def _draw(self, rng: np.random.Generator, size: tuple[int, ...]) -> np.ndarray:
         first, second = rng.standard_gamma(self.nu / 2, (2, *size))
         return self.scale * ((1 + self.rho) * first - (1 - self.rho) * second)
 
@@ -80,18 +80,18 @@ class InvWishartEntry(_Entry):
         spread = np.sqrt((1 - self.rho**2) / self.nu)
         return StudentT(self.nu, self.rho * self.scale, spread * self.scale), Gamma((self.nu - 1) / 2, 0.5)
 
-    def _mean(self) -> Any:
+    def _mean(self) -> np.ndarray:
         return np.where(self.nu > 3, self.rho * self.scale / (self.nu - 3), np.nan)
 
-    def _sd(self) -> Any:
+    def _sd(self) -> np.ndarray:
         k = self.nu - 2
         variance = ((k + 1) * self.rho**2 + k - 1) / (k * (k - 1) ** 2 * np.maximum(k - 3, 0))
         return np.where(self.nu > 3, self.scale * np.sqrt(variance), np.nan)
 
-    def _hints(self) -> Any:
+    def _hints(self) -> np.ndarray:
         return self._factors[0].quantile(np.linspace(0.05, 0.95, 7)) / self.nu
 
-    def _logpdf(self, x: np.ndarray) -> Any:
+    def _logpdf(self, x: np.ndarray) -> np.ndarray:
         # ∫ v f(v) g(x v) dv in log v, on panels that follow both factors.
         slope, precision = self._factors
         marks = np.log(precision._landmarks(x.ndim).clip(1e-300) + 0 * x)
@@ -102,6 +102,6 @@ class InvWishartEntry(_Entry):
         logs = scipy.special.logsumexp(np.where(np.isnan(logs), -np.inf, logs), axis=0)
         return np.where(np.isnan(x), np.nan, logs)
 
-    def _draw(self, rng: np.random.Generator, size: tuple[int, ...]) -> Any:
+    def _draw(self, rng: np.random.Generator, size: tuple[int, ...]) -> np.ndarray:
         slope, precision = self._factors
         return slope._draw(rng, size) / precision._draw(rng, size)

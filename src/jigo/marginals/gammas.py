@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 import numpy as np
 import scipy
 
+from jigo.marginals.types import Numbers
+
 
 @np.errstate(all="ignore")
-def log_rising(x: Any, step: Any) -> Any:
+def log_rising(x: Numbers, step: Numbers) -> np.ndarray:
     """log Γ(x + step) - log Γ(x), without the cancellation of that difference at large x."""
     x, step = np.broadcast_arrays(np.asarray(x, dtype=float), step)
     end = x + step
@@ -18,7 +18,7 @@ def log_rising(x: Any, step: Any) -> Any:
     return np.where(np.minimum(x, end) > 300, stirling, scipy.special.gammaln(end) - scipy.special.gammaln(x))
 
 
-def log_multichoose(size: Any, k: Any) -> Any:
+def log_multichoose(size: Numbers, k: Numbers) -> np.ndarray:
     """log of Γ(size + k) / (Γ(size) k!)."""
     gammaln = scipy.special.gammaln
     return np.where(k > size, log_rising(k + 1, size - 1) - gammaln(size), log_rising(size, k) - gammaln(k + 1))

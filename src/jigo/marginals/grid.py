@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 from numpy.polynomial import chebyshev
+from numpy.typing import ArrayLike
 
 from jigo.marginals.arguments import numbers
 from jigo.marginals.axis import Axis
@@ -17,6 +18,7 @@ from jigo.marginals.panels import LogDensity, Panels, fit_panels
 from jigo.marginals.roots import find_root
 from jigo.marginals.stack import Stack
 from jigo.marginals.subdivision import DEGREE, NODES
+from jigo.marginals.types import Ends, Numbers, Pieces, Subscript
 from jigo.messages import marginals as say
 from jigo.messages.errors import UsageError
 
@@ -33,10 +35,10 @@ class Grid(Marginal):
     def from_log_density(
         cls,
         log_density: LogDensity,
-        lower: Any = None,
-        upper: Any = None,
+        lower: Numbers | None = None,
+        upper: Numbers | None = None,
         *,
-        hints: Any = (),
+        hints: ArrayLike = (),
         name: str = say.THE_QUANTITY,
     ) -> Grid:
         """Integrate exp(log_density), which maps a vector of values inside the bounds to a vector; NaN means zero.
@@ -62,25 +64,25 @@ class Grid(Marginal):
         self._below = np.cumsum(masses)[:-1] / masses.sum()
         self._above = np.cumsum(masses[::-1])[-2::-1] / masses.sum()
 
-    def _panel(self, t: Any) -> Any:
+    def _panel(self, t: np.ndarray) -> np.ndarray:
         return (np.searchsorted(self._edges, t, side="right") - 1).clip(0, len(self._series) - 1)
 
-    def _sum(self, series: np.ndarray, t: Any, panel: Any) -> Any:
+    def _sum(self, series: np.ndarray, t: np.ndarray, panel: np.ndarray) -> np.ndarray:
         low, high = self._edges[panel], self._edges[panel + 1]
         angles = np.arccos(np.clip(2 * (t - low) / (high - low) - 1, -1, 1))
         return np.einsum("...k,...k->...", series[panel], np.cos(angles[..., None] * np.arange(series.shape[1])))
 
-    def _log(self, t: Any) -> Any:
+    def _log(self, t: np.ndarray) -> np.ndarray:
         """The log density in t."""
         before, after = self._edges[0] - t, t - self._edges[-1]
         fall = np.where(before > 0, before * self._rates[0], np.where(after > 0, after * self._rates[1], 0))
         return self._sum(self._series, t, self._panel(t)) - fall - self._log_total
 
-    def _height(self, t: Any) -> Any:
+    def _height(self, t: np.ndarray) -> np.ndarray:
         """The log density in x."""
         return self._log(t) - self._axis.log_slope(t)
 
-    def _between(self, low: Any, high: Any) -> Any:
+    def _between(self, low: np.ndarray, high: np.ndarray) -> np.ndarray:
         """The mass between two positions in one panel."""
         panel, half = self._panel(low), (high - low) / 2
         start, stop = self._edges[panel][..., None], self._edges[panel + 1][..., None]
@@ -89,7 +91,7 @@ class Grid(Marginal):
         logs = chebyshev.chebval(z, series, tensor=False)
         return half * (np.exp(logs - self._log_total) @ _GAUSS_WEIGHTS)
 
-    def _tail(self, t: Any, upper: bool) -> Any:
+    def _tail(self, t: np.ndarray, upper: bool) -> np.ndarray:
         edges, panel = self._edges, self._panel(t)
         inside = np.clip(t, edges[0], edges[-1])
         before = self._below[0] * np.exp(self._rates[0] * (t - edges[0]))
@@ -100,13 +102,13 @@ class Grid(Marginal):
             mass, after = self._below[panel] + self._between(edges[panel], inside), 1 - after
         return np.where(t < edges[0], before, np.where(t > edges[-1], after, mass)).clip(0, 1)
 
-    def _cdf(self, x: np.ndarray) -> Any:
+    def _cdf(self, x: np.ndarray) -> np.ndarray:
         return self._tail(self._axis.position(x), False)
 
-    def _sf(self, x: np.ndarray) -> Any:
+    def _sf(self, x: np.ndarray) -> np.ndarray:
         return self._tail(self._axis.position(x), True)
 
-    def _invert(self, p: np.ndarray, upper: bool) -> Any:
+    def _invert(self, p: np.ndarray, upper: bool) -> np.ndarray:
         edges, (below, above) = self._edges, ((1 - p, p) if upper else (p, 1 - p))
         after = np.searchsorted(-self._above, -p) if upper else np.searchsorted(self._below, p)
         panel = (after - 1).clip(0, len(edges) - 2)
@@ -116,7 +118,7 @@ class Grid(Marginal):
         low, high = self._support()
         return np.where(below == 0, low, np.where(above == 0, high, self._axis.value(t)))
 
-    def _solve(self, p: np.ndarray, upper: bool, low: Any, high: Any) -> Any:
+    def _solve(self, p: np.ndarray, upper: bool, low: np.ndarray, high: np.ndarray) -> np.ndarray:
         """Newton's steps from a table; the bracketing search is for the few that those do not settle."""
         sign, wanted, (low, high) = -1 if upper else 1, np.ravel(p), (np.ravel(low), np.ravel(high))
         places, tails = self._table[0], self._table[1 + upper]
@@ -136,20 +138,20 @@ class Grid(Marginal):
         cells = np.r_[self._below[0], self._between(t[:-1], t[1:]), self._above[-1]]
         return t, np.cumsum(cells)[:-1], np.cumsum(cells[::-1])[-2::-1]
 
-    def _quantile(self, p: np.ndarray) -> Any:
+    def _quantile(self, p: np.ndarray) -> np.ndarray:
         return self._invert(p, False)
 
-    def _isf(self, p: np.ndarray) -> Any:
+    def _isf(self, p: np.ndarray) -> np.ndarray:
         return self._invert(p, True)
 
-    def _support(self) -> tuple[Any, Any]:
+    def _support(self) -> Ends:
         return self._axis.lower, self._axis.upper
 
     def _landmarks(self, ndim: int = 0) -> np.ndarray:
         inner = self._axis.value(np.r_[self._edges, (self._edges[1:] + self._edges[:-1]) / 2])
         return np.concatenate([super()._landmarks(ndim), inner.reshape(-1, *[1] * ndim)])
 
-    def _logpdf(self, x: np.ndarray) -> Any:
+    def _logpdf(self, x: np.ndarray) -> np.ndarray:
         t = self._axis.position(x)
         heights = self._height(np.where(np.isinf(t), np.clip(t, self._edges[0], self._edges[-1]), t))
         for side, at_bound in enumerate((t == -np.inf, t == np.inf)):
@@ -165,19 +167,19 @@ class Grid(Marginal):
         weights = np.r_[weights * np.exp(self._log(t)), self._below[0], self._above[-1]]
         return self._axis.value(np.r_[t, ends]), weights
 
-    def _moment(self, power: int, centre: float) -> Any:
+    def _moment(self, power: int, centre: Numbers) -> np.ndarray:
         x, weights = self.nodes()
         terms = weights * (x - centre) ** power
         # Toward infinity x grows as exp(t), against a density that falls as exp(-rate t).
-        growth = np.where(np.isinf(self._support()), power, 0)
+        growth = np.where(np.isinf(np.array(self._support())), power, 0)
         diverges = (growth > 0) & (self._rates < growth + 1e-5)
         terms[-2:] = np.where(diverges, np.array([-1, 1]) ** power * np.inf, terms[-2:] / (1 - growth / self._rates))
         return terms.sum()
 
-    def _mean(self) -> Any:
+    def _mean(self) -> np.ndarray:
         return self._axis.centre + self._moment(1, self._axis.centre)
 
-    def _sd(self) -> Any:
+    def _sd(self) -> np.ndarray:
         mean = self._mean()
         return np.sqrt(self._moment(2, mean)) if np.isfinite(mean) else abs(mean)
 
@@ -196,7 +198,7 @@ class Grid(Marginal):
         t = np.unique(np.r_[t, find_root(slope, t[turns], t[turns + 1], 1e-11), beyond.ravel()])
         return t, self._height(t)
 
-    def _mode(self) -> Any:
+    def _mode(self) -> np.ndarray:
         t, heights = self._profile
         bounds = np.array(self._support())
         poles = np.isfinite(bounds) & (self._rates < 1 - 1e-4)
@@ -212,7 +214,7 @@ class Grid(Marginal):
                 return self._axis.value(t[[first, last]]).mean()
         return bounds[at_bounds][0] if at_bounds.any() else self._axis.value(t[heights.argmax()])
 
-    def _hdi(self, prob: float) -> Any:
+    def _hdi(self, prob: float) -> Pieces:
         ends, on_plateau = self._level_set(prob, self._height)
         if on_plateau:
             # The level falls on a plateau, where any part would do: take the part nearest the mode.
@@ -220,20 +222,20 @@ class Grid(Marginal):
             ends, _ = self._level_set(prob, lambda t: self._height(t) - 1e-4 * np.abs(self._tail(t, False) - middle))
         return self._axis.value(ends).clip(*self._support())
 
-    def _level_set(self, prob: float, height: Any) -> tuple[np.ndarray, bool]:
+    def _level_set(self, prob: float, height: Callable[[np.ndarray], np.ndarray]) -> tuple[np.ndarray, bool]:
         """Where `height` is above the level that leaves `prob`, and whether rounding on a plateau chose the ends."""
         t = self._profile[0]
         if height != self._height:
             t = np.union1d(t, self._axis.position(self._mode()).clip(t[0], t[-1]))
         heights, outer = height(t), np.r_[t[0], t, t[-1]]
 
-        def pieces(level: Any) -> np.ndarray:
+        def pieces(level: np.ndarray) -> np.ndarray:
             inner = np.array(runs(heights >= level), dtype=int).reshape(-1, 2)
             ends = find_root(lambda t: height(t) - level, t[inner], outer[inner + np.array([0, 2])], 1e-11)
             # A piece that reaches the last position goes on to the bound, unless the density stops there.
             return np.where((inner == [0, len(t) - 1]) & np.isfinite(self._rates), [-np.inf, np.inf], ends)
 
-        def mass(level: Any) -> Any:
+        def mass(level: np.ndarray) -> np.ndarray:
             return np.diff(self._tail(pieces(level), False)).sum()
 
         # The positions' own masses bracket the level closely.
@@ -248,12 +250,14 @@ class Grid(Marginal):
         level_mass = cells[(lowest > level - 10 * _LEVEL) & (highest < level + 10 * _LEVEL)].sum()
         return pieces(level), bool(level_mass > 1e-7 or abs(mass(level) - prob) > 1e-7)
 
-    def _select(self, index: Any) -> Marginal:
+    def _select(self, index: Subscript) -> Marginal:
         return Stack([self], ())._select(index)
 
     def to_plain(self) -> Plain:
         return "grid", {key: np.array(value, dtype=float) for key, value in self._panels._asdict().items()}
 
     @classmethod
-    def from_plain(cls, axis: Any, edges: Any, series: Any, rates: Any, offset: Any) -> Grid:
+    def from_plain(
+        cls, axis: np.ndarray, edges: np.ndarray, series: np.ndarray, rates: np.ndarray, offset: np.ndarray
+    ) -> Grid:
         return cls(Panels(Axis(*axis), edges, series, rates, float(offset)))

@@ -6,9 +6,12 @@ from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
+
+from jigo.marginals.types import Subscript
 
 
-def plain(values: Any) -> Any:
+def plain(values: ArrayLike) -> Any:
     """A Python number for a single value, else an array."""
     array = np.asarray(values)
     return array.item() if array.ndim == 0 else array
@@ -24,7 +27,7 @@ class Interval(NamedTuple):
     def width(self) -> Any:
         return self.high - self.low
 
-    def contains(self, x: Any) -> Any:
+    def contains(self, x: ArrayLike) -> Any:
         return plain((np.asarray(x) >= self.low) & (np.asarray(x) <= self.high))
 
 
@@ -47,7 +50,7 @@ class Region(tuple[Interval, ...]):
             ends[: len(region), :, position] = np.reshape(region, (-1, 2))
         return cls(ends.reshape(len(ends), 2, *shape))
 
-    def element(self, index: Any) -> Region:
+    def element(self, index: Subscript) -> Region:
         """The region of the elements at a NumPy index, without pieces that none of them has."""
         pieces = [(np.asarray(low)[index], np.asarray(high)[index]) for low, high in self]
         return Region(pieces[:1] + [piece for piece in pieces[1:] if not np.isnan(piece[0]).all()])
@@ -65,7 +68,7 @@ class Region(tuple[Interval, ...]):
         """The total length of the pieces."""
         return plain(self[0].width + np.nansum([piece.width for piece in self[1:]], axis=0))
 
-    def contains(self, x: Any) -> Any:
+    def contains(self, x: ArrayLike) -> Any:
         return plain(np.any([piece.contains(x) for piece in self], axis=0))
 
     def __repr__(self) -> str:

@@ -8,13 +8,12 @@ the drop itself need the incomplete beta or gamma function.
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
 import scipy
 
 _SIDES = np.array([[-1.0], [1.0]])
-Curve = Callable[[np.ndarray, Any], tuple[np.ndarray, np.ndarray]]
+Curve = Callable[[np.ndarray, np.ndarray], tuple[np.ndarray, np.ndarray]]
 
 
 def _solve(drop: Curve, tails: Curve, curvature: np.ndarray, outside: float) -> np.ndarray:
@@ -55,12 +54,12 @@ def beta_level(alpha: np.ndarray, beta: np.ndarray, left: np.ndarray, right: np.
     peak, log_beta = left / total, special.betaln(alpha, beta)
     centre = special.logit(peak)
 
-    def drop(v: np.ndarray, at: Any) -> tuple[np.ndarray, np.ndarray]:
+    def drop(v: np.ndarray, at: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         m, near = peak[at], np.minimum(v, 200)
         grown = m * np.expm1(near)
         return total[at] * (np.log1p(grown) + (v - near) - m * v), total[at] * (1 - m) * grown / (1 + grown)
 
-    def tails(v: np.ndarray, at: Any) -> tuple[np.ndarray, np.ndarray]:
+    def tails(v: np.ndarray, at: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         u = centre[at] + v
         a, b = np.where(u > 0, beta[at], alpha[at]), np.where(u > 0, alpha[at], beta[at])
         log_rest = -np.log1p(np.exp(-np.abs(u)))
@@ -77,11 +76,11 @@ def gamma_level(alpha: np.ndarray, peak: np.ndarray, outside: float) -> np.ndarr
     special = scipy.special
     log_gamma = special.gammaln(alpha)
 
-    def drop(v: np.ndarray, at: Any) -> tuple[np.ndarray, np.ndarray]:
+    def drop(v: np.ndarray, at: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         grown = np.expm1(v)
         return peak[at] * (grown - v), peak[at] * grown
 
-    def tails(v: np.ndarray, at: Any) -> tuple[np.ndarray, np.ndarray]:
+    def tails(v: np.ndarray, at: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         a, x, log_x = alpha[at], peak[at] * np.exp(v), np.log(peak[at]) + v
         density = np.exp(a * log_x - x - log_gamma[at])
         below = np.where(log_x[0] < -700, density[0] / a, special.gammainc(a, x[0]))

@@ -10,6 +10,7 @@ import numpy as np
 
 from jigo.marginals.base import Marginal
 from jigo.marginals.stack import Stack
+from jigo.marginals.types import Pieces
 from jigo.messages import marginals as say
 from jigo.messages.errors import NoAnswerError
 
@@ -18,7 +19,7 @@ class Numeric(Marginal):
     """Subclasses give a normalised `_logpdf` and `_hints`, and override whatever else they know in closed form."""
 
     @abstractmethod
-    def _hints(self) -> Any:
+    def _hints(self) -> np.ndarray:
         """For a scalar, values at which the density has mass or a kink."""
 
     @cached_property
@@ -33,28 +34,28 @@ class Numeric(Marginal):
             raise NoAnswerError(say.BEYOND_FLOATS)
         return grid
 
-    def _mean(self) -> Any:
+    def _mean(self) -> np.ndarray:
         return self._grid._mean()
 
-    def _sd(self) -> Any:
+    def _sd(self) -> np.ndarray:
         return self._grid._sd()
 
-    def _mode(self) -> Any:
+    def _mode(self) -> np.ndarray:
         return self._grid._mode()
 
-    def _hdi(self, prob: float) -> Any:
+    def _hdi(self, prob: float) -> Pieces:
         return self._grid._hdi(prob)
 
-    def _quantile(self, p: np.ndarray) -> Any:
+    def _quantile(self, p: np.ndarray) -> np.ndarray:
         return self._grid._quantile(p)
 
-    def _isf(self, p: np.ndarray) -> Any:
+    def _isf(self, p: np.ndarray) -> np.ndarray:
         return self._grid._isf(p)
 
-    def _cdf(self, x: np.ndarray) -> Any:
+    def _cdf(self, x: np.ndarray) -> np.ndarray:
         return self._grid._cdf(x)
 
-    def _sf(self, x: np.ndarray) -> Any:
+    def _sf(self, x: np.ndarray) -> np.ndarray:
         return self._grid._sf(x)
 
     def _landmarks(self, ndim: int = 0) -> np.ndarray:

@@ -3,16 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from jigo.marginals.axis import Axis
 from jigo.marginals.subdivision import NODES, TO_SERIES, Spans, between_edges, subdivide, truncation_error
 from jigo.messages import marginals as say
 from jigo.messages.errors import ImproperError, NoAnswerError
 
-LogDensity = Callable[[np.ndarray], Any]
+LogDensity = Callable[[np.ndarray], ArrayLike]
 SLIVER = np.linspace(-0.02, 0.02, 7)
 _NEGLIGIBLE = 60.0  # in log mass
 _MOST_PANELS = 20_000
@@ -32,7 +33,7 @@ class Panels(NamedTuple):
     offset: float
 
 
-def is_noisy(logs: np.ndarray) -> Any:
+def is_noisy(logs: np.ndarray) -> np.ndarray:
     """Whether a log density over SLIVER is losing its digits, as lgamma(x + n) - lgamma(x) does for large x.
 
     Further out, such a formula can show false peaks.

@@ -7,26 +7,23 @@ and five times as long for each of the small problems that an HDI nests (0.83 ag
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
 
-Function = Callable[[np.ndarray], Any]
+from jigo.marginals.types import Numbers
+
+Function = Callable[[np.ndarray], np.ndarray]
 
 
 @np.errstate(all="ignore")
-def find_root(function: Function, start: Any, stop: Any, tolerance: float = 1e-14) -> np.ndarray:
+def find_root(function: Function, start: Numbers, stop: Numbers, tolerance: float = 1e-14) -> np.ndarray:
     """Where `function` changes sign between `start` and `stop`, to `tolerance` of that distance.
 
     Chandrupatla's method: inverse quadratic steps where they are safe, else bisection. Where the sign does not
     change, the result is the end at which the function is nearer to zero.
     """
-    a: Any
-    b: Any
     a, b = np.broadcast_arrays(np.asarray(start, dtype=float), np.asarray(stop, dtype=float))
     fa, fb = function(a), function(b)
-    c: Any
-    fc: Any
     least = tolerance * np.abs(b - a)
     best, active, step = np.where(np.abs(fa) <= np.abs(fb), a, b), np.sign(fa) * np.sign(fb) < 0, np.array(0.5)
     for _ in range(200):
@@ -47,7 +44,7 @@ def find_root(function: Function, start: Any, stop: Any, tolerance: float = 1e-1
     return best
 
 
-def first_true(holds: Function, low: Any, high: Any) -> np.ndarray:
+def first_true(holds: Function, low: Numbers, high: Numbers) -> np.ndarray:
     """The least integer from `low` at which `holds`, which never turns false again; `high` if none is below it."""
     low, high = (np.array(end, dtype=float) for end in np.broadcast_arrays(low, high))
     while True:

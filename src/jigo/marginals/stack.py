@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 
 from jigo.marginals.base import Marginal, Plain, by_element, nested
 from jigo.marginals.intervals import Region
+from jigo.marginals.types import Ends, Pieces, Subscript
 from jigo.messages import marginals as say
 from jigo.messages.errors import UsageError
 
@@ -31,40 +31,40 @@ class Stack(Marginal):
     def _at(self, method: str, x: np.ndarray) -> np.ndarray:
         return by_element(self.shape, x, lambda position, values: getattr(self.elements[position], method)(values))
 
-    def _mean(self) -> Any:
+    def _mean(self) -> np.ndarray:
         return self._each("mean")
 
-    def _sd(self) -> Any:
+    def _sd(self) -> np.ndarray:
         return self._each("sd")
 
-    def _mode(self) -> Any:
+    def _mode(self) -> np.ndarray:
         return self._each("mode")
 
-    def _support(self) -> tuple[Any, Any]:
+    def _support(self) -> Ends:
         return Region.stack([[element.support()] for element in self.elements], self.shape)[0]
 
-    def _quantile(self, p: np.ndarray) -> Any:
+    def _quantile(self, p: np.ndarray) -> np.ndarray:
         return self._at("quantile", p)
 
-    def _isf(self, p: np.ndarray) -> Any:
+    def _isf(self, p: np.ndarray) -> np.ndarray:
         return self._at("isf", p)
 
-    def _cdf(self, x: np.ndarray) -> Any:
+    def _cdf(self, x: np.ndarray) -> np.ndarray:
         return self._at("cdf", x)
 
-    def _sf(self, x: np.ndarray) -> Any:
+    def _sf(self, x: np.ndarray) -> np.ndarray:
         return self._at("sf", x)
 
-    def _logpdf(self, x: np.ndarray) -> Any:
+    def _logpdf(self, x: np.ndarray) -> np.ndarray:
         return self._at("logpdf", x)
 
-    def _hdi(self, prob: float) -> Any:
+    def _hdi(self, prob: float) -> Pieces:
         return Region.stack([element.hdi(prob) for element in self.elements], self.shape)
 
     def _transform(self, function: str, argument: float) -> Marginal:
         return Stack([element._transform(function, argument) for element in self.elements], self.shape)
 
-    def _select(self, index: Any) -> Marginal:
+    def _select(self, index: Subscript) -> Marginal:
         chosen = np.arange(len(self.elements)).reshape(self.shape)[index]
         if not chosen.shape:
             return self.elements[chosen]

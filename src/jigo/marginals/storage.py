@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from jigo import marginals
 from jigo.marginals.base import Marginal
@@ -14,7 +15,7 @@ from jigo.messages import marginals as say
 from jigo.messages.errors import JigoError, StorageError
 
 
-def rebuild(name: str, arrays: Mapping[str, Any]) -> Marginal:
+def rebuild(name: str, arrays: Mapping[str, ArrayLike]) -> Marginal:
     """The inverse of `Marginal.to_plain`. The arrays may have come back as nested lists."""
     try:
         return _rebuild(name, {key: np.asarray(value, dtype=float) for key, value in arrays.items()})

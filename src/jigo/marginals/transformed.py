@@ -5,10 +5,12 @@ from __future__ import annotations
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from jigo.marginals.arguments import numbers
 from jigo.marginals.base import Marginal, Plain, logistic, logit, nested
 from jigo.marginals.numeric import Numeric
+from jigo.marginals.types import Ends, Numbers, Pieces, Seed, Size, Subscript
 from jigo.messages import marginals as say
 from jigo.messages.errors import UsageError
 
@@ -30,7 +32,7 @@ FUNCTIONS: dict[str, Any] = {
 }
 
 
-def _scalar(value: Any, what: str, *, nonzero: bool = True) -> float:
+def _scalar(value: ArrayLike, what: str, *, nonzero: bool = True) -> float:
     number = numbers(value, what)
     if number.ndim or not np.isfinite(number) or (nonzero and number == 0):
         raise UsageError((say.NOT_NONZERO if nonzero else say.NOT_ONE_NUMBER)(what=what, value=value))
@@ -63,35 +65,35 @@ class Transformed(Numeric):
 
     kind = "transformed"
 
-    def __init__(self, base: Marginal, function: str, argument: Any = 1.0) -> None:
+    def __init__(self, base: Marginal, function: str, argument: Numbers = 1.0) -> None:
         self.base, self.function, self.argument, self.shape = base, function, float(argument), base.shape
 
-    def _forward(self, x: Any) -> Any:
+    def _forward(self, x: Numbers) -> np.ndarray:
         return FUNCTIONS[self.function][1](np.asarray(x, dtype=float), self.argument)
 
-    def _backward(self, y: Any) -> Any:
+    def _backward(self, y: np.ndarray) -> np.ndarray:
         return FUNCTIONS[self.function][2](np.clip(y, *self._support()), self.argument)
 
-    def _log_slope(self, y: Any) -> Any:
+    def _log_slope(self, y: np.ndarray) -> np.ndarray:
         return FUNCTIONS[self.function][3](y, self.argument)
 
-    def _support(self) -> tuple[Any, Any]:
+    def _support(self) -> Ends:
         low, high = map(self._forward, self.base._support())
         return np.minimum(low, high), np.maximum(low, high)
 
-    def _quantile(self, p: np.ndarray) -> Any:
+    def _quantile(self, p: np.ndarray) -> np.ndarray:
         return self._forward(self.base._quantile(p) if self.argument > 0 else self.base._isf(p))
 
-    def _isf(self, p: np.ndarray) -> Any:
+    def _isf(self, p: np.ndarray) -> np.ndarray:
         return self._forward(self.base._isf(p) if self.argument > 0 else self.base._quantile(p))
 
-    def _cdf(self, x: np.ndarray) -> Any:
+    def _cdf(self, x: np.ndarray) -> np.ndarray:
         return (self.base._cdf if self.argument > 0 else self.base._sf)(np.asarray(self._backward(x)))
 
-    def _sf(self, x: np.ndarray) -> Any:
+    def _sf(self, x: np.ndarray) -> np.ndarray:
         return (self.base._sf if self.argument > 0 else self.base._cdf)(np.asarray(self._backward(x)))
 
-    def _logpdf(self, x: np.ndarray) -> Any:
+    def _logpdf(self, x: np.ndarray) -> np.ndarray:
         low, high = self._support()
         logs = self.base._logpdf(np.asarray(self._backward(x))) + self._log_slope(x)
         # Where the inverse has rounded to a pole of the base, the true density is all but zero.
@@ -100,13 +102,13 @@ class Transformed(Numeric):
     def _landmarks(self, ndim: int = 0) -> np.ndarray:
         return self._forward(self.base._landmarks(ndim))
 
-    def _hints(self) -> Any:
+    def _hints(self) -> np.ndarray:
         return self.quantile(np.linspace(0.02, 0.98, 9))
 
-    def rvs(self, size: Any = None, random_state: Any = None) -> Any:
+    def rvs(self, size: Size = None, random_state: Seed = None) -> Any:
         return self._forward(self.base.rvs(size, random_state))[()]
 
-    def _select(self, index: Any) -> Marginal:
+    def _select(self, index: Subscript) -> Marginal:
         return Transformed(self.base._select(index), self.function, self.argument)
 
     def to_plain(self) -> Plain:
@@ -116,35 +118,35 @@ class Transformed(Numeric):
 class Affine(Transformed):
     """The distribution of `scale * base + shift`."""
 
-    def __init__(self, base: Marginal, scale: Any = 1.0, shift: Any = 0.0) -> None:
+    def __init__(self, base: Marginal, scale: ArrayLike = 1.0, shift: ArrayLike = 0.0) -> None:
         _require_continuous(base)
         super().__init__(base, "affine", _scalar(scale, say.SCALE))
         self.shift = _scalar(shift, say.SHIFT, nonzero=False)
 
-    def _forward(self, x: Any) -> Any:
+    def _forward(self, x: Numbers) -> np.ndarray:
         return self.argument * np.asarray(x, dtype=float) + self.shift
 
-    def _backward(self, y: Any) -> Any:
+    def _backward(self, y: np.ndarray) -> np.ndarray:
         return (y - self.shift) / self.argument
 
-    def _logpdf(self, x: np.ndarray) -> Any:
+    def _logpdf(self, x: np.ndarray) -> np.ndarray:
         return self.base._logpdf(np.asarray(self._backward(x))) - np.log(abs(self.argument))
 
-    def _mean(self) -> Any:
+    def _mean(self) -> np.ndarray:
         return self._forward(self.base._mean())
 
-    def _sd(self) -> Any:
+    def _sd(self) -> np.ndarray:
         return abs(self.argument) * self.base._sd()
 
-    def _mode(self) -> Any:
+    def _mode(self) -> np.ndarray:
         return self._forward(self.base._mode())
 
-    def _hdi(self, prob: float) -> Any:
-        ends = self._forward(self.base.hdi(prob))
+    def _hdi(self, prob: float) -> Pieces:
+        ends = self._forward(np.array(self.base.hdi(prob)))
         # Sorting puts the pieces in order again, and leaves last those that an element lacks.
         return np.sort(ends.reshape(-1, *self.shape), axis=0).reshape(ends.shape)
 
-    def _select(self, index: Any) -> Marginal:
+    def _select(self, index: Subscript) -> Marginal:
         return Affine(self.base._select(index), self.argument, self.shift)
 
     def to_plain(self) -> Plain:

@@ -16,7 +16,7 @@ import numpy as np
 
 import jigo.marginals as marginals
 from jigo.data import Data, Origin
-from jigo.data.spare import time_axes
+from jigo.data.times import time_axes
 from jigo.messages import results as say
 from jigo.messages.errors import StorageError
 from jigo.messages.text import Text

@@ -48,7 +48,7 @@ def method_notes(posterior: Posterior) -> list[str]:
 def _updates(blocks: Sequence[Mapping[str, Any]]) -> Text:
     """Which parameters got which update."""
     parts = [
-        integers.UPDATES.get(block.get("update"), exact.DRAWN_FROM if block["family"] else exact.SLICED)(
+        integers.UPDATES.get(block.get("update", ""), exact.DRAWN_FROM if block["family"] else exact.SLICED)(
             names=", ".join(block["parameters"]), **block
         )
         for block in blocks

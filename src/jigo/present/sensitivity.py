@@ -12,6 +12,7 @@ import numpy as np
 from jigo.messages import priors as say
 from jigo.messages import tables
 from jigo.messages.errors import UsageError
+from jigo.messages.plots import NO_SWEEP
 from jigo.messages.text import joined
 from jigo.present.columns import Column, rounded
 from jigo.present.table import Table
@@ -57,7 +58,7 @@ class Sensitivity(Table):
     def along(self, name: str) -> dict[str, np.ndarray]:
         """The swept values, and the estimates of a variable at each."""
         if not (swept := [answer for answer in self.answers if answer.value is not None]):
-            raise UsageError("Nothing was swept. Give sweep=, as in sweep={'s': [1, 2, 5]}.")
+            raise UsageError(NO_SWEEP)
         parts = zip(*(answer.estimates(name, self.prob) for answer in swept), strict=True)
         found = dict(zip(Estimates._fields, map(np.array, parts), strict=True))
         return {"value": np.array([answer.value for answer in swept]), **found}

@@ -9,9 +9,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from jigo.data import Data, Declared
-from jigo.data.spare import as_times
 from jigo.data.spelling import fold, listing, suggestion
-from jigo.data.times import as_numbers
+from jigo.data.times import as_numbers, as_times
 from jigo.messages import plots as say
 from jigo.messages.errors import UsageError
 from jigo.present.plots.quantities import Group

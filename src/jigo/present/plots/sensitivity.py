@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Protocol
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -21,12 +21,22 @@ from jigo.present.plots.style import BLUE, DASHES, GREY, INK, SERIES
 from jigo.present.plots.ticks import use_log
 
 if TYPE_CHECKING:
-    from jigo.present.sensitivity import Sensitivity
     from jigo.workflow.priors.answers import Answer
     from jigo.workflow.priors.conclusion import Conclusion
+    from jigo.workflow.priors.sensitivity import Analysis
 
 MOST_PANELS = 6
 MOST_OTHERS = 6
+
+
+class Sensitivity(Protocol):
+    """What these plots use of the result of `fit.sensitivity`."""
+
+    analysis: Analysis
+    answers: list[Answer]
+    conclusion: Conclusion | None
+    names: list[str]
+    prob: float
 
 
 def draw(

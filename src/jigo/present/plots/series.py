@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 import numpy as np
-from matplotlib.artist import setp
 from matplotlib.axes import Axes
 from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 from matplotlib.lines import Line2D
@@ -81,7 +80,8 @@ def draw_series(canvas: Canvas, ax: Axes, group: Group, x: Abscissa, marks: Mark
         labels = [canvas.say(tick, 14) for tick in x.ticks[::step]]
         ax.set_xticks(x.values[::step], labels, **canvas.font)
         if max(map(len, labels)) > 4:
-            setp(ax.get_xticklabels(), rotation=40, ha="right", rotation_mode="anchor")
+            for label in ax.get_xticklabels():
+                label.set(rotation=40, ha="right", rotation_mode="anchor")
     elif (places == places.round()).all():
         ax.xaxis.set_major_locator(Spaced(integer=True))
     title = say.LOG_SCALE(name=group.title) if is_log else group.title
