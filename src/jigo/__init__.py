@@ -17,6 +17,7 @@ from jigo.messages.errors import (
     UnsupportedError,
     UsageError,
 )
+from jigo.version import __version__ as __version__
 
 TYPE_CHECKING = False  # Importing `typing` would take longer than all the rest of `import jigo`.
 if TYPE_CHECKING:
@@ -26,7 +27,6 @@ if TYPE_CHECKING:
     from jigo.api.model import Model as Model
     from jigo.api.priors import elicit as elicit
 
-__version__ = "0.1.0"
 
 # Each public name's module, imported on first use.
 _HOMES = {

@@ -8,18 +8,18 @@ from importlib.metadata import version
 
 import numpy as np
 
-import jigo
 from jigo.data import Data
 from jigo.formula.header import Specification
 from jigo.posterior import Posterior
 from jigo.syntax.tree import Program
+from jigo.version import __version__
 
 
 def versions() -> dict[str, str]:
     """Of all that the numbers depend on."""
     libraries = {name: version(name.lower()) for name in ("NumPy", "SciPy", "llvmlite")}
     machine = f"{platform.system()} {platform.machine()}"
-    return {"jigo": jigo.__version__, "Python": platform.python_version(), **libraries, "platform": machine}
+    return {"jigo": __version__, "Python": platform.python_version(), **libraries, "platform": machine}
 
 
 def call(posterior: Posterior, title: str, stated: Specification | None) -> str:

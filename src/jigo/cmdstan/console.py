@@ -10,12 +10,12 @@ import sys
 from collections.abc import Callable
 from typing import NoReturn
 
-import jigo
 from jigo.messages import cmdstan as say
 from jigo.messages.errors import JigoError, UsageError
 from jigo.messages.text import default_language, translate
+from jigo.version import __version__
 
-SIGNATURE = f"jigo {jigo.__version__}"
+SIGNATURE = f"jigo {__version__}"
 _INTERRUPTED, _CLOSED_PIPE = 130, 141  # as a shell reports SIGINT and SIGPIPE
 
 

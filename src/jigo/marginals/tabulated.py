@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike, NDArray
 from jigo.marginals.base import Marginal, Plain
 from jigo.marginals.counts import most_probable, runs
 from jigo.marginals.intervals import Region
+from jigo.marginals.types import Subscript
 
 Array = NDArray[np.float64]
 
@@ -58,9 +59,9 @@ class Tabulated(Marginal):
         regions = [[self.values[list(run)].tolist() for run in runs(most_probable(row, prob))] for row in rows]
         return Region.stack(regions, self.shape)
 
-    def _select(self, index: object) -> Marginal:
+    def _select(self, index: Subscript) -> Marginal:
         rows = self.probabilities.reshape(-1, len(self.values))
-        return Tabulated(rows[np.arange(len(rows)).reshape(self.shape)[index]], self.lowest)  # type: ignore[index]
+        return Tabulated(rows[np.arange(len(rows)).reshape(self.shape)[index]], self.lowest)
 
     def to_plain(self) -> Plain:
         return "tabulated", {"probabilities": self.probabilities, "lowest": np.array(self.lowest)}
