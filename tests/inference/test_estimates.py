@@ -224,6 +224,7 @@ def test_intervals_of_derived_quantities():
     assert mle.ci("odds_ratio") == pytest.approx(9 * np.exp(ends * np.sqrt(1 / 2 + 1 / 18 + 1 / 5)), rel=1e-6)
     assert mle.ci("total") == pytest.approx(ends * np.sqrt(1 / 5), rel=1e-6)
     assert mle.ci("p[1]") == pytest.approx(stats.logistic.cdf(np.log(1 / 9) + ends * np.sqrt(1 / 1.8)), rel=1e-6)
+    assert mle.ci("exp(b)") == pytest.approx(mle.ci("odds_ratio")) and mle["2 * exp(b)"] == pytest.approx(18)
     # Fieller's interval is the profile's: (3 - 4 r)² = z² (1 + r²).
     assert mle.ci("ratio") == pytest.approx(np.sort(np.roots([16 - z * z, -24, 9 - z * z])), rel=1e-6)
 

@@ -217,3 +217,10 @@ def test_cross_validation_of_truncated_and_user_densities():
     whole = logs.sum(axis=1, keepdims=True)
     expected = special.logsumexp(whole) - special.logsumexp(whole - logs, axis=0)
     assert model(code).fit({"x": x, "y": y}, seed=1).loo().pointwise == pytest.approx(expected)
+
+
+def test_estimates_of_what_no_integer_reaches():
+    mle = model(CHANGE + "generated quantities { real fall = early - late, next = s + 1; }").mle({"y": COUNTS})
+    assert list(mle) == ["early", "late", "fall"] and mle["fall"] == pytest.approx(mle["early"] - mle["late"])
+    with pytest.raises(jigo.JigoError, match="latent variables"):
+        model("parameters { real b; int<lower=1, upper=2> k; } model { b ~ normal(0, k); 3 ~ normal(b, 1); }").mle()

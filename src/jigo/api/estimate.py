@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -12,25 +12,26 @@ from jigo.inference.optimise.objective import Budget
 from jigo.messages import estimates as say
 from jigo.messages.errors import JigoError, LimitError, NoAnswerError
 from jigo.messages.text import translate
-from jigo.posterior.variables import resolve
 
 if TYPE_CHECKING:
     from jigo.api.fit import Fit
     from jigo.marginals import Interval
     from jigo.present.table import Table
 
+Value = float | np.ndarray
+Reader = Callable[[str], np.ndarray | None]  # from a variable's name to its estimate, if it has one
 # A summary spends on each estimate at most a small part of what a sampler spends.
 _SUMMARY_DIMENSIONS, _SUMMARY_BUDGET = 100, Budget(gradients=5000, seconds=2.0)
 
 
 class Estimate:
-    """A value for each variable, named as in a fit: "beta", "beta[2]" or "a[Osaka]"."""
+    """A value for each variable, named as in a fit: "beta", "beta[2]" or "a[Osaka]"; or for a Stan expression."""
 
     def __init__(self, optimum: Optimum, lang: str = "en") -> None:
         self.optimum, self.lang = optimum, lang
 
-    def __getitem__(self, name: str) -> Any:
-        variable, index = resolve(self.optimum.variables, name)
+    def __getitem__(self, name: str) -> Value:
+        variable, index = self.optimum.resolve(name)
         return _plain(self.optimum.value(variable.name)[index])
 
     def __iter__(self) -> Iterator[str]:
@@ -50,9 +51,9 @@ class Estimate:
         """Doubts about the search, such as separate maxima of equal height."""
         return tuple(translate(warning, self.lang) for warning in self.optimum.warnings)
 
-    def se(self, name: str) -> Any:
+    def se(self, name: str) -> Value:
         """The standard error from the observed information. NaN on a boundary or at a kink."""
-        variable, index = resolve(self._likelihood().variables, name)
+        variable, index = self._likelihood().resolve(name)
         return _plain(self.optimum.standard_error(variable.name)[index])
 
     def ci(self, name: str, prob: float = 0.95, method: str = "wald") -> Interval:
@@ -64,7 +65,7 @@ class Estimate:
         from jigo.inference.optimise.intervals import interval
         from jigo.marginals import Interval
 
-        ends = interval(self._likelihood(), *resolve(self.optimum.variables, name), prob, method)
+        ends = interval(self._likelihood(), *self.optimum.resolve(name), prob, method)
         low, high = ends.limits
         if np.isnan(ends.limits.reshape(2, -1)[:, ends.profiled]).any():
             raise NoAnswerError(say.NO_PROFILE(name=name))
@@ -90,7 +91,7 @@ class Estimate:
         return self.optimum
 
 
-def _plain(values: np.ndarray) -> Any:
+def _plain(values: np.ndarray) -> Value:
     return np.array(values) if np.ndim(values) else float(values)
 
 
@@ -102,9 +103,9 @@ def estimate_for(fit: Fit, kind: str, stated: Mapping[int | str, str] | None) ->
     return Estimate(fit.optima[kind], fit.lang)
 
 
-def summary_points(fit: Fit) -> tuple[dict[str, Callable[[str], Any]], list[str]]:
+def summary_points(fit: Fit) -> tuple[dict[str, Reader], list[str]]:
     """The summary's columns of estimates, and notes that say why one is empty."""
-    density, points, notes = fit.density, dict[str, Callable[[str], Any]](), list[str]()
+    density, points, notes = fit.density, dict[str, Reader](), list[str]()
     # A hierarchy has no MLE, and its joint mode says more about how it was written than about the posterior.
     is_wanted = density.dim and not density.has_integers and not density.model.roles().latents
     for kind in say.NAMES:
@@ -125,8 +126,8 @@ def summary_points(fit: Fit) -> tuple[dict[str, Callable[[str], Any]], list[str]
     return points, notes
 
 
-def _reader(optimum: Optimum) -> Callable[[str], Any]:
-    def read(name: str) -> Any:
+def _reader(optimum: Optimum) -> Reader:
+    def read(name: str) -> np.ndarray | None:
         try:
             return optimum.value(name)
         except JigoError:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,7 +13,7 @@ from jigo.inference.optimise.modes import Modes
 from jigo.inference.optimise.objective import Objective
 from jigo.inference.outputs import posterior_from, require_room
 from jigo.inference.quality import FEWEST_CHECKED, assess
-from jigo.inference.starts import initial_points
+from jigo.inference.starts import Inits, initial_points
 from jigo.messages import approximations as say
 from jigo.messages.errors import NoAnswerError
 from jigo.messages.text import Text
@@ -56,7 +56,7 @@ def prepare(density: Density, method: str, chains: int, draws: int) -> None:
     density.prepare_outputs()
 
 
-def find_modes(density: Density, inits: Any, seed: int, search: bool = True) -> Modes:
+def find_modes(density: Density, inits: Inits, seed: int, search: bool = True) -> Modes:
     """Random starts come in mirrored pairs, which find both modes of a posterior that is blind to a sign."""
     count = len(inits) if isinstance(inits, list | tuple) and inits else _PAIRS if inits is None and search else 1
     starts = initial_points(density, inits, [stream(seed, k) for k in range(count)])
@@ -70,7 +70,7 @@ def approximate_posterior(
     modes: Modes,
     shape: tuple[int, int],
     seed: int,
-    details: dict[str, Any],
+    details: dict[str, object],
     warnings: Sequence[Text] = (),
 ) -> Posterior:
     """Draws from the Gaussian itself, with no reweighting. One that the program rejects gives way to another."""

@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 import numpy as np
 
 from jigo.inference.gaussian import Gaussian, approximate_posterior, find_modes, prepare
 from jigo.inference.optimise.modes import COLLAPSED, Modes, log_mass
 from jigo.inference.optimise.newton import MOST_DIMENSIONS
+from jigo.inference.starts import Inits
 from jigo.messages import approximations as say
 from jigo.messages.errors import LimitError, NoAnswerError
 from jigo.messages.text import Text
@@ -16,7 +15,7 @@ from jigo.model.density import Density
 from jigo.posterior import Posterior
 
 
-def laplace(density: Density, *, chains: int = 4, draws: int = 1000, seed: int, inits: Any = None) -> Posterior:
+def laplace(density: Density, *, chains: int = 4, draws: int = 1000, seed: int, inits: Inits = None) -> Posterior:
     prepare(density, "laplace", chains, draws)
     if density.dim > MOST_DIMENSIONS:
         raise LimitError(say.TOO_LARGE(method="laplace", count=density.dim, limit=MOST_DIMENSIONS))

@@ -19,6 +19,7 @@ from jigo.inference.gaussian import Gaussian, approximate_posterior, find_modes,
 from jigo.inference.optimise.ascent import ascend
 from jigo.inference.optimise.modes import Modes
 from jigo.inference.optimise.objective import Objective
+from jigo.inference.starts import Inits
 from jigo.messages import approximations as say
 from jigo.messages.errors import ImproperError, LimitError, NoAnswerError
 from jigo.model.density import Density
@@ -41,7 +42,7 @@ def variational(
     draws: int = 1000,
     seed: int,
     algorithm: str | None = None,
-    inits: object = None,
+    inits: Inits = None,
 ) -> Posterior:
     """`algorithm` is by default "coordinate" if it applies, else "fullrank" in few dimensions, else "meanfield"."""
     optional_choice("algorithm", algorithm, ALGORITHMS)
@@ -56,7 +57,7 @@ def variational(
     return fit_gaussian(density, algorithm, inits, (chains, draws), seed)[1]
 
 
-def _by_coordinates(density: Density, inits: object, seed: int) -> coordinate_ascent.Ascent:
+def _by_coordinates(density: Density, inits: Inits, seed: int) -> coordinate_ascent.Ascent:
     if not density.model.summed:
         return coordinate_ascent.ascend(density)
     from jigo.inference.integers import responsibilities
@@ -65,7 +66,7 @@ def _by_coordinates(density: Density, inits: object, seed: int) -> coordinate_as
 
 
 def fit_gaussian(
-    density: Density, algorithm: str, inits: object, shape: tuple[int, int], seed: int, most_steps: int = _MOST_STEPS
+    density: Density, algorithm: str, inits: Inits, shape: tuple[int, int], seed: int, most_steps: int = _MOST_STEPS
 ) -> tuple[Gaussian, Posterior]:
     """The "meanfield" or "fullrank" Gaussian, and the fit that its draws of this shape make."""
     if algorithm == "fullrank" and density.dim > MOST_FULL_RANK:

@@ -45,8 +45,8 @@ MANY_MAXIMA = Text(
     "周波数など、極大点を生むパラメータの範囲を狭めてください。",
 )
 IS_RANDOM = Text(
-    "{name} has no point estimate: the generated quantities draw random numbers.",
-    "generated quantities ブロックが乱数を使うため、{name} の点推定値はありません。",
+    "{name} has no point estimate: it is random, or is generated in a block that draws random numbers.",
+    "{name} は乱数に依存するか、乱数を使うブロックで生成されるため、点推定値はありません。",
 )
 NOT_A_PROPORTION = Text(
     "{name} is not the proportion of a binomial or multinomial likelihood, so only the Wald and profile intervals "

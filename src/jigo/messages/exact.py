@@ -91,3 +91,10 @@ STALLED = Text(
 UPDATES = Text("Updates: {updates}.", "更新方法：{updates}。")
 DRAWN_FROM = Text("{names} from the {family} full conditional", "{names} は完全条件付き分布（{family}）から生成")
 SLICED = Text("{names} by slice steps", "{names} はスライスサンプリング")
+PROGRAM_FAILED = Text(
+    "The program failed during a Gibbs step.", "ギブスサンプリングの更新中にプログラムが失敗しました。"
+)
+UPDATE_FAILED = Text(
+    "A Gibbs step met a density of zero, or numbers that overflowed.",
+    "ギブスサンプリングの更新中に、密度が 0 になるか数値があふれました。",
+)

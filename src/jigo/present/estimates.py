@@ -13,7 +13,7 @@ from jigo.messages import estimates as say
 from jigo.messages import tables
 from jigo.messages.errors import NoAnswerError
 from jigo.messages.text import Text
-from jigo.posterior.variables import Index, Variable, resolve
+from jigo.posterior.variables import Index, Variable
 from jigo.present.columns import Column
 from jigo.present.table import Table
 
@@ -21,7 +21,10 @@ from jigo.present.table import Table
 def estimates_table(
     optima: Sequence[Optimum], names: Sequence[str], prob: float, method: str, notes: Iterable[str], lang: str
 ) -> Table:
-    parts = [resolve(optima[0].variables, name) for name in names or optima[0].names]
+    parts = [optima[0].resolve(name) for name in names or optima[0].names]
+    for optimum in optima[1:]:
+        for name in names:
+            optimum.resolve(name)
     method, notes, facts = method_named(method), list(notes), dict[str, float | str]()
 
     derived: dict[Text, list[str]] = {}

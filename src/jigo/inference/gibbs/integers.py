@@ -23,6 +23,7 @@ from jigo.compiler.dsl import (
 )
 from jigo.inference.gibbs.updates import Field, Update, evaluate
 from jigo.library.special import draw_exponential, draw_uniform
+from jigo.messages.exact import PROGRAM_FAILED, UPDATE_FAILED
 
 _MOST_LISTED = 16  # values of one integer whose densities are all computed
 _JUMPS = 8  # Metropolis proposals for an integer that has more
@@ -41,8 +42,8 @@ def labels(update: Update) -> None:
         given[k] = update.trial[update.places[drawn + k]]
     arguments = context(), record[Field.STATE], record.follow(Field.WEIGHTS, REAL), given, given, out
     status = call_address(record[Field.DENSITY], *arguments, returns=INT, writes=(5,))
-    check(status == 0 or status == Status.REJECTED, "The program failed.", status=Status.FAULT)
-    check(status == 0, "The density is zero.")
+    check(status == 0 or status == Status.REJECTED, PROGRAM_FAILED, status=Status.FAULT)
+    check(status == 0, UPDATE_FAILED)
     for k in range(drawn):
         update.q[update.places[k]] = out[update.order - drawn + k]
 
@@ -88,7 +89,7 @@ def integers(update: Update) -> None:
     trial, places, count = update.trial, update.places, update.count
     gradient = allocate(update.record[Field.DIM])
     height = evaluate(update.record, trial, gradient)
-    check(height > -INF, "The density is zero.")
+    check(height > -INF, UPDATE_FAILED)
     for k in range(count):
         poll()
         low, high = update.numbers[2 * k], update.numbers[2 * k + 1]

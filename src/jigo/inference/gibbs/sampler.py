@@ -12,6 +12,7 @@ from jigo.inference.integers.joint import joint_density, joint_points
 from jigo.inference.integers.starts import initial_points_with_integers
 from jigo.inference.nuts.options import Options
 from jigo.inference.outputs import posterior_from, require_room
+from jigo.inference.starts import Inits
 from jigo.messages import exact as say
 from jigo.messages.errors import NoAnswerError
 from jigo.model.cost import gradient_nanoseconds
@@ -36,7 +37,7 @@ def sample(
     progress: Progress | None = None,
     iter_warmup: int | None = None,
     thin: int = 1,
-    inits: object = None,
+    inits: Inits = None,
 ) -> Posterior:
     """`draws` draws from each chain, after thinning. `details["blocks"]` says which block got which update.
 

@@ -35,6 +35,7 @@ from jigo.library.linear_algebra import cholesky, invert_lower, multiply, solve_
 from jigo.library.special import draw_exponential, draw_log_gamma, draw_normal, draw_uniform
 from jigo.library.tensor import MATRIX, VECTOR, Packed, Tensor, dense, empty, filled
 from jigo.library.transforms.vectors import constrain_sum_to_zero, unconstrain_sum_to_zero
+from jigo.messages.exact import PROGRAM_FAILED, UPDATE_FAILED
 
 _MOST_STEPS = 50  # of a slice's interval outward, in all
 _MOST_SHRINKS = 200
@@ -66,7 +67,7 @@ def evaluate(record: Buffer, trial: Buffer, gradient: Buffer) -> Scalar:
     totals, weights = allocate(record[Field.TERMS]), record.follow(Field.WEIGHTS, REAL)
     arguments = context(), record[Field.STATE], weights, trial, gradient, totals
     status = call_address(record[Field.DENSITY], *arguments, returns=INT, writes=(4, 5))
-    check(status == 0 or status == Status.REJECTED, "The program failed.", status=Status.FAULT)
+    check(status == 0 or status == Status.REJECTED, PROGRAM_FAILED, status=Status.FAULT)
     return select(status == 0 and abs(totals[0]) < INF, totals[0], -INF)
 
 
@@ -76,7 +77,7 @@ def _slopes(update: Update, coordinate: object) -> Buffer:
     result, gradient = allocate(update.count), allocate(update.record[Field.DIM])
     for k in range(update.count):
         update.trial[update.places[k]] = coordinate(k)  # type: ignore[operator]
-    check(evaluate(update.record, update.trial, gradient) > -INF, "The density is zero.")
+    check(evaluate(update.record, update.trial, gradient) > -INF, UPDATE_FAILED)
     for k in range(update.count):
         result[k] = gradient[update.places[k]]
     return result
@@ -85,14 +86,14 @@ def _slopes(update: Update, coordinate: object) -> Buffer:
 @kernel
 def _keep(update: Update, values: Buffer) -> None:
     for k in range(update.count):
-        check(is_finite(values[k]), "The draw is not finite.")
+        check(is_finite(values[k]), UPDATE_FAILED)
     for k in range(update.count):
         update.q[update.places[k]] = values[k]
 
 
 @routine
 def _log_gamma(shape: Scalar) -> Scalar:
-    check(shape > 0 and shape < INF, "The shape is not positive.")
+    check(shape > 0 and shape < INF, UPDATE_FAILED)
     return draw_log_gamma(shape)
 
 
@@ -192,7 +193,7 @@ def matrices(update: Update) -> None:
                 k = copy * free + _entry(i, j)
                 scatter[i, j] = sign * select(i == j, low[k] - high[k], -high[k] * exp(sign * far)) / exp(2 * far)
                 bartlett[i, j] = draw_normal()
-            check(abs(log(scatter[i, i])) < 1.5 * far, "The scatter is out of the probes' reach.")
+            check(abs(log(scatter[i, i])) < 1.5 * far, UPDATE_FAILED)
             bartlett[i, i] = sqrt(2.0) * exp(_log_gamma((nu - i) / 2) / 2)
         # With the scatter C Cᵀ and Bartlett's triangle A, C⁻ᵀ A is a factor of the precision and C A⁻ᵀ of its inverse.
         factor = cholesky(scatter, "The scatter")
@@ -222,7 +223,7 @@ def slices(update: Update) -> None:
     """Stepping out and shrinking (Neal 2003) along each axis, whose length is the first width and adapts."""
     record, q, trial, count = update.record, update.q, update.trial, update.count
     height = _along(record, q, trial, update.numbers, 0.0)
-    check(height > -INF, "The density is zero.")
+    check(height > -INF, UPDATE_FAILED)
     for j in range(count):
         axis, level = update.numbers.view(j * count), height - draw_exponential()
         left, steps = -draw_uniform(), to_int(floor(_MOST_STEPS * draw_uniform()))
@@ -236,7 +237,7 @@ def slices(update: Update) -> None:
             distance = left + (right - left) * draw_uniform()
             found, tries = _along(record, q, trial, axis, distance), tries + 1
             left, right = select(distance < 0, distance, left), select(distance < 0, right, distance)
-        check(found >= level, "The slice is empty.")
+        check(found >= level, UPDATE_FAILED)
         height = found
         # The widths settle at about four times a typical move, which keeps both kinds of step few.
         factor = select(record[Field.ADAPTING] > 0, min(0.85 + 0.6 * abs(distance), 4.0), 1.0)

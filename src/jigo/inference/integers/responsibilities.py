@@ -19,6 +19,7 @@ from jigo.inference.coordinate_ascent import Ascent, MeanField, conjugate_struct
 from jigo.inference.gaussian import find_modes
 from jigo.inference.integers import probabilities
 from jigo.inference.integers.joint import joint_density
+from jigo.inference.starts import Inits
 from jigo.integers import algebra, factors
 from jigo.integers.rewriting import Summation
 from jigo.library.types import REAL
@@ -32,7 +33,7 @@ Array = NDArray[np.float64]
 
 
 @np.errstate(all="ignore")
-def ascend(density: Density, inits: object, seed: int) -> Ascent:
+def ascend(density: Density, inits: Inits, seed: int) -> Ascent:
     """For a density with its labels summed out. The first responsibilities are those at its highest mode."""
     integers = density.model.integers
     assert integers is not None and integers.summation is not None

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from jigo.inference.starts import initial_points
+from jigo.inference.starts import Inits, initial_points
 from jigo.messages.errors import EvaluationError
 from jigo.model.density import Density
 from jigo.model.outputs import Output
@@ -23,7 +23,7 @@ def bounds_of(integers: Sequence[Output]) -> Array:
 
 
 def initial_points_with_integers(
-    density: Density, inits: object, generators: Sequence[np.random.Generator]
+    density: Density, inits: Inits, generators: Sequence[np.random.Generator]
 ) -> list[Array]:
     """As `initial_points`. Integers with no given value are uniform over their ranges, or failing that at an end."""
     if not density.has_integers or (isinstance(inits, list | tuple) and len(inits) != len(generators)):
@@ -32,7 +32,7 @@ def initial_points_with_integers(
     return [_start(density, given, generator) for given, generator in zip(each, generators, strict=True)]
 
 
-def _start(density: Density, given: object, generator: np.random.Generator) -> Array:
+def _start(density: Density, given: Inits, generator: np.random.Generator) -> Array:
     failures = []
     for values in _candidates([output for output in density.parameters if output.integer], generator):
         try:

@@ -17,6 +17,7 @@ from jigo.inference.nuts.chain import Chain, Draws, Geometry, Tuning, compiled_s
 from jigo.inference.nuts.layout import Header, Statistic, Task
 from jigo.inference.nuts.metric import Metric
 from jigo.inference.nuts.transform import Identity
+from jigo.messages.exact import PROGRAM_FAILED
 from jigo.model.density import Density, Native
 
 
@@ -57,7 +58,7 @@ def transition(update: Update) -> None:
         origin[k] = update.q[update.places[k]]
     arguments = memory, slots[Slot.TABLE], slots[Slot.OUT], int(Task.SAMPLE), point, gradient, statistics, 1, 1, 1
     call_entry(slots[Slot.SAMPLER], *arguments, writes=(0, 4, 5, 6))
-    check(memory[Header.FAILURE] == 0, "The program failed.", status=Status.FAULT)
+    check(memory[Header.FAILURE] == 0, PROGRAM_FAILED, status=Status.FAULT)
     statistics[Statistic.DIVERGENT] = max(statistics[Statistic.DIVERGENT], diverged)
     slots[Slot.DONE] += 1
     for k in range(count):

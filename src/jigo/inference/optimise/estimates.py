@@ -18,7 +18,8 @@ from jigo.inference.starts import initial_points
 from jigo.messages import estimates as say
 from jigo.messages.errors import EvaluationError, LimitError, NoAnswerError
 from jigo.model.density import Density
-from jigo.posterior import GENERATED, PARAMETERS, Posterior
+from jigo.posterior import BLOCKS, GENERATED, PARAMETERS, Posterior
+from jigo.posterior.variables import Index, Selection, Variable, look_up
 from jigo.syntax import tree
 
 _STEP = 1e-4  # of a standard error, in the delta method's differences
@@ -33,6 +34,7 @@ class Optimum:
         doubts = ((say.TIED, maximum.is_tied), (say.MANY_MAXIMA, maximum.is_doubtful))
         self.warnings = tuple(text(estimate=say.NAMES[kind]) for text, holds in doubts if holds)
         self.variables = {variable.name: variable for variable in variables(density)}
+        self._expressions: dict[str, str] = {}  # the Stan of each that has been asked for
         self._values: dict[str, np.ndarray] = {}
         self._errors: dict[str, np.ndarray] = {}
 
@@ -42,9 +44,31 @@ class Optimum:
 
     @cached_property
     def names(self) -> list[str]:
-        """Generated quantities count only if their block draws no random numbers."""
-        is_random = tree.calls_suffix("_rng", *self.density.model.program.block(GENERATED))
-        return [name for name, variable in self.variables.items() if variable.block != GENERATED or not is_random]
+        """Generated quantities count only if their block draws nothing at random and reads no summed integer."""
+        model, written = self.density.model, self.density.model.joint
+        is_random = tree.calls_suffix("_rng", *written.program.generated_quantities)
+        declarations = {declaration.name: declaration for declaration in written.program.declarations(*BLOCKS)}
+
+        def is_fixed(declaration: tree.Declaration) -> bool:
+            read = written.graph.variables(written.graph.definition(declaration)) if model.summed else frozenset()
+            is_drawn = is_random and declaration.origin == GENERATED
+            return not is_drawn and all(variable.name not in model.summed for variable in read)
+
+        outputs = self.density.outputs
+        return [o.name for o in outputs if o.block != GENERATED or is_fixed(declarations[o.declaration.name])]
+
+    def resolve(self, name: str) -> tuple[Variable, Index]:
+        """As `Posterior.resolve`: a slice or any other Stan expression becomes a variable of its own."""
+        found = look_up(self.variables, name, self.density.values)
+        if found and not isinstance(found[0], Selection):
+            return found
+        from jigo.posterior.expressions import compute
+
+        variable, _ = compute(name, self.density, self.variables, lambda read: self.value(read)[None], 1)
+        if tree.calls_suffix("_rng", variable.expression):
+            raise NoAnswerError(say.IS_RANDOM(name=name))
+        self.variables[name], self._expressions[name] = variable, variable.stan
+        return variable, ()
 
     def value(self, name: str) -> np.ndarray:
         if name not in self._values:
@@ -81,6 +105,14 @@ class Optimum:
 
     def outputs(self, name: str, points: np.ndarray) -> dict[str, np.ndarray]:
         """The variables of this name's block, and of those before it."""
+        if name in self._expressions:
+            from jigo.posterior.expressions import evaluate
+
+            def read(other: str) -> np.ndarray:
+                return self.outputs(other, points)[other]
+
+            values = evaluate(self._expressions[name], self.density, self.variables, read, len(points))
+            return self.density.constrain(points, transformed=False) | {name: values}
         if name not in self.names:
             raise NoAnswerError(say.IS_RANDOM(name=name))
         if (block := self.variables[name].block) == GENERATED:
@@ -102,6 +134,8 @@ def estimate(
         density.require_reals()
         if not density.dim:
             raise NoAnswerError(say.NO_PARAMETERS)
+        if kind == "mle" and density.model.summed:
+            _require_no_real_latents(density.model.joint.roles(stated))
         weights = _likelihood_weights(found) if kind == "mle" else np.ones(len(found.verdicts))
         draws = None
         if posterior is not None and not is_exact:
@@ -123,6 +157,12 @@ def _guided_start(density: Density) -> np.ndarray | None:
     except EvaluationError:
         return None
     return ascend(Objective(density), start, steps=100, tolerance=0.01).point[None]
+
+
+def _require_no_real_latents(written: Roles) -> None:
+    """The distribution of a real that an integer governs is inside the sum, where it would pass for likelihood."""
+    if reals := [variable for variable in written.latents if variable.type.base != "int"]:
+        raise NoAnswerError(say.HAS_LATENTS(names=listed(reals)))
 
 
 def _likelihood_weights(found: Roles) -> np.ndarray:
