@@ -61,6 +61,9 @@ def test_a_reported_metric_and_step_size_serve_a_run_without_adaptation(launch, 
     assert column("stepsize__", "b.csv") == pytest.approx(saved["stepsize"])
     assert 0.8 < column("accept_stat__", "b.csv").mean() < 0.98
     assert column("x.2", "b.csv").std() == pytest.approx(0.1, rel=0.2)
+    launch(NORMAL, f"random seed=3 output file=c.csv sample num_warmup=19 algorithm=hmc {given} adapt save_metric=1")
+    assert json.loads(Path("c_metric.json").read_text("utf-8"))["inv_metric"] == saved["inv_metric"]
+    assert column("x.2", "c.csv").std() == pytest.approx(0.1, rel=0.2)
 
 
 def test_quantities_are_generated_from_rounded_draws(launch):
@@ -106,14 +109,15 @@ def test_optimize_keeps_to_the_mode_near_its_start_and_to_its_limit(launch):
     assert column("converged__").tolist() == [40]
 
 
-def test_optimize_finds_a_kink_and_refuses_a_density_with_no_maximum(launch):
+def test_optimize_finds_a_kink_and_refuses_a_density_with_no_maximum(launch, capsys):
     launch("parameters { real x; } model { x ~ double_exponential(3, 1); }", "random seed=1 optimize")
     assert column("x") == pytest.approx(3, abs=1e-5)
     funnel = """
         parameters { real<lower=0> s; vector[3] a; }
         model { a ~ normal(1, s); [0.9, 1, 1.1] ~ normal(a, 5); s ~ normal(0, 1); }"""
-    with pytest.raises(jigo.NoAnswerError):
-        launch(funnel, "random seed=1 optimize")
+    assert launch(funnel, "random seed=1 optimize") == 1
+    assert column("converged__").tolist() == [-1]
+    assert "unbounded" in capsys.readouterr().out
 
 
 def test_laplace_has_the_curvature_on_any_scale(launch):

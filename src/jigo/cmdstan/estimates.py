@@ -25,7 +25,7 @@ from jigo.model.improper import refuse_unused_parameters
 from jigo.posterior.stan_csv import Floats
 
 # CmdStan's codes in the column converged__.
-_GOING_ON, _SMALL_CHANGE, _MOST_ITERATIONS = 0, 20, 40
+_FAILED, _GOING_ON, _SMALL_CHANGE, _MOST_ITERATIONS = -1, 0, 20, 40
 # A search that stops where the gradient is larger than this has met a kink, a bad scale, or a density with no maximum.
 _STEEP = 1e-2
 _DIFFERENCE = 1e-4  # of a conditional standard deviation, in the Hessian's central differences
@@ -50,13 +50,20 @@ def optimize(run: Run) -> int:
 
     steps, tolerance, limited = arguments.integer("iter"), arguments.real("tol_obj"), arguments["algorithm"] == "lbfgs"
     point, _, converged = ascend(recording, start, steps=steps, tolerance=tolerance, limited=limited)
+    code, reason = _SMALL_CHANGE if converged else _MOST_ITERATIONS, ""
     if converged and not abs(objective(point)[1]).max() < _STEEP:
-        point = maximise(objective, density.model.roles(), point[None], False).best.mode.point
+        try:
+            point = maximise(objective, density.model.roles(), point[None], False).best.mode.point
+        except (NoAnswerError, LimitError) as error:
+            code, reason = _FAILED, error.message
     earlier = [step for step, _ in path if not np.array_equal(step, point)] if arguments["save_iterations"] else []
     points = np.array([*earlier, point])
-    codes = np.array([_GOING_ON] * len(earlier) + [_SMALL_CHANGE if converged else _MOST_ITERATIONS])
+    codes = np.array([_GOING_ON] * len(earlier) + [code])
     draws = run.draws({"lp__": density.log_densities(points), "converged__": codes}, points, run.ids[0])
     run.write([(draws.header, draws)])
+    if code == _FAILED:
+        print("Optimization terminated with error: ", f"  {localised(say.NO_MAXIMUM(reason=reason))}", sep="\n")
+        return 1
     # CmdStanR looks for the first of these lines. As in CmdStan, it also ends a search that ran out of iterations.
     print("Optimization terminated normally: ")
     print(" ", localised((say.CONVERGED if converged else say.OUT_OF_ITERATIONS)(signature=SIGNATURE)))

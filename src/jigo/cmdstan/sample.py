@@ -14,11 +14,13 @@ from jigo.cmdstan.run import Run
 from jigo.inference import nuts
 from jigo.inference.chains import stream
 from jigo.inference.outputs import require_room
-from jigo.inference.starts import initial_points
+from jigo.inference.starts import Init, initial_points
 from jigo.messages import cmdstan as say
 from jigo.model.improper import refuse_unused_parameters
 from jigo.posterior import stan_csv
 from jigo.posterior.stan_csv import Floats
+
+_LEAST_FOR_METRIC = 20  # as in Stan, a shorter warm-up leaves a given metric as it is
 
 
 class Rows(NamedTuple):
@@ -26,6 +28,10 @@ class Rows(NamedTuple):
 
     points: Floats
     stats: dict[str, np.ndarray]
+
+    def then(self, later: Rows) -> Rows:
+        stats = {field: np.hstack([self.stats[field], values]) for field, values in later.stats.items()}
+        return Rows(np.concatenate([self.points, later.points], axis=1), stats)
 
 
 class Progress:
@@ -62,13 +68,19 @@ def sample(run: Run) -> int:
         print(localised(say.SAMPLED_BY(signature=SIGNATURE)))
     require_room(len(run.ids), warmup + kept_rows, run.density.dim)
     is_adapted = is_hamiltonian and warmup > 0 and bool(arguments["adapt.engaged"])
+    keeps_metric = is_adapted and bool(arguments["metric_file"]) and warmup < _LEAST_FOR_METRIC
     given_metrics = _given_metrics(run) if is_hamiltonian else []
     if not (is_hamiltonian and run.density.dim):
         rows = _fixed(run, warmup_rows + kept_rows)
+    elif keeps_metric:
+        rows = _step_size_adapted(run, kept_rows, given_metrics, progress)
     elif is_adapted:
+        if arguments["metric_file"]:
+            print(localised(say.METRIC_REPLACED))
         rows = _adapted(run, kept_rows, progress)
     else:
-        rows = _unadapted(run, warmup_rows + kept_rows, given_metrics, progress)
+        step_sizes = [arguments.real("stepsize")] * len(run.ids)
+        rows = _unadapted(run, warmup_rows + kept_rows, given_metrics, step_sizes, run.inits(), progress)
     seconds = time.perf_counter() - started
     # The sampler does not time its phases, so they share the time as they share the gradients.
     steps = rows.stats["steps"].sum(axis=0)
@@ -84,7 +96,7 @@ def sample(run: Run) -> int:
             step_size, metric = arguments.real("stepsize") if run.density.dim else math.nan, given_metrics[chain]
             if is_adapted and run.density.dim:
                 settled = rows.points[chain, warmup_rows // 2 :]
-                metric = reported_metric(settled, arguments.text("metric"))
+                metric = metric if keeps_metric else reported_metric(settled, arguments.text("metric"))
                 step_size = step_size_for(run.density, settled, metric)
             adaptation = stan_csv.adaptation(step_size, None if arguments["metric"] == "unit_e" else metric)
             if arguments["adapt.save_metric"]:
@@ -114,10 +126,8 @@ def _fixed(run: Run, length: int) -> Rows:
     return Rows(np.repeat(np.array(starts)[:, None], length, axis=1), stats)
 
 
-def _adapted(run: Run, kept_rows: int, progress: Progress) -> Rows:
+def _adapted(run: Run, kept_rows: int, progress: Progress | None) -> Rows:
     arguments, thin = run.arguments, run.arguments.integer("thin")
-    if arguments["metric_file"]:
-        print(localised(say.METRIC_REPLACED))
     # Where the user states nothing, jigo's warm-up chooses, and is not held to CmdStan's defaults.
     options = nuts.Options(
         iter_warmup=arguments.integer("num_warmup"),
@@ -128,30 +138,37 @@ def _adapted(run: Run, kept_rows: int, progress: Progress) -> Rows:
         step_size=arguments.real("stepsize") if "stepsize" in arguments.given else None,
         save_warmup=True,
     )
-    result = _nuts(run, options, kept_rows, progress)
+    result = _nuts(run, options, kept_rows, run.inits(), progress)
     assert result.warmup_points is not None and result.warmup_stats is not None
-    kept, warmup_stats = _kept(result, kept_rows), result.warmup_stats.per_draw(result.warmup_points.shape[:2])
-    return Rows(
-        np.concatenate([result.warmup_points[:, ::thin], kept.points], axis=1),
-        {field: np.hstack([warmup_stats[field][:, ::thin], values]) for field, values in kept.stats.items()},
-    )
+    stats = result.warmup_stats.per_draw(result.warmup_points.shape[:2])
+    warmup = Rows(result.warmup_points[:, ::thin], {field: values[:, ::thin] for field, values in stats.items()})
+    return warmup.then(_kept(result, kept_rows))
 
 
-def _unadapted(run: Run, length: int, metrics: list[Floats], progress: Progress) -> Rows:
+def _step_size_adapted(run: Run, kept_rows: int, metrics: list[Floats], progress: Progress) -> Rows:
+    """After a short warm-up, draws with the given metrics and step sizes that suit them."""
+    density, warmup = run.density, _adapted(run, 0, None)
+    step_sizes = [step_size_for(density, *chain) for chain in zip(warmup.points, metrics, strict=True)]
+    ends: list[Init] = [density.constrain(points[-1], transformed=False) for points in warmup.points]
+    return warmup.then(_unadapted(run, kept_rows, metrics, step_sizes, ends, progress))
+
+
+def _unadapted(
+    run: Run, length: int, metrics: list[Floats], step_sizes: list[float], inits: list[Init], progress: Progress
+) -> Rows:
     """Plain NUTS on Stan's unconstrained scale, with the metric and the step size as given."""
     options = nuts.Options(
         iter_warmup=0,
         max_treedepth=run.arguments.integer("max_depth"),
         thin=run.arguments.integer("thin"),
-        step_size=run.arguments.real("stepsize"),
+        step_size=step_sizes,
         inv_metric=metrics,
     )
-    return _kept(_nuts(run, options, length, progress), length)
+    return _kept(_nuts(run, options, length, inits, progress), length)
 
 
-def _nuts(run: Run, options: nuts.Options, draws: int, progress: Progress) -> nuts.Run:
+def _nuts(run: Run, options: nuts.Options, draws: int, inits: list[Init], progress: Progress | None) -> nuts.Run:
     refuse_unused_parameters(run.density)
-    inits = run.inits()
     result = nuts.run(
         run.density,
         options,

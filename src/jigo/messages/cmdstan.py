@@ -133,6 +133,10 @@ OUT_OF_ITERATIONS = Text(
     "{signature} used all its iterations, and has not reached a maximum.",
     "{signature} は反復回数の上限に達しました。極大点には到達していません。",
 )
+NO_MAXIMUM = Text(
+    "Line search failed at a point that is no maximum: {reason}",
+    "極大点ではない点で直線探索が止まりました (Line search failed): {reason}",
+)
 NOT_A_MODE = Text(
     "The density does not curve downwards in every direction at the given point, so it is not a mode.",
     "指定された点では密度がすべての方向に上に凸ではないため、最頻値ではありません。",
