@@ -18,3 +18,11 @@ NOT_NORMAL = Text(
     "The latents are not normal at this point.",
     "この点では潜在変数が正規分布に従いません。",
 )
+TOO_LARGE = Text(
+    "The model is too large for its latents to be standardised.",
+    "モデルが大きすぎるため、潜在変数を標準化できません。",
+)
+NOT_RECORDABLE = Text(
+    "The latents cannot be standardised through a large matrix routine.",
+    "大きな行列の計算を経由する潜在変数は標準化できません。",
+)

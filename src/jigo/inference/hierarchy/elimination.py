@@ -106,6 +106,8 @@ def eliminate(size: int, first: Ints, second: Ints, postponed: Flags, most_updat
             rows.append(np.where(is_reversed, low, high))
             break
         degrees = np.bincount(low, minlength=size) + np.bincount(high, minlength=size)
+        if np.minimum(degrees[low], degrees[high]).sum() > 3 * most_updates:  # as if each edge lay in a dense block
+            return None
         # Ties that go to the first treat all groups alike. Bit-reversed ones take every second link of a chain.
         ranks = degrees + postponed * size
         plain, spread = (_local_minima(own, low, high, is_left) for own in (ranks, ranks * (2 * size) + scattered))

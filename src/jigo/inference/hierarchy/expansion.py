@@ -31,10 +31,10 @@ from jigo.compiler.dsl import (
 )
 from jigo.inference.hierarchy.native import Flags, Ints, Reals, compiled, empty_table, keys_of, number_of
 from jigo.inference.hierarchy.tape import WIDTH, Operation, is_reference, node_of, reference
+from jigo.messages import hierarchy as say
 
 UNIT = 0  # the coefficient that is always 1
 ONE = int(np.float64(1).view(np.int64))  # the operand that is the constant 1
-_TOO_LARGE = "The expansion is too large."
 _MOST_DENSE = 1000  # coordinates in one square; the dense block that more would make is never worth factorising
 _SHARING = 4  # how often the average node may be visited as part of the total
 
@@ -187,7 +187,7 @@ class _List(NamedTuple):
 
     def push(self, subject: Scalar, coefficient: Scalar, weight: Scalar) -> None:
         k = self.length
-        check(k < self.memory[1], _TOO_LARGE)
+        check(k < self.memory[1], say.TOO_LARGE)
         self.memory[2 + 3 * k], self.memory[3 + 3 * k], self.memory[4 + 3 * k] = subject, coefficient, bits(weight)
         self.memory[0] = k + 1
 
@@ -246,7 +246,7 @@ def _split_total(
             operand, coefficient, weight = pending.pop()
             kind = nodes.kind(operand)
             visits += kind != int(Kind.NONE)
-            check((visits < _SHARING * room) & (count < room), _TOO_LARGE)
+            check((visits < _SHARING * room) & (count < room), say.TOO_LARGE)
             if kind == int(Kind.AFFINE) or (
                 kind == int(Kind.OTHER) and _distribute(nodes, pending, operand, coefficient, weight) == 0
             ):
@@ -275,7 +275,7 @@ def _expand(nodes: _Nodes, pending: _List, root: Scalar, form: _Affine, budget: 
     pending.push(root, UNIT, 1.0)
     while pending.length > 0:
         budget -= 1
-        check(budget > 0, _TOO_LARGE)
+        check(budget > 0, say.TOO_LARGE)
         operand, coefficient, weight = pending.pop()
         if nodes.kind(operand) == int(Kind.AFFINE) and nodes.coefficient(operand) >= 0:
             form.slopes.push(nodes.coefficient(operand), coefficient, weight)
@@ -390,12 +390,12 @@ def _accumulate(
             _add_diagonal(matrix, left, _times(table, outer, multiplier), weight * factor)
         elif product[0] == product[1]:
             budget -= left.slopes.length * (left.slopes.length + left.offsets.length)
-            check((budget > 0) & (left.slopes.length <= _MOST_DENSE), _TOO_LARGE)
+            check((budget > 0) & (left.slopes.length <= _MOST_DENSE), say.TOO_LARGE)
             _add_half(matrix, left, left, _times(table, outer, multiplier), 2 * weight * factor, product[3])
         else:
             budget = _expand(nodes, pending, product[1], right, budget)
             budget -= (left.slopes.length + left.offsets.length) * (right.slopes.length + right.offsets.length)
-            check(budget > 0, _TOO_LARGE)
+            check(budget > 0, say.TOO_LARGE)
             _add_half(matrix, left, right, outer, weight, product[3])
             _add_half(matrix, right, left, outer, weight, product[3])
 

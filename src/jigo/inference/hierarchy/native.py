@@ -13,6 +13,7 @@ from jigo.compiler.ir.nodes import VOID, Foreign
 from jigo.compiler.kernels.values import lift
 from jigo.compiler.pipeline import Native, compile_cached, once
 from jigo.compiler.runtime.context import Context
+from jigo.messages import hierarchy as say
 
 Ints = NDArray[np.int64]
 Reals = NDArray[np.float64]
@@ -77,7 +78,7 @@ def number_of(table: Buffer, a: Scalar, b: Scalar, c: Scalar, d: Scalar) -> Scal
             return slots[slot] - 1
         slot = (slot + 1) & (2 * capacity - 1)
     count = table[_COUNT]
-    check(count < capacity, "A table is full.", status=Status.LIMIT)
+    check(count < capacity, say.TOO_LARGE, status=Status.LIMIT)
     new = table.view(KEY_WIDTH * (count + 1))
     new[0], new[1], new[2], new[3] = a, b, c, d
     table[_COUNT], slots[slot] = count + 1, count + 1

@@ -33,6 +33,7 @@ _NEGLIGIBLE_NANOSECONDS = 2000.0
 _GAIN_BY_INTEGRATING = {True: 8.0, False: 4.0}  # with the locations, and without them
 _GAIN_BY_STANDARDISING = 1.1  # the sampler's own metric does nearly as much for the locations
 _GAIN_BY_COUPLING, _MOST_COUPLING = 20.0, 3.0
+_TOLERATED = 8.0  # times the simplest transform's cost, beyond which the program is better sampled as written
 _LAST_RESORT = 200.0  # times the simplest transform's cost: what a prior's own coupling is worth in a funnel
 _LONGEST_SQUARE = 40  # coordinates; see `Separation`
 
@@ -130,13 +131,16 @@ def _structures(
         cost /= (
             _GAIN_BY_INTEGRATING[plan.with_locations] if structure.is_normal.mean() > 0.5 else _GAIN_BY_STANDARDISING
         )
-        waiting.append((cost / _gain(structure.coupling), structure))
+        if (score := cost / _gain(structure.coupling)) > _TOLERATED * simplest:
+            continue
+        waiting.append((score, structure))
         # The next plan would keep the coupling if it only leaves out the locations.
-        if (cost if plan is whole else waiting[-1][0]) <= simplest or (plan is own and not structure.coupling):
+        if (cost if plan is whole else score) <= simplest or (plan is own and not structure.coupling):
             yield from _cheapest_first(waiting)
     yield from _cheapest_first(waiting)
     # Last, for a field whose factor fills in, even the prior's entries are left out.
-    if structure := structure_of(_Plan(False, Separation(Treatment(0), np.arange(count), _LONGEST_SQUARE))):
+    structure = structure_of(_Plan(False, Separation(Treatment(0), np.arange(count), _LONGEST_SQUARE)))
+    if structure and structure.nanoseconds < _TOLERATED * simplest:
         yield structure
 
 

@@ -59,6 +59,7 @@ from jigo.lowering import storage
 from jigo.lowering.entry import Entry
 from jigo.lowering.slots import Slot
 from jigo.lowering.table import Constants, Table
+from jigo.messages import hierarchy as say
 from jigo.messages.errors import LimitError
 from jigo.model.cost import gradient_nanoseconds
 from jigo.syntax import tree
@@ -207,7 +208,7 @@ def _plain(tape: Buffer, x: Scalar) -> Scalar:
 @routine(returns=REAL)
 def _append(tape: Buffer, value: Scalar, operation: Scalar, a: Scalar, b: Scalar, c: Scalar) -> Scalar:
     count = to_int(tape[_COUNT])
-    check(tape[_COUNT] < tape[_CAPACITY], "The tape is full.", status=Status.LIMIT)
+    check(tape[_COUNT] < tape[_CAPACITY], say.TOO_LARGE, status=Status.LIMIT)
     node = tape.view(_HEADER + WIDTH * count)
     node[0], node[1], node[2], node[3] = from_bits(operation), a, b, c
     _values(tape)[count], tape[_COUNT] = value, tape[_COUNT] + 1
@@ -416,7 +417,7 @@ class _Body:
         if op.kind == "call":
             op.args, op.attr = (*op.args, tape.pointer), self.rewriter.routine(op.attr)
         elif op.kind == "foreign" and op.attr.writes:
-            check(False, "A library routine cannot be recorded.", status=Status.FAULT)
+            check(False, say.NOT_RECORDABLE, status=Status.FAULT)
         elif op.kind in PURE and op.kind != "select":
             if op.kind in _ORDERINGS | _EQUALITIES:
                 self.compared[op] = op.args

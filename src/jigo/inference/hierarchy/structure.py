@@ -22,6 +22,7 @@ _PER_NODE = 6.0  # nanoseconds for a coefficient and its derivative, on one core
 _PER_TRIPLE = 0.7  # and for one of the triples of `sparse.py`, if most of them are in runs
 _STEPS_PER_NODE, _FEWEST_STEPS = 40, 50_000_000  # the work that expanding may take, against the length of the tape
 _LEAST_CAPACITY, _GROWTH, _MOST_CAPACITY = 2**9, 4, 2**25
+_BASE_UPDATES, _UPDATES_EACH = 3_000_000, 100  # in all and for each coordinate: listing one takes about 100 bytes
 _MOST_POSTPONED = 32  # coordinates that are not normal, and are eliminated last so that the others integrate out
 
 
@@ -133,7 +134,7 @@ class Analysis:
         if _PER_TRIPLE * len(entries.rows) > budget(coupling):
             return None
         postponed = entries.approximate & (entries.approximate.sum() <= min(_MOST_POSTPONED, expansion.size // 2))
-        most_updates = int(budget(coupling) / _PER_TRIPLE)
+        most_updates = int(min(budget(coupling) / _PER_TRIPLE, _BASE_UPDATES + _UPDATES_EACH * expansion.size))
         pattern = eliminate(expansion.size, entries.columns, entries.rows, postponed, most_updates)
         if pattern is None:
             return None

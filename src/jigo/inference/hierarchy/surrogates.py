@@ -34,7 +34,7 @@ def _multi_normal(
 
 
 MULTI_NORMALS: dict[str, Callable[..., Scalar]] = {
-    "multi_normal_lpdf": partial(_multi_normal, lambda matrix: invert_lower(cholesky(matrix, "A covariance")), True),
+    "multi_normal_lpdf": partial(_multi_normal, lambda matrix: invert_lower(cholesky(matrix)), True),
     "multi_normal_cholesky_lpdf": partial(_multi_normal, invert_lower, True),
     "multi_normal_prec_lpdf": partial(_multi_normal, lambda matrix: matrix, False),
 }

@@ -6,7 +6,7 @@ m(θ). The sampler moves θ and z, where x = m(θ) + U'⁻¹ D^(-1/2) z, so that
 
 Where x is exactly normal, z is standard normal and independent of θ. It is then held at a fixed value, which gives the
 marginal density of the rest, and is drawn afterwards. That alone relies on A being right, so it is checked twice: at
-every evaluation the gradient for z must be -z, and at every draw, and just beyond them, the density must fall by z² / 2.
+every evaluation the gradient for z must be -z, and at the draws and just beyond them the density must fall by z² / 2.
 """
 
 from __future__ import annotations
