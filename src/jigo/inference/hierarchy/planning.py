@@ -15,7 +15,7 @@ from jigo.inference.hierarchy.recording import Recording, record
 from jigo.inference.hierarchy.selection import choose
 from jigo.inference.hierarchy.structure import Analysis, Structure
 from jigo.inference.hierarchy.tape import Operation, is_reference, node_of
-from jigo.inference.hierarchy.transform import Conditioning, Model
+from jigo.inference.hierarchy.transform import Conditioning, Hierarchy
 from jigo.inference.starts import initial_points
 from jigo.messages import hierarchy as say
 from jigo.messages.errors import EvaluationError, LimitError
@@ -62,7 +62,7 @@ def find_transform(density: Density, points: Reals) -> Conditioning | None:
         nanoseconds = gradient_nanoseconds(density)
         for structure in _structures(density, verdicts, recording, variables):
             residuals = structure.sites.residuals(neutral) if len(structure.sites.nodes) else np.zeros(0, bool)
-            unfitted = Conditioning(Model(density, structure, nanoseconds, residuals, fallback), integrates=True)
+            unfitted = Conditioning(Hierarchy(density, structure, nanoseconds, residuals, fallback), integrates=True)
             for transform in dict.fromkeys([unfitted.started(neutral), unfitted]):
                 if transform.is_valid_at(points):
                     return transform

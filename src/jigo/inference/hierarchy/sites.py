@@ -12,7 +12,8 @@ from functools import cached_property
 
 import numpy as np
 
-from jigo.inference.hierarchy.expansion import ONE, UNIT, Expansion, Kind, Products, Remainder, Treatment
+from jigo.inference.hierarchy.expansion import Expansion, Products, Remainder, Treatment
+from jigo.inference.hierarchy.linearity import ONE, UNIT, Kind
 from jigo.inference.hierarchy.native import Flags, Ints, Reals
 from jigo.inference.hierarchy.tape import (
     WIDTH,

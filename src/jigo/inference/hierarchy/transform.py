@@ -52,7 +52,7 @@ class NotGaussianError(Exception):
         self.fallback = fallback
 
 
-class Model(NamedTuple):
+class Hierarchy(NamedTuple):
     """What all the refits of one transform share."""
 
     density: Density
@@ -65,11 +65,11 @@ class Model(NamedTuple):
 class Conditioning:
     """The sampler's `Transform` for one structure. It is immutable, and safe to share by threads."""
 
-    def __init__(self, model: Model, integrates: bool, numbers: Reals | None = None) -> None:
+    def __init__(self, hierarchy: Hierarchy, integrates: bool, numbers: Reals | None = None) -> None:
         """`numbers` are those of A, if they have been fitted."""
-        self._model, self._density, self._structure = model, model.density, model.structure
-        density, structure = model.density, model.structure
-        self.nanoseconds, self.out_size = model.nanoseconds + structure.nanoseconds, len(density.weights) + 1
+        self._hierarchy, self._density, self._structure = hierarchy, hierarchy.density, hierarchy.structure
+        density, structure = hierarchy.density, hierarchy.structure
+        self.nanoseconds, self.out_size = hierarchy.nanoseconds + structure.nanoseconds, len(density.weights) + 1
         self._is_integrated = structure.is_normal & integrates
         is_hyper = np.ones(density.dim, bool)
         is_hyper[structure.positions] = False
@@ -96,8 +96,8 @@ class Conditioning:
     def simpler(self) -> Conditioning | None:
         """A transform that assumes less, or None for the program's own coordinates."""
         if self._structure.is_bounded:
-            return self._model.fallback()
-        return Conditioning(self._model, False, self._layout.numbers) if self._is_integrated.any() else None
+            return self._hierarchy.fallback()
+        return Conditioning(self._hierarchy, False, self._layout.numbers) if self._is_integrated.any() else None
 
     def refitted(self, points: Reals) -> Conditioning:
         """A transform whose approximations are fitted to these rows of the sampler's coordinates."""
@@ -107,7 +107,7 @@ class Conditioning:
         count = min(structure.sites.draws_needed, len(points))
         points = points[np.linspace(0, len(points) - 1, count).round().astype(int)]
         drawn, _, _ = self._to_program(points, np.random.default_rng(0), checked=False)
-        new = self._with(structure.numbers(drawn, self._model.residuals))
+        new = self._with(structure.numbers(drawn, self._hierarchy.residuals))
         return new if np.isfinite(new.from_unconstrained(drawn)).all() else self
 
     def started(self, point: Reals) -> Conditioning:
@@ -116,7 +116,7 @@ class Conditioning:
         The mode is found by Newton's method with a line search. The residuals keep their unit scale, since the
         hyperparameters are yet to be learnt.
         """
-        structure, residuals, transform = self._structure, self._model.residuals, self
+        structure, residuals, transform = self._structure, self._hierarchy.residuals, self
         if residuals.all() or structure.is_bounded:
             return self
         point, height = self._mode(point), -np.inf
@@ -141,7 +141,7 @@ class Conditioning:
         return self._to_program(centred[None], None, checked=False)[0][0]
 
     def _with(self, numbers: Reals) -> Conditioning:
-        return Conditioning(self._model, bool(self._is_integrated.any()), numbers)
+        return Conditioning(self._hierarchy, bool(self._is_integrated.any()), numbers)
 
     def is_valid_at(self, points: Reals) -> bool:
         """Whether the density exists, in the form that was integrated out, at each row's hyperparameters.
