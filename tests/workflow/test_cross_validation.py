@@ -186,3 +186,11 @@ def test_censored_values_count(spelling):
     result, law = censored(*spelling, 1.5).waic(), stats.weibull_min(1.5, scale=3)
     assert result.count == 120 and result.elpd == pytest.approx(law.logpdf(SEEN).sum() + COUNT * law.logsf(3))
     assert result.scores.units.doubt is None
+
+
+@pytest.mark.parametrize("model", ["for (n in 1:N) add_lp(y[n], m);", "y ~ own(m);"])
+def test_units_are_found_through_functions(model):
+    code = """functions { void add_lp(real v, real m) { v ~ normal(m, 1); }
+      real own_lpdf(vector v, real m) { return normal_lpdf(v | m, 1); } }
+    data { int N; vector[N] y; } parameters { real m; } model { %s }"""
+    assert at(code % model, {"y": Y}, 9, m=0.5).waic().pointwise == pytest.approx(stats.norm(0.5).logpdf(Y))

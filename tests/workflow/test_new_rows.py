@@ -253,7 +253,9 @@ def test_a_state_space_model_continues_from_its_last_state(declared, model, stat
 def test_a_trend_keeps_its_centre_and_takes_its_predictors():
     code = REGRESSION % ("", "", "for (n in 1:N) y[n] ~ normal(b * (n - N / 2.0) + x[n], 0.1);")
     fit = at(code, {"x": X, "y": Y}, b=2.0)
-    assert is_normal(fit.forecast(2, {"x": [1, 3]}).draws()[..., 1], 2 * (16 - 7) + 3, 0.1)
+    forecast = fit.forecast(2, {"x": [1, 3]})
+    assert is_normal(forecast.draws()[..., 1], 2 * (16 - 7) + 3, 0.1)
+    assert forecast.draws("sum(y)") == pytest.approx(forecast.draws().sum(axis=-1))
     with pytest.raises(DataError, match="needs 'x' for each of the 2 steps"):
         fit.forecast(2)
     with pytest.raises(DataError, match="3 rows"):

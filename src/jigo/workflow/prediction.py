@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import functools
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
+from jigo.data import Data
 from jigo.inference.chains import stream
 from jigo.inference.outputs import require_room
 from jigo.lowering.simulation.descriptions import Chances
@@ -19,6 +21,7 @@ from jigo.messages import prediction as words
 from jigo.messages import simulation as say
 from jigo.messages.errors import NoAnswerError
 from jigo.model.batches import Batch
+from jigo.model.compiled import CompiledModel
 from jigo.model.data_checks import as_size
 from jigo.model.density import Density
 from jigo.posterior import GENERATED, Posterior, Variable
@@ -170,4 +173,21 @@ def predict(
         notes.append(words.UNCENSORED)
     failed = say.PREDICTION_FAILED(failures=found.failures, draws=chains * draws, cause=found.cause)
     details = {"notes": notes, "drawn": drawn}
-    return Posterior(method, variables, values, warnings=[failed] if found.failures else [], details=details)
+    result = Posterior(method, variables, values, warnings=[failed] if found.failures else [], details=details)
+    result.find_density = functools.cache(functools.partial(_declaring, variables))
+    return result
+
+
+def _declaring(variables: list[Variable]) -> Density:
+    """A program that only declares the predicted outcomes, so that Stan expressions such as `sum(y)` can name them."""
+    lines = []
+    for variable in variables:
+        shape = list(variable.shape)
+        if not shape:
+            kind = "int" if variable.integer else "real"
+        elif variable.integer or len(shape) > 2:
+            kind = f"array{shape} {'int' if variable.integer else 'real'}"
+        else:
+            kind = f"{'vector' if len(shape) == 1 else 'matrix'}{shape}"
+        lines.append(f"{kind} {variable.name};")
+    return CompiledModel(f"generated quantities {{ {' '.join(lines)} }}").bind(Data())

@@ -12,6 +12,7 @@ from jigo.graph.sums import family_of
 from jigo.graph.usage import usage
 from jigo.library.distributions.table import FAMILIES
 from jigo.lowering.simulation.censoring import find_censoring, returned_calls, tail_side
+from jigo.lowering.simulation.elements import is_vectorised
 from jigo.lowering.slots import slots
 from jigo.messages import simulation as say
 from jigo.messages.errors import NoAnswerError
@@ -97,7 +98,9 @@ class Outcomes:
         return {variable for variable in read - self.data if variable.type.ndim}
 
     def call_of(self, term: Term) -> tree.Call | None:
-        """The term's one density, or the log probability of its tail."""
+        """The term's one density, or the log probability of its tail; or the vectorised one that a user's returns."""
+        if term.is_plain and term.density and len(inner := returned_calls(term.density)) == 1:
+            return inner[0] if is_vectorised(inner[0]) and not tail_side(inner[0]) else term.density
         return self.tails[term].call if term in self.tails else term.density
 
     def are_same(self, term: Term, first: Sequence[tree.Expression], second: Sequence[tree.Expression]) -> bool:

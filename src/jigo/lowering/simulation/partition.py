@@ -56,6 +56,8 @@ class Partition:
             return False
         partners = [verdict.partner for verdict in self.outcomes.roles.verdicts]
         is_tied = (term.control.data | term.argument_reach.data) & self.outcomes.data or term.control.parameters
+        if term.calls and term.variate and term.variate.type.is_scalar and term.loops:
+            return False  # the caller reads the cell, before the term begins
         is_copied = any(one.origin in ("local", "loop") for one in self.outcomes.touched(term.statement))
         return not (is_tied or is_copied or term in partners)
 

@@ -41,6 +41,7 @@ class ByUnit(Entry):
     """A unit is a pass of one of the partition's loops, an element of a vectorised term, or else a whole term."""
 
     checks_arguments = False
+    returned: tree.Call | None = None  # the vectorised density that the user's density being run returns
 
     def start(self, partition: Partition) -> None:
         self.partition, self.count = partition, Cell(0)
@@ -109,7 +110,20 @@ class ByUnit(Entry):
         if (call := self.partition.outcomes.call_of(term)) is None:
             values = self.evaluate(term.statement.value)  # type: ignore[union-attr]
             self._each(term, values.shape[0], lambda index: real(values[index]))
-            return
+        elif term.density and term.density is not call:
+            self.returned = call
+            self.evaluate(term.density)
+            self.returned = None
+        else:
+            self._split_call(term, call)
+
+    def evaluate(self, node: tree.Expression) -> Scalar | Tensor:
+        if node is not self.returned or self.returned is None:
+            return super().evaluate(node)
+        self._split_call(self.term, self.returned)
+        return real(0.0)
+
+    def _split_call(self, term: Term, call: tree.Call) -> None:
         elements = Elements(call, [self.evaluate(argument) for argument in call.arguments])
         cut = term.truncation
         low, high = evaluate_limits(self, call, written_limits(term))
