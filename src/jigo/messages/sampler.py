@@ -117,7 +117,7 @@ NO_EVIDENCE_IN_DOUBT = Text(
 )
 UNSAMPLED_MODES = Text(
     'A search finds {count} separate modes. Fit with method="nuts" and no inits, which weighs them.',
-    '探索により離れた峰が {count} 個見つかりました。inits を与えずに method="nuts" で推定すると、峰の重みを求められます。',
+    '探索により離れた峰が {count} 個見つかりました。inits を与えずに method="nuts" で推定してください。',
 )
 INITS_COUNT = Text(
     "inits has {count} entries, but there are {chains} chains: give one for each.",

@@ -33,7 +33,7 @@ def assess(points: np.ndarray, statistics: np.ndarray, most_depth: int) -> Asses
         energy = LEAST_ENERGY_FRACTION / energy_fraction(statistics[..., Statistic.ENERGY]).min()
         shortfall = max(_mixing_shortfall(points), energy)
     divergences = int(np.count_nonzero(statistics[..., Statistic.DIVERGENT]))
-    return Assessment(divergences, 100 * saturated > MOST_SATURATED_PERCENT, shortfall)
+    return Assessment(divergences, bool(100 * saturated > MOST_SATURATED_PERCENT), shortfall)
 
 
 def _mixing_shortfall(points: np.ndarray) -> float:

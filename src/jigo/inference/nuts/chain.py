@@ -81,7 +81,7 @@ class Tails(NamedTuple):
 
     centre: np.ndarray
     directions: np.ndarray
-    reaches: np.ndarray  # the logarithm of the largest factor that a move along each may apply
+    reaches: np.ndarray  # for each, how far moves may go forwards and backwards
 
 
 @dataclass(frozen=True, eq=False)

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from enum import IntEnum
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
-from jigo.compiler.dsl import Buffer, Scalar
+from jigo.compiler.dsl import Buffer, Integer
 
 LANES = 8  # vectors are padded with zeros to a multiple of this, so that their loops have no remainder
 ROWS = 4  # matrices are padded with zero rows to a multiple of this, and read that many rows at a time
@@ -14,8 +14,10 @@ MOST_WARPS = 48  # coordinates with a warp
 HISTORY = 8  # the pairs that L-BFGS remembers
 SPARE_NORMALS = 256  # small models draw their momenta in batches, to fill the SIMD lanes
 
+Size = TypeVar("Size", int, Integer)
 
-def padded(size: Scalar, multiple: int = LANES) -> Scalar:
+
+def padded(size: Size, multiple: int = LANES) -> Size:
     return (size + multiple - 1) & -multiple
 
 
@@ -108,10 +110,10 @@ class Value(IntEnum):
 class Workspace:
     """Named parts of a chain's memory. On the host, only their `start` and `size` are of use."""
 
-    def __init__(self, memory: Buffer, dim: Scalar) -> None:
+    def __init__(self, memory: Buffer, dim: Integer) -> None:
         self.memory, self.dim = memory, dim
         self.width = width = padded(dim)
-        self.end: Scalar = 0
+        self.end: Integer = 0
         self.header = self._take(int(Header.SIZE))
         self.level_weights = self._take(padded(MOST_DEPTH + 2))
         self.warp_slopes, self.warp_shifts, self.warp_saved = (self._take(MOST_WARPS) for _ in range(3))
@@ -122,11 +124,11 @@ class Workspace:
         self.extra, self.coefficients = self._take(width), self._take(width + LANES)
         self.stride = 5 * width + LANES
 
-    def _take(self, size: Scalar) -> Buffer:
+    def _take(self, size: Integer) -> Buffer:
         start, self.end = self.end, self.end + size
         return self.memory.view(start, size)
 
-    def state(self, index: Scalar) -> State:
+    def state(self, index: Integer) -> State:
         start = self.end + index * self.stride
         vectors = [self.memory.view(start + k * self.width, self.width) for k in range(5)]
         return State._make([*vectors, self.memory.view(start + 5 * self.width, LANES)])

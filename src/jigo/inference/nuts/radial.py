@@ -15,13 +15,20 @@ from jigo.inference.nuts.vectors import copy, dot
 
 @kernel
 def radial_move(space: Workspace, table: Buffer, totals: Buffer, current: Scalar) -> Scalar:
-    """Propose t' = t e^u with u uniform and symmetric, whose Jacobian is e^u. Gives the state that results."""
+    """Propose t' = t e^u with u uniform and symmetric, whose Jacobian is e^u. Gives the state that results.
+
+    Moves stay within the range that was probed, since further out a solver may take very long.
+    """
     tail = int(random_uniform() * table[Table.TAILS])
     direction = table.follow(Table.TAIL_DIRECTIONS, REAL).view(tail * space.width, space.width)
-    log_factor = table.follow(Table.TAIL_REACHES, REAL)[tail] * (2 * random_uniform() - 1)
     here, proposal = space.state(current), select(current == 0, 3, 0)  # states 1 and 2 are the halving's
     distance = dot(direction, here.position) + dot(direction, space.offset)
-    copy(here.momentum, direction)
-    leapfrog(space.memory, table, totals, current, proposal, 0.0, distance * (exp(log_factor) - 1))
-    log_ratio = space.state(proposal).values[Value.LOG_DENSITY] - here.values[Value.LOG_DENSITY] + log_factor
-    return select(log(random_uniform()) < log_ratio, proposal, current)
+    reach = table.follow(Table.TAIL_REACHES, REAL)[2 * tail + select(distance > 0, 0, 1)]
+    log_factor = log(reach) * (2 * random_uniform() - 1)  # so one move can go from the core to the furthest point
+    factor, result = exp(log_factor), current
+    if abs(distance) < reach and abs(distance) * factor < reach:
+        copy(here.momentum, direction)
+        leapfrog(space.memory, table, totals, current, proposal, 0.0, distance * (factor - 1))
+        log_ratio = space.state(proposal).values[Value.LOG_DENSITY] - here.values[Value.LOG_DENSITY] + log_factor
+        result = select(log(random_uniform()) < log_ratio, proposal, current)
+    return result

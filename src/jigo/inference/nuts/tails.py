@@ -34,15 +34,15 @@ def with_tails(ensemble: Ensemble, geometry: Geometry, points: np.ndarray) -> Ge
     steps = _SIDES * metric.colour(directions)
     paths = centre + _RADII[:, None] * steps.reshape(-1, 1, len(centre))
     falls = ensemble.along(geometry, paths, height + _LEAST_HEIGHTS[-1] + 3) - height
-    excess = (falls - _LEAST_HEIGHTS).reshape(2, len(directions), -1).max(0)
+    by_side = (falls - _LEAST_HEIGHTS).reshape(2, len(directions), -1)
+    excess = by_side.max(0)
     chosen = list[int]()
     for k in np.argsort(-excess.max(1))[: min((excess > 0).any(1).sum(), constants.MOST_TAILS)]:
         if not chosen or abs(directions[chosen] @ directions[k]).max() < 0.9:
             chosen.append(k)
     if not (chosen and np.isfinite(height)):
         return geometry
-    # One move must be able to go from the core to the furthest radius that matters.
-    reaches = np.log(1.5 * np.where(excess[chosen] > 0, _RADII, 0).max(1))
+    reaches = np.ascontiguousarray(np.where(by_side[:, chosen] > 0, 2 * _RADII, _RADII[0] / 2).max(2).T)
     return replace(geometry, tails=Tails(centre, directions[chosen], reaches))
 
 
