@@ -31,7 +31,7 @@ _STEP_NANOSECONDS = 10.0  # what the sampler itself spends on a coordinate in ea
 _DIAGONAL_NANOSECONDS = 8.0  # and what the simplest transform spends on it
 _NEGLIGIBLE_NANOSECONDS = 2000.0
 _GAIN_BY_INTEGRATING = {True: 8.0, False: 4.0}  # with the locations, and without them
-_GAIN_BY_STANDARDISING = 1.1  # the sampler's own metric does nearly as much for the locations
+_GAIN_BY_STANDARDISING = {True: 1.3, False: 1.1}  # the sampler's own metric does nearly as much for the locations
 _GAIN_BY_COUPLING, _MOST_COUPLING = 20.0, 3.0
 _TOLERATED = 8.0  # times the simplest transform's cost, beyond which the program is better sampled as written
 _LAST_RESORT = 200.0  # times the simplest transform's cost: what a prior's own coupling is worth in a funnel
@@ -128,9 +128,8 @@ def _structures(
         cost = (
             program + structure.nanoseconds + _STEP_NANOSECONDS * (density.dim - np.count_nonzero(structure.is_normal))
         )
-        cost /= (
-            _GAIN_BY_INTEGRATING[plan.with_locations] if structure.is_normal.mean() > 0.5 else _GAIN_BY_STANDARDISING
-        )
+        gains = _GAIN_BY_INTEGRATING if structure.is_normal.mean() > 0.5 else _GAIN_BY_STANDARDISING
+        cost /= gains[plan.with_locations]
         if (score := cost / _gain(structure.coupling)) > _TOLERATED * simplest:
             continue
         waiting.append((score, structure))

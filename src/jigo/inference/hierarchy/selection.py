@@ -90,16 +90,17 @@ def choose(nodes: Ints, priors: Ints, candidates: Sequence[Candidate]) -> tuple[
     _find_meetings(nodes, len(nodes), variables, ancestors(nodes, priors).astype(np.int64), table)
     meetings = [(kind, first, second) for kind, first, second, _ in keys_of(table).tolist()]
     latents = _union(bit for bit in by_bit if by_bit[bit].is_latent)
-    # A product such as x * f(x) scales nothing: it is one more function of x.
-    products = [
-        (first, second)
-        for kind, first, second in meetings
-        if kind != _Meeting.ARGUMENT and not first & second & latents
-    ]
-    scalings = [pair for pair in products if (_Meeting.SCALING, *pair) in meetings]
-    arguments = [(first, second) for kind, first, second in meetings if kind == _Meeting.ARGUMENT]
+    scalings = [(first, second) for kind, first, second in meetings if kind == _Meeting.SCALING]
+    latents = _unscaling(latents, [(first, second) for first, second in scalings if not first & second & latents])
 
-    latents = _unscaling(latents, scalings)
+    products, arguments = [], []
+    for kind, first, second in meetings:
+        if kind == _Meeting.ARGUMENT:
+            arguments.append((first, second))
+        elif second & latents and first & latents:  # as in x * f(x), or a residual over a scale with latents of its own
+            arguments.append((first, 0))
+        else:
+            products.append((first, second))
     beside = [(linear, nonlinear) for linear, nonlinear in arguments if linear & latents and not nonlinear & latents]
     excluded = _union(second for first, second in products if first & latents)
     excluded |= latents | _union(nonlinear for _, nonlinear in beside)
