@@ -6,13 +6,15 @@ import json
 import sys
 from argparse import Namespace
 from pathlib import Path
+from typing import NamedTuple
 
 from jigo.cmdstan.console import SIGNATURE, Parser, guarded
+from jigo.compiler.runtime.store import keep, recall
 from jigo.messages import cmdstan as say
 from jigo.messages.errors import JigoError, ProgramError, StorageError, UnsupportedError
 from jigo.stan_version import STAN_VERSION
 from jigo.syntax import tree
-from jigo.syntax.files import read_source
+from jigo.syntax.files import find_include, read_source
 from jigo.syntax.parser import parse
 
 VERSION = f"stanc3 v{'.'.join(map(str, STAN_VERSION))} ({SIGNATURE})"
@@ -49,31 +51,49 @@ def options(words: list[str]) -> Namespace:
     return chosen
 
 
-def checked(chosen: Namespace) -> tree.Program:
-    """The program's typed tree. Its faults are headed as stanc heads them, which is what clients look for."""
-    from jigo.typecheck import check
+class Checked(NamedTuple):
+    """A valid program's files, the main one first, and what `--info` says of it."""
 
+    sources: tuple[tree.Source, ...]
+    info: dict[str, object]
+
+
+def checked(chosen: Namespace) -> Checked:
+    """The program's faults are headed as stanc heads them, which is what clients look for."""
     text = read_source(chosen.file)
     if chosen.file.endswith(".stanfunctions"):
         text = f"functions {{ {text}\n}}"
     # CmdStanR builds from a copy under a random name, and gives the true one only as the model's.
-    file = f"{chosen.name.strip(chr(39)).removesuffix('_model')}.stan" if chosen.name else Path(chosen.file).name
+    file = chosen.name.strip("'").removesuffix("_model") + ".stan" if chosen.name else Path(chosen.file).name
     heading = say.SYNTAX_ERROR
     try:
         program = parse(text, chosen.filename_in_msg or file, chosen.include_paths)
         heading = say.SEMANTIC_ERROR
-        if integers := [parameter for parameter in check(program).parameters if parameter.type.base == "int"]:
-            raise integers[0].span.error(say.INTEGER_PARAMETER)
-        return program
+        info = _cached_info(program)
     except JigoError as error:
         raise ProgramError(heading(message=error.message)) from None
+    included = [str(find_include(source.name, chosen.include_paths, program.span)) for source in program.sources[1:]]
+    return Checked(program.sources, info | {"included_files": included})
+
+
+def _cached_info(program: tree.Program) -> dict[str, object]:
+    """A client has a program checked up to five times for one build, and the checker's imports are most of each."""
+    key = json.dumps(["stanc --info", *(source.text for source in program.sources)])
+    if kept := recall(key):
+        return dict(kept[0])
+    from jigo.typecheck import check
+
+    if integers := [parameter for parameter in check(program).parameters if parameter.type.base == "int"]:
+        raise integers[0].span.error(say.INTEGER_PARAMETER)
+    keep(key, info := _info(program), b"")
+    return info
 
 
 def stanc(words: list[str]) -> int:
     chosen = options(words)
-    program = checked(chosen)
+    info = checked(chosen).info
     if chosen.info:
-        print(json.dumps(_info(program, chosen.include_paths), indent=2))
+        print(json.dumps(info, indent=2))
     elif chosen.auto_format or chosen.print_canonical:
         from jigo.cmdstan.formatting import formatted
 
@@ -101,9 +121,7 @@ def _print_exactly(text: str) -> None:
     print(text, end="")
 
 
-def _info(program: tree.Program, folders: list[Path]) -> dict[str, object]:
-    from jigo.syntax.files import find_include
-
+def _info(program: tree.Program) -> dict[str, object]:
     blocks = {"inputs": "data"} | {block: block for block in tree.BLOCKS[3:] if block != "model"}
     info: dict[str, object] = {
         key: {variable.name: _type(variable.declared) for variable in program.declarations(block) if variable.declared}
@@ -119,7 +137,6 @@ def _info(program: tree.Program, folders: list[Path]) -> dict[str, object]:
     return info | {
         "functions": sorted(name for name in called if not name.endswith(_DENSITY_SUFFIXES)),
         "distributions": sorted(name for name in called if name.endswith(_DENSITY_SUFFIXES)),
-        "included_files": [str(find_include(source.name, folders, program.span)) for source in program.sources[1:]],
     }
 
 
