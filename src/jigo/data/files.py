@@ -6,7 +6,7 @@ import json
 from pathlib import Path
 from typing import Any
 
-from jigo.data.text import as_utf8
+from jigo.decoding import as_utf8
 from jigo.messages import data as say
 from jigo.messages.errors import DataError, UsageError
 

@@ -6,7 +6,7 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
-from jigo.data.text import as_utf8
+from jigo.decoding import as_utf8
 from jigo.messages import syntax as say
 from jigo.messages.errors import LimitError, ProgramError
 from jigo.syntax.limits import MAX_CHARACTERS
