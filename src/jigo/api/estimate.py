@@ -14,8 +14,9 @@ from jigo.messages.errors import JigoError, LimitError, NoAnswerError
 from jigo.messages.text import translate
 
 if TYPE_CHECKING:
-    from jigo.api.fit import Fit
     from jigo.marginals import Interval
+    from jigo.model.density import Density
+    from jigo.posterior import Posterior
     from jigo.present.table import Table
 
 Value = float | np.ndarray
@@ -95,17 +96,26 @@ def _plain(values: np.ndarray) -> Value:
     return np.array(values) if np.ndim(values) else float(values)
 
 
-def estimate_for(fit: Fit, kind: str, stated: Mapping[int | str, str] | None) -> Estimate:
+def estimate_for(
+    density: Density,
+    posterior: Posterior,
+    optima: dict[str, Optimum],
+    kind: str,
+    stated: Mapping[int | str, str] | None,
+) -> Optimum:
+    """`optima` keeps those that were found with no stated roles."""
     if stated is not None:
-        return Estimate(estimate(kind, fit.density, fit.posterior, stated), fit.lang)
-    if kind not in fit.optima:
-        fit.optima[kind] = estimate(kind, fit.density, fit.posterior)
-    return Estimate(fit.optima[kind], fit.lang)
+        return estimate(kind, density, posterior, stated)
+    if kind not in optima:
+        optima[kind] = estimate(kind, density, posterior)
+    return optima[kind]
 
 
-def summary_points(fit: Fit) -> tuple[dict[str, Reader], list[str]]:
+def summary_points(
+    density: Density, posterior: Posterior, optima: dict[str, Optimum]
+) -> tuple[dict[str, Reader], list[str]]:
     """The summary's columns of estimates, and notes that say why one is empty."""
-    density, points, notes = fit.density, dict[str, Reader](), list[str]()
+    points, notes = dict[str, Reader](), list[str]()
     # A hierarchy has no MLE, and its joint mode says more about how it was written than about the posterior.
     is_wanted = density.dim and not density.has_integers and not density.model.roles().latents
     for kind in say.NAMES:
@@ -113,15 +123,15 @@ def summary_points(fit: Fit) -> tuple[dict[str, Reader], list[str]]:
         if not is_wanted:
             continue
         try:
-            if kind not in fit.optima and density.dim > _SUMMARY_DIMENSIONS:
+            if kind not in optima and density.dim > _SUMMARY_DIMENSIONS:
                 raise LimitError(say.TOO_MUCH_WORK)
-            optimum = fit.optima.get(kind) or estimate(kind, density, fit.posterior, budget=_SUMMARY_BUDGET)
+            optimum = optima.get(kind) or estimate(kind, density, posterior, budget=_SUMMARY_BUDGET)
         except LimitError:
             notes.append(say.LEFT_OUT(estimate=say.NAMES[kind], kind=kind))
         except JigoError as error:
             notes.append(error.message)
         else:
-            fit.optima[kind], points[kind] = optimum, _reader(optimum)
+            optima[kind], points[kind] = optimum, _reader(optimum)
             notes += optimum.warnings
     return points, notes
 

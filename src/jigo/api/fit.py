@@ -12,7 +12,11 @@ from jigo.messages.language import in_callers_language
 from jigo.messages.simulation import NOT_A_POSTERIOR
 
 if TYPE_CHECKING:
+    from concurrent.futures import Executor
+
     import numpy as np
+    import pandas as pd
+    import polars as pl
     from matplotlib.figure import Figure
 
     from jigo.api.assessing import Assessment
@@ -28,6 +32,7 @@ if TYPE_CHECKING:
     from jigo.present.priors import Audit
     from jigo.present.sensitivity import Sensitivity
     from jigo.present.table import Table
+    from jigo.workflow.many import Cluster
 
 
 class Fit:
@@ -117,7 +122,7 @@ class Fit:
         from jigo.api.estimate import summary_points
         from jigo.present.summary import Summary
 
-        points, notes = summary_points(self)
+        points, notes = summary_points(self.density, self.posterior, self.optima)
         return Summary(
             self.posterior,
             names or self._headline(),
@@ -138,16 +143,16 @@ class Fit:
     @in_callers_language
     def mle(self, *, roles: Mapping[int | str, str] | None = None) -> Estimate:
         """The maximum likelihood estimate, with standard errors and confidence intervals. No prior has a part in it."""
-        from jigo.api.estimate import estimate_for
+        from jigo.api.estimate import Estimate, estimate_for
 
-        return estimate_for(self, "mle", roles)
+        return Estimate(estimate_for(self.density, self.posterior, self.optima, "mle", roles), self.lang)
 
     @in_callers_language
     def map(self) -> Estimate:
         """The joint mode of the posterior on the declared scale, so with no Jacobian."""
-        from jigo.api.estimate import estimate_for
+        from jigo.api.estimate import Estimate, estimate_for
 
-        return estimate_for(self, "map", None)
+        return Estimate(estimate_for(self.density, self.posterior, self.optima, "map", None), self.lang)
 
     @in_callers_language
     def prob(self, condition: str) -> float:
@@ -162,29 +167,31 @@ class Fit:
         *,
         roles: Mapping[int | str, str] | None = None,
         refits: int | None = None,
-        executor: Any = None,
+        executor: Executor | Cluster | None = None,
         progress: bool | None = None,
         lang: str | None = None,
     ) -> Audit:
         """Every prior, implied ones too, with its level and its faults. Measuring those takes up to `refits` runs."""
         from jigo.api.priors import audit
 
-        return audit(self, roles, refits, executor, lang or self.lang, progress)
+        return audit(
+            self.density, self.posterior, self.model.name, roles, refits, executor, lang or self.lang, progress
+        )
 
     @in_callers_language
     def sensitivity(
         self,
         conclusion: str | None = None,
         *,
-        priors: Any = None,
-        sweep: Mapping[str, Any] | None = None,
+        priors: object = None,
+        sweep: Mapping[str, object] | None = None,
         variables: str | Sequence[str] = (),
         prob: float = 0.95,
         level: float = 0.95,
         how: str = "auto",
         refits: int | None = None,
         roles: Mapping[int | str, str] | None = None,
-        executor: Any = None,
+        executor: Executor | Cluster | None = None,
         progress: bool | None = None,
         lang: str | None = None,
     ) -> Sensitivity:
@@ -204,7 +211,17 @@ class Fit:
             "roles": roles,
             "progress": progress,
         }
-        return sensitivity(self, conclusion, priors, sweep, **given, executor=executor, lang=lang or self.lang)
+        return sensitivity(
+            self.density,
+            self.posterior,
+            self.model.name,
+            conclusion,
+            priors,
+            sweep,
+            **given,
+            executor=executor,
+            lang=lang or self.lang,
+        )
 
     @in_callers_language
     def plot(
@@ -268,7 +285,7 @@ class Fit:
         *,
         by: object = None,
         seed: int = 0,
-        executor: Any = None,
+        executor: Executor | Cluster | None = None,
         roles: Mapping[int | str, str] | None = None,
         progress: bool | None = None,
     ) -> Criterion:
@@ -280,7 +297,7 @@ class Fit:
         self,
         first: int | None = None,
         *,
-        executor: Any = None,
+        executor: Executor | Cluster | None = None,
         roles: Mapping[int | str, str] | None = None,
         progress: bool | None = None,
     ) -> Criterion:
@@ -442,17 +459,19 @@ class Fit:
         return self.summary().to_html()
 
     @in_callers_language
-    def to_polars(self, *names: str, long: bool = False) -> Any:
+    def to_polars(self, *names: str, long: bool = False) -> pl.DataFrame:
         """The draws, with a column for each element or, if `long`, with columns variable, element and value."""
         import polars as pl
 
         from jigo.posterior.exports import tidy_columns
 
         columns = tidy_columns(self.posterior, names, long=long)
-        return pl.DataFrame({key: one.tolist() if one.dtype == object else one for key, one in columns.items()})
+        return pl.DataFrame(
+            {name: values.tolist() if values.dtype == object else values for name, values in columns.items()}
+        )
 
     @in_callers_language
-    def to_pandas(self, *names: str, long: bool = False) -> Any:
+    def to_pandas(self, *names: str, long: bool = False) -> pd.DataFrame:
         """As `to_polars`."""
         import pandas as pd
 
@@ -496,7 +515,7 @@ class Derived(Fit):
 
     is_posterior = False
 
-    def _refuse(self, *arguments: Any, **options: Any) -> NoReturn:
+    def _refuse(self, *arguments: object, **options: object) -> NoReturn:
         raise NoAnswerError(NOT_A_POSTERIOR)
 
     mle = map = priors = sensitivity = report = save = loo = waic = kfold = lfo = log_evidence = _refuse

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import copy
+import functools
 import os
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import PurePath
@@ -10,15 +11,16 @@ from typing import TYPE_CHECKING, Any, NamedTuple, cast, overload
 
 from jigo.api import methods
 from jigo.api.fit import Fit
+from jigo.api.fitted import Roles
 from jigo.data import Data, gather
 from jigo.data.files import read_json
-from jigo.data.options import LARGEST_SEED as LARGEST_SEED
-from jigo.data.options import READING as READING
+from jigo.data.options import LARGEST_SEED, READING
 from jigo.data.spelling import listing
 from jigo.formula.header import Specification, specification_in
 from jigo.messages import model as say
-from jigo.messages.errors import UsageError
+from jigo.messages.errors import NoAnswerError, UsageError
 from jigo.messages.language import chosen_language, in_callers_language
+from jigo.messages.priors import GAP
 from jigo.model.compiled import CompiledModel
 from jigo.posterior.writing import File, as_path
 from jigo.present.progress import progress_bar
@@ -26,6 +28,8 @@ from jigo.syntax.files import read_source
 from jigo.syntax.parser import IncludePaths
 
 if TYPE_CHECKING:
+    from concurrent.futures import Executor
+
     from jigo.api.estimate import Estimate
     from jigo.api.many import Fits
     from jigo.api.prior import Prior
@@ -35,6 +39,7 @@ if TYPE_CHECKING:
     from jigo.present.calibration import Calibration
     from jigo.present.methods import Methods
     from jigo.present.structure import Check
+    from jigo.workflow.many import Cluster
 
 MOST_CHAINS = 4096
 
@@ -42,7 +47,7 @@ MOST_CHAINS = 4096
 class DataSets(NamedTuple):
     """Marks a list or a mapping as many data sets, and not the parts of one."""
 
-    sources: Any
+    sources: object
 
 
 class Model:
@@ -158,13 +163,13 @@ class Model:
         return (say.DEFAULT_PRIORS(name=name),) if remain else ()
 
     @in_callers_language
-    def read(self, data: Any = None, **reading: Any) -> Data:
+    def read(self, data: object = None, **reading: Any) -> Data:
         """The program's data variables from a mapping, a frame, a file, NAME=VALUE words, or a list of those."""
         model, data, reading = self._with_data(data, reading)
         return gather(model.compiled.declared, data, **reading)
 
     @in_callers_language
-    def check(self, data: Any = None, *, lang: str | None = None, **reading: Any) -> Check:
+    def check(self, data: object = None, *, lang: str | None = None, **reading: Any) -> Check:
         """Validate the data as `fit` would, and say what each line of the model is and how it will be fitted."""
         from jigo.api.checking import check_program, check_with_data
 
@@ -178,32 +183,60 @@ class Model:
         return self.compiled.integers.plain_code() if self.compiled.integers else self.code
 
     @in_callers_language
-    def bind(self, data: Any = None, *, seed: int | None = None, **reading: Any) -> Density:
+    def bind(self, data: object = None, *, seed: int | None = None, **reading: Any) -> Density:
         """The log density for this data. `seed` serves the random numbers of the transformed data block."""
         seed = None if seed is None else methods.whole_number("seed", seed, 0, LARGEST_SEED)
         model, data, reading = self._with_data(data, reading)
         return model.compiled.bind(model.read(data, **reading), seed)
 
     @in_callers_language
-    def with_priors(self, priors: Mapping[str | int, Any], *, roles: Mapping[int | str, str] | None = None) -> Model:
+    def with_priors(self, priors: Mapping[str | int, object], *, roles: Roles = None) -> Model:
         """The program with other priors, such as {"pi": "beta(5, 2)"}. Its `code` shows them, on the same lines."""
-        from jigo.api.priors import with_priors
+        from jigo.api.priors import swap_priors
 
-        model = with_priors(self, priors, roles)[0]
+        return self._from_sources(swap_priors(self.compiled, priors, roles, None).sources)
+
+    def _from_sources(self, sources: Sequence[tuple[str, str]]) -> Model:
+        if not sources:
+            return self
+        (name, code), *included = sources
+        model = Model(code=code, name=name, include_paths=dict(included))
         model.design = self.design
         return model
 
+    def _swap_priors(
+        self,
+        priors: object,
+        roles: Roles,
+        data: object,
+        reading: Mapping[str, Any],
+        method: str,
+        is_one_fit: bool,
+        seed: int | None,
+    ) -> tuple[Model, str]:
+        """The model that has these priors, and the method that they need."""
+        from jigo.api.priors import swap_priors
+
+        named = [str(key).partition("[")[0] for key in priors] if isinstance(priors, Mapping) else []
+        model = self if self._compiled else self._with_data(data, reading, uncentred=named)[0]
+        labelled = functools.partial(model.bind, data, seed=seed, **reading) if is_one_fit else None
+        sources, has_gap = swap_priors(model.compiled, priors, roles, labelled)
+        model = model._from_sources(sources)
+        if not has_gap:
+            return model, method
+        if method not in ("auto", "quadrature") or (is_one_fit and model.bind(data, seed=seed, **reading).dim > 2):
+            raise NoAnswerError(GAP)
+        return model, "quadrature"
+
     @in_callers_language
-    def mle(
-        self, data: Any = None, *, roles: Mapping[int | str, str] | None = None, lang: str | None = None, **reading: Any
-    ) -> Estimate:
+    def mle(self, data: object = None, *, roles: Roles = None, lang: str | None = None, **reading: Any) -> Estimate:
         """As `Fit.mle`, with no posterior."""
         from jigo.api.estimate import Estimate, estimate
 
         return Estimate(estimate("mle", self.bind(data, **reading), stated=roles), chosen_language(lang))
 
     @in_callers_language
-    def map(self, data: Any = None, *, lang: str | None = None, **reading: Any) -> Estimate:
+    def map(self, data: object = None, *, lang: str | None = None, **reading: Any) -> Estimate:
         """As `Fit.map`, with no posterior."""
         from jigo.api.estimate import Estimate, estimate
 
@@ -212,12 +245,12 @@ class Model:
     @in_callers_language
     def prior(
         self,
-        data: Any = None,
+        data: object = None,
         *,
         chains: int = 4,
         draws: int = 1000,
         seed: int | None = None,
-        roles: Mapping[int | str, str] | None = None,
+        roles: Roles = None,
         lang: str | None = None,
         **reading: Any,
     ) -> Prior:
@@ -228,19 +261,19 @@ class Model:
         return prior_of(model, data, chains, draws, seed, roles, chosen_language(lang), **reading)
 
     @in_callers_language
-    def fit_many(self, data_sets: Any, **options: Any) -> Fits:
+    def fit_many(self, data_sets: object, **options: Any) -> Fits:
         """A fit for each of a list of data sets, or of a mapping from names to them. It takes the options of `fit`."""
         return cast("Fits", self.fit(DataSets(data_sets), **options))
 
     @overload
-    def fit(self, data: Any = None, *, by: None = None, **options: Any) -> Fit: ...
+    def fit(self, data: object = None, *, by: None = None, **options: Any) -> Fit: ...
     @overload
-    def fit(self, data: Any = None, *, by: str, **options: Any) -> Fits: ...
+    def fit(self, data: object = None, *, by: str, **options: Any) -> Fits: ...
 
     @in_callers_language
     def fit(
         self,
-        data: Any = None,
+        data: object = None,
         *,
         method: str = "auto",
         chains: int = 4,
@@ -249,9 +282,9 @@ class Model:
         cores: int | None = None,
         progress: bool | None = None,
         lang: str | None = None,
-        priors: Mapping[str | int, Any] | None = None,
+        priors: Mapping[str | int, object] | None = None,
         by: str | None = None,
-        executor: Any = None,
+        executor: Executor | Cluster | None = None,
         preflight: Callable[[Density], object] | None = None,
         **options: Any,
     ) -> Fit | Fits:
@@ -263,29 +296,16 @@ class Model:
         first data set) before any method runs, and may raise to save the wait.
         """
         lang = chosen_language(lang)
+        model, is_one_fit = self, by is None and not isinstance(data, DataSets)
         if priors is not None:
-            from jigo.api.priors import fit_with_priors
-
-            given: dict[str, Any] = {
-                "chains": chains,
-                "draws": draws,
-                "seed": seed,
-                "cores": cores,
-                "progress": progress,
-                "lang": lang,
-            }
-            model = self
-            if self._compiled is None:
-                reading = {key: options[key] for key in READING if key in options}
-                named = [str(key).partition("[")[0] for key in priors] if isinstance(priors, Mapping) else []
-                model = self._with_data(data, reading, uncentred=named)[0]
-            return fit_with_priors(
-                model, priors, data, method, by=by, executor=executor, preflight=preflight, **given, **options
+            reading = {key: options[key] for key in READING if key in options}
+            model, method = self._swap_priors(
+                priors, options.pop("roles", None), data, reading, method, is_one_fit, seed
             )
         reading, names, options = _sort_options(method, options, _run_settings(chains, draws, seed, cores))
-        model, data, reading = self._with_data(data, reading)
+        model, data, reading = model._with_data(data, reading)
         seed = options["seed"]
-        if by is not None or isinstance(data, DataSets):
+        if not is_one_fit:
             from jigo.api.many import first_density, fit_each, read_each
             from jigo.api.saving import restore_draws
 
@@ -312,7 +332,7 @@ class Model:
     @in_callers_language
     def calibrate(
         self,
-        data: Any = None,
+        data: object = None,
         *names: str,
         simulations: int = 1000,
         method: str = "auto",
@@ -320,8 +340,8 @@ class Model:
         draws: int = 1000,
         seed: int | None = None,
         cores: int | None = None,
-        executor: Any = None,
-        roles: Mapping[int | str, str] | None = None,
+        executor: Executor | Cluster | None = None,
+        roles: Roles = None,
         progress: bool | None = None,
         lang: str | None = None,
         **options: Any,
@@ -342,7 +362,7 @@ class Model:
     @in_callers_language
     def methods(
         self,
-        data: Any = None,
+        data: object = None,
         *names: str,
         only: Sequence[str] | None = None,
         prob: float = 0.95,

@@ -2,25 +2,23 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable, Mapping, Sequence
+from typing import TYPE_CHECKING, NamedTuple
 
-from jigo.api.model import READING, DataSets, Model
 from jigo.data.options import whole_number
 from jigo.marginals.arguments import check_mass
-from jigo.messages import priors as say
 from jigo.messages import swaps as refusals
-from jigo.messages.errors import NoAnswerError, UsageError
+from jigo.messages.errors import UsageError
 from jigo.posterior.variables import Variable, resolve
 from jigo.present.progress import progress_bar
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor
 
-    from jigo.api.fit import Fit
     from jigo.marginals.closed import Closed
+    from jigo.model.compiled import CompiledModel
     from jigo.model.density import Density
-    from jigo.model.swap import Swap
+    from jigo.posterior import Posterior
     from jigo.present.priors import Audit
     from jigo.present.sensitivity import Sensitivity
     from jigo.workflow.many import Cluster
@@ -28,35 +26,24 @@ if TYPE_CHECKING:
 Stated = Mapping[int | str, str] | None
 
 
-def with_priors(model: Model, priors: object, stated: Stated) -> tuple[Model, tuple[Swap, ...]]:
+class Swapped(NamedTuple):
+    """The names and texts of a program's files with other priors; none if nothing changed."""
+
+    sources: Sequence[tuple[str, str]]
+    has_gap: bool = False  # whether a prior is zero between two ranges, which only quadrature can cross
+
+
+def swap_priors(model: CompiledModel, priors: object, stated: Stated, bind: Callable[[], Density] | None) -> Swapped:
+    """`bind` gives the data's labels, for a key such as `a[Osaka]`."""
+    from jigo.inference.outputs import variables
     from jigo.model.swap import rewrite
     from jigo.workflow.priors.scenario import read_swaps
 
-    compiled = model.compiled.joint
-    if not (swaps := read_swaps(compiled.program, compiled.roles(stated), priors)):
-        return model, ()
-    (name, code), *included = rewrite(compiled.graph, swaps).sources
-    return type(model)(code=code, name=name, include_paths=dict(included)), swaps
-
-
-def fit_with_priors(
-    model: Model, priors: object, data: object, method: str, roles: Stated = None, **options: Any
-) -> Any:
-    is_one_fit = not options["by"] and not isinstance(data, DataSets)
-    if is_one_fit and isinstance(priors, Mapping) and any("[" in str(key) for key in priors):
-        from jigo.inference.outputs import variables
-
-        priors = _numbered(priors, {variable.name: variable for variable in variables(_bound(model, data, options))})
-    model, swaps = with_priors(model, priors, roles)
-    if any(swap.choice.has_gap for swap in swaps):
-        if method not in ("auto", "quadrature") or (is_one_fit and _bound(model, data, options).dim > 2):
-            raise NoAnswerError(say.GAP)
-        method = "quadrature"
-    return model.fit(data, method=method, **options)
-
-
-def _bound(model: Model, data: object, options: Mapping[str, Any]) -> Density:
-    return model.bind(data, **{key: options[key] for key in ("seed", *READING) if key in options})
+    if bind and isinstance(priors, Mapping) and any("[" in str(key) for key in priors):
+        priors = _numbered(priors, {variable.name: variable for variable in variables(bind())})
+    if not (swaps := read_swaps(model.joint.program, model.joint.roles(stated), priors)):
+        return Swapped(())
+    return Swapped(rewrite(model.joint.graph, swaps).sources, any(swap.choice.has_gap for swap in swaps))
 
 
 def _numbered(priors: object, variables: Mapping[str, Variable]) -> object:
@@ -75,7 +62,9 @@ def _numbered(priors: object, variables: Mapping[str, Variable]) -> object:
 
 
 def audit(
-    fit: Fit,
+    density: Density,
+    posterior: Posterior,
+    title: str,
     stated: Stated,
     refits: int | None,
     executor: Executor | Cluster | None,
@@ -88,13 +77,15 @@ def audit(
 
     budget = DEFAULT_REFITS if refits is None else whole_number("refits", refits, 0)
     with progress_bar(progress, lang) as report:
-        study = Study(fit.density, fit.posterior, stated, executor, may_sample=budget > 0, progress=report)
+        study = Study(density, posterior, stated, executor, may_sample=budget > 0, progress=report)
         rows = audit.audit(study, budget)
-    return Audit(study, rows, fit.model.name, lang)
+    return Audit(study, rows, title, lang)
 
 
 def sensitivity(
-    fit: Fit,
+    density: Density,
+    posterior: Posterior,
+    title: str,
     conclusion: str | None,
     priors: object,
     sweep: Mapping[str, object] | None,
@@ -117,13 +108,13 @@ def sensitivity(
     prob, level = check_mass(prob), check_mass(level)
     refits = None if refits is None else whole_number("refits", refits, 0)
     for name in names:
-        fit.posterior.resolve(name)
-    priors = _numbered(priors, fit.posterior.variables)
+        posterior.resolve(name)
+    priors = _numbered(priors, posterior.variables)
     may_sample = refits != 0 and how != "reweight"
     with progress_bar(progress, lang) as report:
-        study = Study(fit.density, fit.posterior, roles, executor, may_sample, report)
+        study = Study(density, posterior, roles, executor, may_sample, report)
         analysis = Analysis(study, conclusion, priors, sweep, level=level, how=how, refits=refits)
-    return Sensitivity(analysis, names, prob, fit.model.name, lang)
+    return Sensitivity(analysis, names, prob, title, lang)
 
 
 def elicit(

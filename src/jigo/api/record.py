@@ -22,12 +22,14 @@ def versions() -> dict[str, str]:
     return {"jigo": __version__, "Python": platform.python_version(), **libraries, "platform": machine}
 
 
-def call(posterior: Posterior, title: str, stated: Specification | None) -> str:
+def call(posterior: Posterior, title: str, stated: Specification | None, data: Data) -> str:
     """Python that repeats the fit, for a model with this title and, if it has one, this formula."""
     chains, draws = posterior.shape
     given = {"method": posterior.method, "chains": chains, "draws": draws, "seed": posterior.seed}
     words = [f"{key}={value!r}" for key, value in given.items()]
     words += [f"{key}={text}" for key, text in posterior.details.get("options", {}).items()]
+    if data.dropped:
+        words.append("missing='drop'")
     source = repr(title)
     if stated and title == stated.formula:
         source = f"formula={stated.formula!r}, family={stated.family!r}"

@@ -293,7 +293,7 @@ class Report:
         facts += [(say.WRITTEN, datetime.date.today().isoformat())]
         yield from (
             Block("text", say.REPEAT),
-            Block("call", record.call(fit.posterior, fit.model.title, fit.model.specification)),
+            Block("call", record.call(fit.posterior, fit.model.title, fit.model.specification, fit.data)),
             Block("facts", more=facts),
         )
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import functools
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, NamedTuple, cast
+from typing import TYPE_CHECKING, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,17 +15,10 @@ from jigo.formula.header import Specification
 
 if TYPE_CHECKING:
     from jigo.formula.program import Program
+    from jigo.formula.reading import Reading, Sources
 
-Reading = Mapping[str, object]  # the options of `Model.read`
 # Numbers, or codes into labels.
 Column = tuple[NDArray[np.float64], None] | tuple[NDArray[np.int64], Labels]
-
-
-class Sources(NamedTuple):
-    """The arguments of `Model.read`."""
-
-    data: list[object]
-    reading: dict[str, object]
 
 
 @dataclass(frozen=True)

@@ -16,7 +16,6 @@ from jigo.data.sources import WORD, open_sources
 from jigo.data.spelling import fold, tidy
 from jigo.data.table import DataTable
 from jigo.formula.binding import bind_frame
-from jigo.formula.design import Reading, Sources
 from jigo.formula.families import Family, find_family
 from jigo.formula.frame import Frame, check_predictors, model_frame
 from jigo.formula.header import Specification
@@ -25,6 +24,15 @@ from jigo.formula.parsing import Formula, parse_formula
 from jigo.formula.rows import Rows
 from jigo.messages import formula as say
 from jigo.messages.errors import DataError, UsageError
+
+Reading = Mapping[str, object]  # the options of `Model.read`
+
+
+class Sources(NamedTuple):
+    """The arguments of `Model.read`."""
+
+    data: list[object]
+    reading: dict[str, object]
 
 
 class Read(NamedTuple):
