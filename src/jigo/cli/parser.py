@@ -53,7 +53,7 @@ class _Formatter(argparse.RawDescriptionHelpFormatter):
 
 class Parser(argparse.ArgumentParser):
     def __init__(self, prog: str, description: str | None = None, **inherited: Any) -> None:
-        settings = {"epilog": say.EXIT_CODES, "formatter_class": _Formatter, "allow_abbrev": False}
+        settings: dict[str, Any] = {"epilog": say.EXIT_CODES, "formatter_class": _Formatter, "allow_abbrev": False}
         super().__init__(prog, description=description, **(inherited | settings))
 
     def format_help(self) -> str:

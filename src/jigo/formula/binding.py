@@ -68,10 +68,10 @@ def bind_frame(frame: Frame, source: DataTable, complete: NDArray[np.intp]) -> B
         thresholds = tuple(str(number) for number in range(1, len(names)))
         levels["C_free"] = thresholds if frame.family.name == "cumulative" else names[1:]
     if outcome.values is not None:
-        values = pl.Series(outcome.values)
+        series = pl.Series(outcome.values)
         if outcome.categories:
-            values = _as_labels(Factor("", outcome.values.astype(np.int64) - 1, outcome.categories, ordered=True))
-        columns[frame.outcome_name] = add(frame.outcome_title, values)
+            series = _as_labels(Factor("", outcome.values.astype(np.int64) - 1, outcome.categories, ordered=True))
+        columns[frame.outcome_name] = add(frame.outcome_title, series)
     if len(complete) < len(source.rows):
         places = pl.repeat(None, len(source.rows), dtype=pl.Int64, eager=True).scatter(complete, range(len(complete)))
         made = {label: values.gather(places) for label, values in made.items()}

@@ -45,7 +45,9 @@ class Design:
     @functools.cached_property
     def columns(self) -> dict[str, NDArray[np.float64] | NDArray[np.object_]]:
         return {
-            name: cast(NDArray[np.float64], values) if labels is None else np.array(labels, dtype=object)[values]
+            name: cast(NDArray[np.float64], values)
+            if labels is None
+            else np.array(labels, dtype=object)[values.astype(int)]
             for name, (values, labels) in self.table.items()
         }
 

@@ -96,7 +96,7 @@ def refuse_collinear(matrix: Matrix, has_intercept: bool) -> None:
         if np.ptp(entries) <= 1e-14 * abs(entries).max() and (has_intercept or not entries.any()):
             raise DataError(say.CONSTANT_COLUMN(label=label, value=entries[0]))
     centred = values - values.mean(0) if has_intercept else values
-    triangle = np.linalg.qr(centred / np.linalg.norm(centred, axis=0), mode="r")
+    triangle = np.asarray(np.linalg.qr(centred / np.linalg.norm(centred, axis=0), mode="r"))
     for position in np.flatnonzero(abs(triangle.diagonal()) < _COLLINEAR):
         weights = np.linalg.solve(triangle[:position, :position], triangle[:position, position])
         others = [labels[other] for other in np.flatnonzero(abs(weights) > 1e-5)]

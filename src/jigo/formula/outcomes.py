@@ -68,7 +68,7 @@ def read_outcome(formula: Formula, family: Family, rows: Rows, *, required: bool
         return Outcome(None, rows.remember("categories", tuple), trials, censoring)
     if family.support in (Support.ORDINAL, Support.NOMINAL):
         factor = _categories(variable, family, rows)
-        return Outcome(factor.codes + 1.0, factor.levels)
+        return Outcome(factor.codes.astype(float) + 1, factor.levels)
     value = Evaluation(variable, rows).value()
     if isinstance(value, Factor) and family.support is Support.BINARY:
         levels = rows.remember("failure and success", lambda: _failure_and_success(value, variable))

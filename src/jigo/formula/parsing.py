@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ast
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -101,7 +102,7 @@ def _left_side(text: str) -> tuple[Variable, dict[str, Variable]]:
     outcome, *after_bar = split_outside_brackets(text, "|")
     additions = {}
     for addition in map(parse_variable, split_outside_brackets("+".join(after_bar), "+") if after_bar else ()):
-        arguments = getattr(addition.node, "args", ())
+        arguments: list[ast.expr] = getattr(addition.node, "args", [])
         is_simple = len(arguments) == 1 and not getattr(addition.node, "keywords", ())
         if addition.function not in _ADDITIONS or not is_simple or addition.function in additions:
             raise UsageError(say.UNKNOWN_ADDITION(term=addition.text))

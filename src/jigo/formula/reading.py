@@ -96,7 +96,7 @@ def _open_table(data: object, wanted: Sequence[str], reading: Reading) -> tuple[
     """The one table, and the other sources, which are for data that a user has added to the program."""
     sources = list(data) if isinstance(data, list | tuple) else [] if data is None else [data]
     options = {key: reading[key] for key in ("encoding", "sheet", "decimal") if key in reading}
-    tables, others = [], []
+    tables, others = list[DataTable](), list[object]()
     for source in sources:
         if isinstance(source, str) and WORD.fullmatch(source) and len(sources) > 1:
             others.append(source)
