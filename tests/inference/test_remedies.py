@@ -8,6 +8,7 @@ import jigo
 from jigo.compiler.options import DEVICES
 from jigo.inference.nuts import Options, run, sample
 from jigo.inference.nuts.devices import Devices
+from jigo.inference.nuts.metric import Metric, estimate_metric
 from jigo.posterior import GENERATED, PARAMETERS, Posterior, Variable
 
 BANANA = jigo.Model(code="parameters { real a; real b; } model { target += -(a^2 + ((b - a^2) / 0.3)^2) / 2; }")
@@ -35,6 +36,20 @@ def test_divergences_are_cured_by_smaller_steps():
     posterior = sample(FUNNEL.bind({}), seed=1)
     assert "smaller steps" in posterior.details["remedies"] and posterior.warnings == ()
     assert (posterior.draws("v") < -4).mean() == pytest.approx(stats.norm.cdf(-4 / 3), abs=0.05)
+
+
+def test_a_warm_up_that_goes_badly_falls_back_to_stans(monkeypatch):
+    monkeypatch.setattr("jigo.inference.nuts.warmup.estimate_metric", lambda *_: Metric(np.array([1e-4, 1.0])))
+    posterior = sample(SKEWED.bind({}), seed=1, max_treedepth=7)
+    assert "Stan's adaptation" in posterior.details["remedies"] and posterior.warnings == ()
+    assert (posterior.draws("g") < 1).mean() == pytest.approx(stats.gamma.cdf(1, 2), abs=0.07)
+
+
+def test_a_metric_from_gradients_that_overflow_is_usable():
+    rows = np.random.default_rng(1).normal(size=(40, 3))
+    with np.errstate(all="ignore"):
+        metric = estimate_metric(rows, -rows * [1, np.inf, 1e200], 3, 100.0)
+    assert np.isfinite([*metric.scale, *metric.stretch, metric.slowest]).all()
 
 
 def test_an_option_that_the_user_set_is_kept():

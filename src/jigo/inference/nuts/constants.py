@@ -31,6 +31,7 @@ FULL_RANK = 64  # up to this many coordinates, a dense metric's estimate takes u
 FIRST_RANK = 16  # directions that a low-rank metric may have at first; doubled whenever most are used
 MOST_WINDOW_NUMBERS = 2**22  # 32 MB of draws; a longer window is thinned
 PLAINER_GAIN = 2.0  # by which Stan's coordinates must promise to beat a transform, since they may hide a funnel
+LEAST_PLAINER_GAIN = 1.25  # the same, where no whitened sd is above 1.1, which a funnel would make it
 QUICK_DRAW_NANOSECONDS = 4e3  # a transform that gives draws this quickly leaves too little to gain by comparing
 STAN_WINDOWS = (75, 25, 50, 100, 200, 500, 50)  # Stan's schedule, whose first and last tune the step size alone
 

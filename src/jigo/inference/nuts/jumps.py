@@ -112,7 +112,7 @@ def sample_with_jumps(
     # Proposing by weight makes the modes of successive draws nearly independent; the even part covers an error in it.
     proposal = 0.8 * np.exp(mixture.log_weights) + 0.2 / len(kernels)
     offsets = mixture.log_volumes - np.log(proposal)
-    targets = generator.choice(len(kernels), (count, thin, chains), p=proposal / proposal.sum())
+    bounds = proposal.cumsum()[:-1]
     heights = ensemble.along(mixture.geometry, points[:, None])[:, 0]
     y, shares = mixture.locate(points)
 
@@ -126,7 +126,7 @@ def sample_with_jumps(
     points = points.copy()
     for draw in range(count):
         divergent = np.zeros(chains)
-        for target in targets[draw]:
+        for _ in range(thin):
             labels = (shares + generator.gumbel(size=shares.shape)).argmax(0)
             geometries, tunings = zip(*(kernels[label] for label in labels.tolist()), strict=True)
             moved = ensemble.sample(geometries, points, tunings, 1, repeats, gradients=False)
@@ -136,7 +136,7 @@ def sample_with_jumps(
             accept((new_shares - shares)[labels, each], (there, record[:, Statistic.LP], new_y, new_shares))
             divergent += record[:, Statistic.DIVERGENT]
 
-            own = y[labels, each]
+            own, target = y[labels, each], bounds.searchsorted(generator.random(chains))
             there = np.array([mode.centre + mode.metric.colour(own) for mode in mixture.modes])[target, each]
             new_heights = ensemble.along(mixture.geometry, there[:, None])[:, 0]
             new_y, new_shares = mixture.locate(there)

@@ -46,9 +46,14 @@ def with_tails(ensemble: Ensemble, geometry: Geometry, points: np.ndarray) -> Ge
     return replace(geometry, tails=Tails(centre, directions[chosen], reaches))
 
 
+def _affordable(dim: int, most: int) -> int:
+    """How many coordinates to probe. Each takes up to 18 points, which must fit in about 100 MB."""
+    return min(dim, most, max(2**19 // dim, 6))
+
+
 def _axes(geometry: Geometry, points: np.ndarray) -> np.ndarray:
     """All axes if they are few, and otherwise those along which a draw has gone furthest."""
-    dim, count = points.shape[1], min(points.shape[1], constants.MOST_PROBED_AXES)
+    dim, count = points.shape[1], _affordable(points.shape[1], constants.MOST_PROBED_AXES)
     order = np.arange(dim)
     if count < dim:
         furthest = abs(geometry.metric.whiten(points - points.mean(0))).max(0)
@@ -76,7 +81,10 @@ def plateaus(ensemble: Ensemble, geometry: Geometry, points: np.ndarray) -> tupl
     whose scale has the prior 1 / tau (Gelman 2006, Prior distributions for variance parameters, section 2.2).
     """
     density, transform = ensemble.density, geometry.transform
-    tested, found = bounded_coordinates(density, transform)[:_MOST_BOUNDED], np.zeros((2, density.dim), bool)
+    tested, found = (
+        bounded_coordinates(density, transform)[: _affordable(transform.dim, _MOST_BOUNDED)],
+        np.zeros((2, density.dim), bool),
+    )
     if not len(tested):
         return found[0], found[1]
     low, high, count = points[:, tested].min(0), points[:, tested].max(0), len(tested)

@@ -264,7 +264,7 @@ def _plainer_if_quicker(ensemble: Ensemble, state: Adaptation) -> Adaptation:
         return state
     identity, present = Identity(ensemble.density), draw_nanoseconds(state.geometry)
     ideal = draw_nanoseconds(Geometry(identity, Metric(np.ones(identity.dim), misfit=0)))
-    if present < max(constants.PLAINER_GAIN * ideal, constants.QUICK_DRAW_NANOSECONDS):
+    if present < max(constants.LEAST_PLAINER_GAIN * ideal, constants.QUICK_DRAW_NANOSECONDS):
         return state
     rows = converted(np.vstack([state.points, draws.points.reshape(-1, old.dim)]), old, identity, ensemble.generator)
     (places, points), shape = np.split(rows, [len(state.points)]), draws.points.shape[:2]
@@ -274,7 +274,8 @@ def _plainer_if_quicker(ensemble: Ensemble, state: Adaptation) -> Adaptation:
     statistics[..., Statistic.LP] = values.reshape(shape)
     draws = Draws(points.reshape(*shape, -1), gradients.reshape(*shape, -1), statistics)
     geometry = _fit_geometry(ensemble, plain, draws, warps=True)
-    if not constants.PLAINER_GAIN * draw_nanoseconds(geometry) < present:
+    gain = constants.LEAST_PLAINER_GAIN if geometry.metric.slowest < 1.1 else constants.PLAINER_GAIN
+    if not gain * draw_nanoseconds(geometry) < present:
         return state
     return plain.with_geometry(geometry)._replace(pooled=draws, stationary_windows=1, is_reusable=False)
 
@@ -345,4 +346,7 @@ def best_repeats(ensemble: Ensemble, state: Adaptation, transitions: int) -> int
         correlation *= 0.6  # such excursions are rare, so thinning gains less than it would for an autoregression
     cost = state.geometry.transform.nanoseconds
     once = transitions * ensemble.kept * (2**tuning.usual_depth - 1 + tuning.radial_moves) * cost
-    return repeats_for(min(correlation, 0.9), once, ensemble.gradients() * cost)
+    spent = ensemble.gradients() * cost
+    if state.geometry.transform.integrated:  # finding the transform, and drawing and checking the latents
+        spent += constants.FIT_NANOSECONDS + 2 * transitions * ensemble.kept * cost
+    return repeats_for(min(correlation, 0.9), once, spent)
