@@ -102,16 +102,21 @@ def test_latents_that_only_look_normal_are_not_integrated_out(declaration, extra
     assert posterior.details["integrated"] == []
 
 
-def test_a_scale_that_jumps_where_the_starts_did_not_look():
-    code = """
-        data { vector[8] y; } parameters { real u; vector[8] theta; }
-        model {
+@pytest.mark.parametrize(
+    ("formula", "below"),
+    [("exp(u - 3)", lambda u: np.exp(u - 3)), ("1 + sqrt(3 - u)", lambda u: 1 + np.sqrt(abs(3 - u)))],
+    ids=["wrong beyond the branch", "undefined beyond the branch"],
+)
+def test_a_scale_that_jumps_where_the_starts_did_not_look(formula, below):
+    code = f"""
+        data {{ vector[8] y; }} parameters {{ real u; vector[8] theta; }}
+        model {{
           u ~ normal(2.5, 1);
-          if (u < 3) theta ~ normal(0, exp(u - 3)); else theta ~ normal(0, 2);
+          if (u < 3) theta ~ normal(0, {formula}); else theta ~ normal(0, 2);
           y ~ normal(theta, 1);
-        }"""
+        }}"""
     y, grid = Y / 10, np.linspace(-3, 8, 4001)
-    scale = np.where(grid < 3, np.exp(grid - 3), 2)[:, None]
+    scale = np.where(grid < 3, below(grid), 2)[:, None]
     log_mass = stats.norm.logpdf(y, 0, np.hypot(1, scale)).sum(1) + stats.norm.logpdf(grid, 2.5, 1)
     posterior = sample(model(code).bind({"y": y}), seed=1, draws=2500)
     assert_matches(posterior.draws("u"), grid, log_mass)

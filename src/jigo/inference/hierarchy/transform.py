@@ -45,7 +45,7 @@ def _allowed(log_densities: Reals) -> Reals:
 
 
 class NotGaussianError(Exception):
-    """A draw showed that what was integrated out is not normal. Sample again with `fallback`."""
+    """The latents are not normal where the transform relies on it. Sample again with `fallback`."""
 
     def __init__(self, fallback: Conditioning | None) -> None:
         super().__init__()
@@ -174,19 +174,28 @@ class Conditioning:
         """The program's points, and by how much the sampler's log density exceeds the program's there."""
         checked = check and bool(self._is_integrated.any())
         results, excess, errors = self._to_program(points, generator, checked)
-        if checked and (not (abs(errors) < _allowed(excess)).all() or self._is_confined(points, generator)):
+        if checked and not (abs(errors) < _allowed(excess)).all():
             raise NotGaussianError(self.simpler())
+        if check and len(points):
+            self._check_beyond(points, results, generator)
         return results, excess
 
-    def _is_confined(self, points: Reals, generator: np.random.Generator) -> bool:
-        """Whether the density stops being normal just beyond the draws, which may be why none lies further."""
-        hypers, spaced = (
-            points[:, : min(len(self._hypers), _PROBES)],
-            np.arange(0, len(points), len(points) // _PROBES + 1),
-        )
-        centre, rows = points.mean(0), np.concatenate([hypers.argmin(0), hypers.argmax(0), spaced])
-        _, excess, errors = self._to_program(centre + _BEYOND * (points[rows] - centre), generator, checked=True)
-        return bool((abs(errors) > _allowed(excess)).any())  # NaN is where the program itself rejects the point
+    def _check_beyond(self, points: Reals, drawn: Reals, generator: np.random.Generator) -> None:
+        """Look just beyond the draws. If the transform fails there, that may be why none lies further."""
+        count, spaced = len(self._hypers), np.arange(0, len(points), len(points) // _PROBES + 1)
+        hypers = points[:, : min(count, _PROBES)]
+        rows = np.concatenate([hypers.argmin(0), hypers.argmax(0), spaced])
+        probes, centre = points[rows], points[:, :count].mean(0)
+        probes[:, :count] = centre + _BEYOND * (probes[:, :count] - centre)
+        checked = bool(self._is_integrated.any())
+        placed, excess, errors = self._to_program(probes, generator, checked)
+        if checked and (abs(errors) > _allowed(excess)).any():
+            raise NotGaussianError(self.simpler())
+        if (is_lost := ~np.isfinite(placed).all(1)).any():
+            others = drawn[rows[is_lost]]
+            others[:, self._hypers] = probes[is_lost, :count]
+            if np.isfinite(self._density.log_densities(others)).any():  # else the program itself stops there
+                raise NotGaussianError(self._hierarchy.fallback())
 
     def _to_program(
         self, points: Reals, generator: np.random.Generator | None, checked: bool
