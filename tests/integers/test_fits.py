@@ -224,3 +224,9 @@ def test_estimates_of_what_no_integer_reaches():
     assert list(mle) == ["early", "late", "fall"] and mle["fall"] == pytest.approx(mle["early"] - mle["late"])
     with pytest.raises(jigo.JigoError, match="latent variables"):
         model("parameters { real b; int<lower=1, upper=2> k; } model { b ~ normal(0, k); 3 ~ normal(b, 1); }").mle()
+
+
+def test_check_of_a_chain_names_only_lines_of_the_program():
+    code = """data { vector[3] y; } parameters { real<lower=0, upper=1> p; array[3] int<lower=0, upper=1> z; }
+    model { for (t in 2:3) z[t] ~ bernoulli(z[t - 1] ? p : 1 - p); for (t in 1:3) y[t] ~ normal(z[t], 1); }"""
+    assert "no closed form (line 1)" in str(model(code).check({"y": [0.1, 1.2, 0.8]}))

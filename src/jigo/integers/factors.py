@@ -27,8 +27,7 @@ class Unknown(NamedTuple):
         return self.declaration.name
 
     @property
-    def count(self) -> Expression:
-        """The number of states."""
+    def state_count(self) -> Expression:
         return self.position(self.high)
 
     def position(self, state: Expression) -> Expression:
@@ -119,7 +118,7 @@ def as_read(node: Node, unknowns: Unknowns) -> Read | None:
     """The element that this is, if its indices are single integers that read no unknown."""
     indices: list[Expression | tree.Slice] = []
     while isinstance(node, tree.Index):
-        node, indices = node.base, [*node.indices, *indices]
+        indices, node = [*node.indices, *indices], node.base
     if not isinstance(node, tree.Variable) or (unknown := unknowns.get(node.name)) is None:
         return None
     single = [index for index in indices if isinstance(index, Expression) and index.type == INT]

@@ -70,6 +70,7 @@ class Writer:
         ).functions
         renamed = {function.name: self.names.fresh(function.name) for function in self.functions}
         for node in tree.walk(*self.functions):
+            node.span = algebra.UNWRITTEN
             if isinstance(node, tree.FunctionDefinition | tree.Call):
                 node.name = renamed.get(node.name, node.name)
         return renamed
@@ -121,7 +122,7 @@ def _states(name: str, unknown: Unknown) -> Loop:
 
 def _table(step: Step, table: Table, write: Writer) -> str:
     loops = [_states(*pair) for pair in table.states]
-    sizes = [*step.unknown.dimensions, *(unknown.count for _, unknown in table.states)]
+    sizes = [*step.unknown.dimensions, *(unknown.state_count for _, unknown in table.states)]
     places = [*table.cell, *(unknown.position(variable(state)) for state, unknown in table.states)]
     zeros = f"rep_array(0.0, {write(sizes[-1])})"
     for size in reversed(sizes[:-1]):
@@ -133,7 +134,7 @@ def _table(step: Step, table: Table, write: Writer) -> str:
 def _weights(step: Step, write: Writer) -> str:
     """The log weights of one cell's states, as `lp`; or of one chain's, as `states` and `moves`."""
     unknown, local = step.unknown, write.local
-    count, place = write(unknown.count), write(unknown.position(variable(step.state)))
+    count, place = write(unknown.state_count), write(unknown.position(variable(step.state)))
     current = _states(step.state, unknown)
     if step.axis is None:
         splits = [(factor, split(step, factor)) for factor in step.single]
@@ -171,14 +172,14 @@ def _running_sums(unknown: Unknown, splits: Sequence[tuple[Factor, thresholds.Sp
     if not splits:
         return ""
     lp, above, below, up, down, j = (write.local[stem] for stem in ("lp", "above", "below", "up", "down", "j"))
-    count, back = write(unknown.count), write(algebra.position(unknown.count, variable(j)))
+    count, back = write(unknown.state_count), write(algebra.position(unknown.state_count, variable(j)))
     text = f"vector[{count}] {above} = rep_vector(0, {count}), {below} = rep_vector(0, {count});"
     text += f"real {up} = 0, {down} = 0;"
     for factor, sides in splits:
         cut, high, low = unknown.position(sides.threshold), write(sides.above), write(sides.below)
         inside = f"{above}[{write(algebra.shifted(cut, 1))}] += {high}; {below}[{write(cut)}] += {low};"
         bodies = f"{up} += {high};", inside, f"{up} += {low};"
-        text += "".join(map(write.nested, _by_region(factor.nest, cut, unknown.count), bodies))
+        text += "".join(map(write.nested, _by_region(factor.nest, cut, unknown.state_count), bodies))
     running = f"{up} += {above}[{j}]; {above}[{j}] = {up}; {down} += {below}[{back}]; {below}[{back}] = {down};"
     return text + f"for ({j} in 1:{count}) {{ {running} }} {lp} += {above} + {below};"
 

@@ -46,7 +46,7 @@ def marginal(density: Density, name: str, points: Array, weights: Array | None =
         loops, cell = summation.loops_over(unknown.dimensions)
         term = algebra.element(algebra.variable(tilt), [*cell, unknown.position(unknown.at(cell))])
         factors = [*summation.factors, Factor(loops, term, unknown.declaration.span)]
-        return summation.program(factors, [(tilt, [*unknown.dimensions, unknown.count])])
+        return summation.program(factors, [(tilt, [*unknown.dimensions, unknown.state_count])])
 
     output = next(output for output in density.outputs if output.name == name)
     if not output.size:

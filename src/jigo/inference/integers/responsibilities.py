@@ -67,7 +67,7 @@ def _averaged(summation: Summation) -> Program:
             averaged.append(factors.Factor((*factor.nest, loop), value, factor.span))
         if not reads:
             averaged.append(factor)
-    sizes = [(inputs[name], [*unknown.dimensions, unknown.count]) for name, unknown in unknowns.items()]
+    sizes = [(inputs[name], [*unknown.dimensions, unknown.state_count]) for name, unknown in unknowns.items()]
     return summation.program(averaged, sizes, summed=False)
 
 
