@@ -94,4 +94,4 @@ def _written(value: Any) -> str:
 
 
 def _keywords(function: Callable[..., Any]) -> list[str]:
-    return [one.name for one in inspect.signature(function).parameters.values() if one.kind is one.KEYWORD_ONLY]
+    return [name for name, given in inspect.signature(function).parameters.items() if given.kind is given.KEYWORD_ONLY]

@@ -11,13 +11,13 @@ TOO_LARGE = Text(
     "{method} は共分散行列全体を保持するため {limit:,} 次元までしか扱えませんが、このモデルは {count:,} 次元です。",
 )
 NO_MODE = Text(
-    "Laplace's approximation needs a mode, and no climb found one: the density keeps rising as {names} goes to "
+    "Laplace's approximation needs a mode, and no search found one: the density keeps rising as {names} goes to "
     "the edge of its range, as in a centred hierarchy. Use NUTS.",
     "ラプラス近似には最頻値が必要ですが、{names} が範囲の端に近づくにつれて密度が増え続け、見つかりませんでした"
     "（中心化した階層モデルなどで起こります）。NUTS を使ってください。",
 )
 NO_CURVATURE = Text(
-    "Laplace's approximation needs a mode with curvature, and no climb found one: the density is flat in some "
+    "Laplace's approximation needs a mode with curvature, and no search found one: the density is flat in some "
     "direction, has no top, or is not smooth there. Use NUTS.",
     "ラプラス近似には曲率のある最頻値が必要ですが、見つかりませんでした。密度が平坦な方向をもつか、最大点がないか、"
     "最大点で滑らかでありません。NUTS を使ってください。",
