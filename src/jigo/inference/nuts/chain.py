@@ -175,7 +175,7 @@ class Chain:
 
     def __init__(self, context: Context, dim: int, most_depth: int) -> None:
         self.context, layout = context, _layout(dim)
-        self.memory = aligned(layout.end + layout.stride * max(3 * most_depth + 7, HISTORY + 3))
+        self.memory = aligned(cast(int, layout.end + layout.stride * max(3 * most_depth + 7, HISTORY + 3)))
         self.header = self.memory[: Header.SIZE]
         self._origin, self._offset, self._floor, self._ceiling = (
             self.memory[part.start : part.start + dim]
