@@ -96,7 +96,7 @@ def eliminate(size: int, first: Ints, second: Ints, postponed: Flags, most_updat
     is_edge = (first != second) & (second < size)
     keys, scattered = _distinct(first[is_edge] * size + second[is_edge]), _bit_reversed(size)
     is_left, eliminated, columns, rows = np.ones(size, bool), list[Ints](), list[Ints](), list[Ints]()
-    while left := np.count_nonzero(is_left):
+    while left := int(np.count_nonzero(is_left)):
         low, high = np.divmod(keys, size)
         if len(keys) == left * (left - 1) // 2 > 0:  # what is left is dense
             most_updates -= left**3 // 6

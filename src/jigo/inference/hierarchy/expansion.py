@@ -18,6 +18,7 @@ from jigo.compiler.dsl import (
     INTS,
     REALS,
     Buffer,
+    Integer,
     Scalar,
     check,
     poll,
@@ -92,24 +93,25 @@ class _Matrix(NamedTuple):
     numbers: Buffer
     approximate: Buffer
     coefficients: Buffer
-    size: Scalar
+    size: Integer
     groups: Buffer
     means: Buffer  # of x
     coefficient_means: Buffer
 
-    def subtract(self, j: Scalar, k: Scalar, coefficient: Scalar, number: Scalar) -> None:
+    def subtract(self, j: Integer, k: Integer, coefficient: Integer, number: Scalar) -> None:
         """Account for a term number * coefficient * x[j] * x[k] of the log density."""
         entry = number_of(self.entries, select(j < k, j, k), select(j < k, k, j), coefficient, 0)
         self.numbers[entry] = self.numbers[entry] - select(j == k, 2.0, 1.0) * number
 
 
 @routine
-def _add_half(matrix: _Matrix, left: Affine, right: Affine, outer: Scalar, weight: Scalar, treatment: Scalar) -> None:
+def _add_half(matrix: _Matrix, left: Affine, right: Affine, outer: Integer, weight: Scalar, treatment: Integer) -> None:
     """Half of weight * outer * left * right: the same call with the two factors exchanged adds the other half."""
     is_separated = treatment & int(Treatment.SEPARATED) != 0
     for f in range(left.slopes.length):
         j, own, slope = left.slopes.at(f)
-        coefficient, number, others = times(matrix.coefficients, outer, own), weight * slope, 0.0
+        coefficient, number = times(matrix.coefficients, outer, own), weight * slope
+        others: Scalar = 0.0
         if treatment & int(Treatment.APPROXIMATE) != 0:
             matrix.approximate[j] = 1
         for g in range(right.slopes.length):
@@ -128,9 +130,9 @@ def _add_half(matrix: _Matrix, left: Affine, right: Affine, outer: Scalar, weigh
 
 
 @routine
-def _add_diagonal(matrix: _Matrix, form: Affine, outer: Scalar, weight: Scalar) -> None:
+def _add_diagonal(matrix: _Matrix, form: Affine, outer: Integer, weight: Scalar) -> None:
     """weight * outer * form², with every coordinate a group of its own: its cost is in proportion to its length."""
-    mean = 0.0
+    mean: Scalar = 0.0
     for f in range(form.slopes.length):
         j, own, slope = form.slopes.at(f)
         mean += slope * matrix.coefficient_means[own] * matrix.means[j]

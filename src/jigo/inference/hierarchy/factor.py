@@ -11,10 +11,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from jigo.compiler.dsl import Buffer, Scalar, allocate, kernel, log, sqrt
+from jigo.compiler.dsl import Buffer, Integer, Scalar, allocate, kernel, log, sqrt
 from jigo.inference.hierarchy.elimination import Pattern
 from jigo.inference.hierarchy.native import Ints
-from jigo.inference.hierarchy.sparse import Triples, encoded, multiply_add, multiply_add_adjoint
+from jigo.inference.hierarchy.sparse import StagedTriples, Triples, encoded, multiply_add, multiply_add_adjoint
 from jigo.inference.hierarchy.tape import clear
 
 # Nanoseconds for the work of one gradient that is not in the triples, on one core of a 2024 server.
@@ -56,13 +56,13 @@ def scheduled(pattern: Pattern, places: Ints, coefficients: Ints) -> tuple[Tripl
 class Sparsity(NamedTuple):
     """A `Pattern` and its schedule, as kernels see them."""
 
-    size: Scalar
-    entry_count: Scalar
-    round_count: Scalar
+    size: Integer
+    entry_count: Integer
+    round_count: Integer
     starts: Buffer  # of each round among the coordinates
-    triples: Triples
+    triples: StagedTriples
 
-    def stage(self, kind: _Stage, round_: Scalar) -> Scalar:
+    def stage(self, kind: _Stage, round_: Integer) -> Integer:
         return 1 + int(kind) * self.round_count + round_
 
 
@@ -90,7 +90,7 @@ def factorise(sparsity: Sparsity, numbers: Buffer, coefficients: Buffer, factor:
             variances[j] = 1 / matrix[j]
         multiply_add(triples, sparsity.stage(_Stage.SCALING, round_), 1.0, unit, matrix, variances)
         multiply_add(triples, sparsity.stage(_Stage.UPDATE, round_), -1.0, matrix, unit, matrix)
-    total = 0.0
+    total: Scalar = 0.0
     for j in range(size):
         deviations[j] = sqrt(variances[j])
         total += log(variances[j])

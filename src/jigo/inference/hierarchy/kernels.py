@@ -18,6 +18,7 @@ from jigo.compiler.dsl import (
     REAL,
     REALS,
     Buffer,
+    Integer,
     Scalar,
     allocate,
     call_address,
@@ -32,7 +33,7 @@ from jigo.compiler.dsl import (
 )
 from jigo.inference.hierarchy.factor import Factor, Sparsity, factorise, pull_back, standardise, substitute
 from jigo.inference.hierarchy.native import Ints, Reals, call_entry, compiled
-from jigo.inference.hierarchy.sparse import Triples
+from jigo.inference.hierarchy.sparse import StagedTriples
 from jigo.inference.hierarchy.tape import OPERANDS, Functions, backpropagate, clear, evaluate
 from jigo.messages import hierarchy as say
 
@@ -80,21 +81,25 @@ class Layout(NamedTuple):
 
 
 class _Model:
-    """A Layout's table, whose fields are read as attributes."""
+    """A Layout's table, as kernels see it."""
 
     def __init__(self, table: Buffer) -> None:
-        self.table = table
+        def number(name: str) -> Integer:
+            return table[Layout._fields.index(name)]
 
-    def __getattr__(self, name: str) -> Scalar:
-        slot, kind = Layout._fields.index(name), str(Layout.__annotations__[name])
-        if "Ints" in kind or "Reals" in kind:
-            return self.table.follow(slot, INT if "Ints" in kind else REAL)
-        return self.table[slot]
+        def array(name: str, element: str = INT) -> Buffer:
+            return table.follow(Layout._fields.index(name), element)
 
-    @property
-    def sparsity(self) -> Sparsity:
-        triples = Triples(self.runs, self.singles, self.stages)
-        return Sparsity(self.size, self.entry_count, self.round_count, self.starts, triples)
+        self.density, self.state, self.weights = number("density"), number("state"), array("weights", REAL)
+        self.total_count, self.dim, self.positions = number("total_count"), number("dim"), array("positions")
+        self.hyper_count, self.hypers = number("hyper_count"), array("hypers")
+        self.free_count, self.free, self.fixed = number("free_count"), array("free"), array("fixed", REAL)
+        self.integrated_count, self.integrated = number("integrated_count"), array("integrated")
+        self.bounded_count, self.bounded, self.bounds = number("bounded_count"), array("bounded"), array("bounds", REAL)
+        self.functions = Functions(number("function_address"), number("function_state"))
+        self.node_count, self.nodes, self.numbers = number("node_count"), array("nodes"), array("numbers", REAL)
+        self.size, triples = number("size"), StagedTriples(array("runs"), array("singles"), array("stages"))
+        self.sparsity = Sparsity(self.size, number("entry_count"), number("round_count"), array("starts"), triples)
 
 
 class _Work(NamedTuple):
@@ -114,25 +119,24 @@ class _Work(NamedTuple):
 def _condition(table: Buffer, work: _Work, q: Buffer) -> Scalar:
     """Factorise A at the hyperparameters in q, and give log |dx / dz|."""
     model = _Model(table)
-    functions = Functions(model.function_address, model.function_state)
-    evaluate(model.nodes, model.node_count, functions, q, work.values, work.partials)
+    evaluate(model.nodes, model.node_count, model.functions, q, work.values, work.partials)
     return factorise(model.sparsity, model.numbers, work.values, work.factor)
 
 
 @kernel
-def _scatter(target: Buffer, positions: Buffer, source: Buffer, count: Scalar) -> None:
+def _scatter(target: Buffer, positions: Buffer, source: Buffer, count: Integer) -> None:
     for k in range(count):
         target[positions[k]] = source[k]
 
 
 @kernel
-def _gather(target: Buffer, source: Buffer, positions: Buffer, count: Scalar) -> None:
+def _gather(target: Buffer, source: Buffer, positions: Buffer, count: Integer) -> None:
     for k in range(count):
         target[k] = source[positions[k]]
 
 
 @kernel
-def _copy(target: Buffer, source: Buffer, count: Scalar) -> None:
+def _copy(target: Buffer, source: Buffer, count: Integer) -> None:
     for k in range(count):
         target[k] = source[k]
 
@@ -144,7 +148,7 @@ def _start(model: _Model, work: _Work, point: Buffer, q: Buffer) -> None:
     _scatter(work.z, model.free, point.view(model.hyper_count), model.free_count)
 
 
-def _distances(model: _Model, x: Buffer, k: Scalar) -> tuple[Scalar, Scalar]:
+def _distances(model: _Model, x: Buffer, k: Integer) -> tuple[Scalar, Scalar]:
     """From the k-th bounded coordinate to its lower and its upper bound, either of which may be infinite."""
     value = x[model.bounded[k]]
     return value - model.bounds[2 * k], model.bounds[2 * k + 1] - value
@@ -153,7 +157,8 @@ def _distances(model: _Model, x: Buffer, k: Scalar) -> tuple[Scalar, Scalar]:
 @routine
 def _place(table: Buffer, work: _Work, q: Buffer) -> Scalar:
     """Write x at `work.z` into q. Gives log |dq / dx|, which is NaN if x is out of its bounds."""
-    model, log_jacobian = _Model(table), 0.0
+    model = _Model(table)
+    log_jacobian: Scalar = 0.0
     substitute(model.sparsity, work.factor, work.z, work.x)
     _scatter(q, model.positions, work.x, model.size)
     for k in range(model.bounded_count):
@@ -184,7 +189,9 @@ def log_density(table: Buffer, weights: Buffer, point: Buffer, gradient: Buffer,
     clear(by_value, model.node_count)
     pull_back(model.sparsity, model.numbers, work.factor, work.z, work.x, by_x, by_value)
 
-    errors, squares, integrated = 0.0, 0.0, model.integrated
+    integrated = model.integrated
+    errors: Scalar = 0.0
+    squares: Scalar = 0.0
     for k in range(model.integrated_count):
         errors += (by_x[integrated[k]] + work.z[integrated[k]]) ** 2
         squares += work.z[integrated[k]] ** 2
@@ -208,7 +215,7 @@ def _log_density_of_x(table: Buffer, work: _Work, q: Buffer, out: Buffer) -> Sca
 
 @compiled(INTS, INT, REALS, REALS, REALS, REALS, INT)
 def to_program(
-    table: Buffer, count: Scalar, points: Buffer, results: Buffer, excess: Buffer, errors: Buffer, checked: Scalar
+    table: Buffer, count: Integer, points: Buffer, results: Buffer, excess: Buffer, errors: Buffer, checked: Integer
 ) -> None:
     """Each row of `results` starts with standard normal numbers for the integrated z, and becomes the program's point.
 
@@ -222,7 +229,9 @@ def to_program(
         point, q = points.view(row * (model.hyper_count + model.free_count)), results.view(row * model.dim)
         _copy(noise, q, model.integrated_count)
         _start(model, work, point, q)
-        log_jacobian, sampled, fall = _condition(table, work, q), 0.0, 0.0
+        log_jacobian = _condition(table, work, q)
+        sampled: Scalar = 0.0
+        fall: Scalar = 0.0
         if checked != 0:
             sampled = _log_density_of_x(table, work, q, out)
         for k in range(model.integrated_count):
@@ -236,7 +245,7 @@ def to_program(
 
 
 @compiled(INTS, INT, REALS, REALS, REALS)
-def from_program(table: Buffer, count: Scalar, points: Buffer, values: Buffer, results: Buffer) -> None:
+def from_program(table: Buffer, count: Integer, points: Buffer, values: Buffer, results: Buffer) -> None:
     """`values` has each point's x, and the constant."""
     model = _Model(table)
     work = _Work.empty(model)

@@ -16,17 +16,20 @@ from jigo.compiler.dsl import (
     INTS,
     REALS,
     Buffer,
+    Integer,
     Scalar,
     allocate,
     bits,
     check,
     from_bits,
     kernel,
+    maximum,
+    minimum,
     routine,
     select,
 )
 from jigo.inference.hierarchy.native import compiled, number_of
-from jigo.inference.hierarchy.tape import WIDTH, Operation, is_reference, node_of, reference
+from jigo.inference.hierarchy.tape import WIDTH, Operation, is_reference, node_of, reference, value_of
 from jigo.messages import hierarchy as say
 
 UNIT = 0  # the coefficient that is always 1
@@ -55,34 +58,34 @@ class Nodes(NamedTuple):
     factors: Buffer
     coefficients: Buffer  # a hash table whose keys are a tape
 
-    def kind(self, operand: Scalar) -> Scalar:
+    def kind(self, operand: Integer) -> Integer:
         return self._field(self.kinds, operand, int(Kind.NONE))
 
-    def coefficient(self, operand: Scalar) -> Scalar:
+    def coefficient(self, operand: Integer) -> Integer:
         return self._field(self.indices, operand, UNIT)
 
-    def factor(self, operand: Scalar) -> Scalar:
-        return self._field(self.factors, operand, from_bits(operand))
+    def factor(self, operand: Integer) -> Scalar:
+        return value_of(operand, self.factors)
 
-    def _field(self, field: Buffer, operand: Scalar, of_constant: Scalar) -> Scalar:
+    def _field(self, field: Buffer, operand: Integer, of_constant: Integer) -> Integer:
         is_node = is_reference(operand)
         return select(is_node, field[select(is_node, node_of(operand), 0)], of_constant)
 
 
 @routine(returns=INT)
-def times(coefficients: Buffer, a: Scalar, b: Scalar) -> Scalar:
+def times(coefficients: Buffer, a: Integer, b: Integer) -> Integer:
     if (a == UNIT) | (b == UNIT):
         return a + b
-    return number_of(coefficients, int(Operation.MULTIPLY), reference(min(a, b)), reference(max(a, b)), 0)
+    return number_of(coefficients, int(Operation.MULTIPLY), reference(minimum(a, b)), reference(maximum(a, b)), 0)
 
 
 @routine(returns=INT)
-def _inverse(coefficients: Buffer, a: Scalar) -> Scalar:
+def _inverse(coefficients: Buffer, a: Integer) -> Integer:
     return UNIT if a == UNIT else number_of(coefficients, int(Operation.DIVIDE), ONE, reference(a), 0)
 
 
 @kernel
-def _among_coefficients(nodes: Nodes, operand: Scalar) -> Scalar:
+def _among_coefficients(nodes: Nodes, operand: Integer) -> Integer:
     """The operand that has the same value on the tape of coefficients."""
     if not is_reference(operand):
         return operand
@@ -93,7 +96,7 @@ def _among_coefficients(nodes: Nodes, operand: Scalar) -> Scalar:
 
 
 @compiled(INTS, INTS, INTS, REALS, INTS, INT)
-def classify(tape: Buffer, kinds: Buffer, indices: Buffer, factors: Buffer, table: Buffer, count: Scalar) -> None:
+def classify(tape: Buffer, kinds: Buffer, indices: Buffer, factors: Buffer, table: Buffer, count: Integer) -> None:
     """On entry, only the coordinates of x have a kind and an index."""
     nodes = Nodes(tape, kinds, indices, factors, table)
     number_of(table, int(Operation.ADD), ONE, 0, 0)
@@ -104,9 +107,9 @@ def classify(tape: Buffer, kinds: Buffer, indices: Buffer, factors: Buffer, tabl
         if kinds[n] != int(Kind.NONE):
             pass
         elif first + second + nodes.kind(c) != int(Kind.NONE):
-            is_linear = (is_product & (min(first, second) == 0)) | (is_quotient & (second == 0))
+            is_linear = (is_product & (minimum(first, second) == 0)) | (is_quotient & (second == 0))
             is_linear = is_linear | (operation <= int(Operation.SUBTRACT))
-            kinds[n] = select(is_linear, max(first, second), int(Kind.OTHER))
+            kinds[n] = select(is_linear, maximum(first, second), int(Kind.OTHER))
         elif is_product:
             factors[n] = nodes.factor(a) * nodes.factor(b)
             indices[n] = times(table, nodes.coefficient(a), nodes.coefficient(b))
@@ -124,25 +127,25 @@ class Summands(NamedTuple):
     memory: Buffer
 
     @staticmethod
-    def empty(room: Scalar) -> Summands:
+    def empty(room: Integer) -> Summands:
         memory = allocate(2 + 3 * room, INT)
         memory[0], memory[1] = 0, room
         return Summands(memory)
 
     @property
-    def length(self) -> Scalar:
+    def length(self) -> Integer:
         return self.memory[0]
 
-    def at(self, k: Scalar) -> tuple[Scalar, Scalar, Scalar]:
+    def at(self, k: Integer) -> tuple[Integer, Integer, Scalar]:
         return self.memory[2 + 3 * k], self.memory[3 + 3 * k], from_bits(self.memory[4 + 3 * k])
 
-    def push(self, subject: Scalar, coefficient: Scalar, weight: Scalar) -> None:
+    def push(self, subject: Integer, coefficient: Integer, weight: Scalar) -> None:
         k = self.length
         check(k < self.memory[1], say.TOO_LARGE)
         self.memory[2 + 3 * k], self.memory[3 + 3 * k], self.memory[4 + 3 * k] = subject, coefficient, bits(weight)
         self.memory[0] = k + 1
 
-    def pop(self) -> tuple[Scalar, Scalar, Scalar]:
+    def pop(self) -> tuple[Integer, Integer, Scalar]:
         self.memory[0] = self.length - 1
         return self.at(self.length)
 
@@ -151,7 +154,7 @@ class Summands(NamedTuple):
 
 
 @routine(returns=INT)
-def _distribute(nodes: Nodes, pending: Summands, operand: Scalar, coefficient: Scalar, weight: Scalar) -> Scalar:
+def _distribute(nodes: Nodes, pending: Summands, operand: Integer, coefficient: Integer, weight: Scalar) -> Integer:
     """If the node is a sum, or a multiple of something that depends on x, push its parts and give 1."""
     node = nodes.tape.view(WIDTH * node_of(operand))
     operation, a, b = node[0], node[1], node[2]
@@ -181,16 +184,17 @@ def split_total(
     indices: Buffer,
     factors: Buffer,
     table: Buffer,
-    room: Scalar,
+    room: Integer,
     totals: Buffer,
     total_weights: Buffer,
-    total_count: Scalar,
+    total_count: Integer,
     summands: Buffer,
     weights: Buffer,
-) -> Scalar:
+) -> Integer:
     """Write each summand as (left, right, coefficient, term), and give their number. In the remainder, right is 0."""
     nodes, pending = Nodes(tape, kinds, indices, factors, table), Summands.empty(room)
-    count, visits = 0, 0
+    count = 0
+    visits: Integer = 0
     for term in range(total_count):
         pending.push(totals[term], UNIT, total_weights[term])
         while pending.length > 0:
@@ -219,7 +223,7 @@ class Affine(NamedTuple):
 
 
 @routine(returns=INT)
-def expand(nodes: Nodes, pending: Summands, root: Scalar, form: Affine, budget: Scalar) -> Scalar:
+def expand(nodes: Nodes, pending: Summands, root: Integer, form: Affine, budget: Integer) -> Integer:
     """Write an affine operand out as `form`, and give what is left of the budget of steps."""
     form.slopes.clear()
     form.offsets.clear()

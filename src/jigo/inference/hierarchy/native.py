@@ -7,7 +7,17 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import NDArray
 
-from jigo.compiler.dsl import INT, Buffer, Scalar, Status, check, context, kernel, routine, trace
+from jigo.compiler.dsl import (
+    INT,
+    Buffer,
+    Integer,
+    Status,
+    check,
+    context,
+    kernel,
+    routine,
+    trace,
+)
 from jigo.compiler.ir.builder import current
 from jigo.compiler.ir.nodes import VOID, Foreign
 from jigo.compiler.kernels.values import lift
@@ -42,7 +52,7 @@ def compiled(*types: str) -> Callable[[Callable[..., object]], Compiled]:
     return lambda body: Compiled(body, types)
 
 
-def call_entry(address: Scalar, *arguments: Buffer | Scalar, writes: tuple[int, ...]) -> None:
+def call_entry(address: Integer, *arguments: Buffer | Integer, writes: tuple[int, ...]) -> None:
     """Call another entry point, whose failure becomes this one's. `writes` counts the arguments after the context."""
     operands = [part.first() if isinstance(part, Buffer) else lift(part) for part in (address, context(), *arguments)]
     target = Foreign(None, frozenset(position + 2 for position in writes), status=True)
@@ -64,11 +74,11 @@ def keys_of(table: Ints) -> Ints:
 
 
 @routine(returns=INT)
-def number_of(table: Buffer, a: Scalar, b: Scalar, c: Scalar, d: Scalar) -> Scalar:
+def number_of(table: Buffer, a: Integer, b: Integer, c: Integer, d: Integer) -> Integer:
     """The number of the key (a, b, c, d), which is added if it is new. A full table fails with Status.LIMIT."""
     capacity = table[_CAPACITY]
     slots = table.view(KEY_WIDTH * (1 + capacity))
-    mixed = 0
+    mixed: Integer = 0
     for part in (a, b, c, d):
         mixed = (mixed ^ part ^ (mixed >> 29)) * _GOLDEN
     slot = (mixed >> 32) & (2 * capacity - 1)

@@ -14,7 +14,7 @@ from jigo.inference.hierarchy.native import Reals
 from jigo.inference.hierarchy.recording import Recording, record
 from jigo.inference.hierarchy.selection import choose
 from jigo.inference.hierarchy.structure import Analysis, Structure
-from jigo.inference.hierarchy.tape import Operation, is_reference, node_of
+from jigo.inference.hierarchy.tape import Operation, are_references, node_of
 from jigo.inference.hierarchy.transform import Conditioning, Hierarchy
 from jigo.inference.starts import initial_points
 from jigo.messages import hierarchy as say
@@ -94,7 +94,7 @@ def _structures(
 ) -> Iterator[Structure]:
     """The structures that are worth trying, the likely fastest first."""
     is_observed = np.array([*(verdict.role is Role.LIKELIHOOD for verdict in verdicts.verdicts), False])
-    priors = recording.totals[~is_observed & is_reference(recording.totals)]
+    priors = recording.totals[~is_observed & are_references(recording.totals)]
     try:
         latents, locations = choose(recording.nodes, node_of(priors), variables)
     except LimitError:

@@ -112,7 +112,7 @@ class Recorder(Entry):
         if position not in self.skipped:
             self.sums[position].add(value)
 
-    def call(self, node: tree.Call, arguments: list[object]) -> object:
+    def call(self, node: tree.Call, arguments: list[Tensor | Scalar]) -> object:
         if tree.is_user_call(node):
             return super().call(node, arguments)
         if node.name in MULTI_NORMALS:

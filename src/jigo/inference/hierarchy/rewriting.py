@@ -6,6 +6,7 @@ other real does. A choice between two reals becomes a node too; a branch is reco
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
@@ -13,6 +14,7 @@ from jigo.compiler.dsl import (
     INT,
     REAL,
     Buffer,
+    Integer,
     Primitive,
     Scalar,
     Status,
@@ -76,7 +78,7 @@ def _plain(tape: Buffer, x: Scalar) -> Scalar:
 
 
 @routine(returns=REAL)
-def _append(tape: Buffer, value: Scalar, operation: Scalar, a: Scalar, b: Scalar, c: Scalar) -> Scalar:
+def _append(tape: Buffer, value: Scalar, operation: Integer, a: Scalar, b: Scalar, c: Scalar) -> Scalar:
     count = to_int(tape[COUNT])
     check(tape[COUNT] < tape[CAPACITY], say.TOO_LARGE, status=Status.LIMIT)
     node = tape.view(HEADER + WIDTH * count)
@@ -86,7 +88,7 @@ def _append(tape: Buffer, value: Scalar, operation: Scalar, a: Scalar, b: Scalar
 
 
 @kernel
-def record_inputs(tape: Buffer, q: Buffer, dim: Scalar) -> Buffer:
+def record_inputs(tape: Buffer, q: Buffer, dim: Integer) -> Buffer:
     references = Buffer(current().emit("alloc", POINTER, lift(dim, INT)), REAL)
     for k in range(dim):
         references[k] = _append(tape, q[k], int(Operation.INPUT), from_bits(k), 0.0, 0.0)
@@ -94,7 +96,7 @@ def record_inputs(tape: Buffer, q: Buffer, dim: Scalar) -> Buffer:
 
 
 @routine(returns=REAL)
-def _arithmetic(tape: Buffer, operation: Scalar, a: Scalar, b: Scalar) -> Scalar:
+def _arithmetic(tape: Buffer, operation: Integer, a: Scalar, b: Scalar) -> Scalar:
     """Zeros in the data make no node, so that a design matrix of indicators is as sparse as an array of indices."""
     is_product, is_sum = operation == int(Operation.MULTIPLY), operation == int(Operation.ADD)
     is_additive = is_sum | (operation == int(Operation.SUBTRACT))
@@ -114,7 +116,7 @@ def _arithmetic(tape: Buffer, operation: Scalar, a: Scalar, b: Scalar) -> Scalar
 
 
 @routine(returns=REAL)
-def _function(tape: Buffer, value: Scalar, operation: Scalar, a: Scalar, b: Scalar, c: Scalar) -> Scalar:
+def _function(tape: Buffer, value: Scalar, operation: Integer, a: Scalar, b: Scalar, c: Scalar) -> Scalar:
     if not (is_reference(bits(a)) | is_reference(bits(b)) | is_reference(bits(c))):
         return value
     if operation == int(Operation.LOG):
@@ -164,7 +166,7 @@ def evaluate_function(functions: Sequence[_Function], inputs: Buffer, out: Buffe
             out[k] = real(partial)
 
     for number, function in enumerate(functions, Operation.FUNCTION):
-        branch(inputs[0] == number, lambda function=function: answer(function))
+        branch(inputs[0] == number, functools.partial(answer, function))
 
 
 class Rewriter:
@@ -230,11 +232,12 @@ class _Body:
             is_active = any(root(arg) in self.active and arg.type in (REAL, POINTER) for arg in op.args)
             is_active |= op.kind == "select" and op in self.active
             op.args = tuple(self.replaced.get(arg, arg) for arg in op.args)
-            result = self._recorded(op) if is_active else self._kept(op)
-            if result is not None:
+            if not is_active:
+                self._keep(op)
+            elif (result := self._recorded(op)) is not None:
                 self.replaced[op] = lift(result, REAL)
 
-    def _kept(self, op: Op) -> None:
+    def _keep(self, op: Op) -> None:
         builder = current()
         if op.kind == "for":
             op.attr = None  # its iterations now share the tape
@@ -292,4 +295,5 @@ class _Body:
             if op.kind in _ORDERINGS | _EQUALITIES:
                 self.compared[op] = op.args
             op.args = tuple(map(self._plain, op.args))
-        return self._kept(op)
+        self._keep(op)
+        return None

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from jigo.compiler.dsl import INT, INTS, Buffer, Scalar, allocate, kernel, select
+from jigo.compiler.dsl import INT, INTS, Buffer, Integer, allocate, kernel, select
 from jigo.inference.hierarchy.candidates import Candidate
 from jigo.inference.hierarchy.native import Ints, compiled, empty_table, keys_of, number_of
 from jigo.inference.hierarchy.tape import WIDTH, Operation, ancestors, is_reference, node_of
@@ -32,30 +32,30 @@ class _Meeting(IntEnum):
 class _Dependence(NamedTuple):
     """Sets of variables: those in which a node is linear, taken one at a time, and the rest that it depends on."""
 
-    linear: Scalar
-    nonlinear: Scalar
-    is_sum: Scalar  # whether anything has been added to the linear ones
+    linear: Integer
+    nonlinear: Integer
+    is_sum: Integer  # whether anything has been added to the linear ones
 
     @property
-    def all(self) -> Scalar:
+    def all(self) -> Integer:
         return self.linear | self.nonlinear
 
 
-def _dependence(operand: Scalar, found: Buffer) -> _Dependence:
+def _dependence(operand: Integer, found: Buffer) -> _Dependence:
     is_node = is_reference(operand)
     own = found.view(3 * select(is_node, node_of(operand), 0))
     return _Dependence(*(select(is_node, own[k], 0) for k in range(3)))
 
 
 @kernel
-def _multiplied(meetings: Buffer, factor: _Dependence, other: _Dependence, in_prior: Scalar) -> None:
+def _multiplied(meetings: Buffer, factor: _Dependence, other: _Dependence, in_prior: Integer) -> None:
     if (factor.linear != 0) & (other.all != 0):
         kind = select(in_prior | (factor.is_sum == 0), int(_Meeting.SCALING), int(_Meeting.PRODUCT))
         number_of(meetings, kind, factor.linear, other.all, 0)
 
 
 @compiled(INTS, INT, INTS, INTS, INTS)
-def _find_meetings(nodes: Buffer, count: Scalar, variables: Buffer, in_prior: Buffer, meetings: Buffer) -> None:
+def _find_meetings(nodes: Buffer, count: Integer, variables: Buffer, in_prior: Buffer, meetings: Buffer) -> None:
     found = allocate(3 * count, INT)
     for n in range(count):
         node, own = nodes.view(WIDTH * n), found.view(3 * n)

@@ -21,7 +21,7 @@ from jigo.inference.hierarchy.tape import (
     Operation,
     Tape,
     ancestors,
-    is_reference,
+    are_references,
     node_of,
     reference,
     renumbered,
@@ -72,7 +72,7 @@ class Sites:
         operands, read = tape[readers & (kinds == Kind.OTHER)], np.zeros(len(tape), bool)
         if not with_conditions:
             operands[operands[:, 0] == Operation.CHOOSE, 1] = 0
-        read[node_of(operands[is_reference(operands)])] = True
+        read[node_of(operands[are_references(operands)])] = True
         return read & (kinds == Kind.AFFINE)
 
     def unfitted(self, exact: Products) -> Products:

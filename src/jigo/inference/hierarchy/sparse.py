@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from jigo.compiler.dsl import Buffer, Scalar, kernel, routine
+from jigo.compiler.dsl import Buffer, Integer, Scalar, kernel, routine
 from jigo.inference.hierarchy.native import Ints
 
 _SHORTEST_RUN = 12  # below this, starting a run costs more than looking its triples up
@@ -23,11 +23,17 @@ _PER_SINGLE, _PER_RUN, _PER_LANE = 2.0, 14.0, 0.35
 
 
 class Triples(NamedTuple):
-    """The fields are arrays on the host, and buffers in a kernel."""
+    runs: Ints  # (i, j, k, length, which of the three indices stays fixed)
+    singles: Ints  # (i, j, k)
+    stages: Ints  # how many runs and singles come before each stage
 
-    runs: Ints | Buffer  # (i, j, k, length, which of the three indices stays fixed)
-    singles: Ints | Buffer  # (i, j, k)
-    stages: Ints | Buffer  # how many runs and singles come before each stage
+
+class StagedTriples(NamedTuple):
+    """`Triples`, as kernels see them."""
+
+    runs: Buffer
+    singles: Buffer
+    stages: Buffer
 
 
 def encoded(triples: Ints, starts: Ints) -> tuple[Triples, float]:
@@ -54,9 +60,9 @@ def encoded(triples: Ints, starts: Ints) -> tuple[Triples, float]:
 
 
 @routine
-def _run(out: Buffer, a: Buffer, b: Buffer, length: Scalar, fixed: Scalar, sign: Scalar) -> None:
+def _run(out: Buffer, a: Buffer, b: Buffer, length: Integer, fixed: Integer, sign: Scalar) -> None:
     if fixed == 0:
-        total = 0.0
+        total: Scalar = 0.0
         for t in range(length):
             total += a[t] * b[t]
         out[0] = out[0] + sign * total
@@ -74,7 +80,7 @@ def _run(out: Buffer, a: Buffer, b: Buffer, length: Scalar, fixed: Scalar, sign:
 
 
 @kernel
-def multiply_add(triples: Triples, stage: Scalar, sign: float, out: Buffer, a: Buffer, b: Buffer) -> None:
+def multiply_add(triples: StagedTriples, stage: Integer, sign: float, out: Buffer, a: Buffer, b: Buffer) -> None:
     """`out` may be the same buffer as `b`, if no stage reads a number that it writes."""
     bounds = triples.stages.view(_STAGE * stage)
     for r in range(bounds[0], bounds[_STAGE]):
@@ -87,8 +93,8 @@ def multiply_add(triples: Triples, stage: Scalar, sign: float, out: Buffer, a: B
 
 @kernel
 def multiply_add_adjoint(
-    triples: Triples,
-    stage: Scalar,
+    triples: StagedTriples,
+    stage: Integer,
     sign: float,
     by_out: Buffer,
     a: Buffer,

@@ -15,7 +15,7 @@ from jigo.inference.hierarchy.native import Flags, Ints, Reals
 from jigo.inference.hierarchy.recording import Recording
 from jigo.inference.hierarchy.sites import Sites
 from jigo.inference.hierarchy.sparse import Triples
-from jigo.inference.hierarchy.tape import Tape, is_reference
+from jigo.inference.hierarchy.tape import Tape, are_references
 from jigo.messages.errors import LimitError
 
 _PER_NODE = 6.0  # nanoseconds for a coefficient and its derivative, on one core of a 2024 server
@@ -88,7 +88,7 @@ class Analysis:
     ) -> None:
         """The latents come first among the `variables`."""
         self._recording, self._variables = recording, variables
-        used = is_reference(recording.totals) & (weights != 0)
+        used = are_references(recording.totals) & (weights != 0)
         self._terms = recording.totals[used], weights[used], is_observed[used]
         self._capacity = max(_LEAST_CAPACITY, 1 << (len(recording.nodes) // 8).bit_length())
         self._expanded: tuple[Expansion, Products, Sites] | None = None

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from functools import partial
 
-from jigo.compiler.dsl import Scalar, log, log1p, real, sqrt, total
+from jigo.compiler.dsl import Integer, Scalar, log, log1p, real, sqrt, total
 from jigo.library.distributions.multivariate import member
 from jigo.library.linear_algebra import cholesky, invert_lower
 from jigo.library.tensor import Tensor, dense
@@ -21,7 +21,7 @@ def _multi_normal(
     y, mean, weights = dense(y), dense(mean), dense(precision(dense(matrix)))
     size, count = matrix.shape[0], y.shape[0] if y.array_rank else mean.shape[0] if mean.array_rank else 1
 
-    def form(n: Scalar) -> Scalar:
+    def form(n: Integer) -> Scalar:
         def residual(i: Scalar) -> Scalar:
             return member(y, n)[i] - member(mean, n)[i]
 

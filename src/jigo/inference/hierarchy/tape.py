@@ -7,7 +7,7 @@ node. References have the bits of a NaN that no arithmetic produces, so they can
 from __future__ import annotations
 
 from enum import IntEnum
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
@@ -16,6 +16,7 @@ from jigo.compiler.dsl import (
     INTS,
     REALS,
     Buffer,
+    Integer,
     Scalar,
     allocate,
     call_address,
@@ -56,34 +57,41 @@ class Operation(IntEnum):
 class Functions(NamedTuple):
     """The compiled entry point that gives the value and the partial derivatives of a program's functions."""
 
-    address: Scalar
-    state: Scalar
+    address: Integer
+    state: Integer
 
 
-def reference(node: Scalar) -> Scalar:
+_Operand = TypeVar("_Operand", Integer, Ints)  # one in a kernel, or an array of them on the host
+
+
+def reference(node: _Operand) -> _Operand:
     return node | (_TAG << _TAG_SHIFT)
 
 
-def is_reference(operand: Scalar) -> Scalar:
+def is_reference(operand: Integer) -> Integer:
     return (operand >> _TAG_SHIFT) == _TAG
 
 
-def node_of(operand: Scalar) -> Scalar:
+def are_references(operands: Ints) -> Flags:
+    return np.equal(operands >> _TAG_SHIFT, _TAG)
+
+
+def node_of(operand: _Operand) -> _Operand:
     return operand & _NODE_MASK
 
 
-def value_of(operand: Scalar, values: Buffer) -> Scalar:
+def value_of(operand: Integer, values: Buffer) -> Scalar:
     is_node = is_reference(operand)
     return select(is_node, values[select(is_node, node_of(operand), 0)], from_bits(operand))
 
 
-def clear(buffer: Buffer, size: Scalar) -> None:
+def clear(buffer: Buffer, size: Integer) -> None:
     loop(size, lambda index: buffer.__setitem__(index, 0.0))
 
 
 @routine
 def evaluate(
-    nodes: Buffer, count: Scalar, functions: Functions, inputs: Buffer, values: Buffer, partials: Buffer
+    nodes: Buffer, count: Integer, functions: Functions, inputs: Buffer, values: Buffer, partials: Buffer
 ) -> None:
     """Write each node's value, and its partial derivatives for `backpropagate`."""
     request, answer = allocate(WIDTH), allocate(WIDTH)
@@ -117,7 +125,7 @@ def evaluate(
 
 
 @routine
-def backpropagate(nodes: Buffer, count: Scalar, partials: Buffer, adjoints: Buffer, gradient: Buffer) -> None:
+def backpropagate(nodes: Buffer, count: Integer, partials: Buffer, adjoints: Buffer, gradient: Buffer) -> None:
     """Reverse mode: from the `adjoints` of some nodes, add to the `gradient` of the inputs."""
     for n in range(count - 1, -1, -1):
         node, adjoint = nodes.view(WIDTH * n), adjoints[n]
@@ -130,7 +138,7 @@ def backpropagate(nodes: Buffer, count: Scalar, partials: Buffer, adjoints: Buff
 
 
 @compiled(INTS, INT, INTS)
-def _mark_ancestors(nodes: Buffer, count: Scalar, marks: Buffer) -> None:
+def _mark_ancestors(nodes: Buffer, count: Integer, marks: Buffer) -> None:
     for n in range(count - 1, -1, -1):
         if marks[n] != 0:
             for k in OPERANDS:
@@ -149,13 +157,13 @@ def ancestors(nodes: Ints, outputs: Ints) -> Flags:
 def renumbered(nodes: Ints, numbers: Ints) -> Ints:
     """A copy of these nodes in which each reference to node n is one to numbers[n]."""
     nodes = nodes.copy()
-    references = is_reference(nodes)
+    references = are_references(nodes)
     nodes[references] = reference(numbers[node_of(nodes[references])])
     return nodes
 
 
 @kernel
-def _gather(out: Buffer, values: Buffer, positions: Buffer, count: Scalar) -> None:
+def _gather(out: Buffer, values: Buffer, positions: Buffer, count: Integer) -> None:
     for k in range(count):
         out[k] = values[positions[k]]
 
