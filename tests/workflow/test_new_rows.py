@@ -81,6 +81,12 @@ def test_rows_that_cannot_stand_alone_are_refused(transformed, words):
             fit.predict({"x": X[::-1] / 2})
 
 
+def test_a_first_row_that_is_its_own_origin_is_not_moved():
+    transformed = "vector[N] z; z[1] = 0; for (n in 2:N) z[n] = x[n] - x[1];"
+    with pytest.raises(NoAnswerError, match="position"):
+        at(REGRESSION % ("", transformed, "y ~ normal(b * z, 1);"), {"x": X, "y": Y}, 2).predict({"x": X + 9})
+
+
 def test_a_name_that_binds_to_nothing_is_refused_while_a_variable_keeps_its_values():
     code = "data { int N; vector[N] days, dose, y; real s; } parameters { real b; }"
     code += "model { y ~ normal(b * days + dose, s); }"
@@ -260,3 +266,27 @@ def test_a_trend_keeps_its_centre_and_takes_its_predictors():
         fit.forecast(2)
     with pytest.raises(DataError, match="3 rows"):
         fit.forecast(2, {"x": [1, 2, 3]})
+
+
+@pytest.mark.parametrize(("transformed", "size"), [("int J = max(g);", "J"), ("", "max(g)")])
+def test_groups_that_the_program_counts_keep_their_number(transformed, size):
+    code = f"data {{ int N; array[N] int g; vector[N] y; }} transformed data {{ {transformed} }}"
+    code += f"parameters {{ vector[{size}] a; real t; }} model {{ a ~ normal(t, 1); y ~ normal(a[g], 1); }}"
+    fit = at(code, {"g": [1, 2, 3, 3], "y": np.zeros(4)}, 2, a=[5, 6, 7])
+    assert fit.expected({"g": [2]}).draws()[0, 0] == [6]
+
+
+def test_states_that_follow_one_another_are_continued_together():
+    model = """for (t in 2:T) { m[t] ~ normal(m[t - 1] + d[t - 1], 1); d[t] ~ normal(d[t - 1] - b * m[t - 1], 0.01); }
+      for (t in 3:T) s[t] ~ normal(-sum(s[t - 2:t - 1]), 0.01); y ~ normal(m + s, 0.01);"""
+    fit = at(
+        OF_SERIES % ("", "vector[T] m, d, s;", model), {"y": SERIES}, b=0.5, m=SERIES, d=np.ones(12), s=np.arange(12)
+    )
+    assert is_normal(fit.forecast(2).draws()[..., 1], 0.5 * SERIES[-1] + 2 + 10, np.sqrt(2))
+
+
+def test_a_panel_is_continued_along_its_time():
+    code = """data { int N, T; array[N] vector[T] y; } parameters { real b; }
+    model { for (n in 1:N) for (t in 2:T) y[n, t] ~ normal(b * y[n, t - 1], 1); }"""
+    draws = at(code, {"y": SERIES.reshape(3, 4)}, b=0.5).forecast(2).draws()
+    assert draws.shape == (1, 2000, 3, 2) and is_normal(draws[..., 1] - 0.25 * SERIES[3::4], 0, np.sqrt(1.25))

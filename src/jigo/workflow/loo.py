@@ -22,6 +22,7 @@ from jigo.workflow.running import Progress, points_of
 HELD_VALUES = 25_000_000  # log likelihoods in memory at once: 200 MB
 _MOST_PASSES = 4  # over the draws, beyond which one pass first finds the units whose weights need smoothing
 _MOST_VALUES = 10**9  # beyond which the draws are thinned
+_LATENT_COST = 5  # drawing a latent takes about as long as this many log likelihoods
 _TAILS, _ROWS = 192, 16  # units whose tails, and whose whole rows, stay in the cache together
 _EVEN = 3.0  # weights below this multiple of their mean are bounded, and have no tail to smooth
 _MOST_EXACT = 2_000  # distinct units, each of which takes a closed-form fit
@@ -79,7 +80,9 @@ def _log_mean_exp(rows: np.ndarray) -> np.ndarray:
 
 
 def _rows(posterior: Posterior, units: Units) -> tuple[np.ndarray, list[str]]:
-    return some_draws(posterior, max(_MOST_VALUES // units.count, 400))
+    return some_draws(
+        posterior, max(_MOST_VALUES // (units.count * units.repeats * (_LATENT_COST if units.integral else 1)), 400)
+    )
 
 
 def some_draws(posterior: Posterior, kept: int) -> tuple[np.ndarray, list[str]]:
@@ -162,8 +165,8 @@ def _importance(logs: np.ndarray, columns: np.ndarray, length: int) -> tuple[np.
 
 
 def _smoothed(posterior: Posterior, units: Units, progress: Progress | None) -> Scores:
+    units = integrating_own_latents(units, math.prod(posterior.shape))
     rows, notes = _rows(posterior, units)
-    units = integrating_own_latents(units, len(rows))
     (elpd, fitted, k), columns = np.full((3, units.count), np.nan), np.arange(units.count)
     width = max(HELD_VALUES // len(rows), 1)
     if units.count > _MOST_PASSES * width:

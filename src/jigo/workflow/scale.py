@@ -143,7 +143,7 @@ def _doubt_mass(density: Density, outcomes: Outcomes, probes: np.ndarray) -> str
     is_censored = any(use.is_cdf for use in uses)
     masses = None if is_censored else unit_masses(density, outcomes, probes[0])
     if masses is None:
-        is_built_in = any(not use.is_cdf and use.variate.data & outcomes.data for use in uses)
+        is_built_in = any(use.variate.data & outcomes.data for use in uses)
         return None if is_built_in else say.MASS_UNKNOWN(where=quoted(outcomes.likelihood[0]))
     worst = masses[np.argmax(abs(masses - 1))]
     if abs(worst - 1) <= _MASS_TOLERANCE:

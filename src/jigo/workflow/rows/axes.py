@@ -91,9 +91,16 @@ class RowAxes:
         return not any(asked.get(node.name, axes))
 
     def changes(self, node: Node) -> bool:
-        """Whether its value may change with the rows."""
-        is_written = isinstance(node, tree.IntLiteral) and node.value in self.literals
-        return is_written or any(self.read_by(node))
+        """Whether its value may change with the rows. The `max(g)` that counts the groups is kept from the fit."""
+        return (isinstance(node, tree.IntLiteral) and node.value in self.literals) or self._follows_rows(node)
+
+    def _follows_rows(self, node: Node) -> bool:
+        if isinstance(node, tree.Variable):
+            return node.declaration in self.varying
+        is_largest = isinstance(node, Call) and node.name == "max" and any(self.of(node.arguments[0]))
+        if self._is_fixed_size(node) or (is_largest and self.is_repeatable(node)):
+            return False
+        return any(map(self._follows_rows, tree.children(node)))
 
     def is_repeatable(self, node: Node) -> bool:
         return self.unrepeatable.isdisjoint(self.read_by(node)) and not any(map(_is_special, tree.walk(node)))

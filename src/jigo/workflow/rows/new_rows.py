@@ -10,7 +10,7 @@ import numpy as np
 from jigo.data import Data
 from jigo.data.spelling import listing
 from jigo.graph import Role
-from jigo.lowering.simulation.outcomes import Outcomes, quoted, reads
+from jigo.lowering.simulation.outcomes import FITTED, Outcomes, quoted, reads
 from jigo.lowering.slots import slots
 from jigo.messages import prediction as say
 from jigo.messages.errors import DataError, NoAnswerError
@@ -162,6 +162,13 @@ def _require_same_positions(plan: RowPlan, scenario: Scenario, partial: PartialD
     for name in set(predictors) - {variable.name for variable in plan.original.data}:
         if new[name].size < old[name].size and not _starts_with(old[name], new[name]):
             raise NoAnswerError(say.ORDERED_ROWS)
+    # Where the first row is special, `x[1]` may mean the first of either series, unless they start alike.
+    picked = (
+        tree.root_variable(x) for x in tree.walk(plan.model.program) if isinstance(x, tree.Index) and x.type.is_scalar
+    )
+    origins = {root.name.removeprefix(FITTED) for root in picked if root and root.name.startswith(FITTED)}
+    if any(not np.array_equal(old[name].flat[:1], new[name].flat[:1]) for name in origins & set(predictors)):
+        raise NoAnswerError(say.ORDERED_ROWS)
     plan.require_causal()
     scenario.notes.append(say.SAME_POSITIONS)
 

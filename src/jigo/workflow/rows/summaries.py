@@ -232,7 +232,8 @@ class _Scope:
 
     def count(self, node: Expression) -> Expression:
         """The expression as a size or a position among the new rows."""
-        if node.type.base != "int" and not (isinstance(node, tree.Promote) or any(self.axes.of(node))):
+        is_number = node.type.base != "int" and not (isinstance(node, tree.Promote) or any(self.axes.of(node)))
+        if is_number or not self.axes.changes(node):
             return self.value(node)
         return self._call(node) if isinstance(node, Call) and tree.is_user_call(node) else _rebuilt(node, self.count)
 
