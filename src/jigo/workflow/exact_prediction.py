@@ -6,7 +6,6 @@ Which parameter an outcome's argument is, or is a multiple of, is read off the a
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
 
@@ -20,6 +19,7 @@ from jigo.lowering.simulation.elements import base_family
 from jigo.lowering.simulation.outcomes import Outcomes
 from jigo.marginals import Marginal
 from jigo.model.density import Density
+from jigo.syntax.tree import Declaration
 
 _MOST_VALUES = 30_000_000
 _FAMILIES = ("bernoulli", "binomial", "poisson", "exponential", "gamma", "normal")
@@ -27,7 +27,7 @@ _FAMILIES = ("bernoulli", "binomial", "poisson", "exponential", "gamma", "normal
 
 def closed_forms(fitted: Density, density: Density, outcomes: Outcomes) -> dict[str, Marginal]:
     """For those outcomes that have one. `density` has the data to predict for, and `fitted` that of the fit."""
-    families: dict[Any, set[str]] = {}
+    families: dict[Declaration, set[str]] = {}
     for term in outcomes.likelihood:
         if (
             not term.is_plain
@@ -67,7 +67,9 @@ def closed_forms(fitted: Density, density: Density, outcomes: Outcomes) -> dict[
                     else _other(family, solution, points, *values)
                 )
             if parts:
-                found[source.name] = parts[0](*(np.broadcast_to(one, end - start).reshape(shape) for one in parts[1:]))
+                found[source.name] = parts[0](
+                    *(np.broadcast_to(argument, end - start).reshape(shape) for argument in parts[1:])
+                )
     return found
 
 
@@ -90,7 +92,9 @@ def _members(solution: Solution, kind: type, points: np.ndarray) -> tuple[np.nda
         if isinstance(block, kind):
             free = points[:, block.places].reshape(len(points), -1)  # type: ignore[attr-defined]
             values = np.exp(block.exponent * free) if isinstance(block, Scales) else 1 / (1 + np.exp(-free))
-            parts.append((values, *(np.broadcast_to(one, block.places.shape).ravel() for one in (law.alpha, law.beta))))  # type: ignore[attr-defined, arg-type]
+            parts.append(
+                (values, *(np.broadcast_to(argument, block.places.shape).ravel() for argument in (law.alpha, law.beta)))
+            )  # type: ignore[attr-defined, arg-type]
     return tuple(np.hstack(column) for column in zip(*parts, strict=True))
 
 
@@ -118,9 +122,9 @@ def _normal(
 ) -> tuple | None:
     """Given the scales, the locations are normal, and so is the outcome. Mixing over its scale gives Student's t."""
     free = [
-        np.arange(fitted.dim)[one.free]
-        for one in fitted.parameters
-        if np.all(np.isinf(one.lower)) and one.constraint != "cov_matrix"
+        np.arange(fitted.dim)[output.free]
+        for output in fitted.parameters
+        if np.all(np.isinf(output.lower)) and output.constraint != "cov_matrix"
     ]
     places = np.concatenate([np.empty(0, int), *free])
     steps = np.eye(fitted.dim)[places] * np.maximum(abs(solution.centre), 1)

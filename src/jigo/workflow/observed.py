@@ -34,14 +34,16 @@ class Observed(NamedTuple):
 
 def _modelled(outcomes: Outcomes) -> list[Declaration]:
     """The sources, without those that only sum up another. A formula names none, so then all its data count."""
-    found = [one for one in outcomes.sources if one.origin == "data" or not outcomes.rivals(one)] or outcomes.sources
-    used = {one for term in outcomes.likelihood or outcomes.terms for one in term.reach.data}
-    return found or [one for one in outcomes.program.data if one in used and one.type.is_numeric]
+    found = [
+        source for source in outcomes.sources if source.origin == "data" or not outcomes.rivals(source)
+    ] or outcomes.sources
+    used = {variable for term in outcomes.likelihood or outcomes.terms for variable in term.reach.data}
+    return found or [variable for variable in outcomes.program.data if variable in used and variable.type.is_numeric]
 
 
 def _computed_variates(outcomes: Outcomes) -> tuple[str, ...]:
     """Such as `log(y)`. A residual is only shifted, so its density is that of the outcome."""
-    direct, found = {one for one in outcomes.sources if one.origin == "data"}, []
+    direct, found = {source for source in outcomes.sources if source.origin == "data"}, []
     for use in (use for term in outcomes.likelihood for use in term.uses):
         changed = use.variate.computed - use.variate.linear if use.variate.parameters else use.variate.computed
         is_summary = outcomes.touched(use.call.arguments[0]) & (set(outcomes.sources) - direct)
@@ -59,8 +61,10 @@ def observed(density: Density, outcomes: Outcomes, is_modelled: np.ndarray | Non
 
 def source_notes(outcomes: Outcomes) -> list[str]:
     """Say so where an outcome is transformed data."""
-    derived = [one for one in _modelled(outcomes) if outcomes.origins.get(one, {one}) != {one}]
-    return [simulation.TRANSFORMED_OUTCOME(name=one.name, origins=outcomes.origin_names(one)) for one in derived]
+    derived = [source for source in _modelled(outcomes) if outcomes.origins.get(source, {source}) != {source}]
+    return [
+        simulation.TRANSFORMED_OUTCOME(name=source.name, origins=outcomes.origin_names(source)) for source in derived
+    ]
 
 
 def scale_notes(outcomes: Outcomes) -> list[str]:

@@ -60,7 +60,7 @@ class Units:
         self.cells: np.ndarray | None = None
         self.labels: list[str] | None = None
         self.notes: list[str] = []
-        outputs = {one.name: one for one in density.outputs if one.free is None and one.size > 1}
+        outputs = {output.name: output for output in density.outputs if output.free is None and output.size > 1}
         is_outcome, is_output = isinstance(by, str) and self._is_outcome(by), isinstance(by, str) and by in outputs
         self.variable: Output | None = None if is_outcome or from_terms else outputs.get(by if is_output else "log_lik")
         self.groups: np.ndarray | None = None  # of the variable's elements
@@ -104,8 +104,8 @@ class Units:
         self.notes, self.doubt = self.notes + notes, scale.doubt
 
     def _is_outcome(self, name: str) -> bool:
-        known = self.outcomes.origins or {one for term in self.outcomes.likelihood for one in term.reach.data}
-        return any(one.name == name and name in self.density.values for one in known)
+        known = self.outcomes.origins or {variable for term in self.outcomes.likelihood for variable in term.reach.data}
+        return any(variable.name == name and name in self.density.values for variable in known)
 
     def _find(self, may_trust: bool) -> None:
         try:
@@ -125,7 +125,7 @@ class Units:
         parts, total = np.split(owners, np.cumsum([array.size for array in arrays])), len(is_scored)
         # The readers are in Stan's order, which is each array's own order in memory.
         readers = [
-            np.ndarray(one.shape, np.int64, part, strides=one.strides).ravel()
+            np.ndarray(array.shape, np.int64, part, strides=array.strides).ravel()
             for one, part in zip(arrays, parts, strict=False)
         ]
         cells = np.concatenate([np.empty(0, np.int64), *readers])
@@ -137,7 +137,7 @@ class Units:
         self.slots, self.count, self.shape = Slots(partition, members[:-1]), len(order), (len(order),)
         self.description = say.ONE_INCREMENT
         if arrays and (first[order] < len(cells)).any():
-            self.cells, self.sources = members[cells], [one.name for one in partition.watched]
+            self.cells, self.sources = members[cells], [source.name for source in partition.watched]
             is_single = (self.cells >= 0).sum() == self.count
             self.description = (say.ONE_VALUE if is_single else say.SOME_VALUES)(names=", ".join(self.sources))
             if len(arrays) == 1 and arrays[0].size == self.count and is_single:
@@ -148,7 +148,7 @@ class Units:
         read_as = {origin.columns[0]: name for name, origin in data.origins.items() if len(origin.columns) == 1}
         title, by = by, read_as.get(by, by) if isinstance(by, str) and by not in values else by
         if isinstance(by, str) and by not in values:
-            names = [*values, *(one.name for one in self.density.outputs if one.free is None)]
+            names = [*values, *(output.name for output in self.density.outputs if output.free is None)]
             raise UsageError(say.UNKNOWN_BY(name=by) + suggestion(by, names))
         keys = np.asarray(values[by] if isinstance(by, str) else by)
         if keys.size != self.count and self.cells is not None and len(self.sources) == 1:
@@ -195,7 +195,7 @@ class Units:
     @property
     def chunk(self) -> int:
         """How many points to pass to `at` at once."""
-        width = sum(one.size for one in self.density.outputs) if self.variable else len(self.slots.members)  # type: ignore[union-attr]
+        width = sum(output.size for output in self.density.outputs) if self.variable else len(self.slots.members)  # type: ignore[union-attr]
         return max(min(_CHUNK_VALUES // (width * self.repeats), _CHUNK_DRAWS), 1)
 
     def at(self, points: np.ndarray, key: int = 0) -> np.ndarray:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -49,17 +49,24 @@ class Mass(NamedTuple):
 
 
 def _unbounded(density: Density, variables: tuple[Declaration, ...]) -> list[Declaration]:
-    def is_bounded(output: Any) -> bool:
+    def is_bounded(output: Output) -> bool:
         declared = output.declaration.declared
+        assert declared is not None
         fixed = np.isfinite(output.lower).all() and np.isfinite(output.upper).all()
-        return not output.size or fixed or output.constraint in _BOUNDED or (declared.lower and declared.upper)
+        return (
+            not output.size or bool(fixed) or output.constraint in _BOUNDED or bool(declared.lower and declared.upper)
+        )
 
-    return [one.declaration for one in density.parameters if one.declaration in variables and not is_bounded(one)]
+    return [
+        output.declaration
+        for output in density.parameters
+        if output.declaration in variables and not is_bounded(output)
+    ]
 
 
 def _named(variables: list[Declaration]) -> str:
-    lines = ", ".join(dict.fromkeys(str(one.span.line) for one in variables))
-    return say.DECLARED_AT(names=", ".join(one.name for one in variables), lines=lines)
+    lines = ", ".join(dict.fromkeys(str(variable.span.line) for variable in variables))
+    return say.DECLARED_AT(names=", ".join(variable.name for variable in variables), lines=lines)
 
 
 def require_stated(density: Density, outcomes: Outcomes) -> None:
@@ -147,7 +154,7 @@ def draw_prior(
     require_stated(density, outcomes)
     warnings = []
     if outcomes.prior_on_outcome():
-        warnings.append(say.PRIOR_ON_OUTCOME(names=", ".join(sorted(one.name for one in outcomes.data))))
+        warnings.append(say.PRIOR_ON_OUTCOME(names=", ".join(sorted(variable.name for variable in outcomes.data))))
     try:
         points, more = _independent(density, outcomes, chains * draws, stream(seed, *_KEY))
         points, is_independent = points.reshape(chains, draws, density.dim), True
@@ -187,14 +194,14 @@ def _independent(
     raise NoAnswerError(say.FEW_ACCEPTED)
 
 
-def _sampled(density: Density, outcomes: Outcomes, **settings: Any) -> tuple[np.ndarray, list[str]]:
+def _sampled(density: Density, outcomes: Outcomes, **settings: int) -> tuple[np.ndarray, list[str]]:
     from jigo.inference.sampling import sample
 
     alone = density.weighted([float(term in outcomes.others) for term in outcomes.terms])
     try:
         posterior = sample(alone, **settings)
     except RunawayError as error:
-        raise _drifting(next(one for one in density.parameters if error.escaping[one.free].any())) from None
+        raise _drifting(next(output for output in density.parameters if error.escaping[output.free].any())) from None
     points = posterior.unconstrained
     assert points is not None
     for output in density.parameters:

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import graphlib
 import math
-from typing import Any
+from collections.abc import Hashable
 
 from jigo.compiler.dsl import (
     INF,
@@ -98,11 +98,12 @@ def own_terms(outcomes: Outcomes, variable: Declaration) -> list[Term]:
 class PriorDraw(Entry):
     """`out` gets the log weight, then the point. `q` is any valid point, which stands in for what is not yet drawn."""
 
-    def build(self, inputs: Buffer, q: Buffer, out: Buffer, *options: Any) -> None:
-        outcomes: Outcomes = options[0]
+    def build(self, inputs: Buffer, q: Buffer, out: Buffer, *options: Hashable) -> None:
+        (outcomes,) = options
+        assert isinstance(outcomes, Outcomes)
         self.weight, self.guesses, self.drawing = Cell(0.0), Cell(0), True
         self.blocks = [*self.program.transformed_parameters, *self.program.model]
-        if tuples := [one for one in self.program.parameters if _type_name(one) == "tuple"]:
+        if tuples := [parameter for parameter in self.program.parameters if _type_name(parameter) == "tuple"]:
             raise NoAnswerError(say.TUPLE_PARAMETER(name=tuples[0].name))
         self.each_parameter(lambda slot, type, start: type.constrain(q.view(start), lambda _: None))
         own = {variable: own_terms(outcomes, variable) for variable in self.program.parameters}
@@ -117,7 +118,7 @@ class PriorDraw(Entry):
             type.unconstrain(self.variables[slot.declaration], out.view(start))
             start = start + type.free_size
 
-    def increment(self, term: Any, value: Scalar) -> None:
+    def increment(self, term: Term | None, value: Scalar) -> None:
         if term in self.active:
             self.weight.add(value)
 
@@ -154,7 +155,7 @@ class PriorDraw(Entry):
     def _limits(self, cell: Scalar) -> list[Scalar]:
         return [end[cell] if isinstance(end, Buffer) else end for end in self.ends]
 
-    def visit_term(self, term: Any, statement: tree.Statement) -> None:
+    def visit_term(self, term: Term, statement: tree.Statement) -> None:
         if term in self.active and self.drawing:
             self._draw_term(term)
         elif term in self.active or tree.holds_terms(statement):
@@ -295,7 +296,7 @@ class PriorDraw(Entry):
             for role, node in slot.bounds.items():
                 self._keep_beyond(value, self.evaluate(node), 1 if role == "lower" else -1)
 
-    def _keep_beyond(self, value: Any, bound: Any, sign: int) -> None:
+    def _keep_beyond(self, value: Scalar | Tensor, bound: Scalar | Tensor, sign: int) -> None:
         def element(*index: Scalar) -> None:
             limit = bound[index] if isinstance(bound, Tensor) else bound
             self._exclude(sign * (value[index] if index else value) < sign * limit)
@@ -332,9 +333,9 @@ def _ancestors_first(own: dict[Declaration, list[Term]]) -> list[Declaration]:
     parents = {}
     for variable, terms in own.items():
         used = reads(variable).union(*(term.reach.parameters | term.control.parameters for term in terms))
-        parents[variable] = [one for one in own if one in used and one is not variable]
+        parents[variable] = [parent for parent in own if parent in used and parent is not variable]
     try:
         return list(graphlib.TopologicalSorter(parents).static_order())
     except graphlib.CycleError as error:
-        names = ", ".join(dict.fromkeys(one.name for one in error.args[1]))
+        names = ", ".join(dict.fromkeys(parameter.name for parameter in error.args[1]))
         raise NoAnswerError(say.CIRCULAR(names=names)) from None

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Protocol
 
 from jigo.compiler.dsl import INT, Buffer, Scalar, Status, check, to_int
 from jigo.library.tensor import SCALAR, VECTOR, Packed, Shape, Stored, Tensor, copy, filled
@@ -20,10 +20,16 @@ _SELECTIONS = frozenset({
 })  # fmt: skip
 
 
+class Reader(Protocol):
+    def read(self, cell: Scalar) -> None: ...
+
+
 class Watched(Stored):
     """A container in memory that calls `owner.read(cell)` for each element that is read, through any view."""
 
-    def __init__(self, kind: str, shape: Sequence[Scalar], memory: Buffer, position: Any, owner: Any) -> None:
+    def __init__(
+        self, kind: str, shape: Sequence[Scalar], memory: Buffer, position: Callable[..., Scalar], owner: Reader
+    ) -> None:
         super().__init__(kind, shape, memory, position)
         self.owner, self.element = owner, self._read
 
@@ -36,12 +42,12 @@ class Watched(Stored):
         return Watched(kind, shape, self.memory, lambda *index: self.position(*locate(*index)), self.owner)
 
 
-def in_memory(value: Any, type: str) -> Packed:
+def in_memory(value: Scalar | Tensor, type: str) -> Packed:
     """A copy of a scalar or a container; a scalar has no axes."""
     return copy(value.map(lambda x: x, type) if isinstance(value, Tensor) else Tensor(SCALAR, (), lambda: value, type))
 
 
-def watched(values: Packed, owner: Any) -> Watched:
+def watched(values: Packed, owner: Reader) -> Watched:
     return Watched(values.kind, values.shape, values.buffer, values.position, owner)
 
 
@@ -75,7 +81,7 @@ def selected_variable(variate: Expression) -> tree.Variable | None:
     return variate if isinstance(variate, tree.Variable) else None
 
 
-def locate(entry: Entry, variate: Expression) -> tuple[Drawn, Any] | None:
+def locate(entry: Entry, variate: Expression) -> tuple[Drawn, Scalar | Tensor] | None:
     """The variable behind a variate, and the variate with each cell's position in place of its value."""
     variable = selected_variable(variate)
     if variable is None or not isinstance(value := entry.variables[variable.declaration], Watched):
@@ -83,4 +89,5 @@ def locate(entry: Entry, variate: Expression) -> tuple[Drawn, Any] | None:
     entry.variables[variable.declaration] = Tensor(value.kind, value.shape, value.position, INT)
     cells = storage.load(entry.evaluate(variate))
     entry.variables[variable.declaration] = value
+    assert isinstance(value.owner, Drawn)
     return value.owner, cells.map(to_int, INT) if isinstance(cells, Tensor) else to_int(cells)

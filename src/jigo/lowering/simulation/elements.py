@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any
 
 from jigo.compiler.dsl import Scalar, loop, real
 from jigo.graph.sums import family_of, is_cdf
@@ -45,7 +44,7 @@ def is_vectorised(call: Call) -> bool:
 class Elements:
     """The evaluated arguments of a built-in density. `count` is None if they make a single element."""
 
-    def __init__(self, call: Call, arguments: Sequence[Any]) -> None:
+    def __init__(self, call: Call, arguments: Sequence[Scalar | Tensor]) -> None:
         self.call, self.family = call, base_family(call)
         self.texts = [argument.span.text for argument in call.arguments]
         if model := LINEAR_MODELS.get(family_of(call)):
@@ -68,7 +67,7 @@ class Elements:
         with calling(self.call.name, self.texts[skipped:]):
             yield
 
-    def at(self, index: Scalar) -> list[Any]:
+    def at(self, index: Scalar) -> list[Scalar | Tensor]:
         return [x[index] if split else x for x, split in zip(self.arguments, self.is_split, strict=True)]
 
     def each(self, body: Callable[[Scalar], object]) -> None:
@@ -77,7 +76,7 @@ class Elements:
         else:
             loop(self.count, body)
 
-    def log_density(self, values: Sequence[Any], checked: bool) -> Scalar:
+    def log_density(self, values: Sequence[Scalar | Tensor], checked: bool) -> Scalar:
         """Of one element. At points where the whole density is finite, single numbers need not be `checked`."""
         if not checked and not is_cdf(self.call) and (family := FAMILIES.get(self.family)):
             return family.log_density_anywhere(*typed(self.family, values))

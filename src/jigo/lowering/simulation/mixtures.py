@@ -45,7 +45,7 @@ def as_mixture(outcomes: Outcomes, term: Term) -> Mixture | None:
             return None
     feeders, filled = _feeders(outcomes.program, term.statement, parts[0]) if len(parts) == 1 else ([], {})
     found = list(filled.values()) if len(parts) == 1 else [_component(part) for part in parts if part.type.is_scalar]
-    components = [one for one in found if one]
+    components = [call for call in found if call]
     if (
         len(parts) > 2
         or len(found) < len(parts)
@@ -60,7 +60,7 @@ def as_mixture(outcomes: Outcomes, term: Term) -> Mixture | None:
 def _feeders(program: tree.Program, last: Statement, holder: Expression) -> tuple[list[Statement], dict]:
     """The statements before `last`, in its block, that put densities into `holder` and change nothing else."""
     blocks = [program.model, *(node.statements for node in tree.walk(program) if isinstance(node, tree.Block))]
-    block = next((one for one in blocks if last in one), None)
+    block = next((statements for statements in blocks if last in statements), None)
     if block is None or not isinstance(holder, tree.Variable) or holder.type.ndim != 1:
         return [], {}
     feeders, filled = [], {}

@@ -110,7 +110,7 @@ class Outcomes:
         return len(first) == len(second) and all(map(graph.algebra.same, *values))
 
     def __repr__(self) -> str:
-        return f"{[term.index for term in self.likelihood]} of {sorted(one.name for one in self.data)}"
+        return f"{[term.index for term in self.likelihood]} of {sorted(outcome.name for outcome in self.data)}"
 
     def __eq__(self, other: object) -> bool:
         return repr(self) == repr(other)
@@ -141,8 +141,8 @@ class Outcomes:
     def sources(self) -> list[Declaration]:
         """The data and transformed data through which the outcomes enter the model."""
         used = self.touched(*self.program.transformed_parameters, *self.program.model)
-        found = [one for one in self.program.declarations(*DATA_BLOCKS) if one in used]
-        if tuples := [one.name for one in found if not one.type.is_numeric]:
+        found = [source for source in self.program.declarations(*DATA_BLOCKS) if source in used]
+        if tuples := [source.name for source in found if not source.type.is_numeric]:
             raise NoAnswerError(say.TUPLE_OUTCOME(name=tuples[0]))
         return found
 
@@ -225,10 +225,10 @@ class Outcomes:
 
     def rivals(self, source: Declaration) -> list[Declaration]:
         """The other sources that hold some of the same outcomes."""
-        return [one for one in self.sources if one is not source and self.origins[one] & self.origins[source]]
+        return [other for other in self.sources if other is not source and self.origins[other] & self.origins[source]]
 
     def origin_names(self, source: Declaration) -> str:
-        return ", ".join(sorted(one.name for one in self.origins[source]))
+        return ", ".join(sorted(outcome.name for outcome in self.origins[source]))
 
     def derived_source(self, source: Declaration) -> str:
         """Where the model reads a variable that is computed from the outcomes."""
@@ -241,11 +241,11 @@ class Outcomes:
         for term in self.others:
             used = (term.reach.data | term.control.data) & self.data
             if used and (not self.structure or self.touched(*self.needed_by([term]))):
-                return say.PRIOR_READS_OUTCOME(where=quoted(term), name=min(one.name for one in used))
+                return say.PRIOR_READS_OUTCOME(where=quoted(term), name=min(outcome.name for outcome in used))
         for variable in self.program.declarations("parameters", "transformed parameters"):
             types = [node for node in tree.walk(variable) if isinstance(node, tree.DeclaredType)]
-            if touched := self.touched(*(end for one in types for end in (one.lower, one.upper) if end)):
-                name = min(one.name for source in touched for one in self.origins[source])
+            if touched := self.touched(*(end for type in types for end in (type.lower, type.upper) if end)):
+                name = min(outcome.name for source in touched for outcome in self.origins[source])
                 return say.BOUND_READS_OUTCOME(variable=variable.name, line=variable.span.line, name=name)
         return None
 

@@ -58,7 +58,7 @@ class Partition:
         is_tied = (term.control.data | term.argument_reach.data) & self.outcomes.data or term.control.parameters
         if term.calls and term.variate and term.variate.type.is_scalar and term.loops:
             return False  # the caller reads the cell, before the term begins
-        is_copied = any(one.origin in ("local", "loop") for one in self.outcomes.touched(term.statement))
+        is_copied = any(variable.origin in ("local", "loop") for variable in self.outcomes.touched(term.statement))
         return not (is_tied or is_copied or term in partners)
 
     def is_split(self, term: Term) -> bool:
@@ -118,7 +118,7 @@ class Partition:
                 is_all = len(self.likelihood) == 1
                 raise NoAnswerError((say.ALL_AT_ONCE if is_all else say.NO_OWN_OUTCOME)(where=quoted(term)))
             # Transformed data may hold a value twice, as a matrix of lags does.
-            if is_derived and any(one.data & outcomes.data for use in term.uses for one in use.arguments):
+            if is_derived and any(argument.data & outcomes.data for use in term.uses for argument in use.arguments):
                 raise NoAnswerError(say.IN_ARGUMENTS(where=quoted(term)))
             if loop is None and term.loops and isinstance(term.loops[-1], tree.While) and not self._stands_alone(term):
                 raise NoAnswerError(say.NO_OWN_OUTCOME(where=quoted(term)))
@@ -156,7 +156,9 @@ def _is_renewed(loop: Loop, variable: Declaration) -> bool:
             varying.discard(statement.variable)
             statement = statement.body
         elif isinstance(statement, tree.Block):
-            statement = next(one for one in statement.statements if any(_names(n, variable) for n in tree.walk(one)))
+            statement = next(
+                inner for inner in statement.statements if any(_names(n, variable) for n in tree.walk(inner))
+            )
         else:
             return False
     is_written = variable in usage(statement).writes and variable not in reads(statement.value)
@@ -167,13 +169,25 @@ def _sums_up_rows(outcomes: Outcomes, summary: Declaration, source: Declaration,
     """Whether `summary[i]` is only ever computed from `source[i]`."""
     loops = [node for node in tree.walk(*statements) if isinstance(node, tree.For) and summary in usage(node).writes]
     outer = [loop for loop in loops if loop in statements]
-    elsewhere = [one for one in statements if one not in outer and summary in usage(one).writes]
-    if summary.value or summary.type.ndim != 1 or any(outcomes.touched(one) - {summary} for one in elsewhere):
+    elsewhere = [statement for statement in statements if statement not in outer and summary in usage(statement).writes]
+    if (
+        summary.value
+        or summary.type.ndim != 1
+        or any(outcomes.touched(statement) - {summary} for statement in elsewhere)
+    ):
         return False
     for loop in outer:
-        writers = [one for one in getattr(loop.body, "statements", [loop.body]) if summary in usage(one).writes]
+        writers = [
+            statement
+            for statement in getattr(loop.body, "statements", [loop.body])
+            if summary in usage(statement).writes
+        ]
         if not outcomes.touched(loop.low, loop.high, *writers) <= {summary, source}:
             return False
-        if not all(_is_indexed_by(one, variable, loop.variable) for one in writers for variable in (summary, source)):
+        if not all(
+            _is_indexed_by(statement, variable, loop.variable)
+            for statement in writers
+            for variable in (summary, source)
+        ):
             return False
     return True

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable
-from typing import Any
 
 from jigo.compiler.dsl import (
     INF,
@@ -43,7 +42,8 @@ class ByUnit(Entry):
     checks_arguments = False
     returned: tree.Call | None = None  # the vectorised density that the user's density being run returns
 
-    def start(self, partition: Partition) -> None:
+    def start(self, partition: Hashable) -> None:
+        assert isinstance(partition, Partition)
         self.partition, self.count = partition, Cell(0)
         self.unit: Scalar = None  # the one whose statements are being built
 
@@ -72,7 +72,7 @@ class ByUnit(Entry):
         self.unit = None
         self.enter(-1)
 
-    def _loop(self, node: tree.For | tree.ForEach, count: Scalar, item: Callable[[Scalar], Any]) -> None:
+    def _loop(self, node: tree.For | tree.ForEach, count: Scalar, item: Callable[[Scalar], Scalar | Tensor]) -> None:
         if node not in self.partition.loops or self.unit is not None:
             super()._loop(node, count, item)
             return
@@ -90,7 +90,7 @@ class ByUnit(Entry):
         self.flow.for_(count, run_pass, leaves_loop(node.body))
         self._end()
 
-    def visit_term(self, term: Any, statement: tree.Statement) -> None:
+    def visit_term(self, term: Term, statement: tree.Statement) -> None:
         if term not in self.partition.likelihood or self.unit is not None:
             super().visit_term(term, statement)
         elif self.partition.is_split(term):
@@ -100,8 +100,8 @@ class ByUnit(Entry):
             self.execute(statement)
             self._end()
 
-    def increment(self, term: Any, value: Scalar) -> None:
-        if term in self.partition.likelihood:
+    def increment(self, term: Term | None, value: Scalar) -> None:
+        if term and term in self.partition.likelihood:
             self.score(term, self.unit, value)
         else:
             super().increment(term, value)
@@ -152,7 +152,7 @@ class ByUnit(Entry):
 class Pointwise(ByUnit):
     """`out` gets each unit's log likelihood. The input is their number."""
 
-    def build(self, inputs: Buffer, q: Buffer, out: Buffer, *options: Any) -> None:
+    def build(self, inputs: Buffer, q: Buffer, out: Buffer, *options: Hashable) -> None:
         self.start(options[0])
         self.skipped = tuple(term.index for term in self.partition.outcomes.others)
         self.out, self.room = out, inputs[0]
@@ -177,12 +177,11 @@ class Rescored(ByUnit):
 
     def start_scoring(self, partition: Hashable, q: Buffer, count: Scalar) -> tree.Declaration:
         """Bind the parameters, make room for so many scores, and give the outcome."""
-        assert isinstance(partition, Partition)
         self.start(partition)
-        self.skipped = tuple(term.index for term in partition.outcomes.others)
+        self.skipped = tuple(term.index for term in self.partition.outcomes.others)
         self.constrain(q)
         self.scores = filled(VECTOR, (count,))
-        return partition.watched[0]
+        return self.partition.watched[0]
 
     def rescore(self, source: tree.Declaration, values: Packed) -> None:
         self.variables[source] = storage.load(values)
@@ -221,7 +220,7 @@ class Survey(ByUnit):
     The input is the room for the last. It fails if two units read one cell, or if a cell is read outside any unit.
     """
 
-    def build(self, inputs: Buffer, q: Buffer, out: Buffer, *options: Any) -> None:
+    def build(self, inputs: Buffer, q: Buffer, out: Buffer, *options: Hashable) -> None:
         self.start(options[0])
         self.skipped = tuple(term.index for term in self.partition.outcomes.others)
         self.constrain(q)
@@ -281,7 +280,7 @@ class LeftOut(ByUnit, Gradient):
 
     checks_arguments = True
 
-    def build(self, inputs: Buffer, q: Buffer, out: Buffer, *options: Any) -> None:
+    def build(self, inputs: Buffer, q: Buffer, out: Buffer, *options: Hashable) -> None:
         self.start(options[0])
         self.room, self.omitted = inputs[len(self.terms) + 1], inputs.view(len(self.terms) + 2)
         super().build(inputs, q, out, *options[1:])

@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Callable, Sequence
 
 from jigo.compiler.dsl import (
     INF,
@@ -96,7 +95,7 @@ def _by_inversion(within: Range) -> Scalar:
 
 
 @kernel
-def _draw_within(within: Range, draw: Any) -> Scalar:
+def _draw_within(within: Range, draw: Callable[[], Scalar]) -> Scalar:
     value, going = 0.0, within.log_mass > _RARE
     if not going:
         value = _by_inversion(within)
@@ -123,7 +122,7 @@ def draw_between(family: Family, parameters: Sequence[Scalar], low: Scalar, high
 
 
 def draw_element(
-    elements: Elements, variable: Drawn, values: Sequence[Any], low: Scalar = -INF, high: Scalar = INF
+    elements: Elements, variable: Drawn, values: Sequence[Scalar | Tensor], low: Scalar = -INF, high: Scalar = INF
 ) -> Scalar:
     """Write a draw into the cells `values[0]`, and give the log probability of the limits on a single number."""
     cells, *given = values
@@ -134,7 +133,7 @@ def draw_element(
         given.append(total(cells.shape[0], lambda k: variable.values.buffer[cells[k]], 0))
     family = FAMILIES.get(name)
 
-    def draw() -> Any:
+    def draw() -> Scalar | Tensor:
         with elements.naming(1):
             if registered := overloads(f"{name}_rng"):
                 return registered[0].implementation(*given)
