@@ -84,7 +84,7 @@ def test_rows_that_cannot_stand_alone_are_refused(transformed, words):
 def test_a_first_row_that_is_its_own_origin_is_not_moved():
     transformed = "vector[N] z; z[1] = 0; for (n in 2:N) z[n] = x[n] - x[1];"
     with pytest.raises(NoAnswerError, match="position"):
-        at(REGRESSION % ("", transformed, "y ~ normal(b * z, 1);"), {"x": X, "y": Y}, 2).predict({"x": X + 9})
+        at(REGRESSION % ("", transformed, "y ~ normal(b * z, 1);"), {"x": X, "y": Y}, 2, b=2.0).predict({"x": X + 9})
 
 
 def test_a_name_that_binds_to_nothing_is_refused_while_a_variable_keeps_its_values():

@@ -126,7 +126,7 @@ class Units:
         # The readers are in Stan's order, which is each array's own order in memory.
         readers = [
             np.ndarray(array.shape, np.int64, part, strides=array.strides).ravel()
-            for one, part in zip(arrays, parts, strict=False)
+            for array, part in zip(arrays, parts, strict=False)
         ]
         cells = np.concatenate([np.empty(0, np.int64), *readers])
         first = np.arange(total) + len(cells)
