@@ -111,6 +111,12 @@ KINDS = {
         ["u", "v"],
         [],
     ),
+    "an ordered outcome": (
+        "ordered[3] cuts; vector[6] u;",
+        "cuts ~ normal(0, 3); u ~ normal(0, tau); h ~ ordered_logistic(u[g], cuts);",
+        ["u"],
+        [],
+    ),
     "heavy-tailed effects": ("real mu; vector[6] u;", f"u ~ student_t(4, mu, tau); {LIKELIHOOD}", ["u"], []),
     "Laplace effects": ("real mu; vector[6] u;", f"u ~ double_exponential(mu, sqrt(tau)); {LIKELIHOOD}", ["u"], []),
     "lognormal rates": ("real mu; vector<lower=0>[6] u;", "u ~ lognormal(mu, tau); k ~ poisson(u[g]);", ["u"], []),

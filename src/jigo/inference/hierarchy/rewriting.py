@@ -11,6 +11,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from jigo.compiler.dsl import (
+    INF,
     INT,
     REAL,
     Buffer,
@@ -103,6 +104,8 @@ def _arithmetic(tape: Buffer, operation: Integer, a: Scalar, b: Scalar) -> Scala
     x, y = value_of(bits(a), _values(tape)), value_of(bits(b), _values(tape))
     value = select(is_additive, select(is_sum, x + y, x - y), select(is_product, x * y, x / y))
     if not (is_reference(bits(a)) | is_reference(bits(b))):
+        return value
+    if is_additive & ((abs(a) == INF) | (abs(b) == INF)):  # as beyond the last cutpoint of an ordered outcome
         return value
     if b == select(is_additive, 0.0, 1.0):
         return a
