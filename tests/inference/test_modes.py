@@ -164,6 +164,13 @@ def test_swapped_labels_are_named_with_the_line_to_change(declaration, means, ad
     assert advice in warnings[0] if advice else warnings == ()
 
 
+def test_a_runaway_is_reported_though_other_chains_find_a_mode():
+    code = """parameters { real x; }
+        model { target += log_sum_exp(normal_lpdf(x | -1.5, 0.1), log_inv_logit(9 * (x - 1))); }"""
+    fit = model(code).fit(method="nuts", seed=1)
+    assert "improper: the chains drift without end in x" in fit.warnings[0]
+
+
 SCHOOLS = """data { vector[8] y; real sigma; } parameters { real mu; real<lower=0> tau; vector[8] theta; }
     model { %s theta ~ normal(mu, %s); y ~ normal(theta, sigma); }"""
 

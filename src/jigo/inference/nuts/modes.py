@@ -50,6 +50,7 @@ class Exploration(NamedTuple):
     states: list[Adaptation]  # one for each separate mode, heaviest first, and all under one transform
     unexamined: int  # places that were seen but got no warm-up
     restarted: frozenset[int]
+    runaway: RunawayError | None  # if the chains from one start drifted without end
 
 
 def describe(state: Adaptation, draws: Draws) -> Mode:
@@ -94,7 +95,7 @@ def explore(ensemble: Ensemble, starts: list[Start]) -> Exploration:
         if splits < len(starts) and len(parts := _parts(ensemble, state)) > 1:
             waiting, splits = parts + waiting, splits + 1
         elif not (found or waiting):
-            return Exploration([state], 0, restarted)
+            return Exploration([state], 0, restarted, runaway)
         elif not _is_needless(ensemble, state, found, is_finished=True):
             found.append(_described(state))
     if not found:
@@ -105,7 +106,7 @@ def explore(ensemble: Ensemble, starts: list[Start]) -> Exploration:
         (mode for mode in found if mode.most_log_mass >= least), key=lambda mode: -mode.least_log_mass
     )
     states = [heaviest.state, *(_under(ensemble, mode, heaviest.transform) for mode in others)]
-    return Exploration(states, len(waiting), restarted)
+    return Exploration(states, len(waiting), restarted, runaway)
 
 
 def _begun(ensemble: Ensemble, start: Start, found: list[Mode]) -> Adaptation:

@@ -188,6 +188,8 @@ def _swapping(ensemble: Ensemble, outcome: Outcome) -> Text | None:
 def _doubts(ensemble: Ensemble, found: Search, explored: Exploration, outcome: Outcome) -> Iterator[Text]:
     """What was seen of other modes, and has been neither weighed nor shown to be negligible."""
     plan, state = outcome.plan, outcome.plan.states[0]
+    if explored.runaway:
+        yield say.RUNAWAY(names=ensemble.density.names(explored.runaway.escaping))
     if found.is_rugged:
         yield say.RUGGED(optima=found.optima, tried=found.tried, hits=found.best_hits)
     elif explored.unexamined:
