@@ -156,3 +156,21 @@ def test_a_failed_chain_never_prints_the_line_that_means_success(launch, capsys)
             NORMAL.replace("real noise", 'if (x[1] < 99) fatal_error("broken"); real noise'), "sample num_samples=10"
         )
     assert "100%" not in capsys.readouterr().out
+
+
+@pytest.mark.parametrize(
+    ("warmup", "words"), [(1000, "num_chains=3"), (1, ""), (7, ""), (150, ""), (150, "algorithm=hmc metric=unit_e")]
+)
+def test_the_saved_warm_up_has_its_stated_length_even_with_two_modes(launch, warmup, words):
+    code = "parameters { real x; } model { target += log_mix(0.3, normal_lpdf(x | -5, 1), normal_lpdf(x | 5, 1)); }"
+    launch(code, f"random seed=1 sample num_warmup={warmup} num_samples=400 save_warmup=1 {words}")
+    for file in Path().glob("*.csv"):
+        before, after = file.read_text("utf-8").split("# Adaptation terminated")
+        assert [len(re.findall(r"^-?\d", part, re.MULTILINE)) for part in (before, after)] == [warmup, 400]
+
+
+def test_a_lone_chain_weighs_separate_modes(launch):
+    code = "parameters { real x; } model { target += log_mix(0.3, normal_lpdf(x | -8, 1), normal_lpdf(x | 8, 1)); }"
+    for chain in range(1, 5):
+        launch(code, f"id={chain} random seed=1 sample")
+        assert (column("x") < 0).mean() == pytest.approx(0.3, abs=0.1)

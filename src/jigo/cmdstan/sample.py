@@ -140,6 +140,7 @@ def _adapted(run: Run, kept_rows: int, progress: Progress | None) -> Rows:
     )
     result = _nuts(run, options, kept_rows, run.inits(), progress)
     assert result.warmup_points is not None and result.warmup_stats is not None
+    assert result.warmup_points.shape[1] == options.iter_warmup  # clients tell the warm-up from the draws by counting
     stats = result.warmup_stats.per_draw(result.warmup_points.shape[:2])
     warmup = Rows(result.warmup_points[:, ::thin], {field: values[:, ::thin] for field, values in stats.items()})
     return warmup.then(_kept(result, kept_rows))
