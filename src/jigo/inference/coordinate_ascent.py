@@ -8,7 +8,7 @@ points along each axis give that one exactly.
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, TypeVar
 
 import numpy as np
@@ -97,12 +97,16 @@ class MeanField:
         """The mean of a function that is quadratic in each of these normal factors, which are centred at q."""
         middle = function(q)
         total = middle
+        for point in self._sigma_points(q, over):
+            total = total + (function(point) - middle) / 2
+        return total
+
+    def _sigma_points(self, q: np.ndarray, over: Iterable[int]) -> Iterator[np.ndarray]:
         for k in self.steps.keys() & over:
             point, places = q.copy(), self.factors[k].block.places
             for step in (*self.steps[k], *-self.steps[k]):
                 point[places] = q[places] + step
-                total = total + (function(point) - middle) / 2
-        return total
+                yield point
 
     def sweep(self) -> float:
         """Returns the largest move."""

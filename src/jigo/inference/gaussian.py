@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -70,7 +70,7 @@ def approximate_posterior(
     modes: Modes,
     shape: tuple[int, int],
     seed: int,
-    details: dict[str, object],
+    details: Mapping[str, object],
     warnings: Sequence[Text] = (),
 ) -> Posterior:
     """Draws from the Gaussian itself, with no reweighting. One that the program rejects gives way to another."""
@@ -85,7 +85,7 @@ def approximate_posterior(
     found = [*warnings, *found]
     if len(modes.regular) > 1:
         found.append(say.SEVERAL_MODES(count=len(modes.regular)))
-    details = details | figures
+    details = {**details, **figures}
     unconstrained = points[:wanted].reshape(*shape, objective.dim)
     return posterior_from(objective.density, method, unconstrained, seed=seed, details=details, warnings=found)
 

@@ -33,8 +33,8 @@ class Reader:
         self.functions: list[tree.FunctionDefinition] = []
         # To the graph, the variables of the kept statements are given, like parameters. So they keep their names.
         given = [node for node in (*parts.kept_transformed, *parts.kept_model) if isinstance(node, Declaration)]
-        moved = {"transformed_parameters": parts.moved_transformed, "model": parts.moved_model}
-        self.graph = ModelGraph(dataclasses.replace(program, parameters=program.parameters + given, **moved), terms)
+        moved = dataclasses.replace(program, transformed_parameters=parts.moved_transformed, model=parts.moved_model)
+        self.graph = ModelGraph(dataclasses.replace(moved, parameters=program.parameters + given), terms)
         found = [*self._densities(), *self._rejections(), *self._bounds(parts.moved_transformed)]
         self.factors = [case for factor in found for case in by_cases(factor, unknowns)]
 

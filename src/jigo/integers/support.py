@@ -129,8 +129,8 @@ def _interval(node: Expression) -> _Interval:
         return _Interval(number, number)
     match node:
         case tree.Conditional():
-            lows, highs, closed = zip(_interval(node.then), _interval(node.otherwise), strict=True)
-            return _Interval(min(lows), max(highs), any(closed))
+            lows, highs, closures = zip(_interval(node.then), _interval(node.otherwise), strict=True)
+            return _Interval(min(lows), max(highs), any(closures))
         case tree.Call(name="exp" | "inv_logit" | "Phi") if not tree.is_user_call(node):
             return _Interval(0, math.inf if node.name == "exp" else 1, False)
         case tree.Call(operator="+" | "-" | "*" as symbol, arguments=[left, right]) if left.type.is_scalar:

@@ -63,7 +63,7 @@ class SummedUnits(Units):
     def _conditional(self, points: Array, key: int) -> Array:
         if self._are_single:
             logs = -self._log_ratios(self._tilted, points)
-            for unit in np.flatnonzero(~(abs(logs) < _LARGEST_LOG).all(axis=0)):
+            for unit in np.flatnonzero(~(abs(logs) < _LARGEST_LOG).all(axis=0)).tolist():
                 logs[:, unit] = self._by_difference(points, unit)
             return logs
         return np.column_stack([self._by_difference(points, unit) for unit in range(self.count)])

@@ -6,7 +6,6 @@ from collections.abc import Callable, Collection
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from jigo.inference import exact
 from jigo.inference.conjugacy.blocks import Coefficients, Normals, Proportions, Scales, Simplexes
@@ -36,7 +35,7 @@ class Step(NamedTuple):
 
     update: Callable[[Update], None]
     places: np.ndarray
-    numbers: ArrayLike = ()
+    numbers: np.ndarray = np.empty(0)
     order: int = 0
     limits: tuple[float, float] = (-np.inf, np.inf)
     native: Native | None = None  # what it calls, if that is not the density with its gradient
@@ -77,7 +76,7 @@ def integer_steps(density: Density, summed: Density | None = None) -> tuple[list
         native = Native(prepared.address, prepared.state, bound.weights, bound)
         places = np.r_[own, places_of(density, [output.name for output in summed.parameters])]
         steps.append(
-            Step(integers.labels, places, [len(own)], sum(output.size for output in bound.outputs), native=native)
+            Step(integers.labels, places, np.r_[len(own)], sum(out.size for out in bound.outputs), native=native)
         )
         blocks.append({"parameters": list(together), "family": None, "update": "labels"})
     if sampled := [p for p in density.parameters if p.integer and p.size and p.name not in together]:
@@ -126,8 +125,8 @@ def _steps(factor: Factor) -> list[Step]:
             return [Step(updates.proportions, places, limits=(-700, 36))]
         case Scales():
             limit = 700 / max(1, abs(block.exponent))
-            return [Step(updates.scales, places, [block.exponent], limits=(-limit, limit))]
+            return [Step(updates.scales, places, np.r_[block.exponent], limits=(-limit, limit))]
         case Simplexes():
             return [Step(updates.simplexes, places, order=block.outputs[0].shape[-1])]
     assert isinstance(block, Matrices)
-    return [Step(updates.matrices, places, [block.exponent, *block.on_diagonal], block.size)]
+    return [Step(updates.matrices, places, np.r_[block.exponent, block.on_diagonal], block.size)]

@@ -52,7 +52,7 @@ def _indexed_axes(density: Density) -> Iterator[dict[str, list[int]]]:
         for node in tree.walk(*(factor.value for factor in summation.factors)):
             indices: list[tree.Node] = []
             while isinstance(node, tree.Index):
-                node, indices = node.base, [*node.indices, *indices]
+                indices, node = [*node.indices, *indices], node.base
             for axis, index in enumerate(indices):
                 if isinstance(node, tree.Variable) and node.name in shapes and unknown in algebra.names(index):
                     found.setdefault(node.name, {})[axis] = None

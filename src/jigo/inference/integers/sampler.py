@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from functools import partial
+
 import numpy as np
 
 from jigo.inference import gibbs
@@ -53,8 +55,8 @@ def sample(
     options = Options(iter_warmup, adapt_delta, max_treedepth, thin, metric, step_size, extra_gradients)
     reals = [output.name for output in density.parameters if output.free_size and not output.integer]
     if not reals:
-        run = {"chains": chains, "draws": draws, "cores": cores, "progress": progress}
-        return gibbs.sample(density, seed=seed, iter_warmup=iter_warmup, thin=thin, inits=inits, **run)  # type: ignore[arg-type]
+        run = partial(gibbs.sample, chains=chains, draws=draws, seed=seed, cores=cores, progress=progress)
+        return run(density, iter_warmup=iter_warmup, thin=thin, inits=inits)
     warmup = _WARMUP if iter_warmup is None else int(iter_warmup)
     require_room(chains, max(draws, warmup), 3 * density.dim)
     density.prepare_outputs()

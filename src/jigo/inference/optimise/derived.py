@@ -45,11 +45,11 @@ def derived_ends(optimum: Optimum, variable: Variable, elements: np.ndarray, z: 
         profiled &= ~predictors.is_linear
         chosen = np.flatnonzero(profiled & predictors.is_single_index)
         _require_few(variable, len(chosen), MOST_TRANSFORMED)
-        for k in chosen:
+        for k in chosen.tolist():
             if ends := predictors.transformed_ends(k, z):
                 limits[:, k], transformed[k], profiled[k] = ends, True, False
     _require_few(variable, int(profiled.sum()), MOST_PROFILED)
-    for k in np.flatnonzero(profiled):
+    for k in np.flatnonzero(profiled).tolist():
         limits[:, k] = _Profile(optimum, variable.name, int(elements[k]), value[k], error[k], z).ends()
     return Ends(limits, transformed, profiled)
 

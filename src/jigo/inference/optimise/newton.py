@@ -25,8 +25,9 @@ class Mode(NamedTuple):
     regular: bool
 
     def is_near(self, other: Mode) -> bool:
-        """Whether the other is within one of this regular mode's standard deviations."""
-        return bool(np.linalg.norm(np.linalg.lstsq(self.basis, other.point - self.point)[0]) < 1)
+        """Whether the other is within one of this regular mode's standard deviations. On a bound it has none."""
+        steps = np.linalg.lstsq(self.basis, other.point - self.point)[0]
+        return bool(len(steps) == len(self.point) and np.linalg.norm(steps) < 1)
 
     def includes(self, objective: Objective, point: np.ndarray, value: float, tolerance: float = 0.0) -> bool:
         """Whether another point is as high, with no valley between. `tolerance` is that of the search for it."""

@@ -35,7 +35,7 @@ class Coordinate(NamedTuple):
         if self.is_free:
             return (x - self.offset) / self.slope
         below, above = (np.log(gap) if np.isfinite(end) else 0 for end, gap in self._gaps(x))
-        return (below - above if np.isfinite(self.lower) else above) / self.slope
+        return np.divide(below - above if np.isfinite(self.lower) else above, self.slope)
 
     @property
     def is_reversed(self) -> bool:
