@@ -12,7 +12,7 @@ import numpy as np
 
 from jigo.compiler.pipeline import compile_cached, compile_staged, kept
 from jigo.data import Data
-from jigo.graph import ModelGraph, Roles, Stated, find_roles, find_terms, split_terms
+from jigo.graph import ModelGraph, Roles, Stated, Term, find_roles, find_terms, split_terms
 from jigo.lowering.entry import Entry
 from jigo.lowering.table import Constants, Table
 from jigo.model.batches import interruptibly
@@ -48,7 +48,7 @@ class CompiledModel:
             joint.integers, self.program = self.integers, self.integers.program
             if not self.integers.summation:
                 self.integers.joint = self
-        self.terms = find_terms(self.program)
+        self.terms: list[Term] = find_terms(self.program)
         self.declared = declared_data(self.program)
         self.layout = Table(self.program)
         self._setup = Setup(self.program)
