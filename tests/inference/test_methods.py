@@ -113,7 +113,7 @@ def test_no_method_is_silent_on_a_funnel(options):
 def test_two_modes_are_reported_and_no_parameters_are_refused():
     two = model("parameters { real x; } model { 9 ~ normal(square(x), 1); }")
     assert all("2 separate modes" in two.fit(seed=1, **options).warnings[-1] for options in APPROXIMATIONS)
-    assert "R-hat" in two.fit(method="metropolis", seed=1).warnings[0]
+    assert "2 separate modes" in two.fit(method="metropolis", seed=1).warnings[0]
     for method in ("laplace", "variational", "metropolis"):
         with pytest.raises(NoAnswerError, match="no parameters"):
             model("generated quantities { real z = normal_rng(0, 1); }").fit(method=method)
