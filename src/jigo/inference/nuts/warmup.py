@@ -274,7 +274,9 @@ def _plainer_if_quicker(ensemble: Ensemble, state: Adaptation) -> Adaptation:
     statistics[..., Statistic.LP] = values.reshape(shape)
     draws = Draws(points.reshape(*shape, -1), gradients.reshape(*shape, -1), statistics)
     geometry = _fit_geometry(ensemble, plain, draws, warps=True)
-    gain = constants.LEAST_PLAINER_GAIN if geometry.metric.slowest < 1.1 else constants.PLAINER_GAIN
+    # A wide coordinate is the sign of a funnel, and a few hundred draws understate its width.
+    widest, least = geometry.metric.slowest, constants.LEAST_PLAINER_GAIN
+    gain = least if widest < 1.1 else max(constants.PLAINER_GAIN, least * widest)
     if not gain * draw_nanoseconds(geometry) < present:
         return state
     return plain.with_geometry(geometry)._replace(pooled=draws, stationary_windows=1, is_reusable=False)
