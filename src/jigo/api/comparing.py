@@ -60,14 +60,14 @@ def compare(
                 refusals.append(say.OF_MODEL(name=name, text=error.message))
         return found
 
-    options = {
+    keywords: dict[str, dict[str, object]] = {
         "loo": {"by": by, "refits": refits},
         "waic": {"by": by},
         "kfold": {"by": by, "folds": folds, "executor": executor},
         "lfo": {"first": first, "executor": executor},
-    }[criterion]
+    }
     evidences = answers(lambda fit, own: fit.log_evidence(normalised=normalised, roles=own))
-    criteria = answers(lambda fit, own: getattr(fit, criterion)(roles=own, **options))
+    criteria = answers(lambda fit, own: getattr(fit, criterion)(roles=own, **keywords[criterion]))
     criteria |= {name: result for name, result in named.items() if isinstance(result, Criterion)}
     for name, result in list(criteria.items()):
         if result.scores.units.doubt and not normalised:
@@ -107,9 +107,8 @@ def _on_one_scale(evidences: dict[str, LogEvidence], refusals: list[str]) -> dic
 
 
 def _named(fits: object) -> dict[str, Fit | Criterion]:
-    values = list(fits.values()) if isinstance(fits, Mapping) else fits
-    is_listed = isinstance(values, list | tuple) and len(values) > 1
-    if not is_listed or not any(all(isinstance(value, kind) for value in values) for kind in (Fit, Criterion)):
+    values = list(fits.values()) if isinstance(fits, Mapping) else list(fits) if isinstance(fits, list | tuple) else []
+    if len(values) < 2 or not any(all(isinstance(value, kind) for value in values) for kind in (Fit, Criterion)):
         raise UsageError(say.NEEDS_FITS)
     own = [value.model.name if isinstance(value, Fit) else "model" for value in values]
     names = list(map(str, fits)) if isinstance(fits, Mapping) else own

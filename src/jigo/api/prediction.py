@@ -38,6 +38,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
     from jigo.marginals import Marginal
+    from jigo.posterior.writing import File
     from jigo.present.checks import Checks, Statistic
     from jigo.present.table import Table
     from jigo.workflow.survival import Survival
@@ -129,7 +130,9 @@ class Prediction:
         return Checks(name, self.observed[name], self.draws(name), drawn, statistics, self.lang)
 
     @in_callers_language
-    def plot(self, *names: str, kind: str | None = None, lang: str | None = None, **options: object) -> Figure:
+    def plot(
+        self, *names: str, kind: str | None = None, lang: str | None = None, file: File | None = None, **options: object
+    ) -> Figure:
         """The observed among the predicted. `kind` is density, ecdf, bars, intervals, halfeye or forest.
 
         By default a forecast follows its past, expected values are a forest, and censored data is a survival curve.
@@ -140,11 +143,11 @@ class Prediction:
         options, shown = options | {"lang": lang or self.lang}, names or tuple(self)
         if kind is None and all(name in self.past for name in shown):
             series = [regression.Series(self.titles.get(x, x), self.past[x], self.draws(x)) for x in shown]
-            return render(regression.forecast, series, **options)
+            return render(regression.forecast, series, file=file, **options)
         if kind is None and self.survival and set(shown) <= set(self.survival.names):
-            return render(regression.survival_curves, self.survival, **options)
+            return render(regression.survival_curves, self.survival, file=file, **options)
         is_predictive = self.posterior.method.endswith("predictive")
-        return plot_prediction(self, names, kind or (None if is_predictive else "forest"), **options)
+        return plot_prediction(self, names, kind or (None if is_predictive else "forest"), file=file, **options)
 
     def __repr__(self) -> str:
         return self.summary().to_text()
@@ -242,8 +245,10 @@ class Predictive:
     def _simulate(self, scenario: Scenario, draws: int | None, is_mean: bool) -> Prediction:
         draws, method = None if draws is None else whole_number("draws", draws), "expected" if is_mean else "predictive"
         with progress_bar(self.progress, self.lang) as report:
-            how = {"method": f"{self.when} {method}", "draws": draws, "is_mean": is_mean, "progress": report}
-            found = prediction.predict(scenario, self.fitted.points, stream(self.seed, *STREAM), **how)
+            generator, title = stream(self.seed, *STREAM), f"{self.when} {method}"
+            found = prediction.predict(
+                scenario, self.fitted.points, generator, method=title, draws=draws, is_mean=is_mean, progress=report
+            )
         found.seed, outcomes = self.seed, scenario.outcomes
         observed = {
             source.name: scenario.density.values[source.name][scenario.window(source.name)]
@@ -269,14 +274,20 @@ class Predictive:
         return Prediction(found, {}, self.lang)
 
     def plot(
-        self, x: str, by: object = None, outcome: str | None = None, prob: float = 0.95, **options: object
+        self,
+        x: str,
+        by: object = None,
+        outcome: str | None = None,
+        prob: float = 0.95,
+        file: File | None = None,
+        **options: object,
     ) -> Figure:
         from jigo.present.plots import regression, render
         from jigo.workflow.curves import curves_along
 
         with progress_bar(self.progress, self.lang) as report:
             found = curves_along(self.fitted, self.columns, x, by, outcome, check_mass(prob), self.seed, report)
-        return render(regression.curves, found, prob, lang=self.lang, **options)
+        return render(regression.curves, found, prob, lang=self.lang, file=file, **options)
 
 
 def generate(

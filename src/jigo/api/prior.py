@@ -101,7 +101,7 @@ class Prior(Derived):
 
 
 def prior_of(
-    model: Model, data: Any, chains: int, draws: int, seed: int | None, roles: Stated, lang: str, **reading: Any
+    model: Model, data: object, chains: int, draws: int, seed: int | None, roles: Stated, lang: str, **reading: object
 ) -> Prior:
     from jigo.workflow.prior_draws import draw_prior
 

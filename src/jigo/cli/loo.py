@@ -3,13 +3,27 @@
 from __future__ import annotations
 
 from argparse import ArgumentParser, Namespace
+from typing import TYPE_CHECKING, TypedDict
 
 from jigo.cli import options, priors
 from jigo.cli.output import show
 from jigo.messages import comparing as say
 from jigo.messages.errors import UsageError
 
+if TYPE_CHECKING:
+    from concurrent.futures import Executor
+
+    from jigo.workflow.many import Cluster
+
 USAGE = priors.USAGE
+
+
+class Keywords(TypedDict, total=False):
+    by: str | None
+    refits: int
+    folds: int
+    first: int
+    executor: Executor | Cluster | None
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -32,7 +46,7 @@ def add_criterion(parser: ArgumentParser) -> None:
     options.add_executor(group)
 
 
-def criterion_from(arguments: Namespace, executor: object) -> tuple[str, dict[str, object]]:
+def criterion_from(arguments: Namespace, executor: Executor | Cluster | None) -> tuple[str, Keywords]:
     """The criterion's name, and the keywords of its call."""
     is_kfold, is_lfo = arguments.kfold is not None, arguments.lfo is not None
     if arguments.waic + is_kfold + is_lfo > 1 or (is_lfo and arguments.by):

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from argparse import ArgumentParser, Namespace
+from collections.abc import Mapping
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypedDict, cast
 
 from jigo.cli import options, priors
 from jigo.cli.output import show
@@ -38,10 +39,19 @@ def add_results(parser: ArgumentParser) -> None:
     group.add_argument("--check", nargs="?", const=[], type=options.split_names, metavar="STATISTICS", help=say.CHECK)
 
 
-def asked(arguments: Namespace) -> dict[str, object]:
-    """The keywords that `predict`, `expected` and `forecast` share."""
+class Asked(TypedDict, total=False):
+    """The keywords that `predict`, `expected` and `forecast` share; those for reading data come with them."""
+
+    new_levels: bool
+    seed: int | None
+    progress: bool | None
+    roles: Mapping[int | str, str]
+
+
+def asked(arguments: Namespace) -> Asked:
     given = {key: getattr(arguments, key) for key in ("new_levels", "seed", "progress")}
-    return given | {"roles": dict(arguments.roles or ())} | (options.reading_from(arguments) if arguments.new else {})
+    reading = options.reading_from(arguments) if arguments.new else {}
+    return cast(Asked, given | {"roles": dict(arguments.roles or ())} | reading)
 
 
 def run(arguments: Namespace) -> int:

@@ -18,6 +18,7 @@ from jigo.workflow.comparison import model_probabilities, stacking_weights, tota
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
+    from jigo.posterior.writing import File
     from jigo.workflow.evidence import Evidence
     from jigo.workflow.loo import Scores
 
@@ -56,14 +57,16 @@ class Criterion(Table):
         warnings += [say.OFF_SCALE(reason=scores.units.doubt)] if scores.units.doubt else []
         super().__init__(columns, title=title, notes=notes, warnings=warnings, facts=facts, lang=lang)
 
-    def plot(self, *, lang: str | None = None, **options: object) -> Figure:
+    def plot(self, *, lang: str | None = None, file: File | None = None, **options: object) -> Figure:
         """Each unit's Pareto k; for `kfold` and `lfo`, its elpd. It takes `ax` and `file`."""
         from jigo.present.plots import comparing, regression, render
 
         if self.method in ("kfold", "lfo"):
             first = getattr(self.scores.units, "first", 0)
-            return render(regression.pointwise, self.pointwise, self.refitted, first, lang=lang or self.lang, **options)
-        return render(comparing.pareto, self.pareto_k, lang=lang or self.lang, **options)
+            return render(
+                regression.pointwise, self.pointwise, self.refitted, first, lang=lang or self.lang, file=file, **options
+            )
+        return render(comparing.pareto, self.pareto_k, lang=lang or self.lang, file=file, **options)
 
     def by_unit(self) -> Table:
         """A row for each unit."""
@@ -161,11 +164,11 @@ class Comparison(Table):
             Column.numbers("probability", say.PROBABILITY, model_probabilities(values, prior), spec=".3f"),
         ]
 
-    def plot(self, *, lang: str | None = None, **options: object) -> Figure:
+    def plot(self, *, lang: str | None = None, file: File | None = None, **options: object) -> Figure:
         """Each model's distance from the best, with its standard error. It takes `ax` and `file`."""
         from jigo.present.plots import comparing, render
 
-        return render(comparing.models, self, lang=lang or self.lang, **options)
+        return render(comparing.models, self, lang=lang or self.lang, file=file, **options)
 
     def bayes_factor(self, first: str, second: str) -> float:
         """How many times more probable the data is under the first model than under the second."""

@@ -33,8 +33,8 @@ def require_same_units(scores: Mapping[str, Scores]) -> None:
         if {mine.method, theirs.method} != {"psis", "exact"} and mine.method != theirs.method:
             raise NoAnswerError(say.OTHER_CRITERIA(first=first, second=second))
         cells = [units.cells[units.cells >= 0] for units in (mine.units, theirs.units) if units.cells is not None]
-        is_alike = mine.units.count == theirs.units.count and (len(cells) < 2 or np.array_equal(*cells))
-        if not is_alike or not np.array_equal(mine.folds, theirs.folds):
+        is_alike = mine.units.count == theirs.units.count and (len(cells) < 2 or np.array_equal(cells[0], cells[1]))
+        if not is_alike or np.any(mine.folds != theirs.folds):
             raise NoAnswerError(say.OTHER_UNITS(first=first, second=second))
 
 

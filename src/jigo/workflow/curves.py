@@ -76,7 +76,7 @@ def curves_along(
     if column in columns.outcomes:
         raise UsageError(say.EFFECT_OF_OUTCOME(name=column))
     groups, labels = (np.zeros(len(values), int), [""]) if by is None else groups_of(columns, by, len(values))
-    notes = [say.SOME_GROUPS(shown=MOST_GROUPS, total=len(labels))] if len(labels) > MOST_GROUPS else []
+    notes: list[str] = [say.SOME_GROUPS(shown=MOST_GROUPS, total=len(labels))] if len(labels) > MOST_GROUPS else []
     x, levels = levels_of(values) if values.dtype == object else (values, [])
     members = [np.flatnonzero(groups == k) for k in range(min(len(labels), MOST_GROUPS))]
     dependence = fitted.plan([fitted.outcome_axes[0][0]]).dependence
@@ -144,7 +144,7 @@ def _crossed(
         _, first, kinds, counts = np.unique(codes[rows], True, True, True, axis=0)
         if len(first) > most:  # an even sample of the rows in sorted order, which is close to a stratified one
             middles = ((np.arange(most) + 0.5) * len(rows) / most).astype(int)
-            first, counts = np.argsort(kinds.ravel(), kind="stable")[middles], np.ones(most)
+            first, counts = np.argsort(kinds.ravel(), kind="stable")[middles], np.ones(most, int)
         taken.append(np.tile(rows[first], len(grid)))
         values.append(np.repeat(grid, len(first)))
         cells.append((start + np.arange(len(taken[-1])).reshape(len(grid), -1), counts / counts.sum()))

@@ -58,7 +58,7 @@ def program_columns(fitted: Fitted) -> Columns:
     """Each data variable that has a value for each of the outcome's rows, and each column of such a matrix."""
     data, rows = fitted.density.data, next((axes[0] for axes in fitted.outcome_axes if axes), None)
     variables = [x for x in fitted.density.model.declared if x.sizes[:1] == (rows,) and x.rank <= 2]
-    table, headings = {}, {}
+    table, headings = dict[str, np.ndarray](), dict[str, Sequence[str]]()
     for variable in variables:
         name, values = variable.name, data[variable.name]
         own = data.origins.get(name, Origin()).columns
@@ -204,7 +204,9 @@ class _Comparison:
             except DataError as error:
                 failures.append(error)
                 continue
-            if np.allclose(*slopes, rtol=0.01, atol=0.01 * np.nanmax(abs(slopes[1]), initial=1e-9), equal_nan=True):
+            if np.allclose(
+                slopes[0], slopes[1], rtol=0.01, atol=0.01 * np.nanmax(abs(slopes[1]), initial=1e-9), equal_nan=True
+            ):
                 return
             raise NoAnswerError(say.NO_SLOPE(name=self.column))
         raise failures[0]

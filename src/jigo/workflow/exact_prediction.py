@@ -86,7 +86,7 @@ def _multiples(values: np.ndarray, candidates: np.ndarray) -> tuple[np.ndarray, 
 
 def _members(solution: Solution, kind: type, points: np.ndarray) -> tuple[np.ndarray, ...]:
     """The values at the points of all beta, or all gamma, quantities of the posterior, and their two parameters."""
-    parts = [(np.empty((len(points), 0)), np.empty(0), np.empty(0))]
+    parts: list[tuple[np.ndarray, ...]] = [(np.empty((len(points), 0)), np.empty(0), np.empty(0))]
     for block, law, _ in solution.factors:
         block, law = getattr(block, "spread", block), law.spread if hasattr(block, "spread") else law
         if isinstance(block, kind):

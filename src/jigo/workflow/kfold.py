@@ -21,7 +21,7 @@ from jigo.workflow.many import Cluster, run_each
 from jigo.workflow.own_latents import integrating_own_latents
 from jigo.workflow.pointwise import Units
 from jigo.workflow.refits import Refitter
-from jigo.workflow.running import APPROXIMATIONS, Progress
+from jigo.workflow.running import APPROXIMATIONS, Progress, named
 
 _KEY = (0, 9)
 
@@ -56,7 +56,7 @@ def kfold(
     scores = Scores("kfold", integrated, elpd, fitted, k, notes=notes, folds=dealt)
     if unsound and (units.slots is None or units.slots.partition.trusted):
         raise NoAnswerError(say.NO_REFITS)
-    report = progress and (lambda done, total: progress(done, total, say.REFITTING))
+    report = named(progress, say.REFITTING)
     results = run_each(
         _refit_fold, (units, Refitter.like(posterior), len(rows)), unsound, executor=executor, progress=report
     )

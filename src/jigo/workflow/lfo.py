@@ -23,7 +23,7 @@ from jigo.messages import comparing as say
 from jigo.messages.errors import DataError, NoAnswerError, UsageError
 from jigo.model.density import Density
 from jigo.posterior import Posterior
-from jigo.posterior.psis import psis
+from jigo.posterior.psis import Smoothed, psis
 from jigo.workflow.loo import Scores, is_sound
 from jigo.workflow.many import Cluster, run_each
 from jigo.workflow.observed import Observed, on_scale
@@ -31,7 +31,7 @@ from jigo.workflow.refits import Refitter
 from jigo.workflow.rows.new_rows import Fitted
 from jigo.workflow.rows.plan import Dependence, RowPlan
 from jigo.workflow.rows.scenario import require_own_distribution
-from jigo.workflow.running import Progress
+from jigo.workflow.running import Progress, named
 from jigo.workflow.scale import find_scale
 from jigo.workflow.simulator import Simulator
 
@@ -117,11 +117,11 @@ def lfo(
     series.plan, ends = plan, [first]
     while ends[-1] < length:
         ends.append(min(max(math.ceil(_GROWTH * ends[-1]), ends[-1] + _SHORTEST), length))
-    report = progress and (lambda done, total: progress(done, total, say.REFITTING))
+    report = named(progress, say.REFITTING)
     results = run_each(_score_stretch, series, pairwise(ends), executor=executor, progress=report)
     if error := next((result for result in results if isinstance(result, Exception)), None):
         raise error
-    elpd, k, is_refit, is_unmixed = np.vstack(results).T
+    elpd, k, is_refit, is_unmixed = np.vstack([result for result in results if not isinstance(result, Exception)]).T
     observed, notes = on_scale(fitted.density, outcomes, scale)
     if scale.log_jacobians is not None and scale.log_jacobians.any():
         elpd = elpd + _by_row(fitted, plan, scale.log_jacobians)[first:]
@@ -155,9 +155,10 @@ def _by_row(fitted: Fitted, plan: RowPlan, values: np.ndarray) -> np.ndarray:
 
 def _score_stretch(series: _Series, ends: tuple[int, int]) -> np.ndarray:
     """For each row: its log predictive density, Pareto k, whether it has a new fit, and whether that one is unmixed."""
-    found, weights, density = [], None, series.first_rows(ends[0])
+    found, density = [], series.first_rows(ends[0])
+    weights = Smoothed(np.zeros(1), np.array(np.inf))  # unsound, so that the stretch starts with a fit
     for count in range(*ends):
-        k, is_refit, has_converged = math.nan, weights is None or not is_sound(weights), True
+        k, is_refit, has_converged = math.nan, not is_sound(weights), True
         if is_refit:
             points, has_converged = series.refit(density, count)
             at_fit = before = series.log_likelihood(density, points)

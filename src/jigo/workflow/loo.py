@@ -128,7 +128,7 @@ def _names(units: Units, chosen: np.ndarray) -> str:
 def waic(posterior: Posterior, units: Units, progress: Progress | None = None) -> Scores:
     rows, notes = _rows(posterior, units)
     fitted, variance, *_ = _moments(units, rows, progress)
-    for unit in np.flatnonzero(~np.isfinite(fitted)):  # the first draw was far below the others
+    for unit in np.flatnonzero(~np.isfinite(fitted)).tolist():  # the first draw was far below the others
         fitted[unit] = _log_mean_exp(units.matrix(rows, [unit])[:, 0])
     scores = Scores("waic", units, fitted - variance, fitted, np.full(units.count, np.nan), notes=notes)
     if len(high := np.flatnonzero(variance > _HIGH_VARIANCE)):

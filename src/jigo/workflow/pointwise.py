@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from jigo.compiler.runtime.native import Prepared
 from jigo.data.declared import element_name
 from jigo.data.spelling import suggestion
 from jigo.inference.chains import stream
@@ -62,7 +63,9 @@ class Units:
         self.notes: list[str] = []
         outputs = {output.name: output for output in density.outputs if output.free is None and output.size > 1}
         is_outcome, is_output = isinstance(by, str) and self._is_outcome(by), isinstance(by, str) and by in outputs
-        self.variable: Output | None = None if is_outcome or from_terms else outputs.get(by if is_output else "log_lik")
+        self.variable: Output | None = (
+            None if is_outcome or from_terms else outputs.get(str(by) if is_output else "log_lik")
+        )
         self.groups: np.ndarray | None = None  # of the variable's elements
         if self.variable:
             self.count, self.description = self.variable.size, say.ONE_ELEMENT(name=self.variable.name)
@@ -235,8 +238,10 @@ class Units:
         return _Without(self.density, self.slots.partition, np.isin(self.slots.members, units))
 
 
-def _units_again(density: Density, stated: Stated, guess: str | None, *arguments: object) -> Units:
-    return Units(density, Outcomes(density.model, stated, known=False, guess=guess), *arguments)
+def _units_again(
+    density: Density, stated: Stated, guess: str | None, point: np.ndarray, by: object, from_terms: bool
+) -> Units:
+    return Units(density, Outcomes(density.model, stated, known=False, guess=guess), point, by, from_terms)
 
 
 def checked_units(density: Density, outcomes: Outcomes, probes: np.ndarray, by: object) -> Units:
@@ -323,7 +328,7 @@ class _Without(Density):
     def _weigh(self, weights: np.ndarray, skipped: tuple[int, ...]) -> None:
         super()._weigh(np.concatenate([weights, [len(self.omitted)], self.omitted])[: len(weights)], skipped)
 
-    def prepare(self, kind: type[Entry], *options: Hashable) -> object:
+    def prepare(self, kind: type[Entry], *options: Hashable) -> Prepared:
         is_density = kind in (Gradient, LogDensity)
         return super().prepare(LeftOut, self.partition, *options) if is_density else super().prepare(kind, *options)
 

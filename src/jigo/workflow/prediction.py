@@ -144,7 +144,8 @@ def predict(
             raise NoAnswerError(say.CONSTANT_OUTCOMES)
         width = sum(scenario.density.values[x.name][scenario.window(x.name)].size for x in outcomes.simulated)
         most = min(MOST_VALUES // max(width, 1), max(_MOST_WORK // max(predictor.work, 1), _FEWEST_DRAWS))
-        if draws is None and (draws := min(length, max(most // chains, 1))) < length:
+        is_asked, draws = draws is not None, draws or min(length, max(most // chains, 1))
+        if draws < length and not is_asked:
             notes.append(say.THINNED(kept=chains * draws, draws=chains * length))
         require_room(chains, draws, width)
         chosen = points[:, np.arange(draws) * length // draws].reshape(chains * draws, dim)

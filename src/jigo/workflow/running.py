@@ -58,3 +58,8 @@ def survey(density: Density, partition: Partition, point: np.ndarray) -> tuple[n
         room = total
     may_differ = any(term.control.parameters for term in partition.likelihood)  # at another point
     return batch.out[0, 1:width].astype(np.int64), (batch.out[0, width : width + total] > 0) | may_differ
+
+
+def named(progress: Progress | None, phase: str) -> Callable[[int, int], object] | None:
+    """For work that reports only how much of it is done."""
+    return None if progress is None else lambda done, total: progress(done, total, phase)

@@ -134,7 +134,11 @@ def _from_data(
                 slopes.append((after - values) / (moved - original))
                 break
     is_monotone = len(slopes) == 2 and ((slopes[0] > 0).all() or (slopes[0] < 0).all())
-    return (origin, np.log(abs(slopes[0]))) if is_monotone and np.allclose(*slopes, rtol=1e-3, atol=0) else None
+    return (
+        (origin, np.log(abs(slopes[0])))
+        if is_monotone and np.allclose(slopes[0], slopes[1], rtol=1e-3, atol=0)
+        else None
+    )
 
 
 def _doubt_mass(density: Density, outcomes: Outcomes, probes: np.ndarray) -> str | None:

@@ -67,7 +67,7 @@ def standard_form(density: Density, posterior: Posterior, stated: Stated) -> tup
 def _rewritten(model: CompiledModel) -> CompiledModel | None:
     if model not in _REWRITTEN:
         program = _Rewriter(Outcomes(model, known=False)).program()
-        _REWRITTEN[model] = program and CompiledModel(program)
+        _REWRITTEN[model] = CompiledModel(program) if program else None
     return _REWRITTEN[model]
 
 
@@ -83,8 +83,8 @@ class _Rewriter:
         for term in outcomes.terms:
             if isinstance(term.statement, Increment) and not term.calls:
                 self._rewrite(term, term.statement, is_computed)
-        if term := outcomes.censored():
-            self._integrate_out(term)
+        if censored := outcomes.censored():
+            self._integrate_out(censored)
         if not self.replaced:
             return None
         twin = tree.clone(program)
@@ -105,7 +105,7 @@ class _Rewriter:
         if isinstance(value, tree.Conditional) and any(map(tail_side, (value.then, value.otherwise))):
             then, otherwise = (Increment(span, tree.clone(side)) for side in (value.then, value.otherwise))
             self.replaced[statement] = [tree.If(span, tree.clone(value.condition), then, otherwise)]
-        elif is_whole and term.loops and any(tail_side(node) for node in tree.walk(term.loops[-1])):
+        elif is_whole and term.loops and any(tail_side(x) for x in tree.walk(term.loops[-1]) if isinstance(x, Call)):
             self.replaced[statement] = [
                 tree.If(span, tree.clone(weight), Increment(span, tree.clone(call)))
                 for weight, call in filter(None, parts)

@@ -88,9 +88,9 @@ def _points(canvas: Canvas, ax: Axes, curve: Curve, found: Curves) -> None:
     spread = np.random.default_rng(0).uniform(-1, 1, (2, len(x)))
     x, y = x + 0.2 * spread[0] * bool(found.levels), y + 0.02 * spread[1] * found.is_binary
     size, alpha = (3.0, 0.8) if len(x) <= 100 else (2.2, 0.5) if len(x) <= 1000 else (1.4, 0.3)
-    look = {"color": INK, "markeredgewidth": 0, "linestyle": "", "marker": "o"}
-    ax.plot(x, y, markersize=size, alpha=alpha, gid="observed", rasterized=len(x) > 1000, **look)
-    canvas.key(say.OBSERVED, Line2D([], [], markersize=3, **look))
+    (points,) = ax.plot(x, y, "o", color=INK, markersize=size, markeredgewidth=0, alpha=alpha, gid="observed")
+    points.set_rasterized(len(x) > 1000)
+    canvas.key(say.OBSERVED, Line2D([], [], color=INK, linestyle="", marker="o", markersize=3, markeredgewidth=0))
 
 
 def _probabilities(canvas: Canvas, ax: Axes, curve: Curve, categories: Sequence[str]) -> None:
@@ -157,7 +157,9 @@ def pointwise(canvas: Canvas, elpd: np.ndarray, refitted: Sequence[int], first: 
     (ax,), is_new = canvas.panels(Band(1, 1, 2.3)), np.isin(np.arange(len(elpd)), refitted)
     for flags, label, colour in ((~is_new, say.REWEIGHTED, BLUE), (is_new, say.FROM_NEW_FIT, ORANGE)):
         if len(units := np.flatnonzero(flags)[:: flags.sum() // _MOST_POINTS + 1]):
-            look = {"color": colour, "markersize": 3.2 if len(elpd) <= 500 else 1.5, "markeredgewidth": 0}
-            canvas.key(label, ax.plot(first + units + 1, elpd[units], "o", gid="elpd", **look)[0])
+            x, size = first + units + 1, 3.2 if len(elpd) <= 500 else 1.5
+            canvas.key(
+                label, ax.plot(x, elpd[units], "o", color=colour, markersize=size, markeredgewidth=0, gid="elpd")[0]
+            )
     ax.xaxis.set_major_locator(Spaced(integer=True))
     canvas.label(ax, x=say.STEP if first else plots.OBSERVATION, y="elpd")

@@ -123,7 +123,7 @@ def for_generating(fitted: Fitted, sources: object, reading: Reading, optional: 
     density = fitted.density
     partial = read_partly(density.model, sources, reading, optional, density.data)
     modelled = {variable.name for term in density.model.terms for variable in term.reach.data | term.control.data}
-    modelled |= {size for variable in density.model.declared if variable.name in modelled for size in variable.sizes}
+    modelled |= {str(size) for x in density.model.declared if x.name in modelled for size in x.sizes}
     changed = _changed(density.data, partial) & modelled
     plan = fitted.plan(*_changed_sizes(fitted, changed), with_generated=True)
     scenario = Scenario(density, with_stand_ins(plan.declared, partial, density.data, plan.bind), plan.outcomes)
@@ -144,7 +144,7 @@ def _changed(old: Data, partial: PartialData) -> set[str]:
 def _changed_sizes(fitted: Fitted, changed: Collection[str]) -> tuple[set[Size], set[Size]]:
     """The sizes that count the outcomes' rows, if those are new; and any others along which data has changed."""
     declared = fitted.density.model.declared
-    touched: set[Size] = {size for variable in declared for size in variable.sizes if size in changed}
+    touched: set[Size] = {size for variable in declared for size in variable.sizes if size and size in changed}
     touched |= {first for x in declared if x.name in changed and x.rank and (first := x.sizes[0])}
     touched |= {x.upper for x in declared if x.is_index and x.upper in changed and x.upper is not None}
     touched |= {size for output in fitted.density.parameters for size in output.sizes if size in changed and size}

@@ -80,7 +80,7 @@ class RowPlan:
         arrays = dict(old) | {size: np.array(len(rows[size])) for size in rows if isinstance(size, str)}
         for variable in self.declared:
             for axis, size in enumerate(variable.sizes):
-                if size in rows:
+                if size is not None and size in rows:
                     arrays[variable.name] = arrays[variable.name].take(rows[size], axis)
         return Data(arrays, {key: labels for key, labels in old.labels.items() if key not in rows})
 
@@ -218,5 +218,5 @@ def _keeping_summaries(model: CompiledModel, sizes: frozenset[Size], with_genera
     known, key = _REWRITTEN.setdefault(model, {}), (sizes, with_generated)
     if key not in known:
         program = keep_summaries(model.program, row_axes(model.program, sizes), with_generated) if sizes else None
-        known[key] = program and CompiledModel(program)
+        known[key] = CompiledModel(program) if program else None
     return known[key] or model

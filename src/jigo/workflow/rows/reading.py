@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Mapping, Sequence
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple, TypedDict, TypeVar, cast
 
 import numpy as np
 
@@ -23,9 +23,14 @@ from jigo.syntax import tree
 
 T = TypeVar("T")
 Reading = Mapping[str, object]  # the options of `Model.read`
-_FILE_OPTIONS = ("encoding", "sheet", "decimal")
 # For an absent integer or real outcome; the first that the program accepts is used.
 _STAND_INS = {True: (1, 0), False: (0.5, 1.0, 1e6)}
+
+
+class _FileOptions(TypedDict):
+    encoding: str | None
+    sheet: str | int | None
+    decimal: str | None
 
 
 class PartialData(NamedTuple):
@@ -46,8 +51,11 @@ def read_partly(
     new_levels: bool = False,
 ) -> PartialData:
     """The data, of which the `optional` variables may be absent. `old` supplies whatever else is left out."""
-    declared, options = model.declared, {key: reading.get(key) for key in _FILE_OPTIONS}
-    stated = reading.get("levels") or {}
+    declared, options = (
+        model.declared,
+        cast(_FileOptions, {key: reading.get(key) for key in _FileOptions.__annotations__}),
+    )
+    stated = cast(dict[str, Labels], reading.get("levels") or {})  # `supplied` refuses any other
     levels = {x.name: old.labels[x.name] for x in declared if old and x.is_index and x.name in old.labels}
     levels = levels | dict(stated) if isinstance(stated, Mapping) else stated
     given, columns = supplied(declared, sources, levels, reading.get("columns"), old, **options)
@@ -62,9 +70,9 @@ def read_partly(
         levels = {name: labels for name, labels in levels.items() if name in given}
         levels, counts = _with_new_levels(model, opened, levels, old, new_levels)
         sources.append({variable.name: counts.get(variable.name, old[variable.name]) for variable in kept})
-    dropping = {"missing": reading["missing"]} if reading.get("missing") else {}
+    missing = cast(str | None, reading.get("missing"))
     wanted = [variable for variable in declared if variable not in absent]
-    data = gather(wanted, sources, levels=levels, columns=columns, **options, **dropping)
+    data = gather(wanted, sources, levels=levels, columns=columns, missing=missing, **options)
     for variable in declared:
         if old and variable.rank == 2 and variable.name in given:
             _require_same_order(variable, old, data)

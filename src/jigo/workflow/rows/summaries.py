@@ -38,9 +38,11 @@ def keep_summaries(program: tree.Program, axes: RowAxes, with_generated: bool) -
     if not scope.needed:
         return None
     twins = [scope.fitted(variable) for variable in program.data if variable in scope.needed]
-    blocks["data"] = [*map(tree.clone, program.data), *twins]
-    fields = {name.replace(" ", "_"): blocks.get(name, []) for name in tree.BLOCKS[1:]}
-    return check(dataclasses.replace(program, functions=[*map(tree.clone, program.functions), *functions], **fields))
+    functions, data = [*map(tree.clone, program.functions), *functions], [*map(tree.clone, program.data), *twins]
+    result = tree.Program(program.span, functions, data, sources=program.sources)
+    for name in names[1:]:
+        result.block(name).extend(blocks[name])
+    return check(result)
 
 
 def _rebuilt(node: N, rewrite: Callable[[Expression], Expression]) -> N:
