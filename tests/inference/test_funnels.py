@@ -85,8 +85,12 @@ def test_heavy_tailed_latents_with_no_data_leave_their_scales_as_the_prior_has_t
 
 @pytest.mark.parametrize(
     ("declaration", "extra"),
-    [("vector<lower=0>[8] theta;", ""), ("vector[8] theta;", "for (j in 1:8) if (theta[j] < 0) target += -1;")],
-    ids=["a bound that is reached", "a step"],
+    [
+        ("vector<lower=0>[8] theta;", ""),
+        ("vector<lower=0, upper=9>[8] theta;", ""),
+        ("vector[8] theta;", "for (j in 1:8) if (theta[j] < 0) target += -1;"),
+    ],
+    ids=["a bound that is reached", "two bounds", "a step"],
 )
 def test_latents_that_only_look_normal_are_not_integrated_out(declaration, extra):
     code = f"""

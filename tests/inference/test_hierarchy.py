@@ -181,6 +181,19 @@ def test_each_kind_is_found_and_has_the_right_jacobian_and_gradient(declarations
             assert excess == pytest.approx(np.linalg.slogdet(jacobian)[1], abs=1e-6)
 
 
+def test_bounds_that_the_latents_reach_are_rounded_off_with_the_right_jacobian():
+    density = bound("vector<lower=1, upper=4>[6] u;", f"u ~ normal(2, tau); {LIKELIHOOD}")
+    transform, generator = transform_of(density), np.random.default_rng(1)
+    assert (transform.names, transform.integrated) == (["u"], [])
+    point = generator.normal(0, 0.3, transform.dim)
+    (q,), (excess,) = transform.to_unconstrained(point[None], generator)
+    assert abs(q).max() > 5
+    assert transform.from_unconstrained(q[None])[0] == pytest.approx(point, abs=1e-6)
+    assert evaluate(transform, point)[1] == pytest.approx(slopes(lambda p: evaluate(transform, p)[0], point), abs=1e-5)
+    jacobian = slopes(lambda p: transform.to_unconstrained(p[None], generator)[0][0], point)
+    assert excess == pytest.approx(np.linalg.slogdet(jacobian)[1], abs=1e-6)
+
+
 def test_integrated_latents_are_drawn_from_their_conditional_distribution():
     transform = transform_of(bound("vector[6] u;", f"u ~ normal(1, tau); {LIKELIHOOD}"))
     drawn, _ = transform.to_unconstrained(np.tile(np.log([2.0, 0.5]), (20_000, 1)), np.random.default_rng(1))

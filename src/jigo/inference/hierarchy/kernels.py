@@ -28,6 +28,7 @@ from jigo.compiler.dsl import (
     kernel,
     log,
     poll,
+    real,
     routine,
     select,
 )
@@ -35,11 +36,13 @@ from jigo.inference.hierarchy.factor import Factor, Sparsity, factorise, pull_ba
 from jigo.inference.hierarchy.native import Ints, Reals, call_entry, compiled
 from jigo.inference.hierarchy.sparse import StagedTriples
 from jigo.inference.hierarchy.tape import OPERANDS, Functions, backpropagate, clear, evaluate
+from jigo.library.special import inv_logit, log1p_exp
 from jigo.messages import hierarchy as say
 
 # The gradient for an integrated z must be -z. This is the root mean square of the difference that rounding may explain,
 # relative to z; the log density is then right to about this much.
 _TOLERANCE = 0.01
+_HARD = 40.0  # times its softness, the distance at which a soft bound changes nothing in double precision
 
 
 class Layout(NamedTuple):
@@ -60,7 +63,7 @@ class Layout(NamedTuple):
     fixed: Reals  # the z at which the density is evaluated, where it is integrated out
     bounded_count: int
     bounded: Ints  # the x that are values between bounds, rather than unconstrained coordinates
-    bounds: Reals
+    bounds: Reals  # the lower, the upper, and their softness; see `_Wall`
     # The tape of the coefficients.
     function_address: int
     function_state: int
@@ -148,10 +151,27 @@ def _start(model: _Model, work: _Work, point: Buffer, q: Buffer) -> None:
     _scatter(work.z, model.free, point.view(model.hyper_count), model.free_count)
 
 
-def _distances(model: _Model, x: Buffer, k: Integer) -> tuple[Scalar, Scalar]:
-    """From the k-th bounded coordinate to its lower and its upper bound, either of which may be infinite."""
-    value = x[model.bounded[k]]
-    return value - model.bounds[2 * k], model.bounds[2 * k + 1] - value
+class _Wall(NamedTuple):
+    """The distance d to a bound, which may be infinite. With softness s, d = s log(1 + exp(gap / s)) is positive."""
+
+    distance: Scalar
+    rate: Scalar  # of log d, as x moves inward
+    curvature: Scalar  # the derivative of that
+
+
+@kernel
+def _wall(gap: Scalar, softness: Scalar) -> _Wall:
+    distance, rate, bending = gap, 1 / gap, real(0.0)
+    if gap < _HARD * softness and softness > 0:
+        distance, inside = softness * log1p_exp(gap / softness), inv_logit(gap / softness)
+        rate, bending = inside / distance, (1 - inside) / softness
+    return _Wall(distance, rate, rate * (bending - rate))
+
+
+def _walls(model: _Model, x: Buffer, k: Integer) -> tuple[_Wall, _Wall]:
+    """The lower and the upper one of the k-th bounded coordinate."""
+    value, own = x[model.bounded[k]], model.bounds.view(3 * k)
+    return _wall(value - own[0], own[2]), _wall(own[1] - value, own[2])
 
 
 @routine
@@ -162,9 +182,10 @@ def _place(table: Buffer, work: _Work, q: Buffer) -> Scalar:
     substitute(model.sparsity, work.factor, work.z, work.x)
     _scatter(q, model.positions, work.x, model.size)
     for k in range(model.bounded_count):
-        above, below = _distances(model, work.x, k)
+        lower, upper = _walls(model, work.x, k)
+        above, below = lower.distance, upper.distance
         q[model.positions[model.bounded[k]]] = log(select(above < INF, above, 1.0) / select(below < INF, below, 1.0))
-        log_jacobian += select((above > 0) & (below > 0), log(1 / above + 1 / below), NAN)
+        log_jacobian += select((above > 0) & (below > 0), log(lower.rate + upper.rate), NAN)
     return log_jacobian
 
 
@@ -182,9 +203,9 @@ def log_density(table: Buffer, weights: Buffer, point: Buffer, gradient: Buffer,
     _gather(by_x, by_q, model.positions, model.size)
     by_x[model.size] = 0.0
     for k in range(model.bounded_count):
-        above, below = _distances(model, work.x, k)
-        slope, j = 1 / above + 1 / below, model.bounded[k]
-        by_x[j] = by_x[j] * slope + (1 / below - 1 / above)
+        lower, upper = _walls(model, work.x, k)
+        slope, j = lower.rate + upper.rate, model.bounded[k]
+        by_x[j] = by_x[j] * slope + (lower.curvature - upper.curvature) / slope
     by_value = allocate(model.node_count)
     clear(by_value, model.node_count)
     pull_back(model.sparsity, model.numbers, work.factor, work.z, work.x, by_x, by_value)

@@ -66,7 +66,7 @@ def find_transform(density: Density, points: Reals) -> Conditioning | None:
             for transform in dict.fromkeys([unfitted.started(neutral), unfitted]):
                 if transform.is_valid_at(points):
                     return transform
-                if not structure.is_bounded and (simpler := transform.simpler()) and simpler.is_valid_at(points):
+                if structure.has_widths and (simpler := transform.simpler()) and simpler.is_valid_at(points):
                     return simpler
         return fallback()
 

@@ -51,6 +51,11 @@ class Structure:
     def is_bounded(self) -> bool:
         return any(variable.is_bounded for variable in self.variables)
 
+    @property
+    def has_widths(self) -> bool:
+        """Whether every coordinate with a bound has two."""
+        return bool(np.equal(*np.isfinite(self.bounds).T).all())
+
     def values(self, points: Reals) -> Reals:
         """The x at rows of the program's unconstrained coordinates."""
         x, (lower, upper) = points[:, self.positions], self.bounds.T

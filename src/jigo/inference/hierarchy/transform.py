@@ -19,7 +19,7 @@ import numpy as np
 
 from jigo.compiler.runtime.context import Context
 from jigo.inference.hierarchy import kernels
-from jigo.inference.hierarchy.native import Flags, Reals
+from jigo.inference.hierarchy.native import Flags, Ints, Reals
 from jigo.inference.hierarchy.structure import Structure
 from jigo.messages import hierarchy as say
 from jigo.messages.errors import EvaluationError
@@ -37,11 +37,24 @@ _NEWTON_STEPS, _NEWTON_GAIN = 20, 0.25  # it stops at this gain in log density f
 # The line search's trials, from the whole step to none. Under a log link a whole step overshoots a large count.
 _STEP_LENGTHS = np.array([[1, 1, 1, 1, 0.3, 0.03, 1e-3, 1e-5, 0]]).T
 _STEP_LIMITS = np.array([[np.inf, 2, 1, 0.3, *[np.inf] * 5]]).T
+_SOFTNESS, _SOFTENING_STEPS = 0.02, 8  # a share of the width between two bounds; each step gains at least a digit
+_ROOM = 3.0  # times the softness
 _NEAR_MEAN = 0.01  # the size of the fixed z where x has bounds to stay within
 
 
 def _allowed(log_densities: Reals) -> Reals:
     return _MOST_ERROR + _ROUNDING * abs(log_densities)
+
+
+def _softened(q: Reals, lower: Reals, upper: Reals, softness: Reals) -> Reals:
+    """The x whose distances to two soft bounds have the log ratio q. The nearer is iterated to a fixed point."""
+    odds, gap = np.exp(-abs(q)), np.zeros(q.shape)
+    for _ in range(_SOFTENING_STEPS):
+        far = upper - lower - gap
+        # With the far distance held at its sum with the near one, the iteration contracts at any odds.
+        near = odds * (far + softness * np.logaddexp(0, gap / softness)) / (1 + odds) / softness
+        gap = softness * (near + np.log(-np.expm1(-near)))
+    return np.where(q < 0, lower + gap, upper - gap)
 
 
 class NotGaussianError(Exception):
@@ -95,9 +108,17 @@ class Conditioning:
 
     def simpler(self) -> Conditioning | None:
         """A transform that assumes less, or None for the program's own coordinates."""
-        if self._structure.is_bounded:
+        simpler = Conditioning(self._hierarchy, False, self._layout.numbers) if self._is_integrated.any() else None
+        if self._structure.is_bounded and not (simpler and self._structure.has_widths and simpler._has_room()):
             return self._hierarchy.fallback()
-        return Conditioning(self._hierarchy, False, self._layout.numbers) if self._is_integrated.any() else None
+        return simpler
+
+    def _has_room(self) -> bool:
+        """Whether the soft bounds leave the latents alone, as they do not if all lie by one end of a wide range."""
+        layout = self._layout
+        lower, upper, softness = layout.bounds.T
+        x = _softened(self._mode(np.zeros(self._density.dim))[layout.positions[layout.bounded]], lower, upper, softness)
+        return bool((abs(np.minimum(x - lower, upper - x)) > _ROOM * softness).any())
 
     def refitted(self, points: Reals) -> Conditioning:
         """A transform whose approximations are fitted to these rows of the sampler's coordinates."""
@@ -165,6 +186,8 @@ class Conditioning:
         points = np.ascontiguousarray(points, float)
         values, results = np.ones((len(points), self._layout.size + 1)), np.empty((len(points), self.dim))
         values[:, :-1] = self._structure.values(points)
+        if (layout := self._layout).bounds[:, 2].any():
+            values[:, layout.bounded] = _softened(points[:, layout.positions[layout.bounded]], *layout.bounds.T)
         kernels.from_program(self._table, len(points), points, values, results)
         return results
 
@@ -208,6 +231,11 @@ class Conditioning:
         interruptibly(running, lambda: code(running, *arguments))
         return results, excess, errors
 
+    def _softness(self, bounded: Ints) -> Reals:
+        """Bounds are rounded off where trajectories could run into them."""
+        widths = np.diff(self._structure.bounds[bounded])[:, 0]
+        return np.zeros(len(bounded)) if self._is_integrated.any() else _SOFTNESS * widths
+
     def _laid_out(self, numbers: Reals) -> kernels.Layout:
         density, structure, pattern = self._density, self._structure, self._structure.pattern
         free, integrated = np.flatnonzero(~self._is_integrated), np.flatnonzero(self._is_integrated)
@@ -230,7 +258,7 @@ class Conditioning:
             fixed=fixed,
             bounded_count=len(bounded),
             bounded=bounded,
-            bounds=structure.bounds[bounded],
+            bounds=np.column_stack([structure.bounds[bounded], self._softness(bounded)]),
             function_address=int(tape.functions.address),
             function_state=int(tape.functions.state),
             node_count=len(tape.nodes),
