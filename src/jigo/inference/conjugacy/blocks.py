@@ -13,6 +13,7 @@ from typing import Generic, TypeVar
 import numpy as np
 
 from jigo import families
+from jigo.compiler.dsl import Scalar
 from jigo.compiler.helmert import from_contrasts, to_contrasts
 from jigo.data.declared import element_name
 from jigo.families.conjugate import Conjugate
@@ -42,7 +43,10 @@ def tidy(values: np.ndarray, scale: np.ndarray | None = None) -> np.ndarray:
     return result
 
 
-def beta_shapes(low: np.ndarray, high: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+Slopes = TypeVar("Slopes", np.ndarray, Scalar)
+
+
+def beta_shapes(low: Slopes, high: Slopes) -> tuple[Slopes, Slopes]:
     """From the slopes where θ is REST and 1 - REST."""
     return (low * (1 - REST) - high * REST) / (1 - 2 * REST), (low * REST - high * (1 - REST)) / (1 - 2 * REST)
 

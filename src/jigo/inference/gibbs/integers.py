@@ -17,6 +17,7 @@ from jigo.compiler.dsl import (
     floor,
     kernel,
     log,
+    maximum,
     poll,
     select,
     to_int,
@@ -52,7 +53,9 @@ def labels(update: Update) -> None:
 def _draw_listed(update: Update, place: Scalar, low: Scalar, high: Scalar, here: Scalar, gradient: Buffer) -> Scalar:
     """A draw from the full conditional, as the first to arrive in a race of exponentials. Gives its log density."""
     start = update.trial[place]
-    best, chosen, height = -INF, start, here
+    best: Scalar = -INF
+    chosen: Scalar = start
+    height: Scalar = here
     for offset in range(to_int(high - low) + 1):
         value, found = low + offset, here
         if value != start:
@@ -60,7 +63,7 @@ def _draw_listed(update: Update, place: Scalar, low: Scalar, high: Scalar, here:
             found = evaluate(update.record, update.trial, gradient)
         score = found - log(draw_exponential())
         chosen, height = select(score > best, value, chosen), select(score > best, found, height)
-        best = max(best, score)
+        best = maximum(best, score)
     update.trial[place] = chosen
     return height
 

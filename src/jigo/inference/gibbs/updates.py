@@ -23,6 +23,8 @@ from jigo.compiler.dsl import (
     is_finite,
     kernel,
     log,
+    maximum,
+    minimum,
     poll,
     real,
     routine,
@@ -109,18 +111,19 @@ def proportions(update: Update) -> None:
 @kernel
 def scales(update: Update) -> None:
     exponent = update.numbers[0]
-    far = FAR * min(1.0, abs(exponent))
+    far = FAR * minimum(1.0, abs(exponent))
     middles, shapes, log_rates = (filled(VECTOR, (update.count,)).buffer for _ in range(3))
-    passes, farthest = 0, INF
+    passes = 0
+    farthest: Scalar = INF
     while passes < 2 and farthest > far / 2:
         low = _slopes(update, lambda k: (middles[k] - far) / exponent)
         high = _slopes(update, lambda k: (middles[k] + far) / exponent)
         passes, farthest = passes + 1, 0.0
         for k in range(update.count):
-            fall = max((low[k] - high[k]) / exponent, 0.0)
+            fall = maximum((low[k] - high[k]) / exponent, 0.0)
             shapes[k], log_rates[k] = low[k] / exponent + fall * exp(-2 * far), log(fall) - middles[k] - far
-            middles[k] = min(max(-log_rates[k], -2 * far), 2 * far)
-            farthest = max(farthest, abs(middles[k]))
+            middles[k] = minimum(maximum(-log_rates[k], -2 * far), 2 * far)
+            farthest = maximum(farthest, abs(middles[k]))
     for k in range(update.count):
         shapes[k] = (_log_gamma(shapes[k]) - log_rates[k]) / exponent
     _keep(update, shapes)
@@ -232,7 +235,9 @@ def slices(update: Update) -> None:
             left, steps = left - 1, steps - 1
         while rest > 0 and _along(record, q, trial, axis, right) > level:
             right, rest = right + 1, rest - 1
-        distance, found, tries = 0.0, -INF, 0
+        distance: Scalar = 0.0
+        found = -INF
+        tries = 0
         while found < level and tries < _MOST_SHRINKS:
             distance = left + (right - left) * draw_uniform()
             found, tries = _along(record, q, trial, axis, distance), tries + 1
@@ -240,7 +245,7 @@ def slices(update: Update) -> None:
         check(found >= level, UPDATE_FAILED)
         height = found
         # The widths settle at about four times a typical move, which keeps both kinds of step few.
-        factor = select(record[Field.ADAPTING] > 0, min(0.85 + 0.6 * abs(distance), 4.0), 1.0)
+        factor = select(record[Field.ADAPTING] > 0, minimum(0.85 + 0.6 * abs(distance), 4.0), 1.0)
         for k in range(count):
             q[update.places[k]] = trial[update.places[k]]
             axis[k] = axis[k] * factor
@@ -260,7 +265,7 @@ def sweeps(records: Buffer, plan: Buffer, limits: Buffer, q: Buffer, trial: Buff
                 record = records.view(update * Field.SIZE)
                 if plan[4] == 0:
                     for k in range(dim):
-                        trial[k] = min(max(q[k], limits[2 * k]), limits[2 * k + 1])
+                        trial[k] = minimum(maximum(q[k], limits[2 * k]), limits[2 * k + 1])
                     status = call_address(record[Field.UPDATE], context(), record, q, trial, returns=INT, writes=(2, 3))
                     record[Field.FAILURES] += status == Status.REJECTED
                     plan[4] = select(status == Status.REJECTED, 0, status)

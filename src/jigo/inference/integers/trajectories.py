@@ -6,7 +6,20 @@ from enum import IntEnum
 
 import numpy as np
 
-from jigo.compiler.dsl import INT, INTS, REAL, REALS, Buffer, Status, address_of, allocate, check, kernel, trace
+from jigo.compiler.dsl import (
+    INT,
+    INTS,
+    REAL,
+    REALS,
+    Buffer,
+    Status,
+    address_of,
+    allocate,
+    check,
+    kernel,
+    maximum,
+    trace,
+)
 from jigo.compiler.pipeline import compile_cached, once
 from jigo.compiler.runtime import native
 from jigo.compiler.runtime.context import Context
@@ -59,7 +72,7 @@ def transition(update: Update) -> None:
     arguments = memory, slots[Slot.TABLE], slots[Slot.OUT], int(Task.SAMPLE), point, gradient, statistics, 1, 1, 1
     call_entry(slots[Slot.SAMPLER], *arguments, writes=(0, 4, 5, 6))
     check(memory[Header.FAILURE] == 0, PROGRAM_FAILED, status=Status.FAULT)
-    statistics[Statistic.DIVERGENT] = max(statistics[Statistic.DIVERGENT], diverged)
+    statistics[Statistic.DIVERGENT] = maximum(statistics[Statistic.DIVERGENT], diverged)
     slots[Slot.DONE] += 1
     for k in range(count):
         update.q[update.places[k]] = point[k]

@@ -20,6 +20,7 @@ from jigo.compiler.dsl import (
     context,
     exp,
     kernel,
+    minimum,
     poll,
     random_uniform,
     routine,
@@ -65,7 +66,7 @@ def _propose(out: Buffer, here: Buffer, factor: Buffer, noise: Buffer, scale: Sc
     size = out.size
     if dense != 0:
         for i in range(size):
-            total = 0.0
+            total: Scalar = 0.0
             for j in range(size):
                 total += factor[j * size + i] * noise[j]
             out[i] = here[i] + scale * total
@@ -79,9 +80,11 @@ def _walk(slots: Buffer, levels: Buffer, factor: Buffer, point: Buffer, points: 
     dim, thin, half = slots[Slot.DIM], slots[Slot.THIN], _BLOCK // 2 * slots[Slot.DIM]
     here, there, unused, totals = point.view(0, dim), allocate(dim), allocate(dim), allocate(slots[Slot.TOTALS])
     noise = allocate(2 * half)
-    lp, scale, used = levels[Level.LP], levels[Level.SCALE], _BLOCK
+    lp: Scalar = levels[Level.LP]
+    scale = levels[Level.SCALE]
+    used = _BLOCK
     for draw in range(slots[Slot.COUNT]):
-        accepted = 0.0
+        accepted: Scalar = 0.0
         for _ in range(thin):
             poll()
             if used == _BLOCK:
@@ -95,7 +98,7 @@ def _walk(slots: Buffer, levels: Buffer, factor: Buffer, point: Buffer, points: 
                 slots[Slot.FAILURE] = status
                 return
             proposed = select((status == 0) & (totals[0] < INF), totals[0], -INF)
-            chance = exp(min(proposed - lp, 0.0))
+            chance = exp(minimum(proposed - lp, 0.0))
             if random_uniform() < chance:
                 copy(here, there)
                 lp = proposed

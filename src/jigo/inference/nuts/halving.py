@@ -6,7 +6,7 @@ no-U-turn sampler, with a tolerance so loose that ordinary steps never pay for i
 
 from __future__ import annotations
 
-from jigo.compiler.dsl import INF, Buffer, Scalar, kernel, routine, select, sqrt
+from jigo.compiler.dsl import INF, Buffer, Integer, Scalar, kernel, routine, select, sqrt
 from jigo.inference.nuts.constants import HALVINGS_AT_A_WALL, STEP_TOLERANCE
 from jigo.inference.nuts.integrator import leapfrog
 from jigo.inference.nuts.layout import Header, Table, Value, Workspace
@@ -31,12 +31,13 @@ def energy_of(space: Workspace, index: Scalar) -> Scalar:
 
 @kernel
 def _settles(
-    space: Workspace, table: Buffer, totals: Buffer, source: Scalar, target: Scalar, step: Scalar, halvings: Scalar
+    space: Workspace, table: Buffer, totals: Buffer, source: Scalar, target: Scalar, step: Scalar, halvings: Integer
 ) -> Scalar:
     """Cross one step in 2^halvings parts, and say whether no finer ones are wanted."""
     left = 1 << halvings
     kick, drift = coefficients(space, step / left)
-    here, valid = source, True
+    here = source
+    valid: Integer = True
     while left > 0 and valid:
         left -= 1
         there = select(left == 0, target, SCRATCH[0] + (left & 1))
@@ -52,7 +53,8 @@ def _settles(
 def _halve(memory: Buffer, table: Buffer, totals: Buffer, source: Scalar, target: Scalar, step: Scalar) -> Scalar:
     """Redo a failed step more finely. Gives 0 if the way back would stop at fewer halvings, so that it is not valid."""
     space = Workspace(memory, table[Table.DIM])
-    halvings, settled = 0, False
+    halvings = 0
+    settled: Scalar = False
     while not settled and halvings < space.header[Header.HALVINGS]:
         halvings += 1
         settled = _settles(space, table, totals, source, target, step, halvings)

@@ -41,7 +41,7 @@ def _drift(
 
 @routine
 def _kick(momentum: Buffer, gradient: Buffer, raw: Buffer, extra: Buffer, scale: Buffer, kick: Scalar) -> Scalar:
-    squares = 0.0
+    squares: Scalar = 0.0
     for i in range(momentum.size):
         g = scale[i] * raw[i] + extra[i]
         p = momentum[i] + kick * g

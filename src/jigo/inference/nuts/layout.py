@@ -5,7 +5,7 @@ from __future__ import annotations
 from enum import IntEnum
 from typing import NamedTuple, TypeVar
 
-from jigo.compiler.dsl import Buffer, Integer
+from jigo.compiler.dsl import Buffer, Integer, Scalar
 
 LANES = 8  # vectors are padded with zeros to a multiple of this, so that their loops have no remainder
 ROWS = 4  # matrices are padded with zero rows to a multiple of this, and read that many rows at a time
@@ -128,7 +128,7 @@ class Workspace:
         start, self.end = self.end, self.end + size
         return self.memory.view(start, size)
 
-    def state(self, index: Integer) -> State:
+    def state(self, index: Scalar) -> State:
         start = self.end + index * self.stride
         vectors = [self.memory.view(start + k * self.width, self.width) for k in range(5)]
         return State._make([*vectors, self.memory.view(start + 5 * self.width, LANES)])

@@ -5,7 +5,20 @@ It is compiled because a small model's whole fit takes as long as SciPy's L-BFGS
 
 from __future__ import annotations
 
-from jigo.compiler.dsl import INF, Buffer, Scalar, allocate, kernel, real, routine, select, sqrt
+from jigo.compiler.dsl import (
+    INF,
+    Buffer,
+    Integer,
+    Scalar,
+    allocate,
+    kernel,
+    maximum,
+    minimum,
+    real,
+    routine,
+    select,
+    sqrt,
+)
 from jigo.inference.nuts.constants import MOST_LBFGS_STEPS
 from jigo.inference.nuts.integrator import leapfrog, start_at_origin
 from jigo.inference.nuts.layout import HISTORY, Header, State, Value, Workspace
@@ -25,10 +38,10 @@ def _difference(out: Buffer, a: Buffer, b: Buffer) -> None:
 def _penalty(
     gradient: Buffer, position: Buffer, origin: Buffer, limits: tuple[Buffer, Buffer], stiffness: Scalar
 ) -> Scalar:
-    squares = 0.0
+    squares: Scalar = 0.0
     for i in range(gradient.size):
         x = origin[i] + position[i]
-        depth = min(max(x, limits[0][i]), limits[1][i]) - x
+        depth = minimum(maximum(x, limits[0][i]), limits[1][i]) - x
         gradient[i] += stiffness * depth
         squares += depth * depth
     return stiffness * squares / 2
@@ -48,9 +61,9 @@ def _pair(space: Workspace, index: Scalar) -> State:
 
 
 @kernel
-def _direction(space: Workspace, here: State, pairs: Scalar, unit: Scalar) -> None:
+def _direction(space: Workspace, here: State, pairs: Integer, unit: Scalar) -> None:
     """Put the quasi-Newton direction in the state's momentum, by the two-loop recursion (Nocedal 1980)."""
-    oldest, rest = max(pairs - HISTORY, 0), space.state(2 + HISTORY).gradient
+    oldest, rest = maximum(pairs - HISTORY, 0), space.state(2 + HISTORY).gradient
     copy(rest, here.gradient)
     for k in range(pairs - 1, oldest - 1, -1):
         pair = _pair(space, k)
@@ -72,7 +85,9 @@ def _line_search(space: Workspace, table: Buffer, totals: Buffer, current: Scala
     longest = 2 * sqrt(
         (space.header[Header.MOVING] + dot(here.position, here.position)) / dot(here.momentum, here.momentum)
     )
-    length, low, high = min(1.0, longest), 0.0, INF
+    length = minimum(1.0, longest)
+    low: Scalar = 0.0
+    high: Scalar = INF
     trial, risen, going = 0, False, slope > 0
     while going:
         leapfrog(space.memory, table, totals, current, 1 - current, 0.0, length)
@@ -84,18 +99,18 @@ def _line_search(space: Workspace, table: Buffer, totals: Buffer, current: Scala
         going = trial < _TRIALS and space.header[Header.FAILURE] == 0
         going = going and not (risen and (new_slope < 0.9 * slope or length >= longest or high < INF))
         low, high = select(risen, length, low), select(risen, high, length)
-        length = select(high < INF, low + 0.3 * (high - low), min(4 * length, longest))
+        length = select(high < INF, low + 0.3 * (high - low), minimum(4 * length, longest))
     return risen
 
 
 @kernel
-def _maximise(space: Workspace, table: Buffer, totals: Buffer) -> tuple[Scalar, Scalar]:
+def _maximise(space: Workspace, table: Buffer, totals: Buffer) -> tuple[Scalar, Integer]:
     """From state 0, until the last few steps have gained little. Gives the last state, and the pairs made."""
     patience = int(space.header[Header.PATIENCE])
     heights = allocate(patience)
     _penalise(space, space.state(0))
     current, pairs, step = 0, 0, 0
-    going = space.state(0).values[Value.LOG_DENSITY] > -INF
+    going: Scalar = space.state(0).values[Value.LOG_DENSITY] > -INF
     unit = 1 / sqrt(1 + dot(space.state(0).gradient, space.state(0).gradient))
     while going and step < MOST_LBFGS_STEPS:
         here, there = space.state(current), space.state(1 - current)
@@ -142,7 +157,7 @@ def optimise(
         last, pairs = _maximise(space, table, totals)
         copy(point, space.state(last).point)
         heights[row] = space.state(last).values[Value.LOG_DENSITY]
-        for k in range(min(pairs, HISTORY)):
+        for k in range(minimum(pairs, HISTORY)):
             _add_squares(squares.view(2 * row * space.dim, space.dim), _pair(space, k).position)
             _add_squares(squares.view((2 * row + 1) * space.dim, space.dim), _pair(space, k).gradient)
         row += 1

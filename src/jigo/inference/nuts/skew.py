@@ -107,7 +107,8 @@ def warp(space: Workspace, table: Buffer, point: Buffer) -> Scalar:
     """Turn each t of `point` into x, and give the log Jacobian."""
     count = table[Table.WARPS]
     positions, numbers = table.follow(Table.WARP_POSITIONS, INT), table.follow(Table.WARP_NUMBERS, REAL)
-    log_jacobian, k = 0.0, 0
+    log_jacobian: Scalar = 0.0
+    k = 0
     while k < count:  # too few for SIMD to pay
         i, unit = positions[k], numbers[count + k]
         t = point[i]

@@ -12,16 +12,19 @@ from __future__ import annotations
 from jigo.compiler.dsl import (
     INT,
     Buffer,
+    Integer,
     Scalar,
     allocate,
     bits,
     exp,
     kernel,
+    minimum,
     random_bits,
     random_uniform,
     real,
     routine,
     select,
+    to_int,
 )
 from jigo.inference.nuts.constants import DIVERGENCE, LONGEST_STEP
 from jigo.inference.nuts.halving import SCRATCH, coefficients, energy_of, take_step
@@ -37,6 +40,12 @@ _MOST_LOG_WEIGHT = 600.0  # weights are summed as they are, so they must not ove
 def _has_turned(ends: tuple[tuple[Buffer, Buffer], ...], sign: Scalar) -> Scalar:
     """Whether the join of the trees a..b and c..d turns back: on the whole, or from a to c, or from b to d."""
     (ya, pa), (yb, pb), (yc, pc), (yd, pd) = ends
+    ad: Scalar
+    da: Scalar
+    ac: Scalar
+    ca: Scalar
+    bd: Scalar
+    db: Scalar
     ad = da = ac = ca = bd = db = 0.0
     for i in range(ya.size):
         whole, early, late = yd[i] - ya[i], yc[i] - ya[i], yd[i] - yb[i]
@@ -46,7 +55,9 @@ def _has_turned(ends: tuple[tuple[Buffer, Buffer], ...], sign: Scalar) -> Scalar
         ca += early * pc[i]
         bd += late * pb[i]
         db += late * pd[i]
-    least = min(min(min(sign * ad, sign * da), min(sign * ac, sign * ca)), min(sign * bd, sign * db))
+    least = minimum(
+        minimum(minimum(sign * ad, sign * da), minimum(sign * ac, sign * ca)), minimum(sign * bd, sign * db)
+    )
     return select(least > 0, 0, 1)
 
 
@@ -56,7 +67,7 @@ def _turned(space: Workspace, sign: Scalar, *indices: Scalar) -> Scalar:
 
 @routine
 def _take_momentum(momentum: Buffer, normals: Buffer, dim: Scalar) -> Scalar:
-    squares = 0.0
+    squares: Scalar = 0.0
     for i in range(momentum.size):
         p = select(i < dim, normals[i], 0.0)
         momentum[i] = p
@@ -67,7 +78,8 @@ def _take_momentum(momentum: Buffer, normals: Buffer, dim: Scalar) -> Scalar:
 @kernel
 def _refresh(space: Workspace, index: Scalar) -> Scalar:
     """Draw a state's momentum, and give its energy."""
-    state, left = space.state(index), int(space.header[Header.NORMALS_LEFT])
+    state = space.state(index)
+    left: Integer = int(space.header[Header.NORMALS_LEFT])
     if left < space.width:
         half = SPARE_NORMALS // 2 + space.width
         draw_normals(space.normals.view(0, half), space.normals.view(half, half))
@@ -79,14 +91,14 @@ def _refresh(space: Workspace, index: Scalar) -> Scalar:
     return kinetic - state.values[Value.LOG_DENSITY]
 
 
-def _free_state(used: Scalar) -> Scalar:
+def _free_state(used: Integer) -> Integer:
     """The position of the lowest zero bit."""
     return (bits(real((used + 1) & (used ^ -1))) >> 52) - 1023
 
 
 @kernel
 def _transition(
-    space: Workspace, table: Buffer, totals: Buffer, levels: Buffer, current: Scalar, step: Scalar, limit: Scalar
+    space: Workspace, table: Buffer, totals: Buffer, levels: Buffer, current: Integer, step: Scalar, limit: Scalar
 ) -> tuple[Scalar, ...]:
     """The next state, the mean acceptance rate, the depth, the number of steps, and whether they diverged."""
     # A finished subtree waits for its sibling on a stack, with its ends, its draw, and all states in use below it.
@@ -95,8 +107,12 @@ def _transition(
     untested = 1 << int(space.header[Header.LEAST_DEPTH])
     energy, directions = _refresh(space, current), random_bits()
     earliest = latest = current
-    total, accepted, depth, steps = 1.0, 0.0, 0, 0
-    divergent, going = False, True
+    total: Scalar = 1.0
+    accepted: Scalar = 0.0
+    depth = 0
+    steps = 0
+    divergent = False
+    going: Scalar = True
     while going:
         forward = ((directions >> depth) & 1) != 0
         sign = select(forward, 1.0, -1.0)
@@ -108,8 +124,8 @@ def _transition(
             halved, reversible = take_step(space, table, totals, tip, new, sign * step, (sign * kick, sign * drift))
             error = energy_of(space, new) - energy
             divergent = not error < DIVERGENCE
-            weight = select(divergent, 0.0, exp(min(-error, _MOST_LOG_WEIGHT)))
-            accepted += select(halved, 0.0, min(weight, 1.0))
+            weight = select(divergent, 0.0, exp(minimum(-error, _MOST_LOG_WEIGHT)))
+            accepted += select(halved, 0.0, minimum(weight, 1.0))
             going = reversible and not divergent
             tip = first = pick = new
             pending, size = built, 2
@@ -144,7 +160,7 @@ def _transition(
 def _adapt(header: Buffer, acceptance: Scalar, last_miss: Scalar) -> Scalar:
     """A Robbins-Monro step on the log step size, whose gain falls when the miss changes sign (Kesten 1958)."""
     miss, gain = acceptance - header[Header.TARGET], header[Header.GAIN]
-    header[Header.STEP_SIZE] = min(header[Header.STEP_SIZE] * exp(gain * miss), LONGEST_STEP)
+    header[Header.STEP_SIZE] = minimum(header[Header.STEP_SIZE] * exp(gain * miss), LONGEST_STEP)
     header[Header.GAIN] = select(miss * last_miss < 0, gain / (1 + 0.25 * gain), gain)
     return miss
 
@@ -158,9 +174,12 @@ def run(
     points, gradients, statistics = records
     count, thin, keep_gradients = counts
     header, levels = space.header, allocate(4 * (MOST_DEPTH + 2), INT)
-    current, draw, miss = 0, 0, 0.0
+    current: Scalar = 0
+    draw = 0
+    miss: Scalar = 0.0
     while draw < count and header[Header.FAILURE] == 0:
-        record, repeat, any_divergent = statistics.view(draw * int(Statistic.SIZE)), 0, False
+        record, repeat = statistics.view(draw * int(Statistic.SIZE)), 0
+        any_divergent: Scalar = False
         while repeat < thin and header[Header.FAILURE] == 0:
             moves = 0
             while moves < header[Header.RADIAL_MOVES]:
@@ -174,8 +193,12 @@ def run(
                 * (1 + header[Header.JITTER] * (2 * random_uniform() - 1))
                 * select(explore, 0.5, 1.0)
             )
+            acceptance: Scalar
+            depth: Scalar
+            steps: Scalar
+            divergent: Scalar
             current, acceptance, depth, steps, divergent = _transition(
-                space, table, totals, levels, current, step, limit
+                space, table, totals, levels, to_int(current), step, limit
             )
             if header[Header.GAIN] > 0:
                 miss = _adapt(header, acceptance, miss)

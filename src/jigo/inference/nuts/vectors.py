@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 
-from jigo.compiler.dsl import Buffer, Scalar, from_bits, log, polynomial, random_bits, routine, sqrt
+from jigo.compiler.dsl import Buffer, Integer, Scalar, from_bits, log, polynomial, random_bits, routine, sqrt
 from jigo.inference.nuts.layout import ROWS
 
 _GOLDEN = 0x9E3779B97F4A7C15
@@ -32,18 +32,18 @@ def add_multiple(out: Buffer, factor: Scalar, x: Buffer) -> None:
 
 @routine
 def dot(x: Buffer, y: Buffer) -> Scalar:
-    result = 0.0
+    result: Scalar = 0.0
     for i in range(x.size):
         result += x[i] * y[i]
     return result
 
 
 @routine
-def combine(out: Buffer, rows: Buffer, coefficients: Buffer, count: Scalar, add: bool) -> None:
+def combine(out: Buffer, rows: Buffer, coefficients: Buffer, count: Integer, add: bool) -> None:
     """Write the sum of coefficients[j] * rows[j] to `out`, or add it."""
     size = out.size
     for i in range(size):
-        total = out[i] if add else 0.0
+        total: Scalar = out[i] if add else 0.0
         for j in range(0, count, ROWS):
             total += _mix(rows.view(j * size + i), size, coefficients.view(j))
         out[i] = total
@@ -55,10 +55,14 @@ def _mix(column: Buffer, stride: Scalar, factors: Buffer) -> Scalar:
 
 
 @routine
-def project(out: Buffer, rows: Buffer, x: Buffer, count: Scalar) -> None:
+def project(out: Buffer, rows: Buffer, x: Buffer, count: Integer) -> None:
     """out[j] = rows[j] . x."""
     size = x.size
     for j in range(0, count, ROWS):
+        a: Scalar
+        b: Scalar
+        c: Scalar
+        d: Scalar
         a = b = c = d = 0.0
         for i in range(size):
             a += rows[j * size + i] * x[i]
@@ -68,7 +72,7 @@ def project(out: Buffer, rows: Buffer, x: Buffer, count: Scalar) -> None:
         out[j], out[j + 1], out[j + 2], out[j + 3] = a, b, c, d
 
 
-def _uniform(counter: Scalar) -> Scalar:
+def _uniform(counter: Integer) -> Scalar:
     """A real in (0, 1), by the SplitMix64 output function (Steele, Lea and Flood 2014)."""
     z = (counter ^ (counter >> 30)) * 0xBF58476D1CE4E5B9
     z = (z ^ (z >> 27)) * 0x94D049BB133111EB

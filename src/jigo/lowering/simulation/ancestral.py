@@ -9,12 +9,14 @@ from __future__ import annotations
 import graphlib
 import math
 from collections.abc import Hashable
+from typing import cast
 
 from jigo.compiler.dsl import (
     INF,
     INT,
     Buffer,
     Cell,
+    Integer,
     Scalar,
     Status,
     at_site,
@@ -112,6 +114,7 @@ class PriorDraw(Entry):
                 self._draw_variable(variable, own[variable])
         self.drawing = False
         self._weigh_rest([term for term in outcomes.others if not any(term in terms for terms in own.values())])
+        start: Integer
         out[0], start = self.weight.get(), 1
         for slot in slots(*self.program.parameters):
             type = self.declared(slot)
@@ -183,7 +186,7 @@ class PriorDraw(Entry):
             low, high = self._limits(cells)
             low, high = (maximum(low, least), minimum(high, most)) if cut else (low, high)
             if self.likeness:
-                self.likeness.note([*parameters, low, high])
+                self.likeness.note([*cast(list[Scalar], parameters), low, high])
             self.weight.add(draw_element(elements, self.drawn, values, low, high))
 
         elements.each(draw)
@@ -299,7 +302,7 @@ class PriorDraw(Entry):
     def _keep_beyond(self, value: Scalar | Tensor, bound: Scalar | Tensor, sign: int) -> None:
         def element(*index: Scalar) -> None:
             limit = bound[index] if isinstance(bound, Tensor) else bound
-            self._exclude(sign * (value[index] if index else value) < sign * limit)
+            self._exclude(sign * (value[index] if isinstance(value, Tensor) else value) < sign * limit)
 
         value.each(element) if isinstance(value, Tensor) else element()
 

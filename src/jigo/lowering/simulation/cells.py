@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import Protocol
 
-from jigo.compiler.dsl import INT, Buffer, Scalar, Status, check, to_int
+from jigo.compiler.dsl import INT, Buffer, Integer, Scalar, Status, check, to_int
 from jigo.library.tensor import SCALAR, VECTOR, Packed, Shape, Stored, Tensor, copy, filled
 from jigo.lowering import storage
 from jigo.lowering.entry import Entry
@@ -28,7 +28,7 @@ class Watched(Stored):
     """A container in memory that calls `owner.read(cell)` for each element that is read, through any view."""
 
     def __init__(
-        self, kind: str, shape: Sequence[Scalar], memory: Buffer, position: Callable[..., Scalar], owner: Reader
+        self, kind: str, shape: Sequence[Integer], memory: Buffer, position: Callable[..., Scalar], owner: Reader
     ) -> None:
         super().__init__(kind, shape, memory, position)
         self.owner, self.element = owner, self._read
@@ -38,7 +38,7 @@ class Watched(Stored):
         self.owner.read(cell)
         return self.memory[cell]
 
-    def view(self, kind: str, shape: Sequence[Scalar], locate: Callable[..., Shape]) -> Watched:
+    def view(self, kind: str, shape: Sequence[Integer], locate: Callable[..., Shape]) -> Watched:
         return Watched(kind, shape, self.memory, lambda *index: self.position(*locate(*index)), self.owner)
 
 

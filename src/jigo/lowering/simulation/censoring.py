@@ -43,12 +43,12 @@ def returned_calls(call: Call) -> list[Call]:
     """The built-in densities and tails that a user's function returns, if it never returns anything else."""
     if not tree.is_user_call(call) or call.resolved.recursive or tree.holds_terms(call):
         return []
-    found = []
+    found: list[Call] = []
     for value in (node.value for node in tree.walk(call.resolved.body) if isinstance(node, tree.Return)):
         is_built_in = value is not None and (is_density(value) or tail_side(value)) and not tree.is_user_call(value)
         if not (inner := [value] if is_built_in else returned_calls(value) if isinstance(value, Call) else []):
             return []
-        found += inner
+        found += [call for call in inner if isinstance(call, Call)]
     return found
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Hashable
+from typing import cast
 
 from jigo.compiler.dsl import NAN, Buffer, Cell, Scalar, branch, exp, loop, real, select, to_int, total
 from jigo.library.distributions.table import FAMILIES
@@ -72,7 +73,7 @@ class Description(Replicate):
             if isinstance(cells, Tensor):
                 cells.each(lambda *index: add(cells[index], found[index] if isinstance(found, Tensor) else found))
             else:
-                add(cells, found)
+                add(cells, cast(Scalar, found))
 
         branch(is_wanted(element), describe)
 
@@ -95,11 +96,12 @@ class Means(Description):
         name, cells, recovery = element.density.family, element.cells, element.recovery
         if isinstance(cells, Tensor):
             return self._of_vector(element, cells)
-        arguments = typed(name, element.arguments) if name in FAMILIES else element.arguments
+        given = cast(list[Scalar], element.arguments)
+        arguments = typed(name, given) if name in FAMILIES else given
         is_truncated = name in FAMILIES and is_cut(FAMILIES[name], *element.truncation)
         if name == "normal" and not is_truncated:
             if element.clipping and not recovery:
-                return clipped_normal_mean(*arguments, *element.clipping)
+                return clipped_normal_mean(arguments[0], arguments[1], *element.clipping)
             if recovery and recovery.inverse is exp and not element.clipping:
                 mu, sigma = arguments
                 return recovery(mu + 0.5 * recovery.scale * sigma * sigma)  # as for a lognormal
@@ -119,7 +121,7 @@ class Means(Description):
             return dense(formula(observed, *element.arguments))
         return branch(
             element.variable.is_open(cells[0]),
-            lambda: Tensor(VECTOR, cells.shape, element.arguments[0].element),
+            lambda: Tensor(VECTOR, cells.shape, cast(Tensor, element.arguments[0]).element),
             lambda: conditional_normal(element, is_random=False),
         )
 
@@ -137,7 +139,7 @@ class Arguments(Description):
     def describe(self, element: Element) -> Scalar:
         (place,) = self.options
         assert isinstance(place, int)
-        return element.arguments[place]
+        return cast(Scalar, element.arguments[place])
 
 
 class Fingerprints(Description):
@@ -146,7 +148,7 @@ class Fingerprints(Description):
     def describe(self, element: Element) -> Scalar | Tensor:
         if not conditions_on_given(element):
             return fingerprint(element)
-        mean, matrix = element.arguments
+        mean, matrix = cast(list[Tensor], element.arguments)
         return Tensor(VECTOR, mean.shape, lambda k: mean[k] + 0.7 * matrix[k, k] + 0.3 * matrix[k, 0])
 
 
@@ -156,7 +158,7 @@ class LogSlopes(Description):
     def describe(self, element: Element) -> Scalar:
         if element.recovery is None or element.censoring:
             return 0.0
-        value = element.variable.values.buffer[element.cells]
+        value = element.variable.values.buffer[cast(Scalar, element.cells)]
         is_inside = (element.clipping[0] < value) & (value < element.clipping[1]) if element.clipping else True
         return select(is_inside, element.recovery.log_slope(value), 0.0)
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from typing import cast
 
 from jigo.compiler.dsl import Scalar, loop, real
 from jigo.graph.sums import family_of, is_cdf
@@ -12,6 +13,7 @@ from jigo.library.distributions.linear_models import LINEAR_MODELS
 from jigo.library.distributions.table import FAMILIES
 from jigo.library.registry import overloads
 from jigo.library.tensor import Tensor, dense
+from jigo.messages.library import SIZE_OF
 from jigo.syntax.tree import Call, is_user_call
 
 # The number of axes that each argument has for one element, the variate first.
@@ -54,12 +56,14 @@ class Elements:
         self.is_split = [isinstance(x, Tensor) and len(x.shape) > n for x, n in zip(arguments, ranks, strict=True)]
         self.arguments = [x if split else dense(x) for x, split in zip(arguments, self.is_split, strict=True)]
         sizes = [
-            (x.shape[0], text) for x, text, split in zip(arguments, self.texts, self.is_split, strict=True) if split
+            (x.shape[0], text)
+            for x, text, split in zip(arguments, self.texts, self.is_split, strict=True)
+            if split and isinstance(x, Tensor)
         ]
         self.count = sizes[0][0] if sizes else None
         with self.naming():
             for size, text in sizes[1:]:
-                same_size(self.count, size, f"the size of {sizes[0][1]}", f"the size of {text}")
+                same_size(sizes[0][0], size, SIZE_OF(name=sizes[0][1]), SIZE_OF(name=text))
 
     @contextmanager
     def naming(self, skipped: int = 0) -> Iterator[None]:
@@ -68,7 +72,7 @@ class Elements:
             yield
 
     def at(self, index: Scalar) -> list[Scalar | Tensor]:
-        return [x[index] if split else x for x, split in zip(self.arguments, self.is_split, strict=True)]
+        return [cast(Tensor, x)[index] if split else x for x, split in zip(self.arguments, self.is_split, strict=True)]
 
     def each(self, body: Callable[[Scalar], object]) -> None:
         if self.count is None:
@@ -84,8 +88,8 @@ class Elements:
             return overloads(f"{self.family}_{self.call.name.rpartition('_')[2]}")[0].implementation(*values)
 
 
-def typed(family: str, values: Sequence[Scalar]) -> list[Scalar]:
+def typed(family: str, values: Sequence[Scalar | Tensor]) -> list[Scalar]:
     """The last arguments of a family of single numbers, with reals where it takes reals."""
     arguments = (FAMILIES[family].variate, *FAMILIES[family].parameters)
-    pairs = zip(arguments[len(arguments) - len(values) :], values, strict=True)
+    pairs = zip(arguments[len(arguments) - len(values) :], cast(Sequence[Scalar], values), strict=True)
     return [value if argument.domain.integer else real(value) for argument, value in pairs]

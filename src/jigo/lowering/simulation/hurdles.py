@@ -47,7 +47,9 @@ def point_masses(outcomes: Outcomes) -> tuple[float, ...]:
     program, found = outcomes.program, set()
     for node in tree.walk(*program.functions, *program.transformed_parameters, *program.model):
         if isinstance(node, tree.If | tree.Conditional) and outcomes.touched(node.condition):
-            numbers = [tree.written_number(side) for side in tree.children(node.condition)]
+            numbers = [
+                tree.written_number(side) for side in tree.children(node.condition) if isinstance(side, tree.Expression)
+            ]
             found |= {number for number in numbers if number is not None} or {0.0}
     return tuple(sorted(found))
 
@@ -62,7 +64,8 @@ class Hurdle(Rescored):
         points = options[1]
         assert isinstance(points, tuple)
         values, owners = in_memory(self.variables[source], INT if source.type.base == "int" else REAL), inputs.view(3)
-        self.points, self.is_mean, self.stage = points, inputs[1] == MEAN, 0
+        self.points, self.is_mean = points, inputs[1] == MEAN
+        self.stage: Scalar = 0
         self.tried, self.other, self.expected, self.meetings = (filled(VECTOR, self.scores.shape) for _ in range(4))
         uniforms = copy(Tensor(VECTOR, (values.size,), lambda _: draw_uniform()))
         masses, results = filled(VECTOR, (values.size,)), filled(VECTOR, (values.size,))
@@ -109,6 +112,7 @@ class Hurdle(Rescored):
 
     def _meet(self, name: str, arguments: Sequence[Scalar]) -> None:
         """Keep f(y) / (1 - f(points)), and a draw from f outside the points, or the mean there."""
+        assert self.unit is not None
         family, unit, (value, *parameters) = FAMILIES[name], self.unit, arguments
         is_cut = family.discrete and bool(self.points)
         is_known = name in MEANS and (not is_cut or (self.points == (0,) and family.support[0] == 0))

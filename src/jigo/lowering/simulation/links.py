@@ -62,7 +62,8 @@ class Recovery(NamedTuple):
         if link := LINKS.get(name):
             return Recovery(link.rate * self.shift, link.rate * self.scale, link.inverse, link.offset)
         if name in ("add", "subtract"):
-            added, times = -operand if name == "add" else operand, 1.0
+            added: Scalar = -operand if name == "add" else operand
+            times: Scalar = 1.0
         else:
             added, times = 0.0, 1 / operand if name == "multiply" else operand
         if self.inverse:

@@ -80,12 +80,21 @@ def _shares(weights: Tensor, whole: Scalar) -> Tensor:
     return weights.map(lambda weight: factor * weight)
 
 
+def _multi_normal_mean(observed: Scalar, mu: Tensor, matrix: Tensor) -> Tensor:
+    return mu
+
+
+def _multi_student_t_mean(observed: Scalar, nu: Scalar, mu: Tensor, matrix: Tensor) -> Tensor:
+    return mu.map(lambda x: _above(nu, 1, x))
+
+
 # The first argument is the sum of the observed vector, which gives a multinomial its number of trials.
 VECTOR_MEANS: dict[str, Callable[..., Tensor]] = {
-    **dict.fromkeys(("multi_normal", "multi_normal_cholesky", "multi_normal_prec"), lambda _, mu, matrix: mu),
-    **dict.fromkeys(
-        ("multi_student_t", "multi_student_t_cholesky"), lambda _, nu, mu, matrix: mu.map(lambda x: _above(nu, 1, x))
-    ),
+    "multi_normal": _multi_normal_mean,
+    "multi_normal_cholesky": _multi_normal_mean,
+    "multi_normal_prec": _multi_normal_mean,
+    "multi_student_t": _multi_student_t_mean,
+    "multi_student_t_cholesky": _multi_student_t_mean,
     **dict.fromkeys(("multinomial", "dirichlet_multinomial"), lambda trials, weights: _shares(weights, trials)),
     "multinomial_logit": lambda trials, logits: _shares(softmax(logits), trials),
     "dirichlet": lambda _, alpha: _shares(alpha, 1.0),

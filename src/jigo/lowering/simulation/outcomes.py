@@ -175,7 +175,7 @@ class Outcomes:
     def derivations(self) -> list[tree.Statement]:
         """The part of the transformed data that computes the derived sources."""
         derived, block = self.derived, self.program.transformed_data
-        others = [x for x in block if not (usage(x).writes or {x}) <= self.structure]
+        others = [x for x in block if not self.structure.issuperset(usage(x).writes or [x])]
         statements = needed_for(others, (), derived)
         if not self.structure.isdisjoint({*usage(*statements).writes, *statements}):
             raise NoAnswerError(self.derived_source(derived[0]))

@@ -164,7 +164,7 @@ class DrawLatents(Recursive):
         self.start(outcomes, [term for term in outcomes.others if drawn_variable(term) in variables])
         self.settle(list(variables.values()), outcomes.needed_by(self.active))
         for parameter, variable in variables.items():
-            loop(variable.values.size, lambda cell, variable=variable: _require_value(variable, cell))
+            loop(variable.values.size, lambda cell: _require_value(variable, cell))
             self.variables[parameter] = storage.load(variable.values)
         start: Scalar = 0
         for slot, value in self.slot_values(self.program.parameters):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Hashable
+from typing import cast
 
 from jigo.compiler.dsl import (
     INT,
@@ -89,11 +90,12 @@ def draw(element: Element) -> None:
     if isinstance(cells, Tensor):
         require_open(element, cells[(0,) * len(cells.shape)])
     draw_element(element.density, variable, [cells, *element.arguments], *element.truncation)
+    cell = cast(Scalar, cells)  # only a single number is transformed or clipped
     memory = variable.values.buffer
     if element.recovery:
-        memory[cells] = element.recovery(memory[cells])
+        memory[cell] = element.recovery(memory[cell])
     if element.clipping:
-        memory[cells] = minimum(maximum(memory[cells], element.clipping[0]), element.clipping[1])
+        memory[cell] = minimum(maximum(memory[cell], element.clipping[0]), element.clipping[1])
 
 
 def require_open(element: Element, cell: Scalar) -> None:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from typing import cast
 
 from jigo.compiler.dsl import INF, Cell, Scalar, Status, branch, check, exp, log, real
 from jigo.graph import Term
@@ -189,7 +190,7 @@ class ByElement(Entry):
 
     def _weights(self, mixture: Mixture) -> Tensor:
         logs = [self.evaluate(part) for part in mixture.parts]
-        weights = (logs[0] if len(logs) == 1 else storage.stack(logs)).map(exp)
+        weights = cast(Tensor, logs[0] if len(logs) == 1 else storage.stack(logs)).map(exp)
         if mixture.weights:
             shares = self.evaluate(mixture.weights)
             shares, factors = shares if isinstance(shares, Tensor) else storage.stack([shares, 1 - shares]), weights

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable
+from typing import cast
 
 from jigo.compiler.dsl import (
     INF,
@@ -10,6 +11,7 @@ from jigo.compiler.dsl import (
     REAL,
     Buffer,
     Cell,
+    Integer,
     Scalar,
     Status,
     branch,
@@ -45,7 +47,7 @@ class ByUnit(Entry):
     def start(self, partition: Hashable) -> None:
         assert isinstance(partition, Partition)
         self.partition, self.count = partition, Cell(0)
-        self.unit: Scalar = None  # the one whose statements are being built
+        self.unit: Scalar | None = None  # the one whose statements are being built
 
     def enter(self, unit: Scalar) -> None:
         """Hook: what follows belongs to this unit, or with -1 to none."""
@@ -58,7 +60,7 @@ class ByUnit(Entry):
         """Hook: whether a loop's pass must be run for this unit. One with other effects is run in any case."""
         return True
 
-    def reserve(self, count: Scalar) -> Scalar:
+    def reserve(self, count: Integer) -> Scalar:
         """The number of the first of some new units."""
         first = self.count.get()
         self.count.add(count)
@@ -72,7 +74,7 @@ class ByUnit(Entry):
         self.unit = None
         self.enter(-1)
 
-    def _loop(self, node: tree.For | tree.ForEach, count: Scalar, item: Callable[[Scalar], Scalar | Tensor]) -> None:
+    def _loop(self, node: tree.For | tree.ForEach, count: Integer, item: Callable[[Integer], Scalar | Tensor]) -> None:
         if node not in self.partition.loops or self.unit is not None:
             super()._loop(node, count, item)
             return
@@ -81,7 +83,7 @@ class ByUnit(Entry):
         declared = {inner for inner in tree.walk(node.body) if isinstance(inner, tree.Declaration)}
         may_skip = usage(node.body).writes <= declared and not leaves_loop(node.body)
 
-        def run_pass(index: Scalar) -> None:
+        def run_pass(index: Integer) -> None:
             self.unit = first + index
             self.enter(self.unit)
             self.variables[node.variable] = item(index)
@@ -102,13 +104,13 @@ class ByUnit(Entry):
 
     def increment(self, term: Term | None, value: Scalar) -> None:
         if term and term in self.partition.likelihood:
-            self.score(term, self.unit, value)
+            self.score(term, cast(Scalar, self.unit), value)
         else:
             super().increment(term, value)
 
     def _split(self, term: Term) -> None:
         if (call := self.partition.outcomes.call_of(term)) is None:
-            values = self.evaluate(term.statement.value)  # type: ignore[union-attr]
+            values = cast(Tensor, self.evaluate(term.statement.value))  # type: ignore[union-attr]
             self._each(term, values.shape[0], lambda index: real(values[index]))
         elif term.density and term.density is not call:
             self.returned = call
@@ -136,9 +138,9 @@ class ByUnit(Entry):
                 value = select((values[0] < low) | (values[0] > high), -INF, value)
             return value
 
-        self._each(term, elements.count, log_density)
+        self._each(term, cast(Integer, elements.count), log_density)
 
-    def _each(self, term: Term, count: Scalar, value: Callable[[Scalar], Scalar]) -> None:
+    def _each(self, term: Term, count: Integer, value: Callable[[Scalar], Scalar]) -> None:
         first = self.reserve(count)
 
         def element(index: Scalar) -> None:
@@ -160,7 +162,7 @@ class Pointwise(ByUnit):
         self.run_blocks("transformed parameters", "model")
         check(self.count.get() == self.room, say.UNEVEN_COUNT, status=Status.FAULT)
 
-    def reserve(self, count: Scalar) -> Scalar:
+    def reserve(self, count: Integer) -> Scalar:
         first = super().reserve(count)
         check(first + count <= self.room, say.UNEVEN_COUNT, status=Status.FAULT)
         Packed(VECTOR, (count,), self.out.view(first)).assign(0.0)
@@ -175,7 +177,7 @@ class Rescored(ByUnit):
 
     checks_arguments = True
 
-    def start_scoring(self, partition: Hashable, q: Buffer, count: Scalar) -> tree.Declaration:
+    def start_scoring(self, partition: Hashable, q: Buffer, count: Integer) -> tree.Declaration:
         """Bind the parameters, make room for so many scores, and give the outcome."""
         self.start(partition)
         self.skipped = tuple(term.index for term in self.partition.outcomes.others)
@@ -191,7 +193,7 @@ class Rescored(ByUnit):
             self.run(self.partition.outcomes.derivations, [*self.partition.rows] * 2)
         self.run_blocks("transformed parameters", "model")
 
-    def reserve(self, count: Scalar) -> Scalar:
+    def reserve(self, count: Integer) -> Scalar:
         first = super().reserve(count)
         check(first + count <= self.scores.size, say.UNEVEN_COUNT, status=Status.FAULT)
         return first
@@ -283,9 +285,9 @@ class LeftOut(ByUnit, Gradient):
     def build(self, inputs: Buffer, q: Buffer, out: Buffer, *options: Hashable) -> None:
         self.start(options[0])
         self.room, self.omitted = inputs[len(self.terms) + 1], inputs.view(len(self.terms) + 2)
-        super().build(inputs, q, out, *options[1:])
+        super().build(inputs, q, out, *cast(tuple[int, ...], options[1:]))
 
-    def reserve(self, count: Scalar) -> Scalar:
+    def reserve(self, count: Integer) -> Scalar:
         first = super().reserve(count)
         check(first + count <= self.room, say.UNEVEN_COUNT, status=Status.FAULT)
         return first

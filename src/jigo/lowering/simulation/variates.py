@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from typing import cast
 
 from jigo.compiler.dsl import (
     INF,
+    Integer,
     Scalar,
     exp,
     floor,
@@ -81,7 +83,9 @@ def _by_inversion(within: Range) -> Scalar:
     """Bisection on the log of the tail, with doubling steps while an end is infinite."""
     share = draw_uniform()
     wanted = log_sum_exp(log(share) + within.larger, log1m(share) + within.smaller)
-    low, high, going = within.before + 0.0, within.high + 0.0, True
+    low = within.before + 0.0
+    high = within.high + 0.0
+    going: Integer = True
     while going:
         middle = select(low == -INF, high - maximum(abs(high), 1.0), 0.5 * low + 0.5 * high)
         middle = select(high == INF, low + maximum(abs(low), 1.0), middle)
@@ -96,7 +100,8 @@ def _by_inversion(within: Range) -> Scalar:
 
 @kernel
 def _draw_within(within: Range, draw: Callable[[], Scalar]) -> Scalar:
-    value, going = 0.0, within.log_mass > _RARE
+    value: Scalar = 0.0
+    going = within.log_mass > _RARE
     if not going:
         value = _by_inversion(within)
     while going:
@@ -126,10 +131,13 @@ def draw_element(
 ) -> Scalar:
     """Write a draw into the cells `values[0]`, and give the log probability of the limits on a single number."""
     cells, *given = values
-    name, log_mass = elements.family, 0.0
+    name = elements.family
+    log_mass: Scalar = 0.0
     if name.startswith("lkj_corr"):
+        assert isinstance(cells, Tensor)
         given.insert(0, cells.shape[0])
     elif needs_total(name):
+        assert isinstance(cells, Tensor)
         given.append(total(cells.shape[0], lambda k: variable.values.buffer[cells[k]], 0))
     family = FAMILIES.get(name)
 
@@ -141,14 +149,15 @@ def draw_element(
 
     if family and is_cut(family, low, high):
         within = Range(family, typed(name, given), low, high)
-        value, log_mass = _draw_within(within, draw), within.log_mass
+        value: Scalar = _draw_within(within, cast(Callable[[], Scalar], draw))
+        log_mass = within.log_mass
         value = to_int(value) if family.discrete else value
     else:
-        value = draw()
+        value = cast(Scalar, draw())  # or a container, if the cells are one
     if family and not family.discrete:
         value = minimum(maximum(value, 1 / _LARGEST if family.support[0] == 0 else -_LARGEST), _LARGEST)
     if isinstance(cells, Tensor):
-        cells.each(lambda *index: variable.write(cells[index], value[index]))
+        cells.each(lambda *index: variable.write(cells[index], cast(Tensor, value)[index]))
     else:
         variable.write(cells, value)
     return log_mass
