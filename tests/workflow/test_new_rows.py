@@ -290,3 +290,11 @@ def test_a_panel_is_continued_along_its_time():
     model { for (n in 1:N) for (t in 2:T) y[n, t] ~ normal(b * y[n, t - 1], 1); }"""
     draws = at(code, {"y": SERIES.reshape(3, 4)}, b=0.5).forecast(2).draws()
     assert draws.shape == (1, 2000, 3, 2) and is_normal(draws[..., 1] - 0.25 * SERIES[3::4], 0, np.sqrt(1.25))
+
+
+def test_outcomes_that_the_program_packs_follow_their_own_size():
+    code = """data { int N, A; vector[A] x, u, v; }
+    transformed data { array[N] vector[2] y; for (n in 1:N) y[n] = [u[n], v[n]]'; } parameters { real b; }
+    model { for (n in 1:N) y[n] ~ multi_normal([b, -b]' * (x[n] - mean(x)), identity_matrix(2)); }"""
+    means = at(code, {"N": 14, "x": X, "u": Y, "v": Y}, 2, b=2.0).expected({"N": 3, "x": NEW}).draws()[0, 0]
+    assert means == pytest.approx(np.outer(NEW - X.mean(), [2, -2]))

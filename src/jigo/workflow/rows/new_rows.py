@@ -148,6 +148,7 @@ def _changed_sizes(fitted: Fitted, changed: Collection[str]) -> tuple[set[Size],
     touched |= {first for x in declared if x.name in changed and x.rank and (first := x.sizes[0])}
     touched |= {x.upper for x in declared if x.is_index and x.upper in changed and x.upper is not None}
     touched |= {size for output in fitted.density.parameters for size in output.sizes if size in changed and size}
+    touched |= {size for axes in fitted.outcome_axes for size in axes if size in changed}
     firsts = (next((size for size in axes if size in touched), None) for axes in fitted.outcome_axes)
     return {size for size in firsts if size}, touched
 
