@@ -60,7 +60,7 @@ def answers(spelling, seed):
     )
 
 
-@pytest.mark.parametrize("seed", range(4, 10))
+@pytest.mark.parametrize("seed", [0, *range(3, 10), 18])
 def test_the_method_the_units_of_loo_and_the_predictions(seed):
     model = meaning(seed)
     (plan, elpd, predicted), (other_plan, other_elpd, other) = (
