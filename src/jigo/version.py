@@ -1,3 +1,3 @@
 """The release, apart from `jigo/__init__.py`, so that reading it imports nothing above."""
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
