@@ -171,6 +171,16 @@ def test_a_runaway_is_reported_though_other_chains_find_a_mode():
     assert "improper: the chains drift without end in x" in fit.warnings[0]
 
 
+def test_a_bounded_ridge_keeps_its_ends():
+    code = "parameters { vector<lower=0, upper=1>[2] p; } model { target += normal_lpdf(p[1] + p[2] | 1, 0.01); }"
+    grid = (np.arange(10_000) + 0.5) / 10_000
+    marginal = stats.norm.cdf(grid / 0.01) - stats.norm.cdf((grid - 1) / 0.01)
+    draws = np.array([model(code).fit(method="nuts", seed=seed).draws("p")[..., 0] for seed in range(40)])
+    assert (abs(draws - 0.5) > 0.49).mean() == pytest.approx(
+        np.average(abs(grid - 0.5) > 0.49, weights=marginal), rel=0.2
+    )
+
+
 SCHOOLS = """data { vector[8] y; real sigma; } parameters { real mu; real<lower=0> tau; vector[8] theta; }
     model { %s theta ~ normal(mu, %s); y ~ normal(theta, sigma); }"""
 

@@ -81,7 +81,7 @@ class Tails(NamedTuple):
 
     centre: np.ndarray
     directions: np.ndarray
-    reaches: np.ndarray  # for each, how far moves may go forwards and backwards
+    reaches: np.ndarray  # for each, how far moves may go forwards and backwards, and their largest factor
 
 
 @dataclass(frozen=True, eq=False)

@@ -17,6 +17,7 @@ CAREFUL_ACCEPTANCES = (0.95, 0.99)  # what a Stan user tries in turn after diver
 MOST_REPEATS = 4  # transitions between two draws that are made for speed alone
 FIT_NANOSECONDS = 4e6  # about what a fit spends outside compiled code, and repeats therefore spread
 REPEAT_NANOSECONDS = 2e8  # repeats never make the wait longer than about this
+TAIL_NANOSECONDS = 3e7  # spent on repeats for a target that is not Gaussian, whose far tails ESS does not measure
 
 # --- Warm-up --------------------------------------------------------------------------------------------------------
 

@@ -17,14 +17,14 @@ from jigo.inference.nuts.vectors import copy, dot
 def radial_move(space: Workspace, table: Buffer, totals: Buffer, current: Scalar) -> Scalar:
     """Propose t' = t e^u with u uniform and symmetric, whose Jacobian is e^u. Gives the state that results.
 
-    Moves stay within the range that was probed, since further out a solver may take very long.
+    A move must start and end within the tail's reach on that side.
     """
     tail = int(random_uniform() * table[Table.TAILS])
     direction = table.follow(Table.TAIL_DIRECTIONS, REAL).view(tail * space.width, space.width)
     here, proposal = space.state(current), select(current == 0, 3, 0)  # states 1 and 2 are the halving's
     distance = dot(direction, here.position) + dot(direction, space.offset)
-    reach = table.follow(Table.TAIL_REACHES, REAL)[2 * tail + select(distance > 0, 0, 1)]
-    log_factor = log(reach) * (2 * random_uniform() - 1)  # so one move can go from the core to the furthest point
+    limits = table.follow(Table.TAIL_REACHES, REAL).view(3 * tail)
+    reach, log_factor = select(distance > 0, limits[0], limits[1]), log(limits[2]) * (2 * random_uniform() - 1)
     factor, result = exp(log_factor), current
     if abs(distance) < reach and abs(distance) * factor < reach:
         copy(here.momentum, direction)

@@ -42,8 +42,11 @@ def with_tails(ensemble: Ensemble, geometry: Geometry, points: np.ndarray) -> Ge
             chosen.append(k)
     if not (chosen and np.isfinite(height)):
         return geometry
-    reaches = np.ascontiguousarray(np.where(by_side[:, chosen] > 0, 2 * _RADII, _RADII[0] / 2).max(2).T)
-    return replace(geometry, tails=Tails(centre, directions[chosen], reaches))
+    probed = np.where(by_side[:, chosen] > 0, _RADII, 0).max(2)
+    # Beyond what was probed, a solver may take very long. One move can go from the core to the furthest radius.
+    limits = np.maximum(2 * probed, _RADII[0] / 2) if ensemble.density.model.graph.has_solver else probed + np.inf
+    reaches = np.column_stack([*limits, 1.5 * probed.max(0)])
+    return replace(geometry, tails=Tails(centre, directions[chosen], np.ascontiguousarray(reaches)))
 
 
 def _affordable(dim: int, most: int) -> int:

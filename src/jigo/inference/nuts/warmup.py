@@ -336,6 +336,10 @@ def best_repeats(ensemble: Ensemble, state: Adaptation, transitions: int) -> int
     tuning, trial = _usual_tuning(ensemble, state), state.trial
     if tuning.usual_depth == tuning.most_depth or not trial or not ensemble.devices.repeats:
         return 1
+    cost, least = state.geometry.transform.nanoseconds, 1
+    once = transitions * ensemble.kept * (2**tuning.usual_depth - 1 + tuning.radial_moves) * cost
+    if tuning.usual_depth > 1 and (state.geometry.tails or state.geometry.metric.slowest > 1.1):
+        least = min(max(int(constants.TAIL_NANOSECONDS / once), 1), constants.MOST_REPEATS)
     if tuning.usual_depth == 1:
         # A rejection repeats the draw, more often in the tails; a step short of a quarter orbit leaves its cosine.
         rejection = 1 - trial.statistics[..., Statistic.ACCEPTANCE].mean()
@@ -344,11 +348,9 @@ def best_repeats(ensemble: Ensemble, state: Adaptation, transitions: int) -> int
         # So short a trial misses the slow excursions into the tails that a poorly whitened coordinate makes.
         correlation = max(slowest_correlation(trial.points), 1 - state.geometry.metric.slowest**-2)
         if correlation < SLOW_CORRELATION / 2:
-            return 1  # deeper trees tend to cross the mode, which a second one would undo
+            return least  # deeper trees tend to cross the mode, which a second one would undo
         correlation *= 0.6  # such excursions are rare, so thinning gains less than it would for an autoregression
-    cost = state.geometry.transform.nanoseconds
-    once = transitions * ensemble.kept * (2**tuning.usual_depth - 1 + tuning.radial_moves) * cost
     spent = ensemble.gradients() * cost
     if state.geometry.transform.integrated:  # finding the transform, and drawing and checking the latents
         spent += constants.FIT_NANOSECONDS + 2 * transitions * ensemble.kept * cost
-    return repeats_for(min(correlation, 0.9), once, spent)
+    return max(least, repeats_for(min(correlation, 0.9), once, spent))
