@@ -29,10 +29,13 @@ PROCESSOR_TESTS = [*QUICK, "tests/library", "tests/inference/test_nuts.py"]
 EMULATED_PYTHON = "3.12"
 
 # ProcessPoolExecutor wakes its own thread with empty messages, which Wine 8's pipes lose, so that any pool hangs.
+# Dask waits to see the clock stand still between two of Windows' ticks of 1/64 s, and Wine's clock has no such ticks.
 WINE_SITECUSTOMIZE = """
+import time
 from concurrent.futures.process import _ThreadWakeup
 
 _ThreadWakeup.wakeup = lambda self: self._closed or self._writer.send_bytes(b"!")
+time.time = staticmethod(lambda fine=time.time: int(fine() * 64) / 64)
 """
 
 
@@ -74,6 +77,7 @@ def build_windows(home):
 def start_windows(home):
     """Wine takes code page 932 from the locale, and puts the user's name in the paths of caches and temporaries."""
     return ["wine", home / "python" / "python.exe"], {
+        "MPLBACKEND": "agg",  # Wine has no display here, and loading Tk can crash it
         "LOCPATH": str(home),
         "LC_ALL": "ja_JP.UTF-8",
         "USER": "山田表",  # in code page 932, the last character's second byte is a backslash
