@@ -76,8 +76,8 @@ def bind_frame(frame: Frame, source: DataTable, complete: NDArray[np.intp]) -> B
         places = pl.repeat(None, len(source.rows), dtype=pl.Int64, eager=True).scatter(complete, range(len(complete)))
         made = {label: values.gather(places) for label, values in made.items()}
     kept = [(name, values) for name, values in zip(source.names, source.columns, strict=True) if tidy(name) not in made]
-    names, series = zip(*made.items(), *kept, strict=True)
-    return Binding(replace(source, names=names, columns=series), columns, levels)
+    names, contents = zip(*made.items(), *kept, strict=True)
+    return Binding(replace(source, names=names, columns=contents), columns, levels)
 
 
 def _as_labels(factor: Factor) -> pl.Series:

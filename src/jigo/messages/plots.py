@@ -189,3 +189,11 @@ X_LENGTH = Text(
     "{name} has the shape {shape}, and {x} has {count:,} values. x needs one value for each element of the series.",
     "{name} の形状は {shape} ですが、{x} の値は {count:,} 個です。x には系列の要素ごとに 1 つの値が必要です。",
 )
+BAD_RANKS = Text(
+    "The ranks of {name} must be one or more numbers from 0 to {most}.",
+    "{name} の順位は、0 以上 {most} 以下の数を一つ以上指定してください。",
+)
+BAD_STEPS = Text(
+    "at must be up to {most} whole numbers from 0 to {total:,}, not {given!r:.60}.",
+    "at には 0 以上 {total:,} 以下の整数を {most} 個まで指定してください。{given!r:.60} は使えません。",
+)

@@ -34,7 +34,7 @@ def rank_ecdf(
     for name, given in ranks.items():
         values = np.sort(np.asarray(given, float), axis=None)
         if not len(values) or not 0 <= values[0] <= values[-1] <= most:
-            raise UsageError(f"The ranks of {name} must be one or more numbers from 0 to {most}.")
+            raise UsageError(say.BAD_RANKS(name=name, most=most))
         curves[name] = np.searchsorted(values, cuts), len(values)
     shown = list(curves)
     if len(shown) > (room := canvas.room(MOST_PANELS)):

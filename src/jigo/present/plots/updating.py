@@ -99,7 +99,7 @@ def step_counts(total: int, at: Any) -> list[int]:
         return list(range(total + 1)) if total <= 6 else [0, *[n for n in ladder if 1.4 * n < total][-4:], total]
     counts = list(at) if isinstance(at, list | tuple | range | np.ndarray) and len(at) <= MOST_STEPS else []
     if not counts or not all(isinstance(n, int | np.integer) and 0 <= n <= total for n in counts):
-        raise UsageError(f"at must be up to {MOST_STEPS} whole numbers from 0 to {total:,}, not {at!r:.60}.")
+        raise UsageError(say.BAD_STEPS(most=MOST_STEPS, total=total, given=at))
     return sorted(set(map(int, counts)))
 
 
