@@ -24,9 +24,9 @@ from arviz_stats.base import array_stats
 
 import jigo
 
-# Each table, formula and family, and then Bambi's formula and family where it has the same model.
+# Each table, formula and family; then Bambi's formula and family, ... if they are the same, or None to leave it out.
 MODELS = [
-    ("sleepstudy", "Reaction ~ Days + (Days | Subject)", "gaussian", None),
+    ("sleepstudy", "Reaction ~ Days + (Days | Subject)", "gaussian", ...),
     ("sleepstudy", "Reaction ~ Days + (Days || Subject)", "student", ("Reaction ~ Days + (Days | Subject)", "t")),
     ("Penicillin", "diameter ~ 1 + (1 | plate) + (1 | sample)", "gaussian", ...),
     ("Pastes", "strength ~ 1 + (1 | batch/cask)", "gaussian", ("strength ~ 1 + (1|batch) + (1|sample)", "gaussian")),
