@@ -4,7 +4,8 @@
     formulas.py FOLDER time [--rscript COMMAND] [--bambi PYTHON] [--every 3]
 
 `agree` fits each model in brms under jigo's priors, and gives the largest difference of a mean or a variance, in
-Monte Carlo errors. brms's draws are kept in FOLDER. `time` is wall time from the start of the process to the printed table.
+Monte Carlo errors. brms's draws are kept in FOLDER.
+`time` is wall time from the start of the process to the printed table.
 """
 
 import argparse
@@ -63,15 +64,13 @@ print(arviz.summary(model.fit(chains=4, cores=2, inference_method="nutpie", prog
 def brms_priors(fit):
     """jigo's prior statements, one element at a time, under brms's classes."""
     for statement in fit.model.design.default_priors:
-        name, first, last, prior = re.fullmatch(
-            r"(?:to_vector\()?(\w+)\)?(?:\[(\d+)(?::(\d+))?\])? ~ (.*)", statement
-        ).groups()
+        name, element, prior = re.fullmatch(r"(\w+)(?:\[(\d+)\])? ~ (.*)", statement).groups()
         kind, _, rest = name.removesuffix("_centred").partition("_")
         dpar = rest.rpartition("_")[2] if rest.endswith(("sigma", "zi")) else ""
         stated = {"class": kind, "dpar": dpar, "prior": prior, "width": float(re.findall(r"[\d.e-]+\)", prior)[0][:-1])}
         if kind in ("b", "sd"):
             labels = fit.posterior.variables[name].axis_labels(0) or ["Intercept"]
-            chosen = labels[int(first) - 1 : int(last or first)] if first else labels
+            chosen = [labels[int(element) - 1]] if element else labels
             yield from (stated | {"coef": label, "group": rest.replace("_", ":")} for label in chosen)
         elif kind != "cor":  # LKJ(1) is brms's default too
             yield stated
@@ -129,7 +128,10 @@ def main():
         fit = jigo.Model(formula=formula, family=family).fit(table, seed=1)
         plain, _, link = family.rstrip(")").partition("(")
         asked = {"table": str(table), "formula": formula, "family": plain, "link": link or None}
-        request.write_text(json.dumps(asked | {"priors": list(brms_priors(fit))}), encoding="utf-8")
+        text = json.dumps(asked | {"priors": list(brms_priors(fit))})
+        if not request.exists() or request.read_text(encoding="utf-8") != text:
+            kept.unlink(missing_ok=True)
+            request.write_text(text, encoding="utf-8")
         if arguments.task == "agree":
             if not kept.exists() and np.isnan(timed([*rscript, "fit", request, kept])):
                 continue
@@ -141,7 +143,7 @@ def main():
         ours = [sys.executable, "-m", "jigo", "fit", formula, table, "--family", family]
         with tempfile.TemporaryDirectory() as cache:
             first, second = (timed(ours, JIGO_CACHE_DIR=cache) for _ in range(2))
-        brms, peer = timed([*rscript, "fit", request, os.devnull]), np.nan
+        brms, peer = timed([*rscript, "fit", request, kept]), np.nan
         if bambi:
             command = [arguments.bambi, "-c", BAMBI, table, *((formula, family) if bambi is ... else bambi)]
             peer = min(timed(command), timed(command))  # its second run has warm caches

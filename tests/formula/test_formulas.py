@@ -210,6 +210,22 @@ def test_the_posterior_is_least_squares_and_does_not_depend_on_a_columns_unit_or
     assert moved.log_evidence().value == pytest.approx(fit.log_evidence().value, abs=0.05)
 
 
+@pytest.mark.parametrize("terms", ["year * h", "0 + h + h:year", "year + I(year^2)"])
+def test_default_priors_stay_weak_where_a_column_is_far_from_zero(table, terms):
+    years = table.assign(year=table.x + 1950, y=table.y + (table.h == "q") * (table.x - 50) + (table.x - 50) ** 2 / 20)
+    fit = jigo.Model(formula=f"y ~ {terms}").fit(years, seed=1)
+    columns = fit.data["X"] if terms.startswith("0") else np.c_[fit.data["X"], np.ones(len(years))]
+    norms = np.linalg.norm(columns, axis=0)
+    least_squares = (np.linalg.lstsq(columns / norms, years.y)[0] / norms)[: fit.data["K"]]
+    assert np.all(abs(fit["b"].mean() - least_squares) < 0.15 * fit["b"].sd())
+
+
+def test_a_factor_of_many_levels_has_one_prior_statement(table):
+    many = table.assign(g=np.arange(len(table)) % 40)
+    fit = jigo.Model(formula="y ~ factor(g)").fit(many, priors={"b[g7]": "normal(3, 0.001)"}, **QUICK)
+    assert fit.model.code.count("\n") < 30 and fit["b[g7]"].mean() == pytest.approx(3, abs=0.01)
+
+
 def test_the_evidence_says_when_it_rests_on_default_priors(table):
     model, stated = (
         jigo.Model(formula="y ~ x"),

@@ -16,6 +16,7 @@ from jigo.api import record, updating
 from jigo.api.fitted import Fitted, Roles
 from jigo.api.plotting import replicated
 from jigo.api.prediction import Prediction
+from jigo.formula.headline import headline_names
 from jigo.inference.integers.joint import joint_density
 from jigo.marginals.arguments import check_mass
 from jigo.messages import report as say
@@ -190,8 +191,9 @@ class Report:
         block = table_block(self._summary, self.lang, (tables.ESS_BULK, tables.ESS_TAIL, tables.RHAT))
         yield from (block, Block("note", say.READING))
         prob, generated = min(self.prob, 0.9999), self._generated_scalars()
+        names = self.names or (headline_names(self.posterior.affordable) if self.fit.model.specification else ())
         yield figure_block(
-            say.ESTIMATES, self.lang, estimates, groups(self.posterior, self.names), None, MOST_PANELS, prob=prob
+            say.ESTIMATES, self.lang, estimates, groups(self.posterior, names), None, MOST_PANELS, prob=prob
         )
         if generated:
             yield figure_block(

@@ -2,7 +2,9 @@
 
 As in Gelman, Hill and Vehtari (2020), *Regression and Other Stories*, section 9.5, a coefficient's prior sd is 2.5
 times the spread of the linear predictor over that of its own column, and the intercept's prior is set where the
-columns have their means. So no result depends on a column's unit or origin.
+columns have their means. We depart from it by the root of each column's variance inflation factor, as the margins of
+Zellner's g-prior do. Without that, `year * group` would have a prior that forbids the groups' slopes to differ, since
+the column year:group varies by thousands.
 """
 
 from __future__ import annotations
@@ -106,24 +108,32 @@ def prior_of(parameter: str, frame: Frame) -> str:
 
 
 def column_spreads(values: Numbers) -> Numbers:
-    """Half the range for a column of two values, so that all levels of a factor get one prior; or else the sd."""
+    """Half the range for a column of two values, so that a rare level's prior is like the others'; or else the sd."""
     lowest, highest = values.min(0), values.max(0)
     is_binary = ((values == lowest) | (values == highest)).all(0)
-    spreads = np.where(is_binary, (highest - lowest) / 2, values.std(0))
-    return np.where(spreads > 0, spreads, abs(highest))
+    return np.where(is_binary, (highest - lowest) / 2, values.std(0))
+
+
+def _inflation(values: Numbers) -> Numbers:
+    """1 / sqrt(1 - R²) for the regression of each column on the others, through the origin."""
+    triangle = np.asarray(np.linalg.qr(values / np.linalg.norm(values, axis=0), mode="r"))
+    return np.linalg.norm(np.linalg.inv(triangle), axis=1)
 
 
 def coefficient_widths(predictor: LinearPredictor, scale: Scale) -> Numbers:
     """With no intercept, the coefficients must also reach the outcome's mean."""
-    reach = scale.spread if predictor.has_intercept else math.hypot(scale.centre, scale.spread)
-    return WIDTH * reach / column_spreads(predictor.population.values)
+    values = predictor.population.values
+    if predictor.has_intercept:
+        return WIDTH * scale.spread * _inflation(values - values.mean(0)) / column_spreads(values)
+    return WIDTH * math.hypot(scale.centre, scale.spread) * _inflation(values) / _sizes(values)
 
 
 def effect_widths(effects: GroupEffects, scale: Scale) -> Numbers:
     """Of the half-normal priors of a group's scales. Its intercepts are at x = 0, however far that is from the data."""
     values = effects.matrix.values
-    spreads = column_spreads(values)
-    widths = WIDTH * scale.spread / spreads
-    if effects.has_intercept:
-        widths[0] *= np.linalg.norm(values.mean(0) / spreads)
-    return widths
+    return WIDTH * scale.spread * _inflation(values) / _sizes(values)
+
+
+def _sizes(values: Numbers) -> Numbers:
+    """Each column's root mean square. Over its inflation, that is the size of what the others leave unexplained."""
+    return np.sqrt(np.square(values).mean(0))

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
@@ -167,16 +166,14 @@ class _Writer:
         return summands
 
     def _priors(self, name: str, labels: Sequence[str], widths: Numbers, *, by_row: bool = False) -> None:
-        """A statement for each element, or for each row of a matrix. In a long vector, equal neighbours share one."""
-        priors, apart = [normal(0, width) for width in widths], by_row or len(widths) <= _MOST_STATEMENTS
-        if len(priors) == 1 and not by_row:
-            self.program.priors.append(f"{name} ~ {priors[0]};")
-            return
-        for _, run in itertools.groupby(range(len(priors)), lambda index: index if apart else priors[index]):
-            first, *rest = run
-            elements = f"{first + 1}:{rest[-1] + 1}" if rest else first + 1
-            comment = _listed(labels[first : first + len(rest) + 1])
-            self.program.priors.append(_noted(f"{name}[{elements}] ~ {priors[first]};", comment))
+        """A statement for each element, or for each row of a matrix. A long vector has one for all."""
+        if len(widths) == 1 and not by_row:
+            self.program.priors.append(f"{name} ~ {normal(0, widths[0])};")
+        elif len(widths) > _MOST_STATEMENTS and not by_row:
+            self.program.priors.append(f"{name} ~ normal(0, [{', '.join(map(number, widths))}]');")
+        else:
+            for element, (label, width) in enumerate(zip(labels, widths, strict=True), 1):
+                self.program.priors.append(_noted(f"{name}[{element}] ~ {normal(0, width)};", label))
 
     def _linear_predictor(self, predictor: LinearPredictor, summands: list[str]) -> None:
         lines, is_mean = self.program.predictors, predictor.parameter == MEAN
