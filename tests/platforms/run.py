@@ -30,12 +30,15 @@ EMULATED_PYTHON = "3.12"
 
 # ProcessPoolExecutor wakes its own thread with empty messages, which Wine 8's pipes lose, so that any pool hangs.
 # Dask waits to see the clock stand still between two of Windows' ticks of 1/64 s, and Wine's clock has no such ticks.
+# Wine 8 has no CopyFile2, without which `shutil` copies a file by reading it.
 WINE_SITECUSTOMIZE = """
+import _winapi
 import time
 from concurrent.futures.process import _ThreadWakeup
 
 _ThreadWakeup.wakeup = lambda self: self._closed or self._writer.send_bytes(b"!")
 time.time = staticmethod(lambda fine=time.time: int(fine() * 64) / 64)
+del _winapi.CopyFile2
 """
 
 
