@@ -45,7 +45,7 @@ def local(line, sales):
 
 
 def assert_same(fits, others):
-    assert list(fits) == list(others) == ["s1", "s2", "s3", "s10"]
+    assert list(fits) == list(others) == ["s1", "s2", "s3", "s10"], fits.failures
     assert (fits.warnings, fits.summary().to_csv()) == (others.warnings, others.summary().to_csv())
     for name, fit in fits.items():
         for variable in ("a", "s", "fresh"):
