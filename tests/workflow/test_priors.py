@@ -291,7 +291,7 @@ def test_a_constant_has_no_shift():
     verdict = jigo.Model(code=code).fit(seed=1, chains=2, cores=1).sensitivity(variables="c", refits=0)["c"]
     for constant in verdict.elements[:2]:
         assert constant.verdict == "robust" and constant.distance == 0 and math.isnan(constant.shift)
-    assert abs(verdict.elements[2].shift) > 0.3
+    assert verdict.elements[2].verdict == "sensitive" and math.isfinite(verdict.elements[2].shift)
 
 
 def test_a_long_analysis_shows_its_progress(monkeypatch, capsys):

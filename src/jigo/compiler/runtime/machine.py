@@ -6,8 +6,11 @@ import ctypes
 import functools
 import os
 import sys
+import threading
 from contextlib import suppress
 from pathlib import Path
+
+_ASKING = threading.Lock()  # under Wine, a thread that asks while another does is told that there is no memory
 
 
 @functools.cache
@@ -16,7 +19,8 @@ def most_bytes() -> int:
     if sys.platform == "win32":
         # A MEMORYSTATUSEX is eight 64-bit words. It opens with its own size, and the physical memory comes second.
         status = (ctypes.c_uint64 * 8)(64)
-        ctypes.windll.kernel32.GlobalMemoryStatusEx(status)
+        with _ASKING:
+            ctypes.windll.kernel32.GlobalMemoryStatusEx(status)
         return status[1] // 2
 
     import resource
