@@ -7,7 +7,7 @@ import pytest
 from scipy import stats
 
 import jigo
-from jigo.inference.hierarchy import NotGaussianError, describe, find_transform, kernels
+from jigo.inference.hierarchy import Latents, NotGaussianError, describe, kernels
 from jigo.inference.hierarchy.elimination import eliminate
 
 RANDOM = np.random.default_rng(1)
@@ -29,7 +29,7 @@ def bound(declarations, statements, functions=""):
 
 
 def transform_of(density):
-    return find_transform(density, np.random.default_rng(2).uniform(-0.5, 0.5, density.dim))
+    return Latents(density, np.random.default_rng(2).uniform(-0.5, 0.5, density.dim)).transform()
 
 
 def evaluate(transform, point):
@@ -239,17 +239,3 @@ def test_the_work_of_factorising_a_series_is_in_proportion_to_its_length():
     pattern = eliminate(size, np.arange(size - 1), np.arange(1, size), np.zeros(size, bool), 10**7)
     assert len(pattern.updates()[0]) < 6 * size
     assert len(pattern.starts) < 25
-
-
-def test_crossed_effects_too_many_to_factorise_are_standardised_one_at_a_time():
-    code = """
-        data { int N; array[N] int i, j; vector[N] y; }
-        parameters { real mu; real<lower=0> s, t; vector[200] u, v; }
-        model { u ~ normal(0, s); v ~ std_normal(); y ~ normal(mu + u[i] + t * v[j], 1); }"""
-    generator = np.random.default_rng(1)
-    (i, j), (u, v) = generator.integers(200, size=(2, 6000)), generator.normal(size=(2, 200))
-    y = 3 + u[i] + 2 * v[j] + generator.normal(size=6000)
-    fit = jigo.Model(code=code).fit({"i": i + 1, "j": j + 1, "y": y}, method="nuts", seed=1)
-    assert fit.posterior.details["standardised"] == ["u", "v"]
-    assert [fit.draws(name).mean() for name in "st"] == pytest.approx([u.std(), 2 * v.std()], rel=0.05)
-    assert fit.warnings == ()

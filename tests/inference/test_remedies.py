@@ -7,8 +7,12 @@ from scipy import stats
 import jigo
 from jigo.compiler.options import DEVICES
 from jigo.inference.nuts import Options, run, sample
+from jigo.inference.nuts.chain import Draws
 from jigo.inference.nuts.devices import Devices
+from jigo.inference.nuts.layout import Statistic
 from jigo.inference.nuts.metric import Metric, estimate_metric
+from jigo.inference.nuts.stationarity import review
+from jigo.inference.nuts.walls import within_walls
 from jigo.posterior import GENERATED, PARAMETERS, Posterior, Variable
 
 BANANA = jigo.Model(code="parameters { real a; real b; } model { target += -(a^2 + ((b - a^2) / 0.3)^2) / 2; }")
@@ -104,3 +108,59 @@ def test_generated_quantities_do_not_raise_the_limit_on_a_parameters_rhat():
 
 def test_the_rhat_of_frozen_chains_is_not_given_as_a_number():
     assert diagnosed(np.repeat(np.arange(4.0)[:, None], 100, 1))[0].startswith("R-hat is over 10 for x")
+
+
+WALLS = {
+    "uniform": ("real x;", "x ~ uniform(0, 100); x ~ normal(0, 1);", "x"),
+    "an element": ("vector[2] v;", "target += uniform_lpdf(v[2] | 0, 50); v ~ normal(0, 1);", "v[2]"),
+    "a loop": ("array[2] real v;", "for (k in 1:2) v[k] ~ normal(0, 1) T[0, ];", "v[1]"),
+    "a support": ("matrix[2, 2] m;", "m[1, 2] ~ exponential(1e-9); to_vector(m) ~ normal(0, 1);", "m[1,2]"),
+    "within a bound": ("real<upper=9> x;", "x ~ uniform(0, 20); x ~ normal(0, 1);", "x"),
+}
+
+
+@pytest.mark.parametrize("name", WALLS)
+def test_a_bound_that_only_the_prior_states_causes_no_divergence(name):
+    declaration, statements, element = WALLS[name]
+    fit = jigo.Model(code=f"parameters {{ {declaration} }} model {{ {statements} }}").fit(method="nuts", seed=1)
+    assert fit.warnings == () and "the bounds that the priors imply" in str(fit.summary())
+    levels = np.array([0.05, 0.5, 0.95])
+    shares = (fit.draws(element).reshape(-1, 1) < stats.halfnorm.ppf(levels)).mean(0)
+    assert np.all(abs(shares - levels) < 5 * np.sqrt(levels * (1 - levels) / 800))
+    points = fit.posterior.unconstrained[0, :20]
+    assert fit.posterior.stats.lp[0, :20] == pytest.approx(fit.posterior.find_density().log_densities(points))
+
+
+@pytest.mark.parametrize(
+    "statements",
+    [
+        "if (y > 0) x ~ uniform(0, 9);",
+        "x ~ uniform(y, y + 1);",
+        "target += log_mix(0.5, uniform_lpdf(x | 0, 1), normal_lpdf(x | 0, 1));",
+        "for (k in 1:0) x ~ uniform(0, 1);",
+    ],
+)
+def test_a_support_that_does_not_always_hold_is_no_wall(statements):
+    code = f"parameters {{ real x, y; }} model {{ [x, y] ~ std_normal(); {statements} }}"
+    assert within_walls(jigo.Model(code=code).bind({})) is None
+
+
+def test_a_chain_whose_steps_have_vanished_counts_as_stuck():
+    generator = np.random.default_rng(1)
+    points, statistics = generator.normal(size=(4, 12, 50)), generator.normal(size=(4, 12, Statistic.SIZE))
+    statistics[..., Statistic.STEP_SIZE] = [[0.4], [0.3], [1e-9], [0.5]]
+    assert review(Draws(points, -points, statistics)) == ([0, 1, 3], [2], False)
+
+
+@pytest.mark.parametrize("fault", ["shifted", "narrow", "slow", "slow under an outlier"])
+def test_one_poor_element_of_a_long_parameter_is_named(fault):
+    draws = np.random.default_rng(1).normal(size=(4, 1000, 600))
+    assert Posterior("nuts", [Variable("x", PARAMETERS, (600,))], {"x": draws.copy()}).warnings == ()
+    if fault == "shifted":
+        draws[0, :, 77] += 0.6
+    elif fault == "narrow":
+        draws[0, :, 77] *= 0.3
+    else:
+        draws[..., 77] = np.repeat(draws[:, :40, 77], 25, axis=1)
+        draws[0, 0, 77] += 1e3 * fault.endswith("outlier")
+    assert "x[78]" in Posterior("nuts", [Variable("x", PARAMETERS, (600,))], {"x": draws}).warnings[0]

@@ -10,7 +10,9 @@ from jigo.messages.errors import UsageError
 
 OPTIMISATIONS = ("simplify", "unroll", "fuse", "stage", "compress", "joint", "vectorise")
 # The sampler's devices, which inference/nuts/devices.py explains. They change the draws, so `all` leaves them on.
-DEVICES = ("lbfgs", "multistart", "standardise", "warp", "lowrank", "depth", "halving", "repeats", "tails", "jumps")
+DEVICES = (
+    "lbfgs", "multistart", "standardise", "blocks", "warp", "lowrank", "depth", "halving", "repeats", "tails", "jumps",
+)  # fmt: skip
 CPUS = ("native", "avx2", "baseline")
 
 

@@ -16,7 +16,9 @@ from jigo.syntax import tree
 
 _REVERSE_MODE = 3  # a gradient costs about three evaluations (Griewank and Walther 2008, section 4.6)
 _FUNCTION = 10  # operations in an exponential, a logarithm or a density
-_SOLVER_CALLS = 500  # evaluations of a user's function in one ODE solution, integral or root
+# Evaluations of a user's function in one ODE solution, integral or root. An explicit method's step takes 7, and a stiff
+# method's 45.
+_SOLVER_CALLS, _EXPLICIT_CALLS, _STIFF_CALLS = 500, 150, 1000
 _UNKNOWN_SIZE = 10  # stands for a size that the data do not give directly
 _FACTORISED = ("multi_normal_lpdf", "multi_normal_prec_lpdf", "multi_student_t_lpdf", "wishart_lpdf", "lkj_corr_lpdf")
 
@@ -24,6 +26,11 @@ _FACTORISED = ("multi_normal_lpdf", "multi_normal_prec_lpdf", "multi_student_t_l
 def is_solver(node: Expr) -> bool:
     """Whether it calls a user's function until it converges."""
     return node.op == "call" and node.name != "map_rect" and any(part.op == "function" for part in node.args)
+
+
+def _calls(solver: Expr) -> int:
+    method = set((solver.name or "").split("_"))
+    return _EXPLICIT_CALLS if method & {"rk45", "ckrk"} else _STIFF_CALLS if "bdf" in method else _SOLVER_CALLS
 
 
 def gradient_cost(algebra: Algebra, roots: Sequence[Expr], values: Values) -> float:
@@ -53,7 +60,7 @@ def gradient_cost(algebra: Algebra, roots: Sequence[Expr], values: Values) -> fl
         cells = max(math.prod(shape(part)) for part in (node, *node.args))
         if is_solver(node):
             body = sum(1 for part in node.args if isinstance(part.label, tree.Node) for _ in tree.walk(part.label))
-            return passes(node) * _SOLVER_CALLS * body * max(shape(node)[-1:], default=1)
+            return passes(node) * _calls(node) * body * max(shape(node)[-1:], default=1)
         if effect.is_cubic or (node.name or "").removeprefix("inv_") in _FACTORISED:
             matrix = max(node.args, key=lambda part: math.prod(shape(part)))
             return passes(node) * cells + passes(matrix) * cells * min(shape(matrix), default=1)

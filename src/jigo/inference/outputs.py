@@ -17,8 +17,10 @@ from jigo.messages.errors import LimitError
 from jigo.messages.results import NO_ROOM
 from jigo.messages.sampler import GENERATED_FAILED
 from jigo.model.density import Density
+from jigo.model.outputs import Output
 from jigo.posterior import BLOCKS, GENERATED, TRANSFORMED, Posterior, Variable
-from jigo.posterior.posterior import PREVIEWED, Draws, Preview, is_large
+from jigo.posterior.posterior import MOST_DIAGNOSED, PREVIEWED, Draws, Preview, is_large
+from jigo.syntax import tree
 
 _GENERATED_KEY, _INDEPENDENT_KEY = (0, 1), (0, 2)  # no chain's key has two parts
 _BATCH_VALUES = 2**20  # of a pass that keeps only previews: 8 MB, which the next batch uses again
@@ -74,14 +76,21 @@ def posterior_from(
 
     @functools.cache
     def skimmed(block: str) -> tuple[dict[str, np.ndarray], dict[str, Preview]]:
-        rows, own = points().reshape(math.prod(points().shape[:2]), density.dim), in_block[block]
+        rows = points().reshape(math.prod(points().shape[:2]), density.dim)
+        own = [output for output in in_block[block] if output.name not in unchanged]
         step = max(_BATCH_VALUES // sum(output.size for output in outputs), 1)
         return _skim(own, run(block, (rows[at : at + step] for at in range(0, len(rows), step))), points().shape[:2])
 
+    def coordinates(output: Output) -> np.ndarray:
+        return points()[..., output.free].reshape(*points().shape[:2], *output.shape)
+
     in_block = {block: [output for output in outputs if output.block == block] for block in BLOCKS}
-    sources: dict[str, Draws] = {}
-    for output in outputs:
-        is_beside_large = not is_large(output) and any(map(is_large, in_block[output.block]))
+    # A long parameter without constraints needs no copy of its draws.
+    unchanged = {output.name: output for output in density.parameters if _is_long_and_free(output)}
+    sources: dict[str, Draws] = {name: functools.partial(coordinates, output) for name, output in unchanged.items()}
+    for output in (output for output in outputs if output.name not in unchanged):
+        others = [other for other in outputs if BLOCKS.index(other.block) <= BLOCKS.index(output.block)]
+        is_beside_large = not is_large(output) and any(is_large(other) or other.name in unchanged for other in others)
         make = (lambda block: skimmed(block)[0]) if is_beside_large else whole
         sources[output.name] = functools.partial(make, output.block)
     result = Posterior(method, outputs, sources, unconstrained=unconstrained, seed=seed, **record)
@@ -100,6 +109,12 @@ def posterior_from(
     result.summed = {name: functools.partial(marginal, name) for name in density.model.summed}
     owner = weakref.ref(result)  # a cycle would keep the draws in memory until the collector runs
     return result
+
+
+def _is_long_and_free(output: Output) -> bool:
+    declared = output.declaration.declared
+    is_plain = declared is not None and declared.name in ("real", "vector", "row_vector")
+    return is_plain and output.size > MOST_DIAGNOSED and not any(getattr(declared, name) for name in tree.LIMITS)
 
 
 def _skim(

@@ -10,6 +10,10 @@ STANDARDISED = Text(
     "Standardised by their approximate conditional distribution: {names}.",
     "近似的な条件付き分布で標準化します: {names}。",
 )
+IN_BLOCKS = Text(
+    "Crossed effects, which are integrated out and drawn one block at a time: {names}.",
+    "交差する効果を、ブロックごとに順に積分消去して生成します: {names}。",
+)
 NO_CONDITIONAL = Text(
     "The latents have no conditional distribution at this point.",
     "この点では潜在変数の条件付き分布が定まりません。",

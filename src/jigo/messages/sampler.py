@@ -96,6 +96,7 @@ REMEDIED = Text(
     "extra_gradients=0 で無効にできます。",
 )
 REMEDIES = {
+    "the bounds of the priors": Text("the bounds that the priors imply", "事前分布が定める範囲の適用"),
     "more warm-up": Text("more warm-up", "ウォームアップの追加"),
     "smaller steps": Text("smaller steps", "ステップ幅の縮小"),
     "deeper trees": Text("trees up to depth {depth}", "木の深さの上限を {depth} に変更"),

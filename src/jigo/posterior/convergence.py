@@ -9,6 +9,9 @@ from typing import NamedTuple
 import numpy as np
 
 FEWEST_DRAWS = 4  # in a chain; each half needs a variance
+FEWEST_BATCHED = 200  # draws in a chain, for `rough_shortfalls`; with fewer, independent ones are near the limits
+CLEAR = 0.6  # a rough shortfall this small leaves room for its own error
+_BATCHES = 20  # of each chain
 _BLOCK_VALUES = 2**17  # quantities are taken in blocks that stay in the processor's cache
 _DIRECT_LAGS = 8, 24  # most autocorrelations of a good sampler end this early, where sums beat the FFT
 _ROUNDING = 1e-14  # a smaller relative range is rounding error, as on a correlation matrix's diagonal
@@ -63,6 +66,28 @@ def _mean_error(halves: np.ndarray) -> np.ndarray:
     spread = np.ptp(halves, axis=(1, 2))
     scaled = (halves - halves[:, :1, :1]) / np.where(spread > 0, spread, 1)[:, None, None]
     return spread * scaled.std(axis=(1, 2), ddof=1) / np.sqrt(_effective_size(scaled))
+
+
+@np.errstate(all="ignore")
+def rough_shortfalls(draws: np.ndarray, excess: float, size: float) -> np.ndarray:
+    """For (chains, draws, quantities), by what factor each one's R-hat - 1 is over `excess` or its ESS under `size`.
+
+    It uses batch means of the quantity and of its squared deviation, which take two passes over the draws.
+    """
+    chains, length, count = draws.shape
+    batches = draws[:, : length - length % _BATCHES].reshape(chains, _BATCHES, -1, count)
+    each = batches.shape[2]
+    means = (np.ones(each) @ batches).reshape(-1, count) / each
+    squares = np.einsum("cbij,cbij->cbj", batches, batches).reshape(-1, count) / each
+    mean = means.sum(0) / len(means)
+    squares += mean * (mean - 2 * means)
+    variance = squares.sum(0) / len(squares)
+    # For a Gaussian, each of these has the variance 1 in a single draw. Heavy tails only make the second cautious.
+    standard = np.array([(means - mean) / np.sqrt(variance), (squares / variance - 1) / np.sqrt(2)])
+    halves = standard.reshape(2, 2 * chains, -1, count).sum(2) / (_BATCHES // 2)
+    rhat_excess = (np.square(halves).sum(1) / (2 * chains - 1) - 2 / length) / 2
+    inverse_size = np.square(standard).sum(1) / len(means) ** 2
+    return np.nan_to_num(np.maximum(rhat_excess / excess, size * inverse_size).max(0), nan=np.inf)
 
 
 def energy_fraction(energy: np.ndarray) -> np.ndarray:

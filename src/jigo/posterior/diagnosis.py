@@ -10,7 +10,7 @@ import numpy as np
 
 from jigo.messages import diagnostics as say
 from jigo.messages.text import Text
-from jigo.posterior.convergence import FEWEST_DRAWS, energy_fraction
+from jigo.posterior.convergence import CLEAR, FEWEST_BATCHED, FEWEST_DRAWS, energy_fraction, rough_shortfalls
 from jigo.posterior.variables import GENERATED, PARAMETERS, TRANSFORMED, Variable
 
 if TYPE_CHECKING:
@@ -21,6 +21,9 @@ LEAST_ENERGY_FRACTION = 0.3
 # A trajectory that is cut short costs efficiency, which ESS measures, and no validity: a few are no fault.
 MOST_SATURATED_PERCENT = 1
 _HUGE_RHAT = 10  # chains that do not overlap at all stay below this unless they are frozen, when R-hat is infinite
+_MOST_RANKED = 500  # elements of a variable, which take 0.1 s
+_NORMAL_RANGE = 10.0  # in sds; that of 4,000 normal draws is 7.3 on average
+_MOST_OFFSET = 1e5  # sds from zero, beyond which sums of squares lose the variance
 _BLOCKS = (PARAMETERS, TRANSFORMED, GENERATED)
 
 
@@ -72,16 +75,9 @@ def _mixing(posterior: Posterior, variables: Sequence[Variable]) -> Iterator[Tex
     if length < FEWEST_DRAWS:
         yield say.TOO_FEW_DRAWS(limit=FEWEST_DRAWS, count=length)
         return
-    rhat, bulk, tail, _ = np.hstack(
-        [np.reshape(posterior.convergence(variable.name), (4, -1)) for variable in variables]
-    )
-    if np.isnan(
-        rhat[
-            np.repeat(
-                [variable.block == PARAMETERS for variable in variables], [variable.size for variable in variables]
-            )
-        ]
-    ).all():
+    rhat, bulk, tail = np.hstack([_checked(posterior, variable) for variable in variables])
+    is_parameter = np.repeat([variable.block == PARAMETERS for variable in variables], [v.size for v in variables])
+    if np.isnan(rhat[is_parameter]).all():
         if posterior.unconstrained is None or posterior.unconstrained.size:
             yield say.STUCK(total=chains * length)
         return
@@ -97,6 +93,26 @@ def _mixing(posterior: Posterior, variables: Sequence[Variable]) -> Iterator[Tex
             suggested = 1000 * math.ceil(1.5 * length * limit / sizes[worst] / 1000)
             name = _name(variables, worst)
             yield message(value=sizes[worst], name=name, limit=limit, others=_others(low), suggested=suggested)
+
+
+def _checked(posterior: Posterior, variable: Variable) -> np.ndarray:
+    """Rows of R-hat, bulk ESS and tail ESS, with a column for each element.
+
+    Ranks cost 50 times as much as batch means. In a long, unbounded variable they are spared where the batch means are
+    well within the limits, and no outlier could hide a slow part. Such an element is given an R-hat of 1.
+    """
+    (chains, length), is_bounded = posterior.shape, np.isfinite(variable.lower) | np.isfinite(variable.upper)
+    if variable.size <= _MOST_RANKED or length < FEWEST_BATCHED or variable.integer or np.any(is_bounded):
+        return np.reshape(posterior.convergence(variable.name)[:3], (3, -1))
+    draws = posterior.draws(variable.name).reshape(chains, length, -1)
+    is_clear = rough_shortfalls(draws, 0.75 * (rhat_limit(variable.size) - 1), ESS_PER_CHAIN * chains) <= CLEAR
+    with np.errstate(all="ignore"):
+        deviations = draws[:, :: length // FEWEST_BATCHED * 4].std((0, 1))
+        is_clear &= np.ptp(draws, axis=(0, 1)) < _NORMAL_RANGE * deviations
+        is_clear &= abs(draws[0, 0]) < _MOST_OFFSET * deviations
+    found = np.tile([[1.0], [np.inf], [np.inf]], variable.size)
+    found[:, ~is_clear] = posterior.convergence_at(variable, np.flatnonzero(~is_clear))[:3]
+    return found
 
 
 def _rhat_limits(variables: Sequence[Variable], varies: np.ndarray) -> np.ndarray:

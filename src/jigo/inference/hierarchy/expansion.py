@@ -48,6 +48,7 @@ class Treatment(IntFlag):
     OBSERVED = 1  # the product belongs to the likelihood
     APPROXIMATE = 2  # it stands for a term that is not normal
     SEPARATED = 4  # its entries between two groups of coordinates are left out of A, and their mean effect is kept
+    WHOLE = 8  # its part that does not depend on x is kept too, as the constant's diagonal entry
 
 
 class Products(NamedTuple):
@@ -76,6 +77,7 @@ class Remainder(NamedTuple):
     coefficients: Ints
     weights: Reals
     is_observed: Flags
+    constants: Reals  # the terms without x, as a number for each coefficient
 
 
 class Entries(NamedTuple):
@@ -127,6 +129,12 @@ def _add_half(matrix: _Matrix, left: Affine, right: Affine, outer: Integer, weig
         for g in range(right.offsets.length):
             _, other, offset = right.offsets.at(g)
             matrix.subtract(j, matrix.size, times(matrix.coefficients, coefficient, other), number * offset)
+    for f in range(select(treatment & int(Treatment.WHOLE) != 0, left.offsets.length, 0)):
+        _, own, first = left.offsets.at(f)
+        for g in range(right.offsets.length):
+            _, other, second = right.offsets.at(g)
+            coefficient = times(matrix.coefficients, times(matrix.coefficients, outer, own), other)
+            matrix.subtract(matrix.size, matrix.size, coefficient, weight * first * second / 2)
 
 
 @routine
@@ -214,14 +222,15 @@ class Expansion:
         return keys_of(self._coefficients)
 
     def split(self, totals: Ints, weights: Reals, is_observed: Flags) -> tuple[Products, Remainder]:
-        """The parts of the weighted sum of `totals` that depend on x."""
+        """The weighted sum of `totals`, as its products and all the rest."""
         summands, numbers = np.empty((self._room, 4), np.int64), np.empty(self._room)
-        count = split_total(*self._nodes, self._room, totals, weights, len(totals), summands, numbers)
+        constants = np.zeros(self.capacity)
+        count = split_total(*self._nodes, self._room, totals, weights, len(totals), summands, numbers, constants)
         summands, numbers = summands[:count], numbers[:count]
         summands[:, 3] = is_observed[summands[:, 3]] * int(Treatment.OBSERVED)
         is_product = summands[:, 1] != 0
         rest = summands[~is_product]
-        remainder = Remainder(node_of(rest[:, 0]), rest[:, 2], numbers[~is_product], rest[:, 3] != 0)
+        remainder = Remainder(node_of(rest[:, 0]), rest[:, 2], numbers[~is_product], rest[:, 3] != 0, constants)
         return Products(summands[is_product], numbers[is_product]), remainder
 
     def entries(
@@ -239,3 +248,12 @@ class Expansion:
         _accumulate(*self._nodes, sizes, *products, table, numbers, approximate, groups, *means)
         columns, rows, coefficients, _ = keys_of(table).T.copy()
         return Entries(columns, rows, coefficients, numbers[: len(rows)].copy(), approximate != 0)
+
+    def whole_entries(self, products: Products, remainder: Remainder, budget: int) -> Entries:
+        """With f(θ) as the constant's diagonal entry, so that only the remainder's nodes are left out."""
+        marked = products.table.copy()
+        marked[:, 3] |= Treatment.WHOLE
+        entries, used = self.entries(Products(marked, products.weights), None, budget), remainder.constants.nonzero()[0]
+        last = np.full(len(used), self.size)
+        added = last, last, used, -2 * remainder.constants[used]
+        return Entries(*map(np.append, entries[:4], added), entries.approximate)

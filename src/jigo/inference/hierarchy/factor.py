@@ -13,7 +13,7 @@ import numpy as np
 
 from jigo.compiler.dsl import Buffer, Integer, Scalar, allocate, kernel, log, sqrt
 from jigo.inference.hierarchy.elimination import Pattern
-from jigo.inference.hierarchy.native import Ints
+from jigo.inference.hierarchy.native import Fields, Ints
 from jigo.inference.hierarchy.sparse import StagedTriples, Triples, encoded, multiply_add, multiply_add_adjoint
 from jigo.inference.hierarchy.tape import clear
 
@@ -61,6 +61,13 @@ class Sparsity(NamedTuple):
     round_count: Integer
     starts: Buffer  # of each round among the coordinates
     triples: StagedTriples
+
+    @staticmethod
+    def read(fields: Fields) -> Sparsity:
+        """From a table that has the fields of `Triples` too."""
+        triples = StagedTriples(*map(fields.integers, Triples._fields))
+        counts = map(fields.number, ("size", "entry_count", "round_count"))
+        return Sparsity(*counts, fields.integers("starts"), triples)
 
     def stage(self, kind: _Stage, round_: Integer) -> Integer:
         return 1 + int(kind) * self.round_count + round_
@@ -123,21 +130,56 @@ def pull_back(
     sparsity: Sparsity, numbers: Buffer, factor: Factor, z: Buffer, x: Buffer, gradient: Buffer, by_coefficient: Buffer
 ) -> None:
     """Turn the gradient for x into that for z, and add to that for the coefficients. Both include log |dx / dz|."""
-    (matrix, unit, variances, deviations), size, triples = factor, sparsity.size, sparsity.triples
-    by_matrix, by_unit, by_variance, _ = Factor.empty(sparsity)
-    clear(by_matrix, size + sparsity.entry_count)
-    clear(by_unit, sparsity.entry_count)
+    by = _cleared(sparsity)
     for round_ in range(sparsity.round_count):
         stage = sparsity.stage(_Stage.SUBSTITUTION, round_)
-        multiply_add_adjoint(triples, stage, -1.0, gradient, unit, x, by_unit, gradient)
-    for j in range(size):
-        gradient[j] = gradient[j] * deviations[j]
-        by_variance[j] = (gradient[j] * z[j] + 1) * matrix[j] / 2
+        multiply_add_adjoint(sparsity.triples, stage, -1.0, gradient, factor.unit, x, by.unit, gradient)
+    for j in range(sparsity.size):
+        gradient[j] = gradient[j] * factor.deviations[j]
+        by.variances[j] = (gradient[j] * z[j] + 1) * factor.matrix[j] / 2
+    _reverse_factorisation(sparsity, numbers, factor, by, by_coefficient)
+
+
+@kernel
+def completed_square(sparsity: Sparsity, factor: Factor, last_row: Buffer) -> Scalar:
+    """b' A⁻¹ b / 2, by which the log density at the mean exceeds that at 0. `last_row` has the constant's entries."""
+    total: Scalar = 0.0
+    for j in range(sparsity.size):
+        total += factor.unit[last_row[j]] ** 2 * factor.matrix[j]
+    return total / 2
+
+
+@kernel
+def pull_back_marginal(
+    sparsity: Sparsity, numbers: Buffer, factor: Factor, last_row: Buffer, by_coefficient: Buffer
+) -> None:
+    """Add the gradient of log |dx / dz| and of the completed square to that for the coefficients."""
+    by = _cleared(sparsity)
+    for j in range(sparsity.size):
+        entry = factor.unit[last_row[j]]
+        by.matrix[sparsity.size + last_row[j]] = entry
+        by.variances[j] = ((entry * factor.matrix[j]) ** 2 + factor.matrix[j]) / 2
+    _reverse_factorisation(sparsity, numbers, factor, by, by_coefficient)
+
+
+def _cleared(sparsity: Sparsity) -> Factor:
+    """Room for the adjoints of a factor."""
+    by = Factor.empty(sparsity)
+    clear(by.matrix, sparsity.size + sparsity.entry_count)
+    clear(by.unit, sparsity.entry_count)
+    return by
+
+
+@kernel
+def _reverse_factorisation(
+    sparsity: Sparsity, numbers: Buffer, factor: Factor, by: Factor, by_coefficient: Buffer
+) -> None:
+    (matrix, unit, variances, _), triples = factor, sparsity.triples
     for round_ in range(sparsity.round_count - 1, -1, -1):
         stage = sparsity.stage(_Stage.UPDATE, round_)
-        multiply_add_adjoint(triples, stage, -1.0, by_matrix, unit, matrix, by_unit, by_matrix)
+        multiply_add_adjoint(triples, stage, -1.0, by.matrix, unit, matrix, by.unit, by.matrix)
         stage = sparsity.stage(_Stage.SCALING, round_)
-        multiply_add_adjoint(triples, stage, 1.0, by_unit, matrix, variances, by_matrix, by_variance)
+        multiply_add_adjoint(triples, stage, 1.0, by.unit, matrix, variances, by.matrix, by.variances)
         for j in range(sparsity.starts[round_], sparsity.starts[round_ + 1]):
-            by_matrix[j] = -by_variance[j] * variances[j] * variances[j]
-    multiply_add_adjoint(triples, _ASSEMBLY, 1.0, by_matrix, numbers, by_coefficient, None, by_coefficient)
+            by.matrix[j] = -by.variances[j] * variances[j] * variances[j]
+    multiply_add_adjoint(triples, _ASSEMBLY, 1.0, by.matrix, numbers, by_coefficient, None, by_coefficient)

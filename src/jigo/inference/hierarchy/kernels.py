@@ -8,14 +8,11 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-import numpy as np
-
 from jigo.compiler.dsl import (
     INF,
     INT,
     INTS,
     NAN,
-    REAL,
     REALS,
     Buffer,
     Integer,
@@ -33,8 +30,7 @@ from jigo.compiler.dsl import (
     select,
 )
 from jigo.inference.hierarchy.factor import Factor, Sparsity, factorise, pull_back, standardise, substitute
-from jigo.inference.hierarchy.native import Ints, Reals, call_entry, compiled
-from jigo.inference.hierarchy.sparse import StagedTriples
+from jigo.inference.hierarchy.native import Fields, Ints, Reals, call_entry, compiled, copy, gather, scatter
 from jigo.inference.hierarchy.tape import OPERANDS, Functions, backpropagate, clear, evaluate
 from jigo.library.special import inv_logit, log1p_exp
 from jigo.messages import hierarchy as say
@@ -79,30 +75,22 @@ class Layout(NamedTuple):
     singles: Ints
     stages: Ints
 
-    def table(self) -> Ints:
-        return np.array([field.ctypes.data if isinstance(field, np.ndarray) else field for field in self], np.int64)
-
 
 class _Model:
     """A Layout's table, as kernels see it."""
 
     def __init__(self, table: Buffer) -> None:
-        def number(name: str) -> Integer:
-            return table[Layout._fields.index(name)]
-
-        def array(name: str, element: str = INT) -> Buffer:
-            return table.follow(Layout._fields.index(name), element)
-
-        self.density, self.state, self.weights = number("density"), number("state"), array("weights", REAL)
-        self.total_count, self.dim, self.positions = number("total_count"), number("dim"), array("positions")
-        self.hyper_count, self.hypers = number("hyper_count"), array("hypers")
-        self.free_count, self.free, self.fixed = number("free_count"), array("free"), array("fixed", REAL)
-        self.integrated_count, self.integrated = number("integrated_count"), array("integrated")
-        self.bounded_count, self.bounded, self.bounds = number("bounded_count"), array("bounded"), array("bounds", REAL)
+        fields = Fields(table, Layout._fields)
+        number, integers, reals = fields.number, fields.integers, fields.reals
+        self.density, self.state, self.weights = number("density"), number("state"), reals("weights")
+        self.total_count, self.dim, self.positions = number("total_count"), number("dim"), integers("positions")
+        self.hyper_count, self.hypers = number("hyper_count"), integers("hypers")
+        self.free_count, self.free, self.fixed = number("free_count"), integers("free"), reals("fixed")
+        self.integrated_count, self.integrated = number("integrated_count"), integers("integrated")
+        self.bounded_count, self.bounded, self.bounds = number("bounded_count"), integers("bounded"), reals("bounds")
         self.functions = Functions(number("function_address"), number("function_state"))
-        self.node_count, self.nodes, self.numbers = number("node_count"), array("nodes"), array("numbers", REAL)
-        self.size, triples = number("size"), StagedTriples(array("runs"), array("singles"), array("stages"))
-        self.sparsity = Sparsity(self.size, number("entry_count"), number("round_count"), array("starts"), triples)
+        self.node_count, self.nodes, self.numbers = number("node_count"), integers("nodes"), reals("numbers")
+        self.size, self.sparsity = number("size"), Sparsity.read(fields)
 
 
 class _Work(NamedTuple):
@@ -126,29 +114,11 @@ def _condition(table: Buffer, work: _Work, q: Buffer) -> Scalar:
     return factorise(model.sparsity, model.numbers, work.values, work.factor)
 
 
-@kernel
-def _scatter(target: Buffer, positions: Buffer, source: Buffer, count: Integer) -> None:
-    for k in range(count):
-        target[positions[k]] = source[k]
-
-
-@kernel
-def _gather(target: Buffer, source: Buffer, positions: Buffer, count: Integer) -> None:
-    for k in range(count):
-        target[k] = source[positions[k]]
-
-
-@kernel
-def _copy(target: Buffer, source: Buffer, count: Integer) -> None:
-    for k in range(count):
-        target[k] = source[k]
-
-
 def _start(model: _Model, work: _Work, point: Buffer, q: Buffer) -> None:
     """Copy the sampler's point to the hyperparameters in q, and to z."""
-    _scatter(q, model.hypers, point, model.hyper_count)
-    _copy(work.z, model.fixed, model.size)
-    _scatter(work.z, model.free, point.view(model.hyper_count), model.free_count)
+    scatter(q, model.hypers, point, model.hyper_count)
+    copy(work.z, model.fixed, model.size)
+    scatter(work.z, model.free, point.view(model.hyper_count), model.free_count)
 
 
 class _Wall(NamedTuple):
@@ -180,7 +150,7 @@ def _place(table: Buffer, work: _Work, q: Buffer) -> Scalar:
     model = _Model(table)
     log_jacobian: Scalar = 0.0
     substitute(model.sparsity, work.factor, work.z, work.x)
-    _scatter(q, model.positions, work.x, model.size)
+    scatter(q, model.positions, work.x, model.size)
     for k in range(model.bounded_count):
         lower, upper = _walls(model, work.x, k)
         above, below = lower.distance, upper.distance
@@ -200,7 +170,7 @@ def log_density(table: Buffer, weights: Buffer, point: Buffer, gradient: Buffer,
     call_entry(model.density, model.state, weights, q, by_q, out, writes=(3, 4))
     out[0] = out[0] + log_jacobian
 
-    _gather(by_x, by_q, model.positions, model.size)
+    gather(by_x, by_q, model.positions, model.size)
     by_x[model.size] = 0.0
     for k in range(model.bounded_count):
         lower, upper = _walls(model, work.x, k)
@@ -219,8 +189,8 @@ def log_density(table: Buffer, weights: Buffer, point: Buffer, gradient: Buffer,
     check(errors * model.integrated_count <= _TOLERANCE**2 * squares, say.NOT_NORMAL)
 
     backpropagate(model.nodes, model.node_count, work.partials, by_value, by_q)
-    _gather(gradient, by_q, model.hypers, model.hyper_count)
-    _gather(gradient.view(model.hyper_count), by_x, model.free, model.free_count)
+    gather(gradient, by_q, model.hypers, model.hyper_count)
+    gather(gradient.view(model.hyper_count), by_x, model.free, model.free_count)
 
 
 @routine
@@ -248,7 +218,7 @@ def to_program(
     for row in range(count):
         poll()
         point, q = points.view(row * (model.hyper_count + model.free_count)), results.view(row * model.dim)
-        _copy(noise, q, model.integrated_count)
+        copy(noise, q, model.integrated_count)
         _start(model, work, point, q)
         log_jacobian = _condition(table, work, q)
         sampled: Scalar = 0.0
@@ -257,7 +227,7 @@ def to_program(
             sampled = _log_density_of_x(table, work, q, out)
         for k in range(model.integrated_count):
             fall += (noise[k] ** 2 - work.z[model.integrated[k]] ** 2) / 2
-        _scatter(work.z, model.integrated, noise, model.integrated_count)
+        scatter(work.z, model.integrated, noise, model.integrated_count)
         if checked != 0:
             errors[row] = sampled - fall - _log_density_of_x(table, work, q, out)
             excess[row] = log_jacobian + sampled - out[0]
@@ -273,7 +243,7 @@ def from_program(table: Buffer, count: Integer, points: Buffer, values: Buffer, 
     for row in range(count):
         poll()
         q, point = points.view(row * model.dim), results.view(row * (model.hyper_count + model.free_count))
-        _gather(point, q, model.hypers, model.hyper_count)
+        gather(point, q, model.hypers, model.hyper_count)
         _condition(table, work, q)
         standardise(model.sparsity, work.factor, values.view(row * (model.size + 1)), work.z)
-        _gather(point.view(model.hyper_count), work.z, model.free, model.free_count)
+        gather(point.view(model.hyper_count), work.z, model.free, model.free_count)

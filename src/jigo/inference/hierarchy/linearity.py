@@ -177,7 +177,7 @@ def _distribute(nodes: Nodes, pending: Summands, operand: Integer, coefficient: 
     return 0
 
 
-@compiled(INTS, INTS, INTS, REALS, INTS, INT, INTS, REALS, INT, INTS, REALS)
+@compiled(INTS, INTS, INTS, REALS, INTS, INT, INTS, REALS, INT, INTS, REALS, REALS)
 def split_total(
     tape: Buffer,
     kinds: Buffer,
@@ -190,8 +190,12 @@ def split_total(
     total_count: Integer,
     summands: Buffer,
     weights: Buffer,
+    constants: Buffer,
 ) -> Integer:
-    """Write each summand as (left, right, coefficient, term), and give their number. In the remainder, right is 0."""
+    """Write each summand as (left, right, coefficient, term), and give their number. In the remainder, right is 0.
+
+    A summand that does not depend on x is added to `constants`, which has a number for each coefficient.
+    """
     nodes, pending = Nodes(tape, kinds, indices, factors, table), Summands.empty(room)
     count = 0
     visits: Integer = 0
@@ -202,9 +206,9 @@ def split_total(
             kind = nodes.kind(operand)
             visits += kind != int(Kind.NONE)
             check((visits < _SHARING * room) & (count < room), say.TOO_LARGE)
-            if kind == int(Kind.AFFINE) or (
-                kind == int(Kind.OTHER) and _distribute(nodes, pending, operand, coefficient, weight) == 0
-            ):
+            if kind == int(Kind.NONE):
+                constants[times(table, coefficient, nodes.coefficient(operand))] += weight * nodes.factor(operand)
+            elif kind == int(Kind.AFFINE) or _distribute(nodes, pending, operand, coefficient, weight) == 0:
                 node, own = tape.view(WIDTH * node_of(operand)), summands.view(4 * count)
                 is_quadratic = (nodes.kind(node[1]) == int(Kind.AFFINE)) & (nodes.kind(node[2]) == int(Kind.AFFINE))
                 is_quadratic = is_quadratic & (node[0] == int(Operation.MULTIPLY))

@@ -1,14 +1,16 @@
-"""What the package's kernels share: a way to call them from Python, and a hash table."""
+"""What the package's kernels share: a way to call them from Python, tables of addresses, and a hash table."""
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from jigo.compiler.dsl import (
     INT,
+    REAL,
     Buffer,
     Integer,
     Status,
@@ -50,6 +52,45 @@ class Compiled:
 def compiled(*types: str) -> Callable[[Callable[..., object]], Compiled]:
     """Mark a kernel that Python calls, with the types of its parameters. It returns an integer or nothing."""
     return lambda body: Compiled(body, types)
+
+
+def table_of(fields: Iterable[Ints | Reals | int]) -> Ints:
+    """Integers and the addresses of arrays, for a kernel to read. The arrays must outlive its use."""
+    return np.array([field.ctypes.data if isinstance(field, np.ndarray) else field for field in fields], np.int64)
+
+
+class Fields(NamedTuple):
+    """The `table_of` a named tuple, as a kernel sees it."""
+
+    table: Buffer
+    names: tuple[str, ...]
+
+    def number(self, name: str) -> Integer:
+        return self.table[self.names.index(name)]
+
+    def integers(self, name: str) -> Buffer:
+        return self.table.follow(self.names.index(name), INT)
+
+    def reals(self, name: str) -> Buffer:
+        return self.table.follow(self.names.index(name), REAL)
+
+
+@kernel
+def scatter(target: Buffer, positions: Buffer, source: Buffer, count: Integer) -> None:
+    for k in range(count):
+        target[positions[k]] = source[k]
+
+
+@kernel
+def gather(target: Buffer, source: Buffer, positions: Buffer, count: Integer) -> None:
+    for k in range(count):
+        target[k] = source[positions[k]]
+
+
+@kernel
+def copy(target: Buffer, source: Buffer, count: Integer) -> None:
+    for k in range(count):
+        target[k] = source[k]
 
 
 def call_entry(address: Integer, *arguments: Buffer | Integer, writes: tuple[int, ...]) -> None:

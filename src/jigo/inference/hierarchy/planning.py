@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import contextlib
 from collections.abc import Callable, Iterator, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from jigo.graph import Role, Roles
+from jigo.inference.hierarchy.blocks import Blocks, divide
 from jigo.inference.hierarchy.candidates import Candidate, candidates
 from jigo.inference.hierarchy.expansion import Separation, Treatment
 from jigo.inference.hierarchy.native import Reals
@@ -36,6 +38,8 @@ _GAIN_BY_COUPLING, _MOST_COUPLING = 20.0, 3.0
 _TOLERATED = 8.0  # times the simplest transform's cost, beyond which the program is better sampled as written
 _LAST_RESORT = 200.0  # times the simplest transform's cost: what a prior's own coupling is worth in a funnel
 _LONGEST_SQUARE = 40  # coordinates; see `Separation`
+_FEWEST_CROSSED = 200  # coordinates; one dense factor for fewer takes under a third of a millisecond
+_BLOCK_GRADIENTS = 1.5  # of the program's, the most that one of a block's may cost; NUTS needs seven for a draw
 
 
 class _Plan(NamedTuple):
@@ -43,24 +47,65 @@ class _Plan(NamedTuple):
     separation: Separation | None = None
 
 
-def find_transform(density: Density, points: Reals) -> Conditioning | None:
-    """The best transform that is valid at one or more rows of the program's coordinates, if the model has latents."""
-    verdicts = density.model.roles()
-    if not verdicts.latents or any(not isinstance(output.free, slice) for output in density.parameters):
-        return None
-    points = np.atleast_2d(points)
-    try:
-        recording = record(density, points[0])
-    except (EvaluationError, LimitError):  # it is too large, or calls a routine that cannot be recorded
-        return None
-    neutral = np.zeros(density.dim)  # every scale is 1
-    neutral = neutral if np.isfinite(density.log_densities(neutral)) else points[0]
-    found = candidates(density, verdicts, recording)
-    unbounded = [candidate for candidate in found if not candidate.is_bounded]
+class _Analyses(NamedTuple):
+    latents: list[Candidate]
+    locations: list[Candidate]
+    by_locations: dict[bool, Analysis]  # with the locations among the variables, and without them
 
-    def best(variables: Sequence[Candidate], fallback: Callable[[], Conditioning | None]) -> Conditioning | None:
+
+class Latents:
+    """A model's latents, with the tape from which a way to sample them is worked out.
+
+    Each way is valid at the `points`, which are one or more rows of the program's coordinates.
+    """
+
+    def __init__(self, density: Density, points: Reals) -> None:
+        self._density, self._points, self._verdicts = density, np.atleast_2d(points), density.model.roles()
+        self._recording: Recording | None = None
+        self._found: list[Candidate] = []
+        self._analysed: dict[bool, _Analyses | None] = {}
+        if self._verdicts.latents and all(isinstance(output.free, slice) for output in density.parameters):
+            # It may be too large, or call a routine that cannot be recorded.
+            with contextlib.suppress(EvaluationError, LimitError):
+                self._recording = record(density, self._points[0])
+                self._found = candidates(density, self._verdicts, self._recording)
+        self._has_bounded = any(candidate.is_bounded for candidate in self._found)
+
+    @np.errstate(all="ignore")
+    def transform(self) -> Conditioning | None:
+        """The best transform, if there is any."""
+        if self._has_bounded:
+            return self._best(True, lambda: self._best(False, lambda: None))
+        return self._best(False, lambda: None)
+
+    @np.errstate(all="ignore")
+    def blocks(self) -> Blocks | None:
+        """Blocks to update in turn, if the likelihood is normal and its effects are crossed and many."""
+        analyses = None if self._has_bounded or self._density.dim < _FEWEST_CROSSED else self._analyses(False)
+        if not analyses or len(analyses.latents) < 2:
+            return None
+        try:
+            form = analyses.by_locations[True].whole_form()
+        except (EvaluationError, LimitError):
+            return None
+        variables, most = analyses.latents + analyses.locations, _BLOCK_GRADIENTS * gradient_nanoseconds(self._density)
+        return divide(variables, *form, self._density.dim, most) if form else None
+
+    def _analyses(self, with_bounded: bool) -> _Analyses | None:
+        if with_bounded not in self._analysed:
+            variables = [candidate for candidate in self._found if with_bounded or not candidate.is_bounded]
+            recording = self._recording
+            self._analysed[with_bounded] = recording and _analyses(self._density, self._verdicts, recording, variables)
+        return self._analysed[with_bounded]
+
+    def _best(self, with_bounded: bool, fallback: Callable[[], Conditioning | None]) -> Conditioning | None:
+        density, points = self._density, self._points
+        if not (analyses := self._analyses(with_bounded)):
+            return fallback()
+        neutral = np.zeros(density.dim)  # every scale is 1
+        neutral = neutral if np.isfinite(density.log_densities(neutral)) else points[0]
         nanoseconds = gradient_nanoseconds(density)
-        for structure in _structures(density, verdicts, recording, variables):
+        for structure in _structures(density, analyses):
             residuals = structure.sites.residuals(neutral) if len(structure.sites.nodes) else np.zeros(0, bool)
             unfitted = Conditioning(Hierarchy(density, structure, nanoseconds, residuals, fallback), integrates=True)
             for transform in dict.fromkeys([unfitted.started(neutral), unfitted]):
@@ -70,41 +115,43 @@ def find_transform(density: Density, points: Reals) -> Conditioning | None:
                     return simpler
         return fallback()
 
-    with np.errstate(all="ignore"):
-        if len(unbounded) < len(found):
-            return best(found, lambda: best(unbounded, lambda: None))
-        return best(found, lambda: None)
-
 
 def describe(density: Density) -> list[Text]:
     """What sampling will do with the latents, in a line for each treatment."""
     try:
-        transform = find_transform(density, initial_points(density, None, [np.random.default_rng(0)])[0])
+        latents = Latents(density, initial_points(density, None, [np.random.default_rng(0)])[0])
     except EvaluationError:  # there is no valid start, which sampling will explain
         return []
-    if transform is None:
+    if blocks := latents.blocks():
+        return [say.IN_BLOCKS(names="; ".join(map(", ".join, blocks.names)))]
+    if (transform := latents.transform()) is None:
         return []
     standardised = [name for name in transform.names if name not in transform.integrated]
     lines = (say.INTEGRATED, transform.integrated), (say.STANDARDISED, standardised)
     return [text(names=", ".join(names)) for text, names in lines if names]
 
 
-def _structures(
+def _analyses(
     density: Density, verdicts: Roles, recording: Recording, variables: Sequence[Candidate]
-) -> Iterator[Structure]:
-    """The structures that are worth trying, the likely fastest first."""
+) -> _Analyses | None:
     is_observed = np.array([*(verdict.role is Role.LIKELIHOOD for verdict in verdicts.verdicts), False])
     priors = recording.totals[~is_observed & are_references(recording.totals)]
     try:
         latents, locations = choose(recording.nodes, node_of(priors), variables)
     except LimitError:
-        return
-    if not latents:
-        return
+        return None
+    by_locations = {
+        False: Analysis(recording, density.weights, is_observed, latents),
+        True: Analysis(recording, density.weights, is_observed, latents + locations),
+    }
+    return _Analyses(latents, locations, by_locations) if latents else None
+
+
+def _structures(density: Density, found: _Analyses) -> Iterator[Structure]:
+    """The structures that are worth trying, the likely fastest first."""
+    latents, locations, analyses = found
     count, program = sum(len(variable.nodes) for variable in latents), gradient_nanoseconds(density)
     simplest = program + _STEP_NANOSECONDS * density.dim + _DIAGONAL_NANOSECONDS * count + _NEGLIGIBLE_NANOSECONDS
-    analyses = {False: Analysis(recording, density.weights, is_observed, latents)}
-    analyses[True] = Analysis(recording, density.weights, is_observed, latents + locations)
 
     whole, own = _Plan(True), _Plan(False)
     elementwise = _Plan(False, Separation(Treatment.OBSERVED, np.arange(count), _LONGEST_SQUARE))

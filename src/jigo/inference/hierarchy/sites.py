@@ -47,7 +47,7 @@ def _without_negations(tape: Ints, nodes: Ints) -> tuple[Ints, Ints]:
 
 class Sites:
     def __init__(self, expansion: Expansion, remainder: Remainder, dim: int, functions: Functions) -> None:
-        self._expansion, self._remainder, self._dim, self._functions = expansion, remainder, dim, functions
+        self._expansion, self.remainder, self._dim, self._functions = expansion, remainder, dim, functions
         self.nodes, self._treatments = np.zeros((2, 0), np.int64)
         if not len(remainder.nodes):
             return
@@ -116,7 +116,7 @@ class Sites:
 
     def _slopes(self, points: Reals, shifts: Reals) -> Reals:
         """The remainder's derivative for each site, with these shifts added to the sites."""
-        multipliers = self._multipliers.values(points) * self._remainder.weights
+        multipliers = self._multipliers.values(points) * self.remainder.weights
         return self._shifted.gradients(np.hstack([points, shifts]), multipliers)[:, self._dim :]
 
     @property
@@ -138,7 +138,7 @@ class Sites:
 
     @cached_property
     def _multipliers(self) -> Tape:
-        return Tape(self._expansion.coefficients, self._remainder.coefficients, self._functions).pruned()
+        return Tape(self._expansion.coefficients, self.remainder.coefficients, self._functions).pruned()
 
     @cached_property
     def _shifted(self) -> Tape:
@@ -156,4 +156,4 @@ class Sites:
         nodes[own + 1, 0], nodes[own + 1, 1] = Operation.INPUT, self._dim + self._site_of
         nodes[own + 2, 0] = np.where(self._sign_of > 0, Operation.ADD, Operation.SUBTRACT)
         nodes[own + 2, 1], nodes[own + 2, 2] = reference(own), reference(own + 1)
-        return Tape(nodes, numbers[self._remainder.nodes], self._functions)
+        return Tape(nodes, numbers[self.remainder.nodes], self._functions)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import TypeVar
 
 import numpy as np
 
@@ -18,12 +19,14 @@ from jigo.inference.hierarchy.sparse import Triples
 from jigo.inference.hierarchy.tape import Tape, are_references
 from jigo.messages.errors import LimitError
 
-_PER_NODE = 6.0  # nanoseconds for a coefficient and its derivative, on one core of a 2024 server
-_PER_TRIPLE = 0.7  # and for one of the triples of `sparse.py`, if most of them are in runs
+PER_NODE = 6.0  # nanoseconds for a coefficient and its derivative, on one core of a 2024 server
+PER_TRIPLE = 0.7  # and for one of the triples of `sparse.py`, if most of them are in runs
 _STEPS_PER_NODE, _FEWEST_STEPS = 40, 50_000_000  # the work that expanding may take, against the length of the tape
 _LEAST_CAPACITY, _GROWTH, _MOST_CAPACITY = 2**9, 4, 2**25
 _BASE_UPDATES, _UPDATES_EACH = 3_000_000, 100  # in all and for each coordinate: listing one takes about 100 bytes
 _MOST_POSTPONED = 32  # coordinates that are not normal, and are eliminated last so that the others integrate out
+
+_Result = TypeVar("_Result")
 
 
 @dataclass(frozen=True, eq=False)
@@ -100,13 +103,30 @@ class Analysis:
 
     def structure(self, separation: Separation | None, budget: Callable[[float], float]) -> Structure | None:
         """None if it would take more nanoseconds than the `budget` for its coupling."""
+        return self._with_room(lambda: self._structure(separation, budget))
+
+    def whole_form(self) -> tuple[Entries, Tape] | None:
+        """The log density as one quadratic form, but for a few priors; and the coefficient of each entry.
+
+        None if the likelihood is not normal.
+        """
+        return self._with_room(self._whole_form)
+
+    def _with_room(self, work: Callable[[], _Result]) -> _Result:
         while True:
             try:
-                return self._structure(separation, budget)
+                return work()
             except LimitError:
                 if self._capacity >= _MOST_CAPACITY:
                     raise
                 self._capacity, self._expanded = _GROWTH * self._capacity, None
+
+    def _whole_form(self) -> tuple[Entries, Tape] | None:
+        expansion, exact, sites = self._expanded = self._expanded or self._expand()
+        if sites.remainder.is_observed.any() or len(sites.nodes) > _MOST_POSTPONED:
+            return None
+        entries = expansion.whole_entries(exact, sites.remainder, _budget(expansion))
+        return entries, Tape(expansion.coefficients, entries.coefficients, self._recording.functions).pruned()
 
     def _expand(self) -> tuple[Expansion, Products, Sites]:
         recording, nodes = self._recording, np.concatenate([variable.nodes for variable in self._variables])
@@ -136,10 +156,10 @@ class Analysis:
         if not len(entries.rows):
             return None
         coupling = self._coupling(entries)
-        if _PER_TRIPLE * len(entries.rows) > budget(coupling):
+        if PER_TRIPLE * len(entries.rows) > budget(coupling):
             return None
         postponed = entries.approximate & (entries.approximate.sum() <= min(_MOST_POSTPONED, expansion.size // 2))
-        most_updates = int(min(budget(coupling) / _PER_TRIPLE, _BASE_UPDATES + _UPDATES_EACH * expansion.size))
+        most_updates = int(min(budget(coupling) / PER_TRIPLE, _BASE_UPDATES + _UPDATES_EACH * expansion.size))
         pattern = eliminate(expansion.size, entries.columns, entries.rows, postponed, most_updates)
         if pattern is None:
             return None
@@ -163,5 +183,5 @@ class Analysis:
             triples,
             order,
             entries.numbers[order],
-            nanoseconds + _PER_NODE * len(coefficients.nodes),
+            nanoseconds + PER_NODE * len(coefficients.nodes),
         )

@@ -24,14 +24,13 @@ from jigo.compiler.dsl import (
     exp,
     from_bits,
     is_finite,
-    kernel,
     log,
     loop,
     poll,
     routine,
     select,
 )
-from jigo.inference.hierarchy.native import KEY_WIDTH, Flags, Ints, Reals, compiled
+from jigo.inference.hierarchy.native import KEY_WIDTH, Flags, Ints, Reals, compiled, gather
 
 WIDTH = KEY_WIDTH  # so that a hash table's keys are a tape
 OPERANDS = (1, 2, 3)
@@ -162,12 +161,6 @@ def renumbered(nodes: Ints, numbers: Ints) -> Ints:
     return nodes
 
 
-@kernel
-def _gather(out: Buffer, values: Buffer, positions: Buffer, count: Integer) -> None:
-    for k in range(count):
-        out[k] = values[positions[k]]
-
-
 @compiled(INTS, INTS, INTS, INTS, REALS, REALS, REALS, REALS)
 def _run_rows(
     sizes: Buffer,
@@ -184,7 +177,7 @@ def _run_rows(
     for row in range(rows):
         poll()
         evaluate(nodes, count, Functions(sizes[5], sizes[6]), points.view(row * dim), values, partials)
-        _gather(results.view(row * output_count), values, outputs, output_count)
+        gather(results.view(row * output_count), values, outputs, output_count)
         if seed_count > 0:
             clear(adjoints, count)
             for k in range(seed_count):

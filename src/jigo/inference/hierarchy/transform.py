@@ -19,7 +19,7 @@ import numpy as np
 
 from jigo.compiler.runtime.context import Context
 from jigo.inference.hierarchy import kernels
-from jigo.inference.hierarchy.native import Flags, Ints, Reals
+from jigo.inference.hierarchy.native import Flags, Ints, Reals, table_of
 from jigo.inference.hierarchy.structure import Structure
 from jigo.messages import hierarchy as say
 from jigo.messages.errors import EvaluationError
@@ -90,7 +90,7 @@ class Conditioning:
         self.source = np.concatenate([self._hypers, np.full(free, -1)])
         self.dim, self.standard = len(self.source), self.source < 0
         self._layout = self._laid_out(structure.unfitted if numbers is None else numbers)
-        self._table = self._layout.table()
+        self._table = table_of(self._layout)
         self.native = Native(kernels.log_density.code().address, self._table.ctypes.data, density.weights, self)
 
     @property

@@ -29,7 +29,7 @@ from jigo.inference.hierarchy.native import call_entry
 from jigo.inference.nuts.chain import Chain, Draws, Geometry, Tuning, compiled_sampler
 from jigo.inference.nuts.layout import Header, Statistic, Task
 from jigo.inference.nuts.metric import Metric
-from jigo.inference.nuts.transform import Identity
+from jigo.inference.nuts.transform import Conditional
 from jigo.messages.exact import PROGRAM_FAILED
 from jigo.model.density import Density, Native
 
@@ -90,9 +90,8 @@ class Trajectories(Chain):
         super().__init__(context, len(places), most_depth)
         self.slots = np.zeros(Slot.SIZE, np.int64)
         self.step = Step(transition, places, extra=self.slots)
-        self.transform = Identity(density)
-        self.transform.dim = len(places)
-        self.transform.native = Native(_compiled_conditional().address, self.slots.ctypes.data, density.weights, self)
+        conditional = Native(_compiled_conditional().address, self.slots.ctypes.data, density.weights, self)
+        self.transform = Conditional(density, conditional, places)
         self._out = np.zeros(self.transform.out_size)
 
     def prepare(self, metric: Metric, tuning: Tuning, out: Draws, thin: int) -> None:
@@ -103,5 +102,5 @@ class Trajectories(Chain):
             self.memory.ctypes.data,
             self.geometry.table[0],
         )
-        self.slots[Slot.OUT : Slot.THIN] = [array.ctypes.data for array in (self._out, self._origin, *out)]
+        self.slots[Slot.OUT : Slot.THIN] = [array.ctypes.data for array in (self._out, self.origin, *out)]
         self.slots[Slot.THIN :] = thin, 0

@@ -177,7 +177,7 @@ class Chain:
         self.context, layout = context, _layout(dim)
         self.memory = aligned(cast(int, layout.end + layout.stride * max(3 * most_depth + 7, HISTORY + 3)))
         self.header = self.memory[: Header.SIZE]
-        self._origin, self._offset, self._floor, self._ceiling = (
+        self.origin, self._offset, self._floor, self._ceiling = (
             self.memory[part.start : part.start + dim]
             for part in (layout.origin, layout.offset, layout.floor, layout.ceiling)
         )
@@ -185,7 +185,7 @@ class Chain:
 
     def sample(self, geometry: Geometry, origin: np.ndarray, tuning: Tuning, out: Draws, thin: int) -> None:
         """Fill `out`, starting from `origin`, which is in the coordinates that `geometry.unwarp` gives."""
-        self.header[: len(tuning)], self._origin[:] = tuning, origin
+        self.header[: len(tuning)], self.origin[:] = tuning, origin
         if geometry.tails:
             self._offset[:] = geometry.metric.whiten(origin - geometry.tails.centre)
         self._call(geometry, Task.SAMPLE, out, len(out.points), thin, len(out.gradients))

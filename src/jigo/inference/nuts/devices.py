@@ -13,6 +13,7 @@ class Devices(NamedTuple):
     lbfgs: bool = True  # find the scale and the typical set by optimising first
     multistart: bool = True  # optimise from more starts than there are chains
     standardise: bool = True  # move latents in standardised coordinates
+    blocks: bool = True  # update large crossed effects in blocks
     warp: bool = True  # make skewed coordinates more nearly Gaussian
     lowrank: bool = True  # let the metric hold correlations
     depth: bool = True  # fix the depth of most trees near a Gaussian

@@ -14,7 +14,7 @@ from typing import NamedTuple
 import numpy as np
 
 from jigo.inference.nuts import constants
-from jigo.inference.nuts.assessment import Assessment, assess
+from jigo.inference.nuts.assessment import MARGIN, WIDE_MARGIN, Assessment, assess
 from jigo.inference.nuts.chain import Draws
 from jigo.inference.nuts.ensemble import Ensemble
 from jigo.inference.nuts.layout import Statistic
@@ -30,6 +30,7 @@ _TRIAL = 4 * constants.TRIAL  # a high acceptance rate takes longer to tune to
 
 
 class Remedy(StrEnum):
+    BOUNDS = "the bounds of the priors"
     WARMUP = "more warm-up"
     STEPS = "smaller steps"
     DEPTH = "deeper trees"
@@ -68,11 +69,11 @@ def finish(ensemble: Ensemble, outcome: Outcome) -> Outcome:
     limit, tried, divergences = ensemble.gradients() + budget, set[Remedy](), math.inf
     for _ in range(_MOST_ROUNDS):
         affordable = (limit - ensemble.gradients()) / max(outcome.gradients, 1)  # in runs as costly as the last
-        if affordable < 1 or (found := _assessed(outcome)).is_sound:
+        if affordable < 1 or (found := _assessed(ensemble, outcome)).is_sound:
             break
         # Where smaller steps have not halved the divergences, these come from a wall or a cusp.
         wanted = _retunings(ensemble, outcome.plan, found, tried, found.divergences < divergences / 2)
-        factor = _lengthening(outcome.plan, found, affordable)
+        factor = lengthening_for(outcome.plan, found, affordable)
         if wanted and affordable >= 4:
             tried, divergences = tried | wanted, found.divergences or math.inf
             outcome = _retuned(ensemble, outcome, wanted, limit)
@@ -86,8 +87,11 @@ def finish(ensemble: Ensemble, outcome: Outcome) -> Outcome:
     return outcome
 
 
-def _assessed(outcome: Outcome) -> Assessment:
-    found = assess(outcome.points, outcome.statistics, outcome.plan.states[0].most_depth)
+def _assessed(ensemble: Ensemble, outcome: Outcome) -> Assessment:
+    """A quick run of a program with generated quantities is held to a wider margin, for their sake."""
+    is_quick = outcome.gradients * outcome.plan.transform.nanoseconds < constants.QUICK_RUN_NANOSECONDS
+    margin = WIDE_MARGIN if is_quick and ensemble.density.model.program.generated_quantities else MARGIN
+    found = assess(outcome.points, outcome.statistics, outcome.plan.states[0].most_depth, margin)
     return found._replace(divergences=0) if found.divergences > _AT_A_WALL * outcome.points[..., 0].size else found
 
 
@@ -156,14 +160,14 @@ def _with_fallback(ensemble: Ensemble, outcome: Outcome, found: Assessment, limi
     if ensemble.gradients() + steps * len(plain.points) * count * ensemble.options.thin > limit:
         return outcome
     again = sampled(ensemble, plan, plain.points, count)
-    other = _assessed(again)
+    other = _assessed(ensemble, again)
     is_quicker = other.shortfall * again.gradients < found.shortfall * outcome.gradients
     ours, theirs = (np.count_nonzero(run.statistics[..., Statistic.DIVERGENT]) for run in (outcome, again))
     is_better = theirs <= ours and (other.is_sound or is_quicker)
     return again._replace(remedies=(*outcome.remedies, Remedy.PLAIN, Remedy.LENGTH)) if is_better else outcome
 
 
-def _lengthening(plan: Plan, found: Assessment, affordable: float) -> int:
+def lengthening_for(plan: Plan, found: Assessment, affordable: float) -> int:
     """A factor with room to spare, so that the next check is not passed narrowly; 1 if none would be enough."""
     most = min(constants.MOST_LENGTHENING // plan.lengthening, int(affordable) + 1)
     if not 1 < found.shortfall <= 2 * most:
@@ -172,11 +176,14 @@ def _lengthening(plan: Plan, found: Assessment, affordable: float) -> int:
 
 
 def _lengthened(ensemble: Ensemble, outcome: Outcome, factor: int) -> Outcome:
+    plan, count = outcome.plan._replace(lengthening=outcome.plan.lengthening * factor), outcome.points.shape[1]
+    return continued(outcome, sampled(ensemble, plan, outcome.last, count - count // factor), factor)
+
+
+def continued(outcome: Outcome, later: Outcome, factor: int) -> Outcome:
     """The run so far, thinned by `factor`, followed by as many draws at that spacing as make up the number."""
     chains, count, _ = outcome.points.shape
     first, kept = count % factor, count // factor
-    plan = outcome.plan._replace(lengthening=outcome.plan.lengthening * factor)
-    later = sampled(ensemble, plan, outcome.last, count - kept)
     statistics = outcome.statistics[:, first + factor - 1 :: factor].copy()
     divergent = outcome.statistics[..., Statistic.DIVERGENT]
     statistics[..., Statistic.DIVERGENT] = divergent[:, first:].reshape(chains, kept, factor).any(2)

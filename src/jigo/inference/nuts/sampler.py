@@ -8,8 +8,9 @@ from typing import NamedTuple
 import numpy as np
 
 from jigo.inference.chains import Chains, Progress, available_cores
-from jigo.inference.hierarchy import NotGaussianError, find_transform
+from jigo.inference.hierarchy import Latents, NotGaussianError
 from jigo.inference.nuts import constants
+from jigo.inference.nuts.alternation import alternate
 from jigo.inference.nuts.chain import Geometry, Tuning, compiled_sampler
 from jigo.inference.nuts.ensemble import Ensemble
 from jigo.inference.nuts.jumps import weigh
@@ -18,12 +19,13 @@ from jigo.inference.nuts.metric import Metric
 from jigo.inference.nuts.modes import Exploration, explore
 from jigo.inference.nuts.options import Options
 from jigo.inference.nuts.plan import Plan
-from jigo.inference.nuts.remedies import Outcome, finish, outcome_of, sampled
+from jigo.inference.nuts.remedies import Outcome, Remedy, finish, outcome_of, sampled
 from jigo.inference.nuts.search import Search, Start, search
 from jigo.inference.nuts.stationarity import separation
 from jigo.inference.nuts.swapping import label_swapping
 from jigo.inference.nuts.tails import plateaus, with_tails
 from jigo.inference.nuts.transform import Identity, Transform
+from jigo.inference.nuts.walls import within_walls
 from jigo.inference.nuts.warmup import Adaptation, begin, best_repeats, try_step_size
 from jigo.inference.outputs import posterior_from, require_room
 from jigo.inference.starts import Inits, for_each_chain, initial_points, radius_of
@@ -50,6 +52,7 @@ class _Result(NamedTuple):
     warnings: Sequence[Text] = ()
     restarted: frozenset[int] = frozenset()
     has_searched: bool = False  # for modes, from more starts than the chains' own
+    blocks: Sequence[list[str]] = ()  # the latents of each, if they were updated in turn
 
 
 def sample(
@@ -120,7 +123,11 @@ def run(
 
 
 def _standardised_fit(ensemble: Ensemble, initial: np.ndarray, radius: float, draws: int) -> _Result:
-    transform = find_transform(ensemble.density, initial) if ensemble.devices.standardise else None
+    latents = Latents(ensemble.density, initial) if ensemble.devices.standardise else None
+    blocks = latents.blocks() if latents and ensemble.devices.blocks and not ensemble.options.save_warmup else None
+    if blocks and (outcome := alternate(ensemble, blocks, initial, radius, draws)):
+        return _Result(outcome, outcome.plan.states[0], has_searched=radius > 0, blocks=blocks.names)
+    transform = latents.transform() if latents else None
     while True:
         try:
             return _fit(ensemble, transform or Identity(ensemble.density), initial, radius, draws)
@@ -138,6 +145,10 @@ def _fit(ensemble: Ensemble, transform: Transform, initial: np.ndarray, radius: 
         states = [warm.with_geometry(with_tails(ensemble, warm.geometry, rows))]
     plan = Plan(states, mixture, best_repeats(ensemble, states[0], draws * ensemble.options.thin))
     outcome = sampled(ensemble, plan, plan.first_points(ensemble.kept), draws)
+    may_retry = type(plan.transform) is Identity and ensemble.options.extra_gradients != 0
+    if may_retry and outcome.statistics[..., Statistic.DIVERGENT].any() and (walled := within_walls(ensemble.density)):
+        result = _fit(ensemble, walled, initial, radius, draws)
+        return result._replace(outcome=result.outcome._replace(remedies=(Remedy.BOUNDS, *result.outcome.remedies)))
     swapping = _swapping(ensemble, outcome)
     if not (improper or swapping) and (mixture or len(states) == 1):
         outcome = finish(ensemble, outcome)
@@ -218,12 +229,14 @@ def _posterior(density: Density, ensemble: Ensemble, result: _Result, seed: int)
         "max_treedepth": int(state.most_depth),
         "thin": int(ensemble.options.thin),
     }
+    alternated = [one.name for one in density.parameters if any(one.name in block for block in result.blocks)]
     details = {
         "gradients": ensemble.gradients(),
         "metric": _kind(state.geometry.metric),
         "repeats": plan.repeats * plan.lengthening,
-        "standardised": list(plan.transform.names),
-        "integrated": list(plan.transform.integrated),
+        "standardised": list(plan.transform.names or alternated),
+        "integrated": list(plan.transform.integrated or alternated),
+        "alternated": list(result.blocks),
         "moved_chains": [chain + 1 for chain in sorted(result.restarted) if chain < ensemble.kept],
         "remedies": [str(remedy) for remedy in dict.fromkeys(outcome.remedies)],
         "modes": _modes(ensemble, outcome),

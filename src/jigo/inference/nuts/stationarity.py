@@ -12,10 +12,12 @@ from jigo.inference.nuts.constants import NEGLIGIBLE
 from jigo.inference.nuts.layout import Statistic
 from jigo.inference.nuts.metric import fisher_scale
 
+_FROZEN = 1e-4  # of the others' step size: the chain is where rounding errors make the density rough
+
 
 class Review(NamedTuple):
     sound: list[int]  # the chains whose draws may be pooled
-    stuck: list[int]  # those far below them that are not catching up
+    stuck: list[int]  # those far below them, or with far smaller steps, that are not catching up
     is_stationary: bool  # whether all are sound and have stopped drifting
 
 
@@ -27,14 +29,16 @@ def review(draws: Draws) -> Review:
     # At equilibrium the log density has an sd near sqrt(dim / 2).
     is_level = bool((late - early).max() < 3 + 2 * math.sqrt(dim))
     margin = NEGLIGIBLE + 3 + dim / 2
-    if late.max() - late.min() < margin:
+    steps = draws.statistics[:, -1, Statistic.STEP_SIZE]
+    is_frozen = steps < _FROZEN * np.median(steps)
+    if late.max() - late.min() < margin and not is_frozen.any():
         return Review(list(range(chains)), [], is_level)
     # A narrow mode or a funnel's neck is high without being heavy, so compare height times volume as well.
     mass = draws.statistics[:, half:, Statistic.LP].mean(1) + np.log(chain_scales(draws)).sum(1)
     # A chain that never moved has no volume to speak of.
-    best = int(np.where(np.ptp(heights, axis=1) > 0, mass, -np.inf).argmax())
-    behind = (mass < mass[best] - margin) & (late < late[best] - margin)
-    rising = late - early > 0.1 * (late[best] - late)
+    best = int(np.where((np.ptp(heights, axis=1) > 0) & ~is_frozen, mass, -np.inf).argmax())
+    behind = ((mass < mass[best] - margin) & (late < late[best] - margin)) | is_frozen
+    rising = (late - early > 0.1 * abs(late[best] - late)) & (late < late[best])
     sound, stuck = np.flatnonzero(~behind).tolist(), np.flatnonzero(behind & ~rising).tolist()
     return Review(sound, stuck, is_level and not behind.any())
 

@@ -104,3 +104,16 @@ class Identity:
 
     def simpler(self) -> Transform | None:
         return None
+
+
+class Conditional(Identity):
+    """The coordinates at `source`, under a density in which a Gibbs sweep holds the others fixed."""
+
+    def __init__(self, density: Density, native: Native, source: np.ndarray, names: Sequence[str] = ()) -> None:
+        """`names` are those of any latents that `native` integrates out."""
+        super().__init__(density)
+        self.native, self.source, self.dim = native, source, len(source)
+        self.standard, self.names, self.integrated = np.zeros(len(source), bool), names, names
+
+    def from_unconstrained(self, points: np.ndarray) -> np.ndarray:
+        return points[:, self.source]

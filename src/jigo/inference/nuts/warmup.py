@@ -29,6 +29,7 @@ from jigo.inference.nuts.trajectories import (
     slowest_correlation,
 )
 from jigo.inference.nuts.transform import Identity, Transform, bounded_coordinates, converted
+from jigo.model.cost import gradient_nanoseconds
 from jigo.model.improper import refuse_runaway
 
 _FAR = 1e3  # coordinates below this have not run away, which spares converting them
@@ -114,6 +115,8 @@ def warm_up(ensemble: Ensemble, state: Adaptation, abandon: Abandon | None = Non
             return None
         if not state.is_compared and (state.stationary_windows > 2 or _has_learnt_enough(state)):
             state = _plainer_if_quicker(ensemble, state._replace(is_compared=True))
+        elif not state.is_compared and _is_laborious(ensemble, state):
+            state = _plainer_if_quicker(ensemble, state)
         if budget is not None:
             state = _without_extra_chains(ensemble, state)
         elif _has_learnt_enough(state):
@@ -139,6 +142,14 @@ def _has_learnt_enough(state: Adaptation) -> bool:
     """Each doubling of the trees says that the posterior is further from a Gaussian, and harder to learn."""
     needed = min(25 * 2 ** (state.depth - 1), 400)
     return state.iterations > constants.MOST_ITERATIONS or (state.stationary_windows > 1 and state.iterations >= needed)
+
+
+def _is_laborious(ensemble: Ensemble, state: Adaptation) -> bool:
+    """Whether a trajectory takes longer than the longest that Stan's own coordinates could need."""
+    transform = state.geometry.transform
+    if not transform.names or state.windows < 2:
+        return False
+    return 2**state.depth * transform.nanoseconds > 2**state.most_depth * gradient_nanoseconds(ensemble.density)
 
 
 def _without_extra_chains(ensemble: Ensemble, state: Adaptation) -> Adaptation:
@@ -279,7 +290,8 @@ def _plainer_if_quicker(ensemble: Ensemble, state: Adaptation) -> Adaptation:
     gain = least if widest < 1.1 else max(constants.PLAINER_GAIN, least * widest)
     if not gain * draw_nanoseconds(geometry) < present:
         return state
-    return plain.with_geometry(geometry)._replace(pooled=draws, stationary_windows=1, is_reusable=False)
+    stationary = min(state.stationary_windows, 1)
+    return plain.with_geometry(geometry)._replace(pooled=draws, stationary_windows=stationary, is_reusable=False)
 
 
 def _fit_geometry(ensemble: Ensemble, state: Adaptation, draws: Draws, warps: bool) -> Geometry:
