@@ -9,6 +9,7 @@ import jigo
 from jigo.graph import Dependence, Inexpressible, walk
 from jigo.messages.errors import JigoError
 from jigo.model.compiled import CompiledModel
+from jigo.model.density import Density
 
 HEAD = """
 functions {
@@ -136,7 +137,7 @@ def test_loops_and_vectorised_statements_give_one_factor(spellings):
 def test_the_factors_add_up_to_the_target(model):
     density = jigo.Model(code=f"{HEAD} model {{ {model} }}").bind(DATA)
     points = np.random.default_rng(1).normal(size=(2, density.dim))
-    again = rebuilt(density.model).bind(density.data).log_densities(points)
+    again = Density.of(rebuilt(density.model), density.data).log_densities(points)
     assert np.isfinite(again).all() and again == pytest.approx(density.log_densities(points), rel=1e-10)
 
 
@@ -153,7 +154,7 @@ def test_the_factors_of_generated_programs_add_up_to_the_target():
         if 0 in case.sizes.values() or not np.isfinite(expected).all():
             continue
         try:
-            again = rebuilt(density.model).bind(density.data, density.seed)
+            again = Density.of(rebuilt(density.model), density.data, density.seed)
         except Inexpressible:
             continue
         assert again.log_densities(points) == pytest.approx(expected, rel=1e-8, abs=1e-8), seed

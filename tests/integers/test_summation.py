@@ -9,8 +9,9 @@ import pytest
 from scipy import special, stats
 
 import jigo
-from jigo.inference.integers import probabilities
-from jigo.inference.integers.starts import bounds_of
+from jigo.inference import integer_probabilities
+from jigo.inference.integer_starts import bounds_of
+from jigo.model.density import Density
 from jigo.syntax.unparse import unparse
 
 HEAD = """functions {
@@ -143,7 +144,7 @@ def generated(seed):
 def compare(code, seed=0):
     """The density, its gradient, each element's probabilities and the joint draws. Gives the summed integers."""
     model, generator = jigo.Model(code=code), np.random.default_rng(seed)
-    summed, joint = model.bind(DATA), model.compiled.joint.bind(model.read(DATA))
+    summed, joint = model.bind(DATA), Density.of(model.compiled.joint, model.read(DATA))
     integers = [output for output in joint.parameters if output.integer]
     states = np.array(list(itertools.product(*(np.arange(low, high + 1) for low, high in bounds_of(integers).T))))
     reals = joint.dim - states.shape[1]
@@ -165,7 +166,7 @@ def compare(code, seed=0):
         draws = summed.generate(np.tile(point, (4000, 1)), generator).values
         drawn = np.hstack([draws[name].reshape(4000, -1) for name in summed.model.summed])
         for output in (output for output in integers if output.name in summed.model.summed):
-            marginal = probabilities.marginal(summed, output.name, point[None])
+            marginal = integer_probabilities.marginal(summed, output.name, point[None])
             expected = np.einsum("s,snk->nk", weights, points[:, output.free, None] == marginal.values)
             assert marginal.probabilities.ravel() == pytest.approx(expected.ravel(), abs=1e-10)
         # Each joint state's count is binomial. A false alarm has a chance of about 1 in 10⁴ for a program.

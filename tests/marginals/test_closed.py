@@ -8,6 +8,7 @@ from scipy import integrate, optimize, stats
 
 from jigo import JigoError
 from jigo import marginals as m
+from jigo.marginals.storage import rebuild
 
 CONTINUOUS = [
     (m.Beta(14, 88), stats.beta(14, 88)),
@@ -68,7 +69,7 @@ def test_continuous_agree_with_scipy(ours, oracle):
     assert oracle.pdf(ours.mode()) >= oracle.pdf(oracle.ppf(np.linspace(0.001, 0.999, 999))).max() * (1 - 1e-7)
     assert stats.kstest(ours.rvs(500, 1), oracle.cdf).pvalue > 1e-4
     name, arrays = ours.to_plain()
-    again = m.rebuild(name, json.loads(json.dumps({key: value.tolist() for key, value in arrays.items()})))
+    again = rebuild(name, json.loads(json.dumps({key: value.tolist() for key, value in arrays.items()})))
     assert again.cdf(x) == pytest.approx(ours.cdf(x), rel=1e-12)
 
 
@@ -139,7 +140,7 @@ def test_probability_greater():
 def test_stacks_and_draws_survive_storage():
     draws = m.Draws(np.arange(50), lower=0, weights=np.arange(50) + 1)
     stack = m.Stack([m.Beta(2, 3), m.Gamma(2, 1).transform("log").affine(2, 1), draws, m.Normal(7, 1)], (2, 2))
-    again = m.rebuild(*stack.to_plain())
+    again = rebuild(*stack.to_plain())
     assert again.median() == pytest.approx(stack.median())
     assert again[1, 0].discrete
 
@@ -156,8 +157,8 @@ def test_stacks_and_draws_survive_storage():
         lambda: m.Normal(0, 1).stan("a; b"),
         lambda: m.BetaBinomial(2.5, 1, 1),
         lambda: m.Drawn([0, 1], [1, -1]),
-        lambda: m.rebuild("beta", {"alpha": 1}),
-        lambda: m.rebuild("rebuild", {}),
+        lambda: rebuild("beta", {"alpha": 1}),
+        lambda: rebuild("rebuild", {}),
     ],
 )
 def test_faults_are_refused(call):

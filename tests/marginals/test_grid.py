@@ -3,6 +3,7 @@ import pytest
 from scipy import optimize, special, stats
 
 from jigo import marginals as m
+from jigo.marginals.storage import rebuild
 from jigo.messages.errors import NoAnswerError
 
 KNOWN = [
@@ -39,7 +40,7 @@ def test_a_grid_recovers_closed_forms(known):
     assert grid.sd() == pytest.approx(known.sd(), rel=1e-6, nan_ok=True)
     assert np.ravel(grid.hdi()) == pytest.approx(np.ravel(known.hdi()), **close)
     assert grid.pdf(known.median()) == pytest.approx(known.pdf(known.median()), rel=1e-6)
-    assert m.rebuild(*grid.to_plain()).median() == grid.median()
+    assert rebuild(*grid.to_plain()).median() == grid.median()
 
 
 @pytest.mark.parametrize(("first", "second", "sd"), [(-3, 4, 0.5), (-1000, 5000, 0.01), (1000, 1001, 0.01)])

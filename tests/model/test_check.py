@@ -13,6 +13,7 @@ from jigo.data import gather
 from jigo.graph import ModelGraph, find_roles, find_terms, split_terms
 from jigo.messages.errors import JigoError, LimitError, ProgramError
 from jigo.model.compiled import CompiledModel
+from jigo.model.density import Density
 from jigo.syntax import tree
 from jigo.syntax.parser import parse
 from jigo.syntax.unparse import unparse
@@ -136,7 +137,7 @@ def test_truncation_matches_scipy_for_scalars_vectors_counts_and_far_tails():
         count.logpmf(k).sum() - 3 * np.log(count.cdf(5) - count.cdf(1)),
         count.logpmf(2) - count.logsf(1),
     ]
-    density = model.bind(gather(model.declared, {"y": y, "k": k, "mu": mu}))
+    density = Density.of(model, gather(model.declared, {"y": y, "k": k, "mu": mu}))
     assert density.term_totals(np.array([[a]]))[0, :-1] == pytest.approx(expected, rel=1e-9)
 
 

@@ -15,6 +15,9 @@ from jigo.lowering.entry import Entry
 from jigo.lowering.statements import Lowering
 from jigo.messages.errors import DataError, LimitError, NoAnswerError, UsageError
 from jigo.model.compiled import CompiledModel
+from jigo.model.density import Density
+from jigo.model.given import evaluate, unconstrain
+from jigo.model.impossible import explain
 from jigo.model.improper import refuse_unused_parameters
 
 CODE = """
@@ -51,7 +54,7 @@ MODEL = CompiledModel(CODE)
 
 
 def bind(model=MODEL, seed=1, **changes):
-    return model.bind(gather(model.declared, {**DATA, **changes}), seed)
+    return Density.of(model, gather(model.declared, {**DATA, **changes}), seed)
 
 
 def totals(q):
@@ -98,16 +101,16 @@ def test_outputs():
     np.testing.assert_equal(values["coin"], [1, np.nan, 0])
     assert (values["t"].tolist(), values["a"][1].tolist(), failures) == ([3, 3, 3], [7, 5], 1)
     assert "a[1] is 7" in first
-    assert density.evaluate("a * top + y[2]", values.get).tolist() == [[4.25, 20.25], [28.25, 20.25], [0.25, 20.25]]
-    assert density.evaluate("a[1] > gap", values.get).tolist() == [0, 1, 0]
+    assert evaluate(density, "a * top + y[2]", values.get).tolist() == [[4.25, 20.25], [28.25, 20.25], [0.25, 20.25]]
+    assert evaluate(density, "a[1] > gap", values.get).tolist() == [0, 1, 0]
 
 
 def test_unconstrain_keeps_what_is_not_given():
     density = bind()
-    assert density.unconstrain({"t": 2 + math.e}, np.array([7.0, 8, 0, 5])) == pytest.approx([7, 8, 0, 1])
+    assert unconstrain(density, {"t": 2 + math.e}, np.array([7.0, 8, 0, 5])) == pytest.approx([7, 8, 0, 1])
     for values, message in [({"s": 5}, "s is 5"), ({"a": [1, 2, 3]}, r"shape \[2\]"), ({"b": 1}, "no parameter 'b'")]:
         with pytest.raises(UsageError, match=message):
-            density.unconstrain(values)
+            unconstrain(density, values)
     for q in (0.0, [1, 2, 3], np.zeros((2, 4)), "text"):
         with pytest.raises(UsageError):
             density.log_density_gradient(q)
@@ -225,10 +228,10 @@ def test_impossible_observations_are_named():
         bind(IMPOSSIBLE, **{**POSSIBLE, "cut": [1, -1]})
     with pytest.raises(DataError, match=r"(?s)sizes\[2\] is 0.*line 7"):
         bind(IMPOSSIBLE, **{**POSSIBLE, "sizes": [1, 0]})
-    reason = bind(IMPOSSIBLE, **{**POSSIBLE, "hours": [1, 0]}).explain([0.5])
+    reason = explain(bind(IMPOSSIBLE, **{**POSSIBLE, "hours": [1, 0]}), [0.5])
     assert reason.startswith("counts[2] is 2, which cannot come from poisson(0).\n  in model.stan, line 8:")
-    assert bind(IMPOSSIBLE, **{**POSSIBLE, "hours": [math.nan, 1]}).explain([0.5]).endswith("hours[1] is NaN.")
-    assert not bind(IMPOSSIBLE, **POSSIBLE).explain([0.5])
+    assert explain(bind(IMPOSSIBLE, **{**POSSIBLE, "hours": [math.nan, 1]}), [0.5]).endswith("hours[1] is NaN.")
+    assert not explain(bind(IMPOSSIBLE, **POSSIBLE), [0.5])
 
 
 def test_a_term_without_weight_cannot_reject():
@@ -260,7 +263,7 @@ def test_a_matrix_is_read_where_it_lies():
     model = CompiledModel("data { matrix[2, 3] X; matrix[2, 1] c; } parameters { real a; } model { a ~ normal(0, 1); }")
     density = bind(model, X=np.arange(6).reshape(2, 3), c=[7, 8])
     assert np.shares_memory(density.values["X"], density.data["X"])
-    assert density.evaluate("X[2] + c[2, 1]", {}.get).tolist() == [[11, 12, 13]]
+    assert evaluate(density, "X[2] + c[2, 1]", {}.get).tolist() == [[11, 12, 13]]
 
 
 def test_an_unused_parameter_is_improper_unless_its_range_is_finite():

@@ -9,11 +9,13 @@ from jigo.compiler.runtime.context import RejectedError
 from jigo.data import gather
 from jigo.messages.errors import EvaluationError
 from jigo.model.compiled import CompiledModel
+from jigo.model.density import Density
+from jigo.model.given import unconstrain
 
 
 def bind(code, data=None, seed=1):
     model = CompiledModel(code)
-    return model.bind(gather(model.declared, data or {}), seed)
+    return Density.of(model, gather(model.declared, data or {}), seed)
 
 
 def assert_density(density, expected, count=8):
@@ -147,7 +149,7 @@ def test_tuples():
     assert list(values)[:6] == ["first", "pairs.1", "pairs.2", "last.1", "last.2", "swapped.1"]
     assert values["swapped.2"].tolist() == [[0.5, 2], [0.2, 0.3]]
     assert density.outputs[2].free.tolist() == [2, 3, 5, 6]
-    assert density.unconstrain(values) == pytest.approx(q)
+    assert unconstrain(density, values) == pytest.approx(q)
 
 
 def test_messages(capsys):

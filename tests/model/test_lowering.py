@@ -10,6 +10,8 @@ import stanli
 
 from jigo.data import gather
 from jigo.model.compiled import CompiledModel
+from jigo.model.density import Density
+from jigo.model.given import unconstrain
 
 PROGRAMS = sorted((Path(__file__).parent / "lowering").glob("*.stan"))
 
@@ -29,7 +31,7 @@ def columns(values, outputs):
 def test_program_agrees_with_stanli(path):
     data = json.loads(path.with_suffix(".json").read_text())
     model = CompiledModel(path.read_text())
-    density = model.bind(gather(model.declared, data))
+    density = Density.of(model, gather(model.declared, data))
     oracle = stanli.Model(stan_file=str(path), data=data)
     assert density.dim == oracle.n_unconstrained
 
@@ -46,7 +48,7 @@ def test_program_agrees_with_stanli(path):
     for output in density.parameters:
         names = [name for name, _ in columns({output.name: np.empty(output.shape)}, [output])]
         given[output.name] = np.reshape([theirs[name] for name in names], output.shape, order="F")
-    generated = density.generate(density.unconstrain(given), np.random.default_rng(1))
+    generated = density.generate(unconstrain(density, given), np.random.default_rng(1))
     ours = dict(columns(generated.values, density.outputs))
     assert list(ours) == list(theirs)
     assert ours == pytest.approx(theirs, rel=1e-8, abs=1e-10, nan_ok=True)

@@ -7,6 +7,7 @@ from scipy import stats
 import jigo
 from jigo.marginals import Drawn
 from jigo.messages.errors import NoAnswerError, ProgramError, UsageError
+from jigo.model.given import unconstrain
 
 MANY = """functions { void both_lp(real x) { x ~ normal(0, 7); } }
 data { int K; vector[K] m; }
@@ -45,7 +46,7 @@ def model():
 
 def declared_scale_density(model):
     density = model.bind(DATA)
-    return density.term_totals(density.unconstrain(POINT))[:-1].sum()
+    return density.term_totals(unconstrain(density, POINT))[:-1].sum()
 
 
 def test_every_spelling_of_a_prior_is_replaced(model):
@@ -135,14 +136,14 @@ def test_elements_are_taken_out_of_any_statement(statement):
     density = model.with_priors({"B[2,3]": "cauchy(0, 1)", "B[2,2]": "flat"}).bind()
     values = np.arange(6.0).reshape(2, 3)
     expected = stats.norm.logpdf([0, 1, 2, 3], 1, 2).sum() + stats.cauchy.logpdf(5)
-    assert density.log_density(density.unconstrain({"B": values})) == pytest.approx(expected)
+    assert density.log_density(unconstrain(density, {"B": values})) == pytest.approx(expected)
 
 
 def test_an_element_keeps_the_others_truncation_and_is_refused_beside_a_normaliser_that_varies():
     head = "parameters { real m; vector<lower=0>[3] v; } model { m ~ normal(0, 1); "
     density = jigo.Model(code=head + "v[2:] ~ normal(m, 1) T[0, ]; }").with_priors({"v[3]": "flat"}).bind()
     expected = stats.norm.logpdf(0.4) + stats.truncnorm.logpdf(2, -0.4, np.inf, 0.4)
-    assert density.term_totals(density.unconstrain({"m": 0.4, "v": [1, 2, 3]}))[:-1].sum() == pytest.approx(expected)
+    assert density.term_totals(unconstrain(density, {"m": 0.4, "v": [1, 2, 3]}))[:-1].sum() == pytest.approx(expected)
     for joint in ("; target += -", " - "):
         model = jigo.Model(code=head + f"target += normal_lpdf(v | m, 1){joint}3 * normal_lccdf(0 | m, 1); }}")
         with pytest.raises(NoAnswerError, match="cannot be taken out"):

@@ -7,6 +7,7 @@ from jigo.data import gather
 from jigo.graph import split_terms
 from jigo.messages.errors import NoAnswerError, UsageError
 from jigo.model.compiled import CompiledModel
+from jigo.model.density import Density
 from jigo.syntax.parser import parse
 from jigo.syntax.unparse import unparse
 from jigo.typecheck import check
@@ -57,7 +58,7 @@ def test_splitting_keeps_the_total_the_gradient_and_the_outputs():
     q = np.random.default_rng(1).normal(size=8)
     results = []
     for model in (CompiledModel(check(parse(source(*ACCUMULATORS)))), CompiledModel(source(*ACCUMULATORS))):
-        density = model.bind(gather(model.declared, data))
+        density = Density.of(model, gather(model.declared, data))
         lprior = density.generate(q[None], np.random.default_rng(1)).values["lprior"]
         results.append(np.hstack([*density.log_density_gradient(q), lprior]))
     assert results[1] == pytest.approx(results[0], rel=1e-12)

@@ -6,13 +6,14 @@ from scipy import stats
 import jigo
 from jigo.api.fit import Fit
 from jigo.inference.outputs import posterior_from
+from jigo.model.given import unconstrain
 
 
 def at(code, data, draws=2000, **values):
     """A fit whose every draw has these values."""
     model = jigo.Model(code=code)
     density = model.bind(data, seed=1)
-    points = np.tile(density.unconstrain(values), (1, draws, 1))
+    points = np.tile(unconstrain(density, values), (1, draws, 1))
     return Fit(model, density.data, posterior_from(density, "laplace", points, seed=1), density=density)
 
 

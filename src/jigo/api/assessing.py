@@ -6,7 +6,7 @@ from concurrent.futures import Executor
 from functools import cached_property
 
 from jigo.data.options import LARGEST_SEED, whole_number
-from jigo.inference.integers.joint import are_all_latent, as_written
+from jigo.inference.joint import are_all_latent, as_written
 from jigo.lowering.simulation.outcomes import Outcomes, Stated
 from jigo.messages import comparing as say
 from jigo.messages.errors import UsageError

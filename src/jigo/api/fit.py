@@ -5,11 +5,13 @@ from __future__ import annotations
 import os
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NoReturn
+from typing import TYPE_CHECKING, Any, Generic, NoReturn
 
+from jigo.api.fitted import ModelType
 from jigo.messages.errors import NoAnswerError
 from jigo.messages.language import in_callers_language
 from jigo.messages.simulation import NOT_A_POSTERIOR
+from jigo.model.density import Density
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor
@@ -21,12 +23,10 @@ if TYPE_CHECKING:
 
     from jigo.api.assessing import Assessment
     from jigo.api.estimate import Estimate
-    from jigo.api.model import Model
     from jigo.api.prediction import Prediction, Predictive
     from jigo.data import Data
     from jigo.inference.optimise.estimates import Optimum
     from jigo.marginals import Marginal
-    from jigo.model.density import Density
     from jigo.posterior import Posterior
     from jigo.present.comparing import Criterion, LogEvidence
     from jigo.present.priors import Audit
@@ -35,7 +35,7 @@ if TYPE_CHECKING:
     from jigo.workflow.many import Cluster
 
 
-class Fit:
+class Fit(Generic[ModelType]):
     """The posterior of a model for some data, by any method.
 
     Variables are named as in Stan, from 1: "beta", "beta[2]", "L[2,1]", or by label, "a[Osaka]". Any Stan expression
@@ -46,7 +46,7 @@ class Fit:
     absent: Collection[str] = ()  # variables that the data lacked, and that hold stand-ins
 
     def __init__(
-        self, model: Model, data: Data, posterior: Posterior, *, density: Density | None = None, lang: str = "en"
+        self, model: ModelType, data: Data, posterior: Posterior, *, density: Density | None = None, lang: str = "en"
     ) -> None:
         self.model, self.data, self.posterior, self.lang = model, data, posterior, lang
         self._density = density
@@ -66,7 +66,7 @@ class Fit:
     def density(self) -> Density:
         """The model with this fit's data. A loaded fit compiles it only when a question needs it."""
         if self._density is None:
-            self._density = self.model.compiled.bind(self.data, self.seed)
+            self._density = Density.of(self.model.compiled, self.data, self.seed)
         return self._density
 
     @property
@@ -420,7 +420,7 @@ class Fit:
         return questions.forecast(steps, *self.model.new_rows(data, reading), draws, new_levels)
 
     @in_callers_language
-    def generate(self, data: Any = None, *, seed: int | None = None, **reading: Any) -> Fit:
+    def generate(self, data: Any = None, *, seed: int | None = None, **reading: Any) -> Fit[ModelType]:
         """The same draws of the parameters, with the later blocks run again on new data or with a new seed."""
         from jigo.api.prediction import generate
 
@@ -510,7 +510,7 @@ class Fit:
         save(self, file)
 
 
-class Derived(Fit):
+class Derived(Fit[ModelType]):
     """Draws that are not the posterior of the data that comes with them, so questions about that data are refused."""
 
     is_posterior = False

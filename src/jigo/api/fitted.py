@@ -1,9 +1,9 @@
-"""What plots, reports and files use of a Fit and its Model. Those import them, and not the other way round."""
+"""What a Fit uses of its Model, and what plots, reports and files use of both, so that imports point one way."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Mapping
-from typing import TYPE_CHECKING, Protocol
+from typing import TYPE_CHECKING, Protocol, TypeVar
 
 if TYPE_CHECKING:
     from jigo.api.prediction import Prediction, Predictive
@@ -21,6 +21,7 @@ Roles = Mapping[int | str, str] | None
 
 
 class FittedModel(Protocol):
+    name: str
     design: Design | None
     specification: Specification | None
 
@@ -33,6 +34,11 @@ class FittedModel(Protocol):
     @property
     def prior(self) -> Callable[..., Fitted]: ...
     def fit(self, data: object, /, *, seed: int | None, progress: bool, lang: str = ...) -> Fitted: ...
+    def new_rows(self, data: object, reading: Mapping[str, object]) -> tuple[object, dict[str, object]]: ...
+    def default_prior_notes(self, name: str) -> tuple[str, ...]: ...
+
+
+ModelType = TypeVar("ModelType", bound=FittedModel)  # `Model`, which makes fits and so lies above them
 
 
 class Fitted(Protocol):

@@ -11,7 +11,7 @@ import numpy as np
 from jigo.api.fitted import Fitted
 from jigo.api.prediction import Prediction, Predictive
 from jigo.graph import Role
-from jigo.inference.integers.joint import joint_density
+from jigo.inference.joint import joint_density
 from jigo.lowering.simulation.outcomes import Outcomes
 from jigo.messages.errors import NoAnswerError
 from jigo.workflow.pointwise import Units

@@ -17,6 +17,7 @@ from jigo.inference.chains import available_cores
 from jigo.messages import many as say
 from jigo.messages.errors import JigoError, UsageError
 from jigo.messages.text import Text, translate
+from jigo.model.density import Density
 from jigo.present.progress import progress_bar
 from jigo.workflow.many import Cluster, run_each
 
@@ -24,7 +25,6 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
     from jigo.model.compiled import CompiledModel
-    from jigo.model.density import Density
     from jigo.posterior import Posterior
     from jigo.present.table import Table
 
@@ -170,7 +170,7 @@ def first_density(model: CompiledModel, parts: Mapping[Hashable, Data | JigoErro
     for part in parts.values():
         if isinstance(part, Data):
             with suppress(JigoError):  # `fit_each` records it
-                return model.bind(part, seed)
+                return Density.of(model, part, seed)
     return None
 
 
@@ -209,7 +209,7 @@ def _own_seed(seed: int, name: Hashable) -> int:
 
 def _infer(shared: tuple[CompiledModel, tuple[str, ...], Settings], item: tuple[Data, int]) -> Posterior:
     (model, names, settings), (data, seed) = shared, item
-    posterior = methods.infer(names, model.bind(data, seed), {**settings, "seed": seed})
+    posterior = methods.infer(names, Density.of(model, data, seed), {**settings, "seed": seed})
     posterior.seed = seed
     _ = posterior.warnings  # diagnosed here, where the work is shared out
     return posterior

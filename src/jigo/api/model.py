@@ -22,6 +22,7 @@ from jigo.messages.errors import NoAnswerError, UsageError
 from jigo.messages.language import chosen_language, in_callers_language
 from jigo.messages.priors import GAP
 from jigo.model.compiled import CompiledModel
+from jigo.model.density import Density
 from jigo.posterior.writing import File, as_path
 from jigo.present.progress import progress_bar
 from jigo.syntax.files import read_source
@@ -34,7 +35,6 @@ if TYPE_CHECKING:
     from jigo.api.many import Fits
     from jigo.api.prior import Prior
     from jigo.formula.design import Design
-    from jigo.model.density import Density
     from jigo.posterior import Posterior
     from jigo.present.calibration import Calibration
     from jigo.present.methods import Methods
@@ -187,7 +187,7 @@ class Model:
         """The log density for this data. `seed` serves the random numbers of the transformed data block."""
         seed = None if seed is None else methods.whole_number("seed", seed, 0, LARGEST_SEED)
         model, data, reading = self._with_data(data, reading)
-        return model.compiled.bind(model.read(data, **reading), seed)
+        return Density.of(model.compiled, model.read(data, **reading), seed)
 
     @in_callers_language
     def with_priors(self, priors: Mapping[str | int, object], *, roles: Roles = None) -> Model:
@@ -253,7 +253,7 @@ class Model:
         roles: Roles = None,
         lang: str | None = None,
         **reading: Any,
-    ) -> Prior:
+    ) -> Prior[Model]:
         """Draws from the prior and the prior predictive distribution. The data may leave out the outcomes."""
         from jigo.api.prior import prior_of
 
@@ -266,7 +266,7 @@ class Model:
         return cast("Fits", self.fit(DataSets(data_sets), **options))
 
     @overload
-    def fit(self, data: object = None, *, by: None = None, **options: Any) -> Fit: ...
+    def fit(self, data: object = None, *, by: None = None, **options: Any) -> Fit[Model]: ...
     @overload
     def fit(self, data: object = None, *, by: str, **options: Any) -> Fits: ...
 
@@ -287,7 +287,7 @@ class Model:
         executor: Executor | Cluster | None = None,
         preflight: Callable[[Density], object] | None = None,
         **options: Any,
-    ) -> Fit | Fits:
+    ) -> Fit[Model] | Fits:
         """The posterior for this data; or, with `by`, one for each value of that column, on threads or on `executor`.
 
         `options` are those of `read` (columns, levels, encoding, sheet, decimal, missing) and of the method, such as
@@ -309,7 +309,7 @@ class Model:
             from jigo.api.many import first_density, fit_each, read_each
             from jigo.api.saving import restore_draws
 
-            def as_fit(data: Data, posterior: Posterior) -> Fit:
+            def as_fit(data: Data, posterior: Posterior) -> Fit[Model]:
                 return restore_draws(Fit(model, data, posterior, lang=lang))
 
             sources = data.sources if isinstance(data, DataSets) else data

@@ -13,7 +13,7 @@ from jigo.data import Data
 from jigo.data.options import LARGEST_SEED, READING, whole_number
 from jigo.data.spelling import listing
 from jigo.inference.chains import stream
-from jigo.inference.integers.joint import as_written
+from jigo.inference.joint import as_written
 from jigo.inference.outputs import posterior_from
 from jigo.lowering.simulation.outcomes import FITTED, Outcomes, Stated, reads
 from jigo.marginals.arguments import check_mass

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from jigo.api.fit import Derived
+from jigo.api.fitted import FittedModel, ModelType
 from jigo.api.prediction import STREAM, Prediction, check_reading, chosen_seed
 from jigo.data import Data
 from jigo.data.options import whole_number
@@ -16,6 +17,7 @@ from jigo.inference.chains import stream
 from jigo.lowering.simulation.outcomes import Outcomes, Stated, quoted, reads
 from jigo.messages import simulation as say
 from jigo.messages.errors import NoAnswerError
+from jigo.model.density import Density
 from jigo.posterior import GENERATED, Posterior
 from jigo.present.summary import Summary
 from jigo.workflow import prediction
@@ -26,12 +28,11 @@ from jigo.workflow.running import points_of
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-    from jigo.api.model import Model
     from jigo.marginals import Marginal
     from jigo.present.table import Table
 
 
-class Prior(Derived):
+class Prior(Derived[ModelType]):
     """Draws of a model's variables from its prior. An outcome's name gives its prior predictive distribution."""
 
     roles: Stated = None
@@ -101,18 +102,23 @@ class Prior(Derived):
 
 
 def prior_of(
-    model: Model, data: object, chains: int, draws: int, seed: int | None, roles: Stated, lang: str, **reading: object
-) -> Prior:
+    model: ModelType,
+    data: object,
+    chains: int,
+    draws: int,
+    seed: int | None,
+    roles: Stated,
+    lang: str,
+    **reading: object,
+) -> Prior[ModelType]:
     from jigo.workflow.prior_draws import draw_prior
 
     outcomes, seed = Outcomes(model.compiled.joint, roles), chosen_seed(seed, None)
     check_reading(reading)
     optional = [] if outcomes.prior_on_outcome() else _optional(model, outcomes)
     given = read_partly(model.compiled.joint, data, reading, optional)
-    density, absent = (
-        with_stand_ins(model.compiled.joint.declared, given, None, partial(model.compiled.joint.bind, seed=seed)),
-        given.absent,
-    )
+    joint, absent = model.compiled.joint, given.absent
+    density = with_stand_ins(joint.declared, given, None, partial(Density.of, joint, seed=seed))
     chains, draws = whole_number("chains", chains), whole_number("draws", draws)
     posterior = draw_prior(density, outcomes, chains=chains, draws=draws, seed=seed)
     prior = Prior(model, density.data, posterior, density=density, lang=lang)
@@ -126,7 +132,7 @@ def prior_of(
     return prior
 
 
-def _optional(model: Model, outcomes: Outcomes) -> list[str]:
+def _optional(model: FittedModel, outcomes: Outcomes) -> list[str]:
     """The outcomes that the data may leave out: those on which no parameter, plain or transformed, depends."""
     program = model.compiled.joint.program
     needed = outcomes.touched(*program.parameters, *program.transformed_parameters)

@@ -17,7 +17,7 @@ from jigo.api.fitted import Fitted, Roles
 from jigo.api.plotting import replicated
 from jigo.api.prediction import Prediction
 from jigo.formula.headline import headline_names
-from jigo.inference.integers.joint import joint_density
+from jigo.inference.joint import joint_density
 from jigo.marginals.arguments import check_mass
 from jigo.messages import report as say
 from jigo.messages import results, tables

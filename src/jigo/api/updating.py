@@ -13,7 +13,7 @@ import numpy as np
 from jigo.data import Data
 from jigo.graph.classify import Stated
 from jigo.inference import integrals
-from jigo.inference.integers.joint import joint_density
+from jigo.inference.joint import joint_density
 from jigo.lowering.simulation.outcomes import Outcomes
 from jigo.marginals import Marginal
 from jigo.messages import plots as say
@@ -22,6 +22,7 @@ from jigo.messages.many import BAD_STEPS, IN_ONE_STEP
 from jigo.messages.simulation import NOT_A_POSTERIOR
 from jigo.model.compiled import CompiledModel
 from jigo.model.density import Density
+from jigo.model.given import unconstrain
 from jigo.posterior import Posterior
 from jigo.present.plots import updating
 from jigo.present.plots.canvas import Canvas
@@ -110,7 +111,7 @@ class _Prior:
 
         def point(value: float) -> np.ndarray:
             with suppress(JigoError):  # on a bound
-                return density.unconstrain({variable.name: np.full(variable.shape, value)})
+                return unconstrain(density, {variable.name: np.full(variable.shape, value)})
             return np.full(1, np.nan)
 
         terms = [term.index for term in self.outcomes.likelihood]

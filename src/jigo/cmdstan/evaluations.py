@@ -15,6 +15,7 @@ from jigo.lowering.recorded import UnconstrainRecorded
 from jigo.messages import cmdstan as say
 from jigo.messages.errors import DataError, UsageError
 from jigo.model.density import Density
+from jigo.model.given import unconstrain
 from jigo.posterior import GENERATED, PARAMETERS
 from jigo.posterior.stan_csv import Draws, Floats, Header
 
@@ -87,7 +88,7 @@ def given_points(run: Run, file: Path) -> Floats:
     for output in run.density.parameters:
         if output.size and output.declaration.name not in values:
             raise DataError(say.NO_COLUMN(file=file, name=output.declaration.name))
-    return run.density.unconstrain(values)[None]
+    return unconstrain(run.density, values)[None]
 
 
 def recorded_points(run: Run, file: Path) -> Floats:

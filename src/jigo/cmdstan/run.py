@@ -21,6 +21,7 @@ from jigo.messages import cmdstan as say
 from jigo.messages.errors import UnsupportedError, UsageError
 from jigo.messages.sampler import GENERATED_FAILED
 from jigo.model.compiled import CompiledModel
+from jigo.model.density import Density
 from jigo.posterior import stan_csv
 from jigo.posterior.stan_csv import Columns, Draws, Floats, Header
 from jigo.posterior.writing import Content, File, destination, write_atomically
@@ -57,7 +58,7 @@ class Run:
         declared = {declaration.name for declaration in model.program.data}
         values = read_values(Path(data_file)) if data_file else {}
         data = gather(model.declared, {name: value for name, value in values.items() if name in declared})
-        self.density = model.bind(data, self.arguments.integer("random.seed"))
+        self.density = Density.of(model, data, self.arguments.integer("random.seed"))
         self.density.prepare_outputs()
         if any(_is_profile(node) for node in tree.walk(model.program)):
             print(localised(say.NOT_PROFILED))

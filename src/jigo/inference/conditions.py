@@ -9,6 +9,7 @@ import numpy as np
 
 from jigo.marginals.base import logistic
 from jigo.marginals.subdivision import AREAS, TO_SERIES, Spans, between_edges, subdivide, truncation_error
+from jigo.model.given import evaluate
 from jigo.posterior.probability import ORDERS, read_condition
 from jigo.posterior.probability import probability as share_of_draws
 from jigo.posterior.variables import BLOCKS
@@ -32,9 +33,9 @@ Test = Callable[[np.ndarray, np.ndarray], np.ndarray]  # of lines' indices and v
 def probability(posterior: Posterior, density: Density, condition: str) -> float:
     """Exact where that is possible, and otherwise the share of the draws."""
     if posterior.method == "exact" and density.model.integers:
-        from jigo.inference.integers import exact
+        from jigo.inference import enumeration
 
-        found = exact.probability(density, read_condition(posterior, density, condition)[0])
+        found = enumeration.probability(density, read_condition(posterior, density, condition)[0])
         return share_of_draws(posterior, density, condition) if found is None else found
     expression = read_condition(posterior, density, condition)[1] if posterior.exact else None
     elements = list(dict.fromkeys(_elements(posterior, expression))) if expression else []
@@ -119,7 +120,7 @@ class _Question:
         arrays = {name: np.zeros((*values.shape, *variables[name].shape)) for name, _ in self.read}
         for (name, index), column in zip(self.read[::-1], (values, fixed[:, None]), strict=False):
             np.moveaxis(arrays[name], (0, 1), (-2, -1))[index] = column
-        flat = self.density.evaluate(self.parts, lambda name: arrays[name].reshape(values.size, -1))
+        flat = evaluate(self.density, self.parts, lambda name: arrays[name].reshape(values.size, -1))
         return flat.reshape(*values.shape, -1)
 
     def masses(self, fixed: np.ndarray, grid: np.ndarray, cdf: Test) -> np.ndarray:

@@ -30,10 +30,10 @@ def solve(density: Density) -> Solution:
 def fit(density: Density, *, chains: int = 4, draws: int = 1000, seed: int) -> Posterior:
     """Exact marginals for the parameters, and independent draws for all else."""
     if density.model.integers:
-        from jigo.inference.integers import exact
+        from jigo.inference import enumeration
 
-        if exact.has_only_integers(density):
-            return exact.fit(density, chains=chains, draws=draws, seed=seed)
+        if enumeration.has_only_integers(density):
+            return enumeration.fit(density, chains=chains, draws=draws, seed=seed)
     if not density.dim:
         raise NoAnswerError(say.NO_PARAMETERS)
     solution = solve(density)

@@ -102,7 +102,7 @@ def posterior_from(
 
     @functools.cache
     def marginal(name: str) -> Marginal:
-        from jigo.inference.integers.probabilities import marginal
+        from jigo.inference.integer_probabilities import marginal
 
         return marginal(density, name, points().reshape(math.prod(points().shape[:2]), density.dim))
 

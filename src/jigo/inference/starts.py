@@ -16,6 +16,8 @@ from jigo.data.spelling import listing
 from jigo.messages import sampler as say
 from jigo.messages.errors import EvaluationError, UsageError
 from jigo.model.density import Density
+from jigo.model.given import unconstrain
+from jigo.model.impossible import explain
 
 RADIUS = 2.0  # Stan's
 _ATTEMPTS = 100  # Stan's
@@ -54,7 +56,7 @@ def _start(density: Density, init: Init, generator: np.random.Generator) -> np.n
         spread = radius * 0.9 ** max(attempt - _ATTEMPTS // 2, 0)
         point = generator.uniform(-spread, spread, density.dim)
         try:
-            point = density.unconstrain(values, point) if values else point
+            point = unconstrain(density, values, point) if values else point
         except UsageError:
             # A bound may depend on a parameter that was drawn.
             if attempt == _ATTEMPTS - 1:
@@ -91,6 +93,6 @@ def _is_valid(density: Density, point: np.ndarray) -> bool:
 def _cause(density: Density, point: np.ndarray) -> str:
     value, gradient = density.log_densities(point, gradients=True)
     if not np.isfinite(value):
-        return density.explain(point) or say.LOG_DENSITY_IS(value=value)
+        return explain(density, point) or say.LOG_DENSITY_IS(value=value)
     names = [output.name for output in density.parameters if not np.isfinite(gradient[output.free]).all()]
     return say.GRADIENT_NOT_FINITE(names=listing(names))

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from importlib import import_module
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
 from jigo.marginals.base import Marginal as Marginal
+from jigo.marginals.base import Transformations
 from jigo.marginals.intervals import Interval as Interval
 from jigo.marginals.intervals import Region as Region
 
@@ -28,7 +29,6 @@ if TYPE_CHECKING:
     from jigo.marginals.entries import WishartEntry as WishartEntry
     from jigo.marginals.grid import Grid as Grid
     from jigo.marginals.stack import Stack as Stack
-    from jigo.marginals.storage import rebuild as rebuild
     from jigo.marginals.tabulated import Tabulated as Tabulated
 
 # Loaded on first use, so that a fit imports only the kinds that it has.
@@ -52,8 +52,8 @@ HOMES = {
     "Grid": "grid",
     "Stack": "stack",
     "Tabulated": "tabulated",
-    "rebuild": "storage",
 }
+Marginal._transformations = staticmethod(lambda: cast(Transformations, import_module(f"{__name__}.transformed")))
 
 
 def __getattr__(name: str) -> object:

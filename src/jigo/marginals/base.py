@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
-from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -42,6 +42,14 @@ class Origin(NamedTuple):
     is_ratio: bool
 
 
+class Transformations(Protocol):
+    """What makes functions of a marginal. Those are marginals themselves, so the package hands this in from above."""
+
+    Affine: Callable[[Marginal, float, float], Marginal]
+    Transformed: Callable[[Marginal, str, float], Marginal]
+    resolve: Callable[[Marginal, str | float], tuple[str, float]]
+
+
 class Marginal(ABC):
     """The distribution of a scalar, or of each element of an array.
 
@@ -52,6 +60,7 @@ class Marginal(ABC):
     """
 
     kind: ClassVar[str]  # "closed", "grid", "transformed", "draws" or "stack"
+    _transformations: ClassVar[staticmethod[[], Transformations]]
     shape: tuple[int, ...] = ()
     discrete: bool = False
     origin: Origin | None = None
@@ -198,23 +207,17 @@ class Marginal(ABC):
 
     def affine(self, scale: float = 1.0, shift: float = 0.0) -> Marginal:
         """The distribution of scale * X + shift."""
-        from jigo.marginals.transformed import Affine
-
-        return Affine(self, scale, shift)
+        return self._transformations().Affine(self, scale, shift)
 
     def transform(self, function: str | float) -> Marginal:
         """The distribution of a monotone function of X, given by Stan's name for it or by an exponent.
 
         The names are log, exp, logit, inv_logit, sqrt, inv_sqrt, inv and square.
         """
-        from jigo.marginals.transformed import resolve
-
-        return self._transform(*resolve(self, function))
+        return self._transform(*self._transformations().resolve(self, function))
 
     def _transform(self, function: str, argument: float) -> Marginal:
-        from jigo.marginals.transformed import Transformed
-
-        return Transformed(self, function, argument)
+        return self._transformations().Transformed(self, function, argument)
 
     def plot(
         self, kind: str | None = None, *, label: str | None = None, lang: str | None = None, **options: Any

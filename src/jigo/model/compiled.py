@@ -18,7 +18,6 @@ from jigo.lowering.table import Constants, Table
 from jigo.model.batches import interruptibly
 from jigo.model.binding import Binding, Setup, blaming_data
 from jigo.model.data_checks import declared_data
-from jigo.model.density import Density
 from jigo.syntax import tree
 from jigo.syntax.parser import IncludePaths, parse
 from jigo.syntax.tree import Program
@@ -26,6 +25,7 @@ from jigo.syntax.unparse import unparse
 from jigo.typecheck import check
 
 if TYPE_CHECKING:
+    from jigo.integers.rewriting import Summation
     from jigo.model.integers import Integers
 
 
@@ -41,13 +41,15 @@ class CompiledModel:
         self.program = split_terms(check(parse(source, name, include_paths))) if isinstance(source, str) else source
         self._is_rewritten = not isinstance(source, str)
         self.integers: Integers | None = None
+        self._joint: CompiledModel | None = None
+        self._variants: dict[object, CompiledModel] = {}
         if isinstance(source, str) and any(parameter.type.base == "int" for parameter in self.program.parameters):
             from jigo.model.integers import Integers
 
-            self.integers = Integers(joint := CompiledModel(self.program))
-            joint.integers, self.program = self.integers, self.integers.program
-            if not self.integers.summation:
-                self.integers.joint = self
+            joint = CompiledModel(self.program)
+            self.integers = joint.integers = Integers(joint.program, joint.terms)
+            if self.integers.summation:
+                self._joint, self.program = joint, self.integers.program
         self.terms: list[Term] = find_terms(self.program)
         self.declared = declared_data(self.program)
         self.layout = Table(self.program)
@@ -57,7 +59,7 @@ class CompiledModel:
     @property
     def joint(self) -> CompiledModel:
         """The model with all its integer parameters as parameters; itself, if it has none."""
-        return self.integers.joint if self.integers else self
+        return self._joint or self
 
     @property
     def summed(self) -> tuple[str, ...]:
@@ -85,26 +87,22 @@ class CompiledModel:
         build = _joint_model if self._is_rewritten else CompiledModel
         return build, (main.text, main.name, {source.name: source.text for source in included})
 
-    def bind(self, data: Data, seed: int | None = None) -> Density:
-        """Check the data and run the transformed data block, whose random numbers come from `seed`."""
-        if self.integers and self.joint is not self:
-            # This also checks the indices and the sizes, which the sums take for granted.
-            joint = self.joint.bind(data, seed)
-            if not self.integers.can_sum(joint):
-                return joint
-            seed = joint.seed
-        # The spawn key keeps these numbers apart from any that a method draws with the same seed.
-        sequence = np.random.SeedSequence(seed, spawn_key=(2**32 - 1,))
+    def variant(self, key: object, build: Callable[[Summation], Program]) -> CompiledModel:
+        """Another program from the same summation of the integers, compiled once."""
+        assert self.integers and self.integers.summation
+        if key not in self._variants:
+            self._variants[key] = CompiledModel(build(self.integers.summation))
+        return self._variants[key]
+
+    def set_up(self, data: Data, generator: np.random.PCG64) -> Binding:
+        """Check the data and run the transformed data block."""
         with blaming_data():
-            binding = Binding(self._setup, data, np.random.PCG64(sequence))
+            binding = Binding(self._setup, data, generator)
             if self._setup.needs_code:
                 setup = self._once("setup", lambda key: compile_cached(key, self._setup.trace))
                 table = binding.data_table()
                 interruptibly(binding, lambda: setup(binding, table))
-        density = Density(self, binding, sequence.entropy)
-        if self.integers:
-            self.integers.require_values(density)
-        return density
+        return binding
 
     def entry(
         self, kind: type[Entry], constants: Constants, options: tuple[Hashable, ...], sharded: bool = False

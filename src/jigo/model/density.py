@@ -6,8 +6,8 @@ import copy
 import ctypes
 import math
 import threading
-from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple
+from collections.abc import Collection, Hashable, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -22,13 +22,9 @@ from jigo.messages.errors import NoAnswerError, UsageError
 from jigo.messages.integers import ONLY_SAMPLED
 from jigo.model.batches import Batch, interruptibly, run_batch
 from jigo.model.binding import Binding, blaming_data
-from jigo.model.given import evaluate, unconstrain
-from jigo.model.impossible import explain
+from jigo.model.compiled import CompiledModel
 from jigo.model.outputs import Generated, describe_outputs, split_columns
 from jigo.model.shards import Sharded, shard_count
-
-if TYPE_CHECKING:
-    from jigo.model.compiled import CompiledModel
 
 TRANSFORMED, GENERATED = "transformed parameters", "generated quantities"
 # Compiling the density without its gradient pays only for about this many points.
@@ -62,7 +58,7 @@ class Density:
     """The log density on Stan's unconstrained scale, with the Jacobian and all constants. Safe to share by threads.
 
     A batch of points has shape (..., dim), and its results have the same leading dimensions.
-    `model.bind(density.data, density.seed)` gives the same transformed data again.
+    `Density.of(model, density.data, density.seed)` gives the same transformed data again.
     """
 
     def __init__(self, model: CompiledModel, binding: Binding, seed: Any) -> None:
@@ -77,6 +73,22 @@ class Density:
         self._constants = model.layout.constants(table)
         self._prepared: dict[tuple[type[Entry], tuple[Hashable, ...]], Prepared] = {}
         self._weigh(np.ones(len(model.terms) + 1), ())
+
+    @staticmethod
+    def of(model: CompiledModel, data: Data, seed: int | None = None) -> Density:
+        """Check the data and run the transformed data block, whose random numbers come from `seed`."""
+        if model.integers and model.joint is not model:
+            # This also checks the indices and the sizes, which the sums take for granted.
+            joint = Density.of(model.joint, data, seed)
+            if not model.integers.can_sum(joint.parameters, joint.values):
+                return joint
+            seed = joint.seed
+        # The spawn key keeps these numbers apart from any that a method draws with the same seed.
+        sequence = np.random.SeedSequence(seed, spawn_key=(2**32 - 1,))
+        density = Density(model, model.set_up(data, np.random.PCG64(sequence)), sequence.entropy)
+        if model.integers:
+            model.integers.require_values(density.parameters)
+        return density
 
     def __reduce__(self) -> tuple[object, ...]:
         return _rebuild, (self.model, self.data, self.seed, self.weights, self.skipped)
@@ -169,7 +181,7 @@ class Density:
 
     def log_density_gradient(self, q: np.ndarray) -> tuple[float, np.ndarray]:
         context, point, gradient, out, function, addresses = self._scratch.parts
-        point[...] = q if type(q) is np.ndarray and q.shape == point.shape else self._rows(q, single=True)[0]
+        point[...] = q if type(q) is np.ndarray and q.shape == point.shape else self.rows(q, single=True)[0]
         if status := function(*addresses):
             raise context.failure(status)
         return out.item(0), gradient.copy()
@@ -178,7 +190,8 @@ class Density:
         """The parameters that own the coordinates in this mask."""
         return ", ".join(parameter.name for parameter in self.parameters if chosen[parameter.free].any())
 
-    def _rows(self, points: ArrayLike, single: bool = False) -> np.ndarray:
+    def rows(self, points: ArrayLike, single: bool = False) -> np.ndarray:
+        """The points as a matrix, after a check of their shape."""
         try:
             array = np.asarray(points, float)
         except (TypeError, ValueError):
@@ -188,7 +201,7 @@ class Density:
         return array.reshape(math.prod(array.shape[:-1]), self.dim)
 
     def _totals(self, points: np.ndarray, gradients: bool) -> Batch:
-        rows = self._rows(points)
+        rows = self.rows(points)
         prepared = self.prepare(Gradient if gradients or len(rows) < _WORTH_COMPILING else LogDensity, *self.skipped)
         return self.run(prepared, rows, len(self.weights) + 1, self.weights, gradients=gradients)
 
@@ -216,13 +229,13 @@ class Density:
     def constrain(self, points: np.ndarray, transformed: bool = True) -> dict[str, np.ndarray]:
         """Parameters and, unless declined, transformed parameters, each of shape (..., *shape); NaN if rejected."""
         blocks = ("parameters", TRANSFORMED)[: 1 + transformed]
-        out = self._outputs(self._rows(points), *blocks).out
+        out = self._outputs(self.rows(points), *blocks).out
         outputs = [output for output in self.outputs if output.block in blocks]
         return split_columns(out.reshape(*np.shape(points)[:-1], out.shape[1]), outputs)
 
     def generate(self, points: np.ndarray, generator: np.random.Generator) -> Generated:
         """All outputs, as float64."""
-        rows = self._rows(points)
+        rows = self.rows(points)
         out, _, rejected, error = self._outputs(rows, "parameters", TRANSFORMED, GENERATED, generator=generator)
         if error:
             earlier = self._outputs(rows[rejected], "parameters", TRANSFORMED).out
@@ -230,23 +243,8 @@ class Density:
         values = split_columns(out.reshape(*np.shape(points)[:-1], out.shape[1]), self.outputs)
         return Generated(values, int(rejected.sum()), error.message if error else None)
 
-    def explain(self, q: np.ndarray) -> str:
-        """Why q has no density: the first rejection or impossible observation, and any NaN in the data."""
-        return explain(self, self._rows(q, single=True)[0])
-
-    def unconstrain(self, values: Mapping[str, object], q: np.ndarray | None = None) -> np.ndarray:
-        """The point with these parameter values; the other parameters keep their place in `q` (default 0)."""
-        return unconstrain(self, values, np.zeros(self.dim) if q is None else self._rows(q, single=True)[0])
-
-    def evaluate(self, text: str, draws: Callable[[str], np.ndarray], count: int = 1) -> np.ndarray:
-        """A Stan expression on each draw, where `draws(name)` has shape (n, *shape). Data is visible too.
-
-        An expression that reads no output is repeated `count` times.
-        """
-        return evaluate(self, text, draws, count)
-
 
 def _rebuild(model: CompiledModel, data: Data, seed: int, weights: np.ndarray, skipped: tuple[int, ...]) -> Density:
-    density = model.bind(data, seed)
+    density = Density.of(model, data, seed)
     density._weigh(weights, skipped)
     return density

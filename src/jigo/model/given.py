@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -15,19 +15,19 @@ from jigo.lowering.points import Evaluate, Unconstrain
 from jigo.lowering.table import OUTPUT_BLOCKS
 from jigo.messages import results as say
 from jigo.messages.errors import DataError, UsageError
+from jigo.model.density import Density
 from jigo.model.outputs import Output
 from jigo.syntax.tree import Declaration, Expression
 from jigo.typecheck import check_expression
-
-if TYPE_CHECKING:
-    from jigo.model.density import Density
 
 
 class InvalidValuesError(UsageError):
     """Parameter values have the right shapes, but break their constraints."""
 
 
-def unconstrain(density: Density, values: Mapping[str, Any], q: np.ndarray) -> np.ndarray:
+def unconstrain(density: Density, values: Mapping[str, Any], q: np.ndarray | None = None) -> np.ndarray:
+    """The point with these parameter values; the other parameters keep their place in `q` (default 0)."""
+    q = np.zeros(density.dim) if q is None else density.rows(q, single=True)[0]
     # Other outputs are let through, so that a whole draw can serve as a start.
     names = {name for output in density.outputs for name in (output.name, output.declaration.name)}
     if unknown := [name for name in values if name not in names]:
@@ -66,7 +66,11 @@ class _Question:
     variables: list[Declaration] = field(repr=False, compare=False)
 
 
-def evaluate(density: Density, text: str, draws: Callable[[str], np.ndarray], count: int) -> np.ndarray:
+def evaluate(density: Density, text: str, draws: Callable[[str], np.ndarray], count: int = 1) -> np.ndarray:
+    """A Stan expression on each draw, where `draws(name)` has shape (n, *shape). Data is visible too.
+
+    An expression that reads no output is repeated `count` times.
+    """
     program = density.model.program
     outputs = program.declarations(*OUTPUT_BLOCKS)
     expression = check_expression(text, program.declarations("data", "transformed data") + outputs, program.functions)

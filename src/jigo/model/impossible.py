@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -15,10 +15,8 @@ from jigo.lowering.entry import Entry
 from jigo.messages import running as say
 from jigo.messages.errors import DataError
 from jigo.messages.text import joined
+from jigo.model.density import Density
 from jigo.syntax import tree
-
-if TYPE_CHECKING:
-    from jigo.model.density import Density
 
 
 class _FirstImpossible(Entry):
@@ -53,9 +51,10 @@ def _check_elements(node: tree.Call, arguments: list[Any]) -> None:
 
 
 def explain(density: Density, q: np.ndarray) -> str:
+    """Why q has no density: the first rejection or impossible observation, and any NaN in the data."""
     reasons = []
     try:
-        error = density.run(density.prepare(_FirstImpossible, *density.skipped), q[None], 0).error
+        error = density.run(density.prepare(_FirstImpossible, *density.skipped), density.rows(q, single=True), 0).error
     except DataError as found:
         error = found
     if error:

@@ -3,18 +3,23 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from typing import Protocol
 
 import numpy as np
 
 from jigo.messages import diagnostics as say
 from jigo.messages.text import Text
-from jigo.posterior.convergence import CLEAR, FEWEST_BATCHED, FEWEST_DRAWS, energy_fraction, rough_shortfalls
+from jigo.posterior.convergence import (
+    CLEAR,
+    FEWEST_BATCHED,
+    FEWEST_DRAWS,
+    Convergence,
+    energy_fraction,
+    rough_shortfalls,
+)
+from jigo.posterior.statistics import SamplerStats
 from jigo.posterior.variables import GENERATED, PARAMETERS, TRANSFORMED, Variable
-
-if TYPE_CHECKING:
-    from jigo.posterior.posterior import Posterior
 
 ESS_PER_CHAIN = 100
 LEAST_ENERGY_FRACTION = 0.3
@@ -27,6 +32,32 @@ _MOST_OFFSET = 1e5  # sds from zero, beyond which sums of squares lose the varia
 _BLOCKS = (PARAMETERS, TRANSFORMED, GENERATED)
 
 
+class Diagnosed(Protocol):
+    """What the diagnostics read of a `Posterior`."""
+
+    stats: SamplerStats
+
+    @property
+    def settings(self) -> Mapping[str, float]: ...
+    @property
+    def summed(self) -> Collection[str]: ...
+    @property
+    def affordable(self) -> Sequence[Variable]: ...
+    @property
+    def diagnosed(self) -> Sequence[Variable]: ...
+    @property
+    def is_markov(self) -> bool: ...
+    @property
+    def shape(self) -> tuple[int, int]: ...
+    @property
+    def unconstrained(self) -> np.ndarray | None: ...
+    def draws(self, name: str) -> np.ndarray: ...
+    def is_exact(self, variable: Variable) -> np.ndarray: ...
+    def undefined(self, variable: Variable) -> np.ndarray: ...
+    def convergence(self, name: str) -> Convergence: ...
+    def convergence_at(self, variable: Variable, positions: np.ndarray) -> Convergence: ...
+
+
 def rhat_limit(quantities: int) -> float:
     """1.01 for up to ten quantities, and 0.005 more for each further factor of ten.
 
@@ -36,7 +67,7 @@ def rhat_limit(quantities: int) -> float:
     return round(1.01 + 0.005 * math.log10(max(quantities / 10, 1)), 3)
 
 
-def diagnose(posterior: Posterior) -> list[Text]:
+def diagnose(posterior: Diagnosed) -> list[Text]:
     found = list(_transitions(posterior))
     drawn = [variable for variable in posterior.affordable if variable.name not in posterior.summed]
     sampled = [variable for variable in drawn if not posterior.is_exact(variable).all()]
@@ -45,7 +76,7 @@ def diagnose(posterior: Posterior) -> list[Text]:
     return found + list(_undefined(posterior, sampled))
 
 
-def _transitions(posterior: Posterior) -> Iterator[Text]:
+def _transitions(posterior: Diagnosed) -> Iterator[Text]:
     stats, settings = posterior.stats, posterior.settings
     if stats.divergent is not None and (count := int(np.count_nonzero(stats.divergent))):
         current, total = settings.get("adapt_delta") or 0.8, stats.divergent.size
@@ -70,7 +101,7 @@ def _percent(count: int, total: int) -> str:
     return np.format_float_positional(100 * count / total, precision=2, fractional=False, trim="-")
 
 
-def _mixing(posterior: Posterior, variables: Sequence[Variable]) -> Iterator[Text]:
+def _mixing(posterior: Diagnosed, variables: Sequence[Variable]) -> Iterator[Text]:
     chains, length = posterior.shape
     if length < FEWEST_DRAWS:
         yield say.TOO_FEW_DRAWS(limit=FEWEST_DRAWS, count=length)
@@ -95,7 +126,7 @@ def _mixing(posterior: Posterior, variables: Sequence[Variable]) -> Iterator[Tex
             yield message(value=sizes[worst], name=name, limit=limit, others=_others(low), suggested=suggested)
 
 
-def _checked(posterior: Posterior, variable: Variable) -> np.ndarray:
+def _checked(posterior: Diagnosed, variable: Variable) -> np.ndarray:
     """Rows of R-hat, bulk ESS and tail ESS, with a column for each element.
 
     Ranks cost 50 times as much as batch means. In a long, unbounded variable they are spared where the batch means are
@@ -122,7 +153,7 @@ def _rhat_limits(variables: Sequence[Variable], varies: np.ndarray) -> np.ndarra
     return np.array([rhat_limit(count) for count in counts])[stages]
 
 
-def _undefined(posterior: Posterior, variables: Sequence[Variable]) -> Iterator[Text]:
+def _undefined(posterior: Diagnosed, variables: Sequence[Variable]) -> Iterator[Text]:
     """An element that is NaN in every draw was never assigned, which programs often intend."""
     if not variables:
         return

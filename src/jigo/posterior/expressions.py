@@ -15,6 +15,7 @@ from jigo.library.types import REAL
 from jigo.lowering.slots import slots
 from jigo.messages import results as say
 from jigo.messages.errors import NoAnswerError, ProgramError, UsageError
+from jigo.model import given
 from jigo.model.data_checks import as_size
 from jigo.posterior.subscripts import Axis, ambiguous, narrowed, read_subscripts
 from jigo.posterior.variables import BLOCKS, GENERATED, NAME, Variable
@@ -198,7 +199,7 @@ def evaluate(
             raise NoAnswerError(say.BLOCK_FAILED(name=name, missing=missing, count=count))
         return values.reshape(count, *variables[name].shape)
 
-    return density.evaluate(stan, flat, count)
+    return given.evaluate(density, stan, flat, count)
 
 
 def read_name(name: str, reader: Reader) -> tuple[str, tree.Expression]:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, fields
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -17,6 +16,8 @@ from jigo.marginals.base import Origin
 from jigo.messages import results as say
 from jigo.messages.errors import LimitError, NoAnswerError, UsageError
 from jigo.posterior.convergence import Convergence, convergence
+from jigo.posterior.diagnosis import diagnose
+from jigo.posterior.statistics import SamplerStats
 from jigo.posterior.variables import GENERATED, PARAMETERS, TRANSFORMED, Index, Selection, Variable, look_up, part
 
 if TYPE_CHECKING:
@@ -42,29 +43,6 @@ class Preview(NamedTuple):
 
 def is_large(variable: Variable) -> bool:
     return variable.block != PARAMETERS and variable.size > MOST_DIAGNOSED
-
-
-@dataclass(frozen=True, eq=False)
-class SamplerStats:
-    """What a sampler recorded, each of shape (chains, draws); `step_size` may be (chains,)."""
-
-    lp: np.ndarray | None = None
-    divergent: np.ndarray | None = None
-    energy: np.ndarray | None = None
-    tree_depth: np.ndarray | None = None
-    steps: np.ndarray | None = None
-    step_size: np.ndarray | None = None
-    acceptance: np.ndarray | None = None
-
-    def recorded(self) -> dict[str, np.ndarray]:
-        """The statistics that are present, by name."""
-        return {
-            field.name: np.asarray(value) for field in fields(self) if (value := getattr(self, field.name)) is not None
-        }
-
-    def per_draw(self, shape: tuple[int, int]) -> dict[str, np.ndarray]:
-        """As `recorded`, with a value for every draw."""
-        return {name: np.broadcast_to(values.reshape(shape[0], -1), shape) for name, values in self.recorded().items()}
 
 
 class Posterior:
@@ -317,7 +295,5 @@ class Posterior:
     @cached_property
     def warnings(self) -> tuple[str, ...]:
         """The method's own warnings, then those of the diagnostics. Empty for a sound fit."""
-        from jigo.posterior.diagnosis import diagnose
-
         found = diagnose(self)  # first, since making the draws can add to the method's own
         return (*self.method_warnings, *found)

@@ -14,14 +14,15 @@ import h5netcdf
 import h5py
 import numpy as np
 
-import jigo.marginals as marginals
 from jigo.data import Data, Origin
 from jigo.data.times import time_axes
+from jigo.marginals.storage import rebuild
 from jigo.messages import results as say
 from jigo.messages.errors import StorageError
 from jigo.messages.text import Text
 from jigo.posterior.groups import Group, group_of, make_groups, stored_name
-from jigo.posterior.posterior import Draws, Posterior, SamplerStats
+from jigo.posterior.posterior import Draws, Posterior
+from jigo.posterior.statistics import SamplerStats
 from jigo.posterior.variables import Variable
 from jigo.posterior.writing import File, as_path, destination, write_atomically
 
@@ -140,7 +141,7 @@ def _read(root: h5py.File) -> Saved:
     posterior = Posterior(
         variables=variables,
         draws=draws,
-        exact={name: marginals.rebuild(*plain) for name, plain in record["exact"].items()},
+        exact={name: rebuild(*plain) for name, plain in record["exact"].items()},
         stats=SamplerStats(**record["stats"]),
         **record["posterior"],
     )

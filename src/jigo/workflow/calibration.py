@@ -16,7 +16,7 @@ import numpy as np
 
 from jigo.data import Data
 from jigo.inference.chains import Progress, stream
-from jigo.inference.integers.joint import joint_density, joint_points
+from jigo.inference.joint import joint_density, joint_points
 from jigo.inference.outputs import variables
 from jigo.messages import calibration as say
 from jigo.messages.errors import JigoError, NoAnswerError, UsageError
@@ -111,7 +111,7 @@ def rank_truths(
 def _rank(study: _Study, item: tuple[Simulation, int]) -> _Ranked:
     """The number of draws below the truth, for each quantity. Ties are broken at random."""
     ((point, outcomes), seed), template = item, study.density
-    fitted = study.model.bind(Data({**template.data, **outcomes}, template.data.labels), template.seed)
+    fitted = Density.of(study.model, Data({**template.data, **outcomes}, template.data.labels), template.seed)
     posterior, generator, density = study.infer(fitted, seed), stream(seed, *_RANKS_KEY), joint_density(fitted)
     points = posterior.unconstrained
     assert points is not None

@@ -10,7 +10,7 @@ import numpy as np
 
 from jigo.graph import Term
 from jigo.inference.chains import stream
-from jigo.inference.integers.joint import joint_density, joint_points
+from jigo.inference.joint import joint_density, joint_points
 from jigo.inference.starts import RADIUS
 from jigo.lowering.simulation.outcomes import Outcomes, quoted, reads
 from jigo.messages import comparing as say

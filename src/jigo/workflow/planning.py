@@ -23,10 +23,13 @@ def plan(density: Density) -> Plan:
     """The methods are tried in the order of `auto`."""
     if not density.model.integers:
         return _for_reals(density)
-    from jigo.inference.integers import exact
+    from jigo.inference import enumeration
 
-    notes: list[str] = [*density.model.integers.describe(density)]
-    if exact.has_only_integers(density) and exact.can_list(density):
+    integers = density.model.integers
+    notes: list[str] = [*integers.describe()]
+    if integers.summation and not density.model.summed:
+        notes = [integers.describe_limit(density.parameters, density.values)]
+    if enumeration.has_only_integers(density) and enumeration.can_list(density):
         return Plan("exact", [*(notes if not density.has_integers else ()), FINITE_SUM])
     method, more = Plan("nuts", []) if density.has_integers else _for_reals(density)
     return Plan(method, notes + more)

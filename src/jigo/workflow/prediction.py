@@ -191,4 +191,4 @@ def _declaring(variables: list[Variable]) -> Density:
         else:
             kind = f"{'vector' if len(shape) == 1 else 'matrix'}{shape}"
         lines.append(f"{kind} {variable.name};")
-    return CompiledModel(f"generated quantities {{ {' '.join(lines)} }}").bind(Data())
+    return Density.of(CompiledModel(f"generated quantities {{ {' '.join(lines)} }}"), Data())

@@ -43,7 +43,7 @@ def standard_form(density: Density, posterior: Posterior, stated: Stated) -> tup
         return density, posterior
     points = points_of(posterior)
     try:
-        other = model.bind(density.data, density.seed)
+        other = Density.of(model, density.data, density.seed)
     except JigoError:
         return density, posterior
     if other.dim == density.dim:

@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from jigo.inference.chains import stream
-from jigo.inference.integers.joint import joint_density, joint_points
+from jigo.inference.joint import joint_density, joint_points
 from jigo.integers.factors import NotSummable
 from jigo.integers.observations import COUNT, KEPT, Observations
 from jigo.integers.rewriting import Summation
@@ -101,8 +101,8 @@ class SummedUnits(Units):
         return np.asarray(tilted.log_densities(extended, gradients=True)[1][:, self.density.dim :])
 
     def _bound(self, omitted: int | np.ndarray, is_tilted: bool) -> Density:
-        integers, data, outcomes = self.density.model.integers, self.density.data, self.outcomes
-        assert integers is not None and self.slots is not None and self.cells is not None
+        data, outcomes = self.density.data, self.outcomes
+        assert self.slots is not None and self.cells is not None
         sources = list(self.slots.partition.watched)
 
         def build(summation: Summation) -> Program:
@@ -112,8 +112,8 @@ class SummedUnits(Units):
             )
 
         try:
-            model = integers.variant((repr(outcomes), is_tilted), build)
+            model = self.density.model.variant((repr(outcomes), is_tilted), build)
         except NotSummable as obstacle:
             raise NoAnswerError(say.NO_UNITS(line=obstacle.span.line)) from None
         more = {COUNT: np.array(len(self.cells)), KEPT: np.isin(self.cells, omitted, invert=True).astype(np.int64)}
-        return model.bind(dataclasses.replace(data, arrays={**data, **more}), self.density.seed)
+        return Density.of(model, dataclasses.replace(data, arrays={**data, **more}), self.density.seed)

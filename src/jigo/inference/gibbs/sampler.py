@@ -8,8 +8,8 @@ from jigo.inference.chains import Chains, Progress
 from jigo.inference.gibbs.chain import Chain
 from jigo.inference.gibbs.schedule import places_of, schedule
 from jigo.inference.gibbs.updates import Field
-from jigo.inference.integers.joint import joint_density, joint_points
-from jigo.inference.integers.starts import initial_points_with_integers
+from jigo.inference.integer_starts import initial_points_with_integers
+from jigo.inference.joint import joint_density, joint_points
 from jigo.inference.nuts.options import Options
 from jigo.inference.outputs import posterior_from, require_room
 from jigo.inference.starts import Inits

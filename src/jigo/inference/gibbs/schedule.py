@@ -15,7 +15,8 @@ from jigo.inference.conjugacy.product import Factor
 from jigo.inference.conjugacy.solution import Solution
 from jigo.inference.gibbs import integers, updates
 from jigo.inference.gibbs.updates import Update
-from jigo.inference.integers.starts import bounds_of
+from jigo.inference.integer_starts import bounds_of
+from jigo.inference.joint import drawing
 from jigo.messages import integers as say
 from jigo.messages.errors import ImproperError, LimitError, NoAnswerError
 from jigo.model.density import Density, Native
@@ -71,7 +72,7 @@ def schedule(density: Density, q: np.ndarray, summed: Density | None = None) -> 
 def integer_steps(density: Density, summed: Density | None = None) -> tuple[list[Step], list[Block]]:
     steps, blocks, together = list[Step](), list[Block](), summed.model.summed if summed else ()
     if summed and summed.model.integers:
-        bound = summed.model.integers.drawing(summed)
+        bound = drawing(summed)
         prepared, own = bound.prepare_outputs(), places_of(density, together)
         native = Native(prepared.address, prepared.state, bound.weights, bound)
         places = np.r_[own, places_of(density, [output.name for output in summed.parameters])]

@@ -82,7 +82,7 @@ class _Form:
         columns, rows = entries.columns[factored.touching], entries.rows[factored.touching]
         others, numbers = np.where(is_member[columns], rows, columns), entries.numbers[factored.touching]
         varies = ~is_member[others] & (others < len(positions) - 1)
-        bases = np.bincount(factored.slots, np.where(varies, 0.0, numbers))
+        bases = np.bincount(factored.slots, np.where(varies, 0.0, numbers)).astype(float)
         order, slots, slot_starts = _grouped(factored.slots, varies)
         is_outside = ~(is_member[entries.columns] | is_member[entries.rows])
         outside, outside_nodes, outside_starts = _grouped(self.coefficients.outputs, is_outside)

@@ -70,11 +70,8 @@ class Block(NamedTuple):
 def hold_others(table: Buffer, point: Buffer) -> None:
     """Take the other blocks' values from the program's point."""
     block = Fields(table, Block._fields)
-    numbers, slots, starts, bases = (
-        block.reals("numbers"),
-        *map(block.integers, ("slots", "slot_starts")),
-        block.reals("bases"),
-    )
+    numbers, bases = block.reals("numbers"), block.reals("bases")
+    slots, starts = block.integers("slots"), block.integers("slot_starts")
     sources, multipliers = block.integers("sources"), block.reals("multipliers")
     slot = 0
     while slot < block.number("slot_count"):  # so that the SIMD lanes run along one slot's sum

@@ -255,5 +255,9 @@ class Expansion:
         marked[:, 3] |= Treatment.WHOLE
         entries, used = self.entries(Products(marked, products.weights), None, budget), remainder.constants.nonzero()[0]
         last = np.full(len(used), self.size)
-        added = last, last, used, -2 * remainder.constants[used]
-        return Entries(*map(np.append, entries[:4], added), entries.approximate)
+        return entries._replace(
+            columns=np.append(entries.columns, last),
+            rows=np.append(entries.rows, last),
+            coefficients=np.append(entries.coefficients, used),
+            numbers=np.append(entries.numbers, -2 * remainder.constants[used]),
+        )

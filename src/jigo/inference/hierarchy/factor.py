@@ -66,8 +66,8 @@ class Sparsity(NamedTuple):
     def read(fields: Fields) -> Sparsity:
         """From a table that has the fields of `Triples` too."""
         triples = StagedTriples(*map(fields.integers, Triples._fields))
-        counts = map(fields.number, ("size", "entry_count", "round_count"))
-        return Sparsity(*counts, fields.integers("starts"), triples)
+        size, entries, rounds = map(fields.number, ("size", "entry_count", "round_count"))
+        return Sparsity(size, entries, rounds, fields.integers("starts"), triples)
 
     def stage(self, kind: _Stage, round_: Integer) -> Integer:
         return 1 + int(kind) * self.round_count + round_

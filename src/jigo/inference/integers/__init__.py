@@ -1,1 +1,1 @@
-"""Inference about integer parameters: their probabilities where they are summed out, and sampling elsewhere."""
+"""Sampling and coordinate ascent for integer parameters."""

@@ -16,6 +16,7 @@ from numpy.typing import NDArray
 from jigo.integers import algebra
 from jigo.messages.errors import UsageError
 from jigo.model.density import Density
+from jigo.model.given import unconstrain
 from jigo.syntax import tree
 
 _DRAWS = 400
@@ -70,6 +71,6 @@ def _swapped(draws: NDArray[np.float64], axes: list[int], pair: tuple[int, ...])
 
 def _log_density(density: Density, values: dict[str, NDArray[np.float64]], point: NDArray[np.float64]) -> float:
     try:
-        return float(density.log_densities(density.unconstrain(values, point)))
+        return float(density.log_densities(unconstrain(density, values, point)))
     except UsageError:  # the order is declared
         return -np.inf

@@ -11,14 +11,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from jigo.compiler.helmert import to_contrasts
+from jigo.inference import integer_probabilities
 from jigo.inference.conjugacy.blocks import Proportions, Scales, Simplexes
 from jigo.inference.conjugacy.joint import Matrices
 from jigo.inference.conjugacy.matching import Match
 from jigo.inference.conjugacy.product import Factor
 from jigo.inference.coordinate_ascent import Ascent, MeanField, conjugate_structure, converge
 from jigo.inference.gaussian import find_modes
-from jigo.inference.integers import probabilities
-from jigo.inference.integers.joint import joint_density
+from jigo.inference.joint import joint_density
 from jigo.inference.starts import Inits
 from jigo.integers import algebra, factors
 from jigo.integers.rewriting import Summation
@@ -42,8 +42,8 @@ def ascend(density: Density, inits: Inits, seed: int) -> Ascent:
     structure = conjugate_structure(joint_density(density))
     modes = find_modes(density, inits, seed)
     start = modes.regular[0].point if modes.regular else modes.initial
-    labels = {name: probabilities.marginal(density, name, start[None]) for name in density.model.summed}
-    averaged = integers.variant("averaged", _averaged).bind(density.data, density.seed)
+    labels = {name: integer_probabilities.marginal(density, name, start[None]) for name in density.model.summed}
+    averaged = Density.of(density.model.variant("averaged", _averaged), density.data, density.seed)
     state = _Mixture(averaged, *structure, np.r_[start, np.zeros(averaged.dim - density.dim)], labels)
     found = converge(state)
     result = Ascent(found.factors, found.centre[: density.dim], found.elbo, found.converged)

@@ -11,7 +11,7 @@ from jigo.inference.chains import Chains, Progress
 from jigo.inference.gibbs.chain import Chain
 from jigo.inference.gibbs.sampler import repeats_for
 from jigo.inference.gibbs.schedule import integer_steps, places_of
-from jigo.inference.integers.starts import initial_points_with_integers
+from jigo.inference.integer_starts import initial_points_with_integers
 from jigo.inference.integers.trajectories import Trajectories
 from jigo.inference.nuts import constants
 from jigo.inference.nuts.chain import Draws, Tuning

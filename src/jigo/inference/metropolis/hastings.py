@@ -12,7 +12,7 @@ from jigo.inference.metropolis.walk import Draws
 from jigo.messages import sampler as say
 from jigo.messages.errors import UsageError
 from jigo.model.density import Density
-from jigo.model.given import InvalidValuesError
+from jigo.model.given import InvalidValuesError, unconstrain
 
 Values = dict[str, float | np.ndarray]
 Proposal = Callable[[Values, np.random.Generator], Mapping[str, ArrayLike]]
@@ -62,7 +62,7 @@ class Hastings:
     def _locate(self, values: Values) -> np.ndarray | None:
         """The unconstrained point, or None outside the declared constraints."""
         try:
-            point = self.density.unconstrain(values)
+            point = unconstrain(self.density, values)
         except InvalidValuesError:
             return None
         return point if np.isfinite(point).all() else None

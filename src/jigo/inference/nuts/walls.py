@@ -15,7 +15,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from jigo.compiler.dsl import INTS, REALS, Buffer, Scalar, allocate, exp, log1p
+from jigo.compiler.dsl import INTS, REALS, Buffer, Scalar, allocate, exp, log1p, maximum, minimum
 from jigo.graph import Inexpressible
 from jigo.graph.factors import Factor
 from jigo.graph.numbers import Grid
@@ -48,7 +48,7 @@ def _log_density(table: Buffer, weights: Buffer, z: Buffer, gradient: Buffer, ou
     for k in range(walls.number("wall_count")):
         own = z[positions[k]]
         rounding = log1p(exp(-abs(own - lower[k]))) - log1p(exp(-abs(own - upper[k])))
-        q[positions[k]] = min(max(own, lower[k]), upper[k]) + rounding
+        q[positions[k]] = minimum(maximum(own, lower[k]), upper[k]) + rounding
     call_entry(walls.number("density"), walls.number("state"), weights, q, gradient, out, writes=(3, 4))
     total: Scalar = out[0]
     for k in range(walls.number("wall_count")):
@@ -118,7 +118,8 @@ def _supports(density: Density, output: Output) -> Iterator[list[np.ndarray]]:
         if variate.variable is output.declaration and len(indices) == len(output.shape):
             with contextlib.suppress(Inexpressible):
                 if (grid := graph.grid(factor, density.values)) is not None:
-                    places = output.places[tuple(graph.evaluate(index, density.values, grid) - 1 for index in indices)]
+                    at = [graph.evaluate(index, density.values, grid).astype(int) - 1 for index in indices]
+                    places = output.places[tuple(at)]
                     yield list(np.broadcast_arrays(places, *_ends(density, factor, grid)))
 
 

@@ -17,6 +17,7 @@ from jigo.inference.optimise.estimates import Optimum
 from jigo.inference.optimise.objective import Objective
 from jigo.messages import estimates as say
 from jigo.messages.errors import EvaluationError, NoAnswerError, UsageError
+from jigo.model.given import unconstrain
 from jigo.posterior.variables import Variable
 
 MOST_TRANSFORMED, MOST_PROFILED = 2000, 100  # elements in one request; each costs evaluations of the whole block
@@ -94,7 +95,8 @@ class _Predictors:
         moves = np.split(move, np.cumsum([value.size for value in values])[:-1])
         try:
             points = [
-                optimum.density.unconstrain(
+                unconstrain(
+                    optimum.density,
                     {
                         name: value + share * part.reshape(value.shape)
                         for name, value, part in zip(self.parameters, values, moves, strict=True)

@@ -14,6 +14,7 @@ from jigo.graph.verdicts import listed
 from jigo.library.distributions.table import FAMILIES
 from jigo.messages.errors import JigoError
 from jigo.model.density import Density
+from jigo.model.given import evaluate
 from jigo.model.outputs import Output
 from jigo.model.swap import Place, find_place, place_of
 from jigo.posterior import Posterior
@@ -172,7 +173,7 @@ def _evaluated(node: tree.Expression, density: Density) -> np.ndarray | None:
         return np.asarray(density.values[node.name], float)
     if (value := tree.written_number(node)) is not None:
         return np.array(value)
-    return density.evaluate(unparse(node), lambda _: np.empty(0))[0]
+    return evaluate(density, unparse(node), lambda _: np.empty(0))[0]
 
 
 def _bounds(output: Output) -> tuple[float, float]:

@@ -14,7 +14,7 @@ import numpy as np
 
 from jigo.data import Data
 from jigo.graph import Role
-from jigo.inference.integers.joint import with_own_priors
+from jigo.inference.joint import with_own_priors
 from jigo.inference.outputs import posterior_from
 from jigo.lowering.points import Gradient
 from jigo.messages import priors as say
@@ -220,7 +220,7 @@ class Study:
             model, changes = self._models[sources], changes | settings
         data = self.density.data
         arrays = {name: np.array(value, data[name].dtype if name in data else float) for name, value in changes.items()}
-        density = model.bind(replace(data, arrays={**data, **arrays}), self.density.seed)
+        density = Density.of(model, replace(data, arrays={**data, **arrays}), self.density.seed)
         if [output.shape for output in density.outputs] != [output.shape for output in self.density.outputs]:
             raise UsageError(swaps.CHANGES_SIZES(label=scenario.label))
         return density
@@ -250,7 +250,7 @@ class _Refit(NamedTuple):
 
 def _refit(shared: tuple[list[CompiledModel], Data, int, dict[str, Any]], item: _Refit) -> Posterior:
     models, data, data_seed, settings = shared
-    density = models[item.model].bind(replace(data, arrays={**data, **item.arrays}), data_seed)
+    density = Density.of(models[item.model], replace(data, arrays={**data, **item.arrays}), data_seed)
     return _sample(density.weighted(item.weights[:-1].tolist()), settings, item.seed)
 
 

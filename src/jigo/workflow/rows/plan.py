@@ -64,7 +64,7 @@ class RowPlan:
 
     def bind(self, data: Data) -> Density:
         twins = {FITTED + name: self.fitted.data[name] for name in twin_names(self.model.program)}
-        return self.model.bind(Data({**data, **twins}, data.labels, data.origins), self.fitted.seed)
+        return Density.of(self.model, Data({**data, **twins}, data.labels, data.origins), self.fitted.seed)
 
     @property
     def parameters(self) -> list[Output]:

@@ -10,10 +10,10 @@ from numpy.typing import NDArray
 
 from jigo.graph import find_terms
 from jigo.graph.usage import usage
+from jigo.inference import integer_probabilities
 from jigo.inference.chains import stream
-from jigo.inference.integers import probabilities
-from jigo.inference.integers.joint import joint_density
-from jigo.inference.integers.starts import bounds_of
+from jigo.inference.integer_starts import bounds_of
+from jigo.inference.joint import joint_density
 from jigo.inference.outputs import independent_posterior
 from jigo.integers import algebra
 from jigo.integers.rewriting import sum_out
@@ -22,6 +22,8 @@ from jigo.messages import integers as say
 from jigo.messages.errors import DataError, NoAnswerError
 from jigo.model.compiled import CompiledModel
 from jigo.model.density import Density
+from jigo.model.given import evaluate
+from jigo.model.impossible import explain
 from jigo.posterior import GENERATED, Posterior
 from jigo.syntax import tree
 from jigo.typecheck import check_expression
@@ -43,7 +45,7 @@ class Enumeration:
         points = lower + np.arange(counts.prod())[:, None] // strides % counts
         logs = density.log_densities(points)
         if not (is_possible := logs > -np.inf).any():
-            raise DataError(say.ALL_IMPOSSIBLE(cause=density.explain(points[0])))
+            raise DataError(say.ALL_IMPOSSIBLE(cause=explain(density, points[0])))
         self.points, logs = points[is_possible], logs[is_possible]
         self.log_normaliser = float(np.logaddexp.reduce(logs))
         self.weights = np.exp(logs - self.log_normaliser)
@@ -86,7 +88,7 @@ def fit(density: Density, *, chains: int = 4, draws: int = 1000, seed: int) -> P
     listed = Enumeration(density)
     exact = listed.marginals(density)
     for name in density.model.summed:
-        exact[name] = probabilities.marginal(density, name, listed.points, listed.weights)
+        exact[name] = integer_probabilities.marginal(density, name, listed.points, listed.weights)
     details = {"log_normaliser": listed.log_normaliser, "blocks": []}
     return independent_posterior(
         density, "exact", listed.draw, (chains, draws), seed=seed, exact=exact, details=details
@@ -113,7 +115,7 @@ def probability(density: Density, condition: str) -> float | None:
     if len(listed.points) * sum(output.size for output in joint.outputs) > 4 * _MOST_VALUES:
         return None
     values = joint.generate(listed.points, stream(0)).values if is_generated else joint.constrain(listed.points)
-    truth = joint.evaluate(condition, values.__getitem__, len(listed.points))
+    truth = evaluate(joint, condition, values.__getitem__, len(listed.points))
     return min(float(truth @ listed.weights), 1.0) if np.isin(truth, (0, 1)).all() else None
 
 
@@ -126,6 +128,6 @@ def _by_summing(density: Density, condition: tree.Expression) -> float | None:
     # A condition on many integers joins them all in one table.
     if summation is None or sampled or max(len(step.parents) for step in summation.steps) > 2:
         return None
-    part = CompiledModel(summation.plain).bind(density.data, density.seed)
+    part = Density.of(CompiledModel(summation.plain), density.data, density.seed)
     empty = np.empty(0)
     return min(math.exp(part.log_density(empty) - density.log_density(empty)), 1.0)

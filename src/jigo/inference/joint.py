@@ -15,15 +15,20 @@ _FEW = 200  # integers that a refit can update one at a time about as fast as it
 
 def joint_density(density: Density) -> Density:
     """The density with no integer summed out."""
-    return density.model.joint.bind(density.data, density.seed) if density.model.summed else density
+    return Density.of(density.model.joint, density.data, density.seed) if density.model.summed else density
+
+
+def drawing(summed: Density) -> Density:
+    """The summed-out density, with the integers as its only generated quantities."""
+    model = summed.model.variant("drawing", lambda summation: summation.program(generated=False))
+    return Density.of(model, summed.data, summed.seed)
 
 
 def joint_points(density: Density, joint: Density, points: Array, generator: np.random.Generator) -> Array:
     """Points of the summed-out density as points of the joint one, with the integers drawn given each."""
     if not density.model.summed:
         return points
-    assert density.model.integers is not None
-    values = density.model.integers.drawing(density).generate(points, generator).values
+    values = drawing(density).generate(points, generator).values
     return _assembled(density, joint, points, values)
 
 

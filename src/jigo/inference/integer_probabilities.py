@@ -28,8 +28,7 @@ def input_gradients(
     density: Density, key: object, build: Callable[[Summation], Program], points: Array, value: float
 ) -> Iterator[Array]:
     """For batches of the points, the gradients with respect to a variant's inputs when those all equal `value`."""
-    assert density.model.integers is not None
-    variant = density.model.integers.variant(key, build).bind(density.data, density.seed)
+    variant = Density.of(density.model.variant(key, build), density.data, density.seed)
     step = max(_BATCH_VALUES // max(variant.dim, 1), 1)
     extended = np.full((min(step, len(points)), variant.dim), value)
     for start in range(0, len(points), step):
