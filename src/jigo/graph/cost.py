@@ -18,7 +18,7 @@ _REVERSE_MODE = 3  # a gradient costs about three evaluations (Griewank and Walt
 _FUNCTION = 10  # operations in an exponential, a logarithm or a density
 # Evaluations of a user's function in one ODE solution, integral or root. An explicit method's step takes 7, and a stiff
 # method's 45.
-_SOLVER_CALLS, _EXPLICIT_CALLS, _STIFF_CALLS = 500, 150, 1000
+_SOLVER_CALLS, _EXPLICIT_CALLS, _STIFF_CALLS = 500, 100, 1000
 _UNKNOWN_SIZE = 10  # stands for a size that the data do not give directly
 _FACTORISED = ("multi_normal_lpdf", "multi_normal_prec_lpdf", "multi_student_t_lpdf", "wishart_lpdf", "lkj_corr_lpdf")
 

@@ -77,7 +77,7 @@ def finish(ensemble: Ensemble, outcome: Outcome) -> Outcome:
         if wanted and affordable >= 4:
             tried, divergences = tried | wanted, found.divergences or math.inf
             outcome = _retuned(ensemble, outcome, wanted, limit)
-        elif Remedy.PLAIN not in tried and _needs_fallback(ensemble, outcome.plan, found) and affordable >= 2:
+        elif Remedy.PLAIN not in tried and _needs_fallback(ensemble, outcome.plan, found, affordable):
             tried.add(Remedy.PLAIN)
             outcome = _with_fallback(ensemble, outcome, found, (ensemble.gradients() + limit) // 2)
         elif factor > 1:
@@ -103,7 +103,8 @@ def _retunings(ensemble: Ensemble, plan: Plan, found: Assessment, tried: set[Rem
         wanted.add(Remedy.STEPS)
     if found.is_saturated and state.most_depth < options.deepest:
         wanted.add(Remedy.DEPTH)
-    is_poor = wanted or found.is_saturated or found.shortfall > _POORLY_TUNED
+    could_learn = state.iterations <= constants.MOST_ITERATIONS
+    is_poor = wanted or found.is_saturated or (found.shortfall > _POORLY_TUNED and could_learn)
     if is_poor and Remedy.WARMUP not in tried and not state.is_plain:
         wanted.add(Remedy.WARMUP)
     return wanted
@@ -144,8 +145,10 @@ def _warmed_further(ensemble: Ensemble, state: Adaptation) -> Adaptation:
     return state._replace(stationary_windows=0)
 
 
-def _needs_fallback(ensemble: Ensemble, plan: Plan, found: Assessment) -> bool:
-    is_poor = found.shortfall > _POORLY_TUNED or found.divergences > 0
+def _needs_fallback(ensemble: Ensemble, plan: Plan, found: Assessment, affordable: float) -> bool:
+    """Not if the budget allows a run that is long enough, and would no longer do so afterwards."""
+    is_tight = found.shortfall / 2 < affordable < 3 * found.shortfall
+    is_poor = affordable >= 2 and ((found.shortfall > _POORLY_TUNED and not is_tight) or found.divergences > 0)
     return is_poor and len(plan.states) == 1 and ensemble.options.metric in (None, "diag_e")
 
 
