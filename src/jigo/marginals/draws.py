@@ -258,7 +258,7 @@ class Draws(Marginal):
         return Region.stack(regions, self.shape)
 
     def _pieces(self, row: int, profile: np.ndarray, prob: float, smooth_start: float) -> list[np.ndarray]:
-        even, last, level = self._even[row], len(profile) - 1, np.quantile(profile, 1 - prob, method="lower")
+        even, last, level = self._even[row], len(profile) - 1, np.sort(profile)[int((1 - prob) * (len(profile) - 1))]
         ranks: list[tuple[int, int]] = []
         for first, stop in runs(profile >= level):
             if ranks:

@@ -85,7 +85,7 @@ class Smooth:
         rough = components[:, : len(design.gains) // 2 + 1]
         # One wide gap reaches every component but few second differences, so those limit the estimate.
         bends = np.diff(heights, 2, axis=1) ** 2 / np.convolve(design.variance, [1, 4, 1], "valid")
-        self.noise = np.maximum(1, np.minimum(np.median(rough**2, axis=1), 2 * np.median(bends, axis=1)) / 0.455 / 1.5)
+        self.noise = np.maximum(1, np.minimum(_medians(rough**2), 2 * _medians(bends)) / 0.455 / 1.5)
         totals = 1 + _AMPLITUDES[:, None] ** 2 * design.gains
         evidence = -0.5 * ((components**2 / self.noise[:, None]) @ (1 / totals).T + np.log(totals).sum(axis=1))
         belief = np.exp(evidence - evidence.max(axis=1, keepdims=True))
@@ -202,3 +202,9 @@ def log_heights(row: np.ndarray, noise: np.ndarray | None = None) -> np.ndarray:
     # No dip is real, so fill in those of the fit; the small share of the fit itself breaks ties.
     envelope = np.minimum(np.maximum.accumulate(heights), np.maximum.accumulate(heights[::-1])[::-1])
     return envelope - 1e-9 * np.abs(p - p[heights.argmax()])
+
+
+def _medians(rows: np.ndarray) -> np.ndarray:
+    """`np.median` would import masked arrays, which takes 6 ms of a summary's 10."""
+    ordered, count = np.sort(rows, axis=1), rows.shape[1]
+    return (ordered[:, (count - 1) // 2] + ordered[:, count // 2]) / 2

@@ -21,7 +21,8 @@ def _edition() -> str:
     package = Path(__file__).parents[2]
     files = [os.path.join(folder, name) for folder, _, names in os.walk(package) for name in names]
     marks = [(name, os.stat(name)) for name in sorted(files) if name.endswith(".py")]
-    return repr([(name, mark.st_size, mark.st_mtime_ns) for name, mark in marks])
+    text = repr([(name, mark.st_size, mark.st_mtime_ns) for name, mark in marks])
+    return hashlib.sha256(text.encode(errors="replace")).hexdigest()
 
 
 def _path(key: str) -> Path:

@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from jigo.graph import Role, Roles
-from jigo.inference.hierarchy.blocks import Blocks, divide
 from jigo.inference.hierarchy.candidates import Candidate, candidates
 from jigo.inference.hierarchy.expansion import Separation, Treatment
 from jigo.inference.hierarchy.native import Reals
@@ -25,6 +24,7 @@ from jigo.messages.text import Text
 from jigo.model.cost import gradient_nanoseconds
 
 if TYPE_CHECKING:
+    from jigo.inference.hierarchy.blocks import Blocks
     from jigo.model.density import Density
 
 # The plans are compared by the time of a step over the factor by which they save steps. These are rough figures from
@@ -84,6 +84,8 @@ class Latents:
         analyses = None if self._has_bounded or self._density.dim < _FEWEST_CROSSED else self._analyses(False)
         if not analyses or len(analyses.latents) < 2:
             return None
+        from jigo.inference.hierarchy.blocks import divide
+
         try:
             form = analyses.by_locations[True].whole_form()
         except (EvaluationError, LimitError):

@@ -8,7 +8,6 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 from jigo.compiler.dsl import (
     INF,
@@ -48,9 +47,6 @@ from jigo.inference.hierarchy.tape import (
     value_of,
 )
 from jigo.messages import hierarchy as say
-
-if TYPE_CHECKING:
-    pass
 
 # While it is recorded, a tape is one buffer of reals: this header, the nodes, then their values.
 COUNT, CAPACITY, HEADER = 0, 1, 2

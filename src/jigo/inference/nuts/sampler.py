@@ -8,9 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from jigo.inference.chains import Chains, Progress, available_cores
-from jigo.inference.hierarchy import Latents, NotGaussianError
 from jigo.inference.nuts import constants
-from jigo.inference.nuts.alternation import alternate
 from jigo.inference.nuts.chain import Geometry, Tuning, compiled_sampler
 from jigo.inference.nuts.ensemble import Ensemble
 from jigo.inference.nuts.jumps import weigh
@@ -25,7 +23,6 @@ from jigo.inference.nuts.stationarity import separation
 from jigo.inference.nuts.swapping import label_swapping
 from jigo.inference.nuts.tails import plateaus, with_tails
 from jigo.inference.nuts.transform import Identity, Transform
-from jigo.inference.nuts.walls import within_walls
 from jigo.inference.nuts.warmup import Adaptation, begin, best_repeats, try_step_size
 from jigo.inference.outputs import posterior_from, require_room
 from jigo.inference.starts import Inits, for_each_chain, initial_points, radius_of
@@ -123,11 +120,17 @@ def run(
 
 
 def _standardised_fit(ensemble: Ensemble, initial: np.ndarray, radius: float, draws: int) -> _Result:
-    latents = Latents(ensemble.density, initial) if ensemble.devices.standardise else None
-    blocks = latents.blocks() if latents and ensemble.devices.blocks and not ensemble.options.save_warmup else None
-    if blocks and (outcome := alternate(ensemble, blocks, initial, radius, draws)):
-        return _Result(outcome, outcome.plan.states[0], has_searched=radius > 0, blocks=blocks.names)
-    transform = latents.transform() if latents else None
+    if not (ensemble.devices.standardise and ensemble.density.model.roles().latents):
+        return _fit(ensemble, Identity(ensemble.density), initial, radius, draws)
+    from jigo.inference.hierarchy import Latents, NotGaussianError  # these imports take as long as a small fit
+
+    latents = Latents(ensemble.density, initial)
+    if ensemble.devices.blocks and not ensemble.options.save_warmup and (blocks := latents.blocks()):
+        from jigo.inference.nuts.alternation import alternate
+
+        if outcome := alternate(ensemble, blocks, initial, radius, draws):
+            return _Result(outcome, outcome.plan.states[0], has_searched=radius > 0, blocks=blocks.names)
+    transform = latents.transform()
     while True:
         try:
             return _fit(ensemble, transform or Identity(ensemble.density), initial, radius, draws)
@@ -145,8 +148,7 @@ def _fit(ensemble: Ensemble, transform: Transform, initial: np.ndarray, radius: 
         states = [warm.with_geometry(with_tails(ensemble, warm.geometry, rows))]
     plan = Plan(states, mixture, best_repeats(ensemble, states[0], draws * ensemble.options.thin))
     outcome = sampled(ensemble, plan, plan.first_points(ensemble.kept), draws)
-    may_retry = type(plan.transform) is Identity and ensemble.options.extra_gradients != 0
-    if may_retry and outcome.statistics[..., Statistic.DIVERGENT].any() and (walled := within_walls(ensemble.density)):
+    if walled := _walled(ensemble, outcome):
         result = _fit(ensemble, walled, initial, radius, draws)
         return result._replace(outcome=result.outcome._replace(remedies=(Remedy.BOUNDS, *result.outcome.remedies)))
     swapping = _swapping(ensemble, outcome)
@@ -154,6 +156,16 @@ def _fit(ensemble: Ensemble, transform: Transform, initial: np.ndarray, radius: 
         outcome = finish(ensemble, outcome)
     warnings = [*improper, *([swapping] if swapping else _doubts(ensemble, found, explored, outcome))]
     return _Result(outcome, warm, warnings, explored.restarted, found.tried > len(initial))
+
+
+def _walled(ensemble: Ensemble, outcome: Outcome) -> Transform | None:
+    """After divergences in Stan's own coordinates, a transform that keeps to any bounds that the priors imply."""
+    may_retry = type(outcome.plan.transform) is Identity and ensemble.options.extra_gradients != 0
+    if not (may_retry and outcome.statistics[..., Statistic.DIVERGENT].any()):
+        return None
+    from jigo.inference.nuts.walls import within_walls
+
+    return within_walls(ensemble.density)
 
 
 def _without_warm_up(ensemble: Ensemble, initial: np.ndarray, draws: int) -> _Result:

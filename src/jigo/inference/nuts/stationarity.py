@@ -30,7 +30,7 @@ def review(draws: Draws) -> Review:
     is_level = bool((late - early).max() < 3 + 2 * math.sqrt(dim))
     margin = NEGLIGIBLE + 3 + dim / 2
     steps = draws.statistics[:, -1, Statistic.STEP_SIZE]
-    is_frozen = steps < _FROZEN * np.median(steps)
+    is_frozen = steps < _FROZEN * np.sort(steps)[chains // 2]
     if late.max() - late.min() < margin and not is_frozen.any():
         return Review(list(range(chains)), [], is_level)
     # A narrow mode or a funnel's neck is high without being heavy, so compare height times volume as well.
