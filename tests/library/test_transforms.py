@@ -11,7 +11,6 @@ from jigo.library.tensor import VECTOR, Record, empty
 from jigo.library.transforms import declared
 from jigo.library.types import DECLARED_BASES
 from jigo.messages.errors import EvaluationError
-from jigo.model.given import unconstrain
 
 CALLS = Calls()
 INF = np.inf
@@ -38,7 +37,7 @@ def round_trip(type_name):
         declaration, jacobian = declared(type_name, [2], sizes), Cell(0.0)
         declaration.check_sizes("x")
         value, back = declaration.constrain(free.buffer, jacobian.add), empty(VECTOR, [declaration.free_size])
-        unconstrain(declaration, value, back.buffer)
+        declaration.unconstrain(value, back.buffer)
         return Record((value, jacobian.get(), back))
 
     return CALLS.add(staged, "vector" + ", int" * len(SIZES[type_name][0]))
@@ -64,7 +63,7 @@ def test_agrees_with_stan(type_name):
         (value, jacobian, back), _, gradients = CALLS.run(ROUND_TRIPS[type_name], free, *sizes)
         assert jacobian == pytest.approx(oracle.log_prob_grad(np.append(free, 0))[0], abs=1e-10)
         np.testing.assert_allclose(back, value.ravel() if type_name == "unit_vector" else free, atol=1e-9)
-        np.testing.assert_allclose(unconstrain(oracle, {"x": value, "z": 0})[:-1], back, atol=1e-9)
+        np.testing.assert_allclose(oracle.unconstrain({"x": value, "z": 0})[:-1], back, atol=1e-9)
         CALLS.check_gradients(ROUND_TRIPS[type_name], [free, *sizes], gradients)
         CALLS.check(CHECKS[type_name], [value], 1, smooth=False)
 

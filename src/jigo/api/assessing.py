@@ -22,7 +22,7 @@ from jigo.workflow.rows.new_rows import Fitted
 from jigo.workflow.running import APPROXIMATIONS, points_of
 from jigo.workflow.scale import with_guessed_real
 from jigo.workflow.simulator import with_guessed_outcome
-from jigo.workflow.standard_form import standard_form
+from jigo.workflow.standard_form import standard_form, with_plain_densities
 
 
 class Assessment:
@@ -111,6 +111,6 @@ class Assessment:
         if method not in ("auto", "bridge", "wbic"):
             raise UsageError(say.NO_EVIDENCE_METHOD(method=repr(method)))
         seed = self.posterior.seed or 0 if seed is None else whole_number("seed", seed, 0, LARGEST_SEED)
-        outcomes = Outcomes(self.density.model, self.roles)
-        found = log_evidence(self.posterior, self.density, outcomes, method, normalised, seed)
+        density, posterior = with_plain_densities(self.density, self.posterior, self.roles)
+        found = log_evidence(posterior, density, Outcomes(density.model, self.roles), method, normalised, seed)
         return LogEvidence(found, self.inherited if found.method == "bridge" else [], self.lang)

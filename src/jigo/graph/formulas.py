@@ -9,6 +9,7 @@ from jigo.graph.expression import Expr, walk
 from jigo.graph.factors import distribution_of
 from jigo.graph.model_graph import ModelGraph
 from jigo.graph.term import Term
+from jigo.library.types import INT
 from jigo.syntax.tree import Declaration, is_user_call
 
 _LOCATION_SCALE = ("normal", "cauchy", "logistic", "double_exponential", "student_t")  # which are their last arguments
@@ -109,6 +110,17 @@ def is_quadratic(graph: ModelGraph, term: Term) -> bool:
         for variable in graph.variables(summand)
         if variable.origin == "parameters"
     )
+
+
+def has_latents_formula(graph: ModelGraph, term: Term) -> bool:
+    """Whether a summand is a square of a vector's elements with no data in it, as a latent's normal density is."""
+    for factor in graph.factors_of(term):
+        data = [read.variable for read in graph.reads(factor.value) if read.variable.origin != "parameters"]
+        if not (factor.family or factor.tail) and all(variable.type == INT for variable in data):  # which are sizes
+            vectors = elementwise_reads(graph, [factor.value])
+            if any(graph.dependence(factor.value, [vector]) is Dependence.QUADRATIC for vector in vectors):
+                return True
+    return False
 
 
 def is_gaussian(graph: ModelGraph, term: Term, field: Declaration) -> bool:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from jigo.graph.formulas import is_gaussian, is_quadratic, is_subtracted
+from jigo.graph.formulas import has_latents_formula, is_gaussian, is_quadratic, is_subtracted
 from jigo.graph.model_graph import ModelGraph
 from jigo.graph.reach import Reach, is_free_container, join
 from jigo.graph.term import DensityUse, Term
@@ -73,7 +73,7 @@ def _of_data(term: Term, found: _Found) -> Verdict | None:
         return None
     of_parameters = [use for use in densities(term) if use.variate.parameters and not use.variate.data_values]
     outcomes = frozenset().union(*(_observed(use.variate) for use in of_data))
-    if of_parameters and (outcomes or not term.density):
+    if (of_parameters and (outcomes or not term.density)) or has_latents_formula(found.graph, term):
         return Verdict(term, Role.UNKNOWN, words.MIXED_DENSITIES)
     if term.density:
         if term.variate_reach.parameters:

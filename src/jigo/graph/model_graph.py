@@ -245,13 +245,20 @@ class ModelGraph:
         self, nodes: Sequence[Expr], given: Mapping[Expr, Expression] | None = None
     ) -> tuple[list[Statement], list[Expression]]:
         """As `to_tree`, with the work that the nodes share done once."""
-        span = self.program.span
+        return self._writer(self.program.span, given or {}).write(*nodes)
+
+    def to_statement(self, factor: Factor) -> Statement:
+        """A checked statement that adds the factor to the target, and cites its term's line."""
+        value = self.algebra.multiply(factor.weight, factor.value)
+        return self._writer(factor.term.span, {}).increment(factor.counters, factor.conditions, value)
+
+    def _writer(self, span: tree.Span, given: Mapping[Expr, Expression]) -> TreeWriter:
         named: dict[Expr, Expression] = {
             value: tree.Variable(span, variable.name, variable, type=variable.type)
             for variable, value in self._definitions.items()
             if value.stored and variable.origin != "generated quantities"
         }
-        return TreeWriter(self.algebra, span, self._names, named | dict(given or {})).write(*nodes)
+        return TreeWriter(self.algebra, span, self._names, named | dict(given))
 
     def summed(self, factor: Factor) -> Expr:
         """All that a factor adds to the target."""

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import NamedTuple, TypeGuard
 
+from jigo.library.types import REAL
 from jigo.syntax import tree
 from jigo.syntax.tree import Call, Expression
 from jigo.typecheck.names import CDF_ENDINGS, DENSITY_ENDINGS
@@ -21,7 +22,13 @@ def summands(node: Expression, is_negative: bool = False) -> list[Summand]:
             return summands(left, is_negative) + summands(right, is_negative != (node.operator == "-"))
         case Call(operator="-", arguments=[operand]) if node.type.is_scalar:
             return summands(operand, not is_negative)
+        case Call(name="sum", arguments=[tree.ArrayLiteral() | tree.RowLiteral() as listed]) if _has_reals(listed):
+            return [part for element in listed.elements for part in summands(element, is_negative)]
     return [Summand(node, is_negative)]
+
+
+def _has_reals(listed: tree.ArrayLiteral | tree.RowLiteral) -> bool:
+    return bool(listed.elements) and all(element.type == REAL for element in listed.elements)
 
 
 def is_density(node: tree.Node) -> TypeGuard[Call]:

@@ -46,6 +46,24 @@ class TreeWriter:
         values = [self.value(root) for root in roots]
         return self.scopes[0].statements, values
 
+    def increment(self, counters: Sequence[Expr], conditions: Sequence[Expr], value: Expr) -> Statement:
+        """A block that adds the value to the target, for all values of the counters at which no condition is zero."""
+        self._count_uses(value, *conditions)
+
+        def add(tests: Sequence[Expr]) -> None:
+            if not tests:
+                added = self.value(value, REAL)
+                self.scopes[-1].statements.append(tree.Increment(self.span, added))
+                return
+            test = self.value(tests[0])
+            self.scopes.append(_Scope())
+            add(tests[1:])
+            body = tree.Block(self.span, self.scopes.pop().statements)
+            self.scopes[-1].statements.append(tree.If(self.span, test, body))
+
+        self._loops(counters, lambda: add(conditions))
+        return tree.Block(self.span, self.scopes[0].statements)
+
     def _count_uses(self, *roots: Expr) -> None:
         self.uses.update(part for node in walk(*roots) if node not in self.uses for part in set(node.args))
 

@@ -2,6 +2,7 @@
 
 | Written | Read as |
 |---|---|
+| `target += sum(log_lik)`, `reduce_sum`, or a user's function of built-in densities | a loop over each density |
 | `C * normal_lccdf(U | m, s)`, or that in a loop | the tail of a vector of C limits |
 | `vector<lower=U>[C] z; ... z ~ normal(m, s)` | the same, with z integrated out |
 | `e[n] * f_lpdf(...) + (1 - e[n]) * f_lccdf(...)`, or with `?:` | an `if` for each |
@@ -19,6 +20,7 @@ import weakref
 import numpy as np
 
 from jigo.graph import Term
+from jigo.graph.restating import restated
 from jigo.graph.sums import is_density, is_fixed, summands
 from jigo.inference.outputs import posterior_from
 from jigo.library.distributions.table import FAMILIES
@@ -34,12 +36,32 @@ from jigo.syntax.tree import Call, Declaration, Expression, Increment, Statement
 from jigo.typecheck import check
 from jigo.workflow.running import points_of
 
-_REWRITTEN: weakref.WeakKeyDictionary[CompiledModel, CompiledModel | None] = weakref.WeakKeyDictionary()
+_Models = weakref.WeakKeyDictionary[CompiledModel, CompiledModel | None]
+_RESTATED, _REWRITTEN = _Models(), _Models()
+
+
+def with_plain_densities(density: Density, posterior: Posterior, stated: Stated) -> tuple[Density, Posterior]:
+    """As `standard_form`, but with only the first of the rewrites, which keeps the target as it is."""
+    model = density.model
+    if stated or model.integers:
+        return density, posterior
+    if model not in _RESTATED:
+        _RESTATED[model] = _compiled(restated(model.graph))
+    return _under(_RESTATED[model], density, posterior)
 
 
 def standard_form(density: Density, posterior: Posterior, stated: Stated) -> tuple[Density, Posterior]:
     """The density and the draws of the rewritten program, if there is one. Stated roles keep a program as it is."""
-    if stated or (model := _rewritten(density.model)) is None:
+    if stated:
+        return density, posterior
+    density, posterior = with_plain_densities(density, posterior, stated)
+    if (model := density.model) not in _REWRITTEN:
+        _REWRITTEN[model] = _compiled(_Rewriter(Outcomes(model, known=False)).program())
+    return _under(_REWRITTEN[model], density, posterior)
+
+
+def _under(model: CompiledModel | None, density: Density, posterior: Posterior) -> tuple[Density, Posterior]:
+    if model is None:
         return density, posterior
     points = points_of(posterior)
     try:
@@ -64,11 +86,8 @@ def standard_form(density: Density, posterior: Posterior, stated: Stated) -> tup
     )
 
 
-def _rewritten(model: CompiledModel) -> CompiledModel | None:
-    if model not in _REWRITTEN:
-        program = _Rewriter(Outcomes(model, known=False)).program()
-        _REWRITTEN[model] = CompiledModel(program) if program else None
-    return _REWRITTEN[model]
+def _compiled(program: tree.Program | None) -> CompiledModel | None:
+    return CompiledModel(program) if program else None
 
 
 class _Rewriter:

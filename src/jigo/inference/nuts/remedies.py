@@ -147,7 +147,8 @@ def _warmed_further(ensemble: Ensemble, state: Adaptation) -> Adaptation:
 
 def _needs_fallback(ensemble: Ensemble, plan: Plan, found: Assessment, affordable: float) -> bool:
     """Not if the budget allows a run that is long enough, and would no longer do so afterwards."""
-    is_tight = found.shortfall / 2 < affordable < 3 * found.shortfall
+    most = min(affordable, constants.MOST_LENGTHENING / plan.lengthening)
+    is_tight = found.shortfall < most and affordable < 3 * found.shortfall
     is_poor = affordable >= 2 and ((found.shortfall > _POORLY_TUNED and not is_tight) or found.divergences > 0)
     return is_poor and len(plan.states) == 1 and ensemble.options.metric in (None, "diag_e")
 
