@@ -163,3 +163,17 @@ def test_a_seed_gives_the_same_draws_on_any_number_of_cores():
     density = model(code).bind({"k": np.rint(np.exp(1 + SERIES / 2))})
     single, four = (sample(density, seed=5, draws=50, cores=cores).unconstrained for cores in (1, 4))
     assert np.array_equal(single, four)
+
+
+@pytest.mark.parametrize("free", [-3.0, -12.0, -17.0])
+def test_a_multi_normal_stays_accurate_near_a_correlation_of_one(free):
+    code = """data { vector[30] a, b; } parameters { corr_matrix[2] C; }
+        model {
+          array[30] vector[2] x;
+          for (n in 1:30) x[n] = cholesky_decompose(C) * [a[n], b[n]]';
+          target += multi_normal_lpdf(x | [0, 0]', C);
+          target += 30 * log(cholesky_decompose(C)[2, 2]);
+        }"""
+    a, b = NOISE[:, :30]
+    totals = model(code).bind({"a": a, "b": b}).term_totals(np.array([free]))
+    assert totals[:-1].sum() == pytest.approx(stats.norm.logpdf([a, b]).sum(), abs=1e-5)

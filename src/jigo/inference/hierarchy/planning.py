@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -11,7 +12,7 @@ import numpy as np
 from jigo.graph import Role, Roles
 from jigo.inference.hierarchy.candidates import Candidate, candidates
 from jigo.inference.hierarchy.expansion import Separation, Treatment
-from jigo.inference.hierarchy.native import Reals
+from jigo.inference.hierarchy.native import Flags, Reals
 from jigo.inference.hierarchy.recording import Recording, record
 from jigo.inference.hierarchy.selection import choose
 from jigo.inference.hierarchy.structure import Analysis, Structure
@@ -38,8 +39,11 @@ _GAIN_BY_COUPLING, _MOST_COUPLING = 20.0, 3.0
 _TOLERATED = 8.0  # times the simplest transform's cost, beyond which the program is better sampled as written
 _LAST_RESORT = 200.0  # times the simplest transform's cost: what a prior's own coupling is worth in a funnel
 _LONGEST_SQUARE = 40  # coordinates; see `Separation`
-_FEWEST_CROSSED = 200  # coordinates; one dense factor for fewer takes under a third of a millisecond
+_QUICK_FACTOR = 2e4  # nanoseconds; with so quick a factor for all the latents, a fit takes under half a second
 _BLOCK_GRADIENTS = 1.5  # of the program's, the most that one of a block's may cost; NUTS needs seven for a draw
+
+
+Variables = list[Candidate]
 
 
 class _Plan(NamedTuple):
@@ -47,10 +51,39 @@ class _Plan(NamedTuple):
     separation: Separation | None = None
 
 
-class _Analyses(NamedTuple):
-    latents: list[Candidate]
-    locations: list[Candidate]
-    by_locations: dict[bool, Analysis]  # with the locations among the variables, and without them
+_WHOLE, _OWN = _Plan(True), _Plan(False)
+
+
+class _Analyses:
+    """The density expanded in the latents, with the locations and without them, and the structures of each plan."""
+
+    def __init__(
+        self, density: Density, recording: Recording, is_observed: Flags, latents: Variables, locations: Variables
+    ) -> None:
+        self.density, self.latents, self.locations = density, latents, locations
+        self.by_locations = {
+            False: Analysis(recording, density.weights, is_observed, latents),
+            True: Analysis(recording, density.weights, is_observed, latents + locations),
+        }
+        self.count, self.program = sum(len(variable.nodes) for variable in latents), gradient_nanoseconds(density)
+        own = _STEP_NANOSECONDS * density.dim + _DIAGONAL_NANOSECONDS * self.count
+        self.simplest = self.program + own + _NEGLIGIBLE_NANOSECONDS
+
+    @cached_property
+    def whole(self) -> Structure | None:
+        """That with no entry left out."""
+        return self.structure(_WHOLE if self.locations else _OWN)
+
+    def structure(self, plan: _Plan, is_last_resort: bool = False) -> Structure | None:
+        def budget(coupling: float) -> float:
+            gain = _GAIN_BY_INTEGRATING[plan.with_locations] * _gain(coupling)
+            return self.simplest * (_LAST_RESORT if is_last_resort else gain)
+
+        try:
+            structure = self.by_locations[plan.with_locations].structure(plan.separation, budget)
+        except (EvaluationError, LimitError):
+            return None
+        return structure if structure and _is_useful(structure, self.density.dim) else None
 
 
 class Latents:
@@ -81,8 +114,8 @@ class Latents:
     @np.errstate(all="ignore")
     def blocks(self) -> Blocks | None:
         """Blocks to update in turn, if the likelihood is normal and its effects are crossed and many."""
-        analyses = None if self._has_bounded or self._density.dim < _FEWEST_CROSSED else self._analyses(False)
-        if not analyses or len(analyses.latents) < 2:
+        analyses = None if self._has_bounded else self._analyses(False)
+        if not analyses or len(analyses.latents) < 2 or (analyses.whole and analyses.whole.nanoseconds < _QUICK_FACTOR):
             return None
         from jigo.inference.hierarchy.blocks import divide
 
@@ -142,37 +175,17 @@ def _analyses(
         latents, locations = choose(recording.nodes, node_of(priors), variables)
     except LimitError:
         return None
-    by_locations = {
-        False: Analysis(recording, density.weights, is_observed, latents),
-        True: Analysis(recording, density.weights, is_observed, latents + locations),
-    }
-    return _Analyses(latents, locations, by_locations) if latents else None
+    return _Analyses(density, recording, is_observed, latents, locations) if latents else None
 
 
 def _structures(density: Density, found: _Analyses) -> Iterator[Structure]:
     """The structures that are worth trying, the likely fastest first."""
-    latents, locations, analyses = found
-    count, program = sum(len(variable.nodes) for variable in latents), gradient_nanoseconds(density)
-    simplest = program + _STEP_NANOSECONDS * density.dim + _DIAGONAL_NANOSECONDS * count + _NEGLIGIBLE_NANOSECONDS
-
-    whole, own = _Plan(True), _Plan(False)
+    count, program, simplest = found.count, found.program, found.simplest
     elementwise = _Plan(False, Separation(Treatment.OBSERVED, np.arange(count), _LONGEST_SQUARE))
-    plans = [*[whole] * bool(locations), own, *_crossed(latents, locations), elementwise]
-
-    def structure_of(plan: _Plan) -> Structure | None:
-        def budget(coupling: float) -> float:
-            gain = _GAIN_BY_INTEGRATING[plan.with_locations] * _gain(coupling)
-            return simplest * (_LAST_RESORT if plan is elementwise else gain)
-
-        try:
-            structure = analyses[plan.with_locations].structure(plan.separation, budget)
-        except (EvaluationError, LimitError):
-            return None
-        return structure if structure and _is_useful(structure, density.dim) else None
-
+    plans = [*[_WHOLE] * bool(found.locations), _OWN, *_crossed(found.latents, found.locations), elementwise]
     waiting: list[tuple[float, Structure]] = []
     for plan in plans:
-        if not (structure := structure_of(plan)):
+        if not (structure := found.whole if plan is plans[0] else found.structure(plan, plan is elementwise)):
             continue
         cost = (
             program + structure.nanoseconds + _STEP_NANOSECONDS * (density.dim - np.count_nonzero(structure.is_normal))
@@ -183,11 +196,11 @@ def _structures(density: Density, found: _Analyses) -> Iterator[Structure]:
             continue
         waiting.append((score, structure))
         # The next plan would keep the coupling if it only leaves out the locations.
-        if (cost if plan is whole else score) <= simplest or (plan is own and not structure.coupling):
+        if (cost if plan is _WHOLE else score) <= simplest or (plan is _OWN and not structure.coupling):
             yield from _cheapest_first(waiting)
     yield from _cheapest_first(waiting)
     # Last, for a field whose factor fills in, even the prior's entries are left out.
-    structure = structure_of(_Plan(False, Separation(Treatment(0), np.arange(count), _LONGEST_SQUARE)))
+    structure = found.structure(_Plan(False, Separation(Treatment(0), np.arange(count), _LONGEST_SQUARE)))
     if structure and structure.nanoseconds < _TOLERATED * simplest:
         yield structure
 

@@ -5,16 +5,18 @@ from __future__ import annotations
 from collections.abc import Callable
 from functools import partial
 
-from jigo.compiler.dsl import Integer, Scalar, log, log1p, real, sqrt, total
+from jigo.compiler.dsl import Integer, Scalar, choose, log, log1p, real, sqrt, total
 from jigo.library.distributions.multivariate import member
-from jigo.library.linear_algebra import cholesky, invert_lower
+from jigo.library.linear_algebra import cholesky, invert_lower, log_diagonal
 from jigo.library.tensor import Tensor, dense
+
+_MOST_FACTORISED = 12  # rows; the tape grows as their cube
 
 
 def _multi_normal(
     precision: Callable[[Tensor], Tensor], is_root: bool, y: Tensor, mean: Tensor, matrix: Tensor
 ) -> Scalar:
-    """The terms in y alone, with each residual's coefficients explicit.
+    """With each residual's coefficients explicit. It lacks a constant, and the determinant of a large precision matrix.
 
     The library sums an array into its scatter matrix and solves by substitution, both of which would hide sparsity.
     """
@@ -30,7 +32,11 @@ def _multi_normal(
 
         return total(size, lambda i: row(i) ** 2 if is_root else residual(i) * row(i))
 
-    return -0.5 * total(count, form)
+    if is_root:
+        normaliser = log_diagonal(weights)
+    else:
+        normaliser = choose(size <= _MOST_FACTORISED, lambda: log_diagonal(cholesky(weights)), lambda: 0.0)
+    return count * normaliser - 0.5 * total(count, form)
 
 
 MULTI_NORMALS: dict[str, Callable[..., Scalar]] = {

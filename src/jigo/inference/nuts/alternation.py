@@ -104,6 +104,16 @@ class _Sweeper:
         self.sweeps += count * thin
         return points, statistics, moves
 
+    def start(self, radius: float) -> None:
+        """Take the hyperparameters to dispersed points of typical density, as the usual search does, block by block."""
+        still = [Tuning(0, usual_depth=1)] * len(self.metrics)
+        for block in range(len(self.metrics)):
+            self.run(len(self.points), 1, 1, still, is_corrected=False)
+            transform = self.geometries(0)[block].transform
+            found = search(self.ensemble, transform, self.points[:, :-1], radius).starts[0]
+            _, self.points[:, self.hypers], scales = found.for_chains(len(self.points))
+            self.metrics[block] = Metric(np.exp(np.log(scales).mean(0)))
+
     def adapt(self, length: int, gain: float) -> np.ndarray:
         """One window, and new metrics from it. Gives the hyperparameters' draws in its second half."""
         depth = min(4, self.ensemble.options.depth)
@@ -138,6 +148,7 @@ class _Sweeper:
 def alternate(ensemble: Ensemble, blocks: Blocks, initial: np.ndarray, radius: float, draws: int) -> Outcome | None:
     """The draws; or None on any sign of trouble, which NUTS on all the coordinates can then cure or explain."""
     sweeper, options = _Sweeper(ensemble, blocks, initial), ensemble.options
+    sweeper.start(radius)
     if not (_warm_up(sweeper) and _has_one_mode(sweeper, initial, radius)):
         return None
     geometry = Geometry(Identity(ensemble.density), sweeper.metrics[-1])

@@ -6,7 +6,7 @@ import math
 from collections.abc import Callable
 from functools import partial
 
-from jigo.compiler.dsl import Integer, Scalar, branch, is_nan, log, log1p, loop, sqrt, total
+from jigo.compiler.dsl import NAN, Integer, Scalar, branch, is_nan, log, log1p, loop, select, sqrt, total
 from jigo.library.arguments import same_extent
 from jigo.library.distributions.domains import FINITE, NUMBER, POSITIVE_FINITE
 from jigo.library.distributions.multivariate import (
@@ -33,6 +33,7 @@ from jigo.library.tensor import MATRIX, VECTOR, Packed, Tensor, copy, dense, emp
 
 Factoriser = Callable[[Tensor, int], Tensor]
 _VECTORS = "array[?] vectors"
+_LEAST_SHARE = 1e-5  # of its diagonal products, that a quadratic form must have to keep eleven digits
 
 
 def _pairs(y: Tensor, mean: Tensor, matrix: Tensor, position: int) -> tuple[Tensor, Tensor, Integer, Integer]:
@@ -76,12 +77,19 @@ def _quadratic_form(
         centre = copy(Tensor(VECTOR, (size,), lambda i: total(count, lambda n: y[n, i]) / count))
         scatter, weights = outer_gram(_residuals(y, centre, count, size)), precision()
         shift = copy(_residuals(centre, mean, 1, size))
-        return matrix_sum(size, size, lambda i, j: weights[i, j] * (scatter[i, j] + count * shift[i] * shift[j]))
+
+        def product(i: Integer, j: Integer) -> Scalar:
+            return weights[i, j] * (scatter[i, j] + count * shift[i] * shift[j])
+
+        # Near a correlation of 1 the products cancel, and only the residuals themselves give an accurate sum.
+        form = matrix_sum(size, size, product)
+        return select(form > _LEAST_SHARE * total(size, lambda i: product(i, i)), form, NAN)
 
     if y.array_rank and not mean.array_rank:
         # An infinite y has no scatter matrix.
         finite = total(count, lambda n: total(size, lambda i: is_nan(y[n, i] - y[n, i]), 0), 0) == 0
-        return branch((count > size) & finite, from_scatter, directly)
+        form = branch((count > size) & finite, from_scatter, lambda: NAN)
+        return branch(is_nan(form), directly, lambda: form)
     return directly()
 
 
