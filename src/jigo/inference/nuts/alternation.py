@@ -10,13 +10,13 @@ from jigo.inference.hierarchy.blocks import Blocks
 from jigo.inference.hierarchy.collapsing import marginal_density
 from jigo.inference.hierarchy.native import table_of
 from jigo.inference.nuts import constants
-from jigo.inference.nuts.assessment import assess
+from jigo.inference.nuts.assessment import assess, constrained_draws
 from jigo.inference.nuts.chain import Draws, Geometry, Tuning, compiled_sampler
 from jigo.inference.nuts.ensemble import Ensemble
 from jigo.inference.nuts.layout import Statistic
 from jigo.inference.nuts.metric import Metric, estimate_metric
 from jigo.inference.nuts.plan import Plan
-from jigo.inference.nuts.remedies import Outcome, continued, lengthening_for
+from jigo.inference.nuts.remedies import Outcome, Remedy, continued, lengthening_for
 from jigo.inference.nuts.search import search
 from jigo.inference.nuts.stationarity import separation
 from jigo.inference.nuts.sweeps import Sweep, Tally, run_sweeps
@@ -162,9 +162,16 @@ def alternate(ensemble: Ensemble, blocks: Blocks, initial: np.ndarray, radius: f
         return Outcome(plan, points[:, -1], points, statistics, 0, np.zeros(0))
 
     outcome = sampled(plan, draws)
-    while not (found := assess(outcome.points, outcome.statistics, options.depth)).is_sound:
-        if options.extra_gradients == 0:
+    while options.extra_gradients != 0:
+        values = constrained_draws(ensemble.density, outcome.points)
+        if (found := assess(outcome.points, outcome.statistics, options.depth, values=values)).is_sound:
             break
+        if found.divergences and sweeper.target < (careful := options.adapt_delta or constants.CAREFUL_ACCEPTANCES[0]):
+            sweeper.target = careful
+            sweeper.tune_step_sizes(4 * constants.TRIAL)
+            plan = plan._replace(states=[plan.states[0]._replace(target=careful)])
+            outcome = sampled(plan, draws)._replace(remedies=(*outcome.remedies, Remedy.STEPS))
+            continue
         factor = lengthening_for(outcome.plan, found, _MOST_LENGTHENING // outcome.plan.lengthening - 1)
         if factor <= 1 or found.divergences or found.is_saturated:
             return None

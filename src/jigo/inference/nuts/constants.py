@@ -71,5 +71,6 @@ MOST_TAILS = 64  # directions with such moves
 
 EXTRA_NANOSECONDS = 1.5e10  # the default budget, which is turned into gradients by the estimate of their cost
 QUICK_RUN_NANOSECONDS = 3e8  # making such a run a few times as long still answers within about a second
+EXAMINED_NANOSECONDS = 1e8  # after a longer run, full diagnostics of the scales add under a tenth to its time
 MOST_LENGTHENING = 64  # of the transitions between two draws; past it, the model needs rewriting
 FURTHER_WINDOWS = (800, 2000)  # draws, over all chains; the second is as many as Stan's last window gives four

@@ -14,7 +14,7 @@ from typing import NamedTuple
 import numpy as np
 
 from jigo.inference.nuts import constants
-from jigo.inference.nuts.assessment import MARGIN, WIDE_MARGIN, Assessment, assess
+from jigo.inference.nuts.assessment import MARGIN, WIDE_MARGIN, Assessment, assess, constrained_draws
 from jigo.inference.nuts.chain import Draws
 from jigo.inference.nuts.ensemble import Ensemble
 from jigo.inference.nuts.layout import Statistic
@@ -89,9 +89,11 @@ def finish(ensemble: Ensemble, outcome: Outcome) -> Outcome:
 
 def _assessed(ensemble: Ensemble, outcome: Outcome) -> Assessment:
     """A quick run of a program with generated quantities is held to a wider margin, for their sake."""
-    is_quick = outcome.gradients * outcome.plan.transform.nanoseconds < constants.QUICK_RUN_NANOSECONDS
-    margin = WIDE_MARGIN if is_quick and ensemble.density.model.program.generated_quantities else MARGIN
-    found = assess(outcome.points, outcome.statistics, outcome.plan.states[0].most_depth, margin)
+    density, nanoseconds = ensemble.density, outcome.gradients * outcome.plan.transform.nanoseconds
+    is_quick = nanoseconds < constants.QUICK_RUN_NANOSECONDS
+    margin = WIDE_MARGIN if is_quick and density.model.program.generated_quantities else MARGIN
+    values = constrained_draws(density, outcome.points) if nanoseconds > constants.EXAMINED_NANOSECONDS else None
+    found = assess(outcome.points, outcome.statistics, outcome.plan.states[0].most_depth, margin, values)
     return found._replace(divergences=0) if found.divergences > _AT_A_WALL * outcome.points[..., 0].size else found
 
 

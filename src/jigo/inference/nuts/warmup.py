@@ -334,7 +334,13 @@ def _usual_tuning(ensemble: Ensemble, state: Adaptation) -> Tuning:
         tuning = tuning._replace(radial_moves=min(len(tails.directions), max(2**state.depth // 4, 1)))
     if state.is_plain:
         return tuning._replace(curvature=0)
-    return shaped(tuning, state.depth) if state.stationary_windows > 1 and ensemble.devices.depth else tuning
+    if not ensemble.devices.depth:
+        return tuning
+    if state.stationary_windows > 1:
+        return shaped(tuning, state.depth)
+    # Many standardised latents make a U-turn together, long before a slow hyperparameter has gone far.
+    has_latents = state.stretch > 1 and state.geometry.transform.standard.any()
+    return tuning._replace(least_depth=min(state.depth, constants.DEEPEST_FIXED)) if has_latents else tuning
 
 
 def final_tunings(ensemble: Ensemble, state: Adaptation) -> list[Tuning]:
