@@ -64,3 +64,16 @@ def test_a_latents_formula_beside_the_data_is_not_taken_for_the_likelihood():
         for (n in 1:N) if (g[n] == j) lp += normal_lpdf(y[n] | u[j], 1); target += lp; }"""
     with pytest.raises(jigo.NoAnswerError, match="both data and parameters"):
         fit("", "", statements).loo()
+
+
+def test_a_zero_inflated_count_is_simulated_at_rates_far_from_the_data():
+    code = """data { int N; array[N] int<lower=0> y; } parameters { real<lower=-25, upper=25> eta; }
+        model { for (n in 1:N) {
+          if (y[n] == 0) target += log_mix(0.3, 0, poisson_log_lpmf(0 | eta));
+          else target += log(0.7) + poisson_log_lpmf(y[n] | eta); } }"""
+    prior = jigo.Model(code=code).prior({"y": [0, 1, 4, 0, 2]}, seed=1)
+    eta, y = prior.draws("eta"), prior.draws("y")
+    assert (y[eta > 5] == 0).mean() == pytest.approx(0.3, abs=0.03) and not y[eta < -15].any()
+    assert np.log(y[eta > 15].max(axis=1) + 0.1)[y[eta > 15].any(axis=1)] == pytest.approx(
+        eta[eta > 15][y[eta > 15].any(axis=1)], abs=0.01
+    )

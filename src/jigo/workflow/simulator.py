@@ -35,7 +35,7 @@ class Simulator:
     """The first method that succeeds at the `probes`. That it does shows the likelihood to be normalised.
 
     `given` flags the cells, in Stan's order, that keep their values. `passes` estimates how often a draw runs the
-    model. If no method succeeds, the refusal is that of the plainest one, as a clause.
+    model. If no method succeeds, the refusal is that of the plainest one that applies, as a clause.
     """
 
     def __init__(self, density: Density, outcomes: Outcomes, probes: np.ndarray, given: np.ndarray | None = None):
@@ -43,7 +43,7 @@ class Simulator:
         self.arrays = {source.name: density.values[source.name] for source in outcomes.simulated}
         self.width = sum(array.size for array in self.arrays.values())
         self.given = np.zeros(self.width) if given is None else given
-        refusals = []
+        refusals, failures = [], []
         for method in (self._in_order, self._recursively, self._with_point_masses, self._by_counting):
             try:
                 with refusing():
@@ -52,10 +52,10 @@ class Simulator:
                 if not trial.rejected.all():
                     self.is_by_terms = method in (self._in_order, self._recursively)
                     return
-                refusals.append(NoAnswerError(say.ALL_FAIL(cause=getattr(trial.error, "message", ""))))
+                failures.append(NoAnswerError(say.ALL_FAIL(cause=getattr(trial.error, "message", ""))))
             except NoAnswerError as refusal:
                 refusals.append(refusal)
-        raise refusals[0]
+        raise (failures or refusals)[0]
 
     def _by_terms(self, kind: type[Entry]) -> Run:
         def run(points: np.ndarray, is_mean: bool, generator: np.random.Generator) -> Batch:

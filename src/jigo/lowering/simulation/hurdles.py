@@ -19,7 +19,8 @@ from jigo.compiler.dsl import (
     branch,
     check,
     exp,
-    log1p,
+    expm1,
+    log,
     loop,
     real,
     select,
@@ -40,6 +41,7 @@ from jigo.messages import simulation as say
 from jigo.syntax import tree
 
 _TOLERANCE = 1e-7  # by which the probabilities may miss a sum of 1
+_ROUNDING = 1e-14  # of a log density, which is huge where a rate is far from the value tried
 
 
 def point_masses(outcomes: Outcomes) -> tuple[float, ...]:
@@ -87,7 +89,8 @@ class Hurdle(Rescored):
             masses[cell] += chance
 
         def add_rest(cell: Scalar, unit: Scalar) -> None:
-            is_right = abs(masses[cell] + exp(self.scores[unit] - self.expected[unit]) - 1) < _TOLERANCE
+            total = masses[cell] + exp(self.scores[unit] - self.expected[unit])
+            is_right = abs(total - 1) < _TOLERANCE + _ROUNDING * abs(self.expected[unit])
             check((self.meetings[unit] == 1) & is_right, say.BAD_PROBABILITIES, status=Status.FAULT)
             share = select(self.is_mean, 1 - masses[cell], real(uniforms[cell] >= masses[cell]))
             results[cell] += select(self.stage == len(points), share * self.other[unit], 0.0)
@@ -119,14 +122,14 @@ class Hurdle(Rescored):
         check(is_known, say.BAD_PROBABILITIES, status=Status.FAULT)
         if not is_known:
             return
-        at_zero = exp(family.log_density_anywhere(0, *parameters)) if is_cut else 0.0
+        beyond_zero = -expm1(family.log_density_anywhere(0, *parameters)) if is_cut else 1.0
         self.meetings[unit] += 1.0
-        self.expected[unit] = family.log_density_anywhere(value, *parameters) - log1p(-at_zero)
+        self.expected[unit] = family.log_density_anywhere(value, *parameters) - log(beyond_zero)
 
         def keep() -> None:
             self.other[unit] = branch(
                 self.is_mean,
-                lambda: real(MEANS[name](*parameters)) / (1 - at_zero),
+                lambda: real(MEANS[name](*parameters)) / beyond_zero,
                 lambda: real(draw_between(family, parameters, 1.0 if is_cut else -INF, INF)),
             )
 
