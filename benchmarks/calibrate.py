@@ -34,6 +34,7 @@ STUDIES = {
     "volatility": ("nuts", {"N": 20}),
     "nested": ("nuts", {"batch": np.arange(16) // 4 + 1, "cask": np.arange(16) // 2 + 1}),
     "crossed_counts": ("nuts", {"row": np.arange(30) % 6 + 1, "column": np.arange(30) // 6 + 1}),
+    "crossed_ratings": ("nuts", {"row": np.arange(1400) % 70 + 1, "column": np.arange(1400) ** 2 % 997 % 60 + 1}),
     "horseshoe": ("nuts", {"X": np.sin(np.outer(np.arange(1, 21), np.arange(1, 7)))}),
     "process": ("nuts", {"x": 2 * line(10)}),
     "trend": ("nuts", {"N": 15}),

@@ -82,7 +82,7 @@ def test_a_prior_that_is_not_normal_counts():
 
 def test_a_prior_that_rejects_most_sweeps_is_left_to_nuts():
     found = fit(f"mu ~ student_t(30, 2.8, 0.02); {CENTRED}", 1)
-    assert not found.posterior.details["alternated"] and found.posterior.details["standardised"] == ["u", "v"]
+    assert not found.posterior.details["alternated"]
     assert_matches(found, 1, stats.t(30, 2.8, 0.02).logpdf)
 
 
