@@ -12,6 +12,7 @@ from jigo.inference.nuts.devices import Devices
 from jigo.inference.nuts.layout import Statistic
 from jigo.inference.nuts.metric import Metric, estimate_metric
 from jigo.inference.nuts.stationarity import review
+from jigo.inference.nuts.transform import Identity
 from jigo.inference.nuts.walls import within_walls
 from jigo.posterior import GENERATED, PARAMETERS, Posterior, Variable
 
@@ -142,7 +143,19 @@ def test_a_bound_that_only_the_prior_states_causes_no_divergence(name):
 )
 def test_a_support_that_does_not_always_hold_is_no_wall(statements):
     code = f"parameters {{ real x, y; }} model {{ [x, y] ~ std_normal(); {statements} }}"
-    assert within_walls(jigo.Model(code=code).bind({})) is None
+    density = jigo.Model(code=code).bind({})
+    assert within_walls(density, Identity(density), np.array([[0.01, 0.01], [0.9, 0.9]])) is None
+
+
+@pytest.mark.parametrize("declared", ["real", "real<lower=0>"])
+def test_a_hierarchys_scale_may_be_bounded_by_its_prior_alone(declared):
+    y, tau = np.array([2.8, 0.8, -0.3, 0.7, -0.1, 0.1, 1.8, -1.2]), (np.arange(1000) + 0.5) / 1000
+    code = f"""data {{ vector[8] y; }} parameters {{ {declared} tau; vector[8] u; }}
+        model {{ tau ~ uniform(0, 1); u ~ normal(0, tau); y ~ normal(u, 1); }}"""
+    fit = jigo.Model(code=code).fit({"y": y}, seed=1)
+    weights = stats.norm.pdf(y[:, None], 0, np.hypot(1, tau)).prod(0)
+    assert fit.warnings == () and fit.details["integrated"] == ["u"]
+    assert fit["tau"].mean() == pytest.approx(tau @ weights / weights.sum(), abs=0.03)
 
 
 def test_a_chain_whose_steps_have_vanished_counts_as_stuck():

@@ -159,13 +159,12 @@ def _fit(ensemble: Ensemble, transform: Transform, initial: np.ndarray, radius: 
 
 
 def _walled(ensemble: Ensemble, outcome: Outcome) -> Transform | None:
-    """After divergences in Stan's own coordinates, a transform that keeps to any bounds that the priors imply."""
-    may_retry = type(outcome.plan.transform) is Identity and ensemble.options.extra_gradients != 0
-    if not (may_retry and outcome.statistics[..., Statistic.DIVERGENT].any()):
+    """After divergences, a transform that keeps to any bounds that the priors imply."""
+    if ensemble.options.extra_gradients == 0 or not outcome.statistics[..., Statistic.DIVERGENT].any():
         return None
     from jigo.inference.nuts.walls import within_walls
 
-    return within_walls(ensemble.density)
+    return within_walls(ensemble.density, outcome.plan.transform, outcome.points.reshape(-1, ensemble.density.dim))
 
 
 def _without_warm_up(ensemble: Ensemble, initial: np.ndarray, draws: int) -> _Result:

@@ -20,7 +20,7 @@ from jigo.graph import Inexpressible
 from jigo.graph.factors import Factor
 from jigo.graph.numbers import Grid
 from jigo.inference.hierarchy.native import Fields, Ints, Reals, call_entry, compiled, copy, table_of
-from jigo.inference.nuts.transform import Identity
+from jigo.inference.nuts.transform import Transform
 from jigo.inference.quadrature.coordinates import Coordinate
 from jigo.library.distributions.table import FAMILIES
 from jigo.library.special import inv_logit, log1p_exp
@@ -30,7 +30,7 @@ from jigo.syntax import tree
 
 
 class _Walls(NamedTuple):
-    density: int  # the address of the program's entry point
+    density: int  # the address of the inner transform's entry point
     state: int
     dim: int
     wall_count: int
@@ -60,36 +60,52 @@ def _log_density(table: Buffer, weights: Buffer, z: Buffer, gradient: Buffer, ou
     out[0] = total
 
 
-class Walled(Identity):
-    """Stan's coordinates, but for those with a wall. The log Jacobian omits a constant."""
+class Walled:
+    """Another transform, with walls on some of the coordinates that it leaves alone. The Jacobian omits a constant."""
 
-    def __init__(self, density: Density, lower: Reals, upper: Reals) -> None:
-        super().__init__(density)
-        at = np.flatnonzero(np.isfinite(lower) | np.isfinite(upper))
-        self._walls = _Walls(
-            density.native.address, density.native.state, density.dim, len(at), at, lower[at], upper[at]
-        )
-        self._table, self.source[at] = table_of(self._walls), -1
-        self.native = Native(_log_density.code().address, self._table.ctypes.data, density.weights, self)
+    def __init__(self, inner: Transform, at: Ints, lower: Reals, upper: Reals) -> None:
+        self._inner, native = inner, inner.native
+        self._walls = _Walls(native.address, native.state, inner.dim, len(at), at, lower, upper)
+        self._table = table_of(self._walls)
+        self.native = Native(_log_density.code().address, self._table.ctypes.data, native.weights, self)
+        self.out_size, self.dim, self.nanoseconds = inner.out_size, inner.dim, inner.nanoseconds
+        self.names, self.integrated, self.standard = inner.names, inner.integrated, inner.standard
+        self.source = inner.source.copy()
+        self.source[at] = -1
 
     def from_unconstrained(self, points: np.ndarray) -> np.ndarray:
         """A random start that lies beyond a wall is reflected in it."""
         *_, at, lower, upper = self._walls
-        q, z = points[:, at], points.copy()
+        z = self._inner.from_unconstrained(points).copy()
+        q = z[:, at]
         z[:, at] = q.clip(lower, upper) + np.log(np.expm1(-abs(q - lower)) / np.expm1(-abs(upper - q)))
         return z
 
     def to_unconstrained(
         self, points: np.ndarray, generator: np.random.Generator, check: bool = True
-    ) -> tuple[np.ndarray, np.ndarray]:
+    ) -> tuple[np.ndarray, np.ndarray | None]:
+        *_, at, lower, upper = self._walls
+        q, excess = self._inner.to_unconstrained(self._within(points), generator, check)
+        log_slopes = -np.logaddexp(0, lower - points[:, at]) - np.logaddexp(0, points[:, at] - upper)
+        return q, None if excess is None else excess + log_slopes.sum(1)
+
+    def refitted(self, points: np.ndarray) -> Transform:
+        *_, at, lower, upper = self._walls
+        inner = self._inner.refitted(self._within(points))
+        return self if inner is self._inner else Walled(inner, at, lower, upper)
+
+    def simpler(self) -> Transform | None:
+        return self._inner.simpler()
+
+    def _within(self, points: np.ndarray) -> np.ndarray:
         *_, at, lower, upper = self._walls
         z, q = points[:, at], points.copy()
         q[:, at] = z.clip(lower, upper) + np.log1p(np.exp(-abs(z - lower))) - np.log1p(np.exp(-abs(z - upper)))
-        return q, -(np.logaddexp(0, lower - z) + np.logaddexp(0, z - upper)).sum(1)
+        return q
 
 
-def within_walls(density: Density) -> Walled | None:
-    """None if the graph shows no wall."""
+def within_walls(density: Density, inner: Transform, draws: Reals) -> Walled | None:
+    """For the walls that these rows of Stan's coordinates come within an sd of, if the transform has none there."""
     lower, upper = np.full(density.dim, -np.inf), np.full(density.dim, np.inf)
     for output in density.parameters:
         declared = output.declaration.declared
@@ -104,7 +120,10 @@ def within_walls(density: Density) -> Walled | None:
             free = [coordinate.free(np.clip(end, output.lower, output.upper)) for end in ends]
             np.maximum.at(lower, places, np.minimum(*free))
             np.minimum.at(upper, places, np.maximum(*free))
-    return Walled(density, lower, upper) if np.isfinite([lower, upper]).any() else None
+    walled = np.flatnonzero(np.isfinite(lower) | np.isfinite(upper))
+    gaps = np.minimum(draws[:, walled] - lower[walled], upper[walled] - draws[:, walled]).min(0)
+    at = np.flatnonzero(np.isin(inner.source, walled[gaps <= draws[:, walled].std(0)]))
+    return Walled(inner, at, lower[inner.source[at]], upper[inner.source[at]]) if len(at) else None
 
 
 def _supports(density: Density, output: Output) -> Iterator[list[np.ndarray]]:
