@@ -57,7 +57,10 @@ def assert_matches(found, spread, log_prior=lambda mu: 0.0):
     log_mass = log_mass + log_prior(grids[2])
     for axis, name in enumerate(["s", "t", "mu"]):
         mass = np.moveaxis(np.exp(log_mass - log_mass.max()), axis, 0).sum((1, 2))
-        quantiles = np.interp(SHARES, (mass.cumsum() - mass / 2) / mass.sum(), grids[axis])
+        half = (grids[axis][1] - grids[axis][0]) / 2
+        quantiles = np.interp(
+            SHARES, np.r_[0, mass.cumsum()] / mass.sum(), np.r_[grids[axis][0] - half, grids[axis] + half]
+        )
         shares = (found.draws(name).reshape(-1, 1) < quantiles).mean(0)
         assert np.all(abs(shares - SHARES) < 5 * np.sqrt(SHARES * (1 - SHARES) / 1000)), name
     assert found.warnings == ()

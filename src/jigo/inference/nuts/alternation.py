@@ -18,6 +18,7 @@ from jigo.inference.nuts.metric import Metric, estimate_metric
 from jigo.inference.nuts.plan import Plan
 from jigo.inference.nuts.remedies import Outcome, Remedy, continued, lengthening_for
 from jigo.inference.nuts.search import search
+from jigo.inference.nuts.skew import misfit
 from jigo.inference.nuts.stationarity import separation
 from jigo.inference.nuts.sweeps import Sweep, Tally, run_sweeps
 from jigo.inference.nuts.tails import plateaus
@@ -30,6 +31,7 @@ _WINDOWS = (6, 8, 12, 20)  # sweeps; with gradients, a few dozen transitions fix
 _MOST_WINDOWS = 10  # the last is repeated while the chains drift
 _MOST_REJECTED = 0.25  # of the sweeps; more show that a prior which is not normal matters
 _NEARLY_NORMAL = 1.4  # a whitened sd that the changing conditional and so short a window can explain
+_WIDE, _LONG_TAIL = 0.5, 2.0  # the sd of a coordinate that is taken to have such a tail, and the reach that it needs
 _MOST_LENGTHENING = 8  # beyond this, NUTS on all the coordinates is quicker
 
 
@@ -52,6 +54,7 @@ class _Sweeper:
             for row in self._tables
         ]
         self.metrics = [Metric(np.ones(len(blocks.hypers)))] * len(blocks.blocks)
+        self.reaches = [1.0] * len(blocks.blocks)
         self.steps = np.full((len(initial), len(blocks.blocks)), 0.1)
         self.target = ensemble.options.adapt_delta or constants.TARGET_ACCEPTANCE
         self.sweeps = 0
@@ -124,8 +127,10 @@ class _Sweeper:
         x, g = (np.diff(part, axis=3)[..., 0, :] / math.sqrt(2) for part in (late.points, late.gradients))
         width = len(self.hypers)
         rank = min(width, constants.FULL_RANK) if self.ensemble.options.metric != "diag_e" else 0
-        rows = ((x[:, :, k].reshape(-1, width), g[:, :, k].reshape(-1, width)) for k in range(len(self.metrics)))
+        rows = [(x[:, :, k].reshape(-1, width), g[:, :, k].reshape(-1, width)) for k in range(len(self.metrics))]
         self.metrics = [estimate_metric(*pair, rank, 1e30) for pair in rows]
+        widest = np.max([metric.scale for metric in self.metrics], 0)
+        self.reaches = [_reach(metric, widest, *pair) for metric, pair in zip(self.metrics, rows, strict=True)]
         self.steps[:] = 0.5
         return points[:, length // 2 :, self.hypers]
 
@@ -133,8 +138,7 @@ class _Sweeper:
         options = self.ensemble.options
         halvings = constants.HALVINGS * self.ensemble.devices.halving
         free = Tuning(0, self.target, usual_depth=options.depth, most_depth=options.depth, halvings=halvings)
-        reaches = (metric.slowest if metric.slowest > _NEARLY_NORMAL else 1.0 for metric in self.metrics)
-        depths = map(depth_for, self.steps[0], reaches)
+        depths = map(depth_for, self.steps[0], self.reaches)
         return [shaped(free, depth) for depth in depths]
 
     def tune_step_sizes(self, length: int) -> np.ndarray:
@@ -143,6 +147,19 @@ class _Sweeper:
         points, _, moves = self.run(len(self.points), length, 1, tunings, is_corrected=True)
         self.steps[:] = np.exp(np.log(moves.statistics[:, length // 3 :, :, 0, Statistic.STEP_SIZE]).mean((0, 1)))
         return points[..., self.hypers]
+
+
+def _reach(metric: Metric, widest: np.ndarray, x: np.ndarray, g: np.ndarray) -> float:
+    """In whitened sds, how far a block's trajectories must go, for the coordinates that no other block moves better.
+
+    A scale that may be near zero has a long tail in its logarithm, which so short a warm-up seldom sees.
+    """
+    is_own = metric.scale > widest / 2
+    correlations = 1 - misfit(metric.whiten(x).T, metric.whiten_gradient(g).T)
+    slowest = float(np.fmax(correlations[is_own], 0.1).min(initial=1)) ** -0.5
+    if metric.scale.max() > _WIDE:
+        return max(slowest, _LONG_TAIL)
+    return slowest if slowest > _NEARLY_NORMAL else 1.0
 
 
 def alternate(ensemble: Ensemble, blocks: Blocks, initial: np.ndarray, radius: float, draws: int) -> Outcome | None:
