@@ -21,7 +21,7 @@ from jigo.inference.hierarchy.factor import scheduled
 from jigo.inference.hierarchy.native import Flags, Ints
 from jigo.inference.hierarchy.sparse import Triples
 from jigo.inference.hierarchy.structure import PER_NODE, PER_TRIPLE
-from jigo.inference.hierarchy.tape import Operation, Tape
+from jigo.inference.hierarchy.tape import Operation, Tape, ancestors
 
 _GROWTH = 2.0  # two sets of variables share a block if it costs at most this many times their own two blocks
 _PER_ENTRY = 0.5  # nanoseconds to multiply an entry by the value of a coordinate that is held fixed
@@ -33,9 +33,6 @@ _WHOLE_FACTOR = 10.0
 class Blocks(NamedTuple):
     names: list[list[str]]  # the latents of each block
     blocks: list[Block]
-    hypers: Ints  # the positions of the coordinates that are in no block
-    gradient_nanoseconds: list[float]  # of each block's marginal density
-    fixing_nanoseconds: float  # to hold the others fixed for one block
 
 
 class _Factored(NamedTuple):
@@ -75,7 +72,16 @@ class _Form:
             return None
         return _Factored(members[pattern.order], pattern, triples, nanoseconds, touching, slots)
 
-    def block(self, factored: _Factored, hypers: Ints) -> Block:
+    def own_hypers(self, factored: _Factored) -> Ints:
+        """The positions of those that the block's distribution would depend on if the other blocks were zero."""
+        is_inside = np.zeros(len(self.positions), bool)
+        is_inside[factored.members] = is_inside[-1] = True
+        entries = factored.touching
+        entries = entries[is_inside[self.entries.columns[entries]] & is_inside[self.entries.rows[entries]]]
+        nodes = self.coefficients.nodes
+        return nodes[ancestors(nodes, self.coefficients.outputs[entries]) & (nodes[:, 0] == Operation.INPUT), 1]
+
+    def block(self, factored: _Factored, hypers: Ints, is_moved: Flags) -> Block:
         entries, positions, pattern = self.entries, self.positions, factored.pattern
         is_member = np.zeros(len(positions), bool)
         is_member[factored.members] = True
@@ -93,6 +99,9 @@ class _Form:
         nodes[is_input, 1] = np.searchsorted(hypers, nodes[is_input, 1])
         return Block(
             hyper_count=len(hypers),
+            hypers=hypers,
+            moved_count=int(is_moved.sum()),
+            moved=np.flatnonzero(is_moved),
             function_address=int(self.coefficients.functions.address),
             function_state=int(self.coefficients.functions.state),
             node_count=len(nodes),
@@ -113,6 +122,7 @@ class _Form:
             outside_numbers=(shares * entries.numbers)[outside],
             numbers=bases,
             constants=np.zeros(len(nodes)),
+            held=np.zeros(len(hypers)),
             size=pattern.size,
             entry_count=len(pattern.rows),
             round_count=len(pattern.starts) - 1,
@@ -154,10 +164,12 @@ def divide(
     if not 1 < len(groups) <= _MOST_BLOCKS:
         return None
     hypers = np.setdiff1d(np.arange(dim), form.positions)
+    # Given its effects, another block's scales could hardly move, and would form a funnel.
+    is_own = np.array([np.isin(hypers, form.own_hypers(factored)) for _, factored in groups])
+    is_moved = is_own | ~is_own.any(0)
+    if not is_moved.any(1).all():
+        return None
     return Blocks(
         [[variables[k].name for k in members] for members, _ in groups],
-        [form.block(factored, hypers) for _, factored in groups],
-        hypers,
-        [factored.nanoseconds + PER_NODE * len(coefficients.nodes) for _, factored in groups],
-        fixing,
+        [form.block(factored, hypers, own) for (_, factored), own in zip(groups, is_moved, strict=True)],
     )

@@ -17,7 +17,7 @@ from jigo.inference.hierarchy.factor import (
     pull_back_marginal,
     substitute,
 )
-from jigo.inference.hierarchy.native import Fields, Ints, Reals, compiled, copy, scatter
+from jigo.inference.hierarchy.native import Fields, Ints, Reals, compiled, copy, gather, scatter
 from jigo.inference.hierarchy.tape import OPERANDS, Functions, backpropagate, clear, evaluate
 from jigo.messages import hierarchy as say
 
@@ -30,6 +30,9 @@ class Block(NamedTuple):
 
     # The tape of the coefficients, whose inputs are θ.
     hyper_count: int
+    hypers: Ints  # the positions of θ
+    moved_count: int
+    moved: Ints  # which of θ this block's update moves; the others belong to other blocks
     function_address: int
     function_state: int
     node_count: int
@@ -50,9 +53,10 @@ class Block(NamedTuple):
     firsts: Ints
     seconds: Ints
     outside_numbers: Reals
-    # These two change with the other blocks, so every chain needs its own.
+    # These three change with the other blocks, so every chain needs its own.
     numbers: Reals  # which multiply the coefficients in A and b
     constants: Reals  # which multiply them in c
+    held: Reals  # θ
     # A Sparsity.
     size: int
     entry_count: int
@@ -63,13 +67,14 @@ class Block(NamedTuple):
     stages: Ints
 
     def for_a_chain(self) -> Block:
-        return self._replace(numbers=self.numbers.copy(), constants=self.constants.copy())
+        return self._replace(numbers=self.numbers.copy(), constants=self.constants.copy(), held=self.held.copy())
 
 
 @routine
 def hold_others(table: Buffer, point: Buffer) -> None:
     """Take the other blocks' values from the program's point."""
     block = Fields(table, Block._fields)
+    gather(block.reals("held"), point, block.integers("hypers"), block.number("hyper_count"))
     numbers, bases = block.reals("numbers"), block.reals("bases")
     slots, starts = block.integers("slots"), block.integers("slot_starts")
     sources, multipliers = block.integers("sources"), block.reals("multipliers")
@@ -92,11 +97,14 @@ def hold_others(table: Buffer, point: Buffer) -> None:
 
 
 @routine
-def _condition(table: Buffer, hypers: Buffer, partials: Buffer, factor: Factor, log_determinant: Buffer) -> Scalar:
+def _condition(table: Buffer, moved: Buffer, partials: Buffer, factor: Factor, log_determinant: Buffer) -> Scalar:
     """Factorise A at θ, and give the log density at the mean of x. `log_determinant` gets log |A|."""
     block = Fields(table, Block._fields)
     count, constants, sparsity = block.number("node_count"), block.reals("constants"), Sparsity.read(block)
     values, functions = allocate(count), Functions(block.number("function_address"), block.number("function_state"))
+    hypers = allocate(block.number("hyper_count"))
+    copy(hypers, block.reals("held"), block.number("hyper_count"))
+    scatter(hypers, block.integers("moved"), moved, block.number("moved_count"))
     evaluate(block.integers("nodes"), count, functions, hypers, values, partials)
     log_determinant[0] = -2 * factorise(sparsity, block.reals("numbers"), values, factor)
     height = completed_square(sparsity, factor, block.integers("last_row"))
@@ -107,27 +115,29 @@ def _condition(table: Buffer, hypers: Buffer, partials: Buffer, factor: Factor, 
 
 
 @compiled(INTS, REALS, REALS, REALS, REALS)
-def marginal_density(table: Buffer, weights: Buffer, hypers: Buffer, gradient: Buffer, out: Buffer) -> None:
+def marginal_density(table: Buffer, weights: Buffer, moved: Buffer, gradient: Buffer, out: Buffer) -> None:
     """It has the signature of the program's own entry point."""
     block = Fields(table, Block._fields)
     count, sparsity = block.number("node_count"), Sparsity.read(block)
     partials, factor, by_value = allocate(len(OPERANDS) * count), Factor.empty(sparsity), allocate(count)
-    height = _condition(table, hypers, partials, factor, out)
+    height = _condition(table, moved, partials, factor, out)
     out[0] = height - out[0] / 2
     check(is_finite(out[0]), say.NO_CONDITIONAL)
     copy(by_value, block.reals("constants"), count)
     pull_back_marginal(sparsity, block.reals("numbers"), factor, block.integers("last_row"), by_value)
-    clear(gradient, block.number("hyper_count"))
-    backpropagate(block.integers("nodes"), count, partials, by_value, gradient)
+    by_hyper = allocate(block.number("hyper_count"))
+    clear(by_hyper, block.number("hyper_count"))
+    backpropagate(block.integers("nodes"), count, partials, by_value, by_hyper)
+    gather(gradient, by_hyper, block.integers("moved"), block.number("moved_count"))
 
 
 @kernel
-def draw_block(table: Buffer, hypers: Buffer, noise: Buffer, point: Buffer) -> Scalar:
+def draw_block(table: Buffer, moved: Buffer, noise: Buffer, point: Buffer) -> Scalar:
     """Write x into the program's point, from standard normal `noise`, and give the whole log density there."""
     block = Fields(table, Block._fields)
     sparsity = Sparsity.read(block)
     partials, factor = allocate(len(OPERANDS) * block.number("node_count")), Factor.empty(sparsity)
-    height, x = _condition(table, hypers, partials, factor, allocate(1)), allocate(sparsity.size + 1)
+    height, x = _condition(table, moved, partials, factor, allocate(1)), allocate(sparsity.size + 1)
     substitute(sparsity, factor, noise, x)
     scatter(point, block.integers("positions"), x, sparsity.size)
     for j in range(sparsity.size):

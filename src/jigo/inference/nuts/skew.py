@@ -14,7 +14,7 @@ from jigo.compiler.dsl import INT, REAL, Buffer, Scalar, kernel, log, select, sq
 from jigo.inference.nuts.layout import MOST_WARPS, Table, Workspace
 
 _LEAST_SLOPE = 0.25  # keeps the flat side's tail Gaussian, only narrower
-_MOST_SKEWED = MOST_WARPS // 2  # each costs about 10 ns a gradient; the other half is for scales
+MOST_SKEWED = MOST_WARPS // 2  # each costs about 10 ns a gradient; the other half is for scales
 _LEAST_GAIN, _LEAST_RATIO = 0.015, 0.75  # the fall in misfit that repays a warp
 _STRENGTHS = np.array([-1.5, -0.9, -0.55, -0.3, 0.3, 0.55, 0.9, 1.5])  # a coordinate's sd, in units
 _SHELF_UNIT = 0.6  # of a scale's logarithm: about what makes the sampler move the scale itself
@@ -64,12 +64,12 @@ def misfit(x: np.ndarray, g: np.ndarray) -> np.ndarray:
 def fit_skews(points: np.ndarray, gradients: np.ndarray, marginal: bool) -> Skews | None:
     """The warps that make coordinates clearly more Gaussian."""
     x, g = np.ascontiguousarray(points.T), np.ascontiguousarray(gradients.T)
-    if marginal and 1 < len(x) <= min(_MOST_SKEWED, x.shape[1] // 6):
+    if marginal and 1 < len(x) <= min(MOST_SKEWED, x.shape[1] // 6):
         # The gradient along each coordinate's regression line is the better estimate of its marginal's.
         spread = (x - x.mean(1, keepdims=True)) @ x.T
         g = spread @ g / spread.diagonal()[:, None]
     before = misfit(x, g)
-    positions = np.argsort(-before)[:_MOST_SKEWED]
+    positions = np.argsort(-before)[:MOST_SKEWED]
     positions = positions[before[positions] > _LEAST_GAIN]
     if not len(positions):
         return None
@@ -92,14 +92,42 @@ def with_scales(skews: Skews | None, points: np.ndarray, gradients: np.ndarray, 
     shelf, which a warm-up seldom sees and which a short trajectory is slow to leave.
     """
     positions, numbers = skews or (np.zeros(0, np.int64), np.zeros((2, 0)))
-    extra = np.array([at for at in scales if at not in positions][:_MOST_SKEWED], np.int64)
-    x, g, units = points[:, extra].T, gradients[:, extra].T, np.full(len(extra), -_SHELF_UNIT)
-    centres, strengths = x.mean(1), x.std(1) / abs(units)
-    units *= np.maximum(1, strengths / _STRENGTHS[-1])
+    extra = np.array([at for at in scales if at not in positions][:MOST_SKEWED], np.int64)
+    x, g, (centres, units) = points[:, extra].T, gradients[:, extra].T, scale_warps(points, extra).numbers
+    strengths = x.std(1) / _SHELF_UNIT
     after = misfit(*_inverted((x - centres[:, None]) / units[:, None], g * units[:, None]))
     if not (kept := (strengths > _WIDE) | (after < misfit(x, g) + _HARMLESS)).any():
         return skews
     return Skews(np.append(positions, extra[kept]), np.hstack([numbers, [centres[kept], units[kept]]]))
+
+
+def scale_warps(points: np.ndarray, scales: np.ndarray) -> Skews:
+    """The warps of `with_scales`, for all of these log scales."""
+    x = points[:, scales]
+    return Skews(scales, np.array([x.mean(0), -np.maximum(_SHELF_UNIT, x.std(0) / _STRENGTHS[-1])]))
+
+
+@kernel
+def unwarp(table: Buffer, point: Buffer) -> None:
+    """Turn each x of `point` into its t. H is convex, so Newton's steps converge from anywhere."""
+    count = table[Table.WARPS]
+    positions, numbers = table.follow(Table.WARP_POSITIONS, INT), table.follow(Table.WARP_NUMBERS, REAL)
+    for k in range(count):
+        height = (point[positions[k]] - numbers[k]) / numbers[count + k]
+        t: Scalar = 0.0
+        change: Scalar = 1.0
+        while abs(change) > 1e-12 * (1 + abs(t)):
+            reached, rise, _ = _height(t)
+            change = (reached - height) / (rise + _LEAST_SLOPE)
+            t -= change
+        point[positions[k]] = t
+
+
+def _height(t: Scalar) -> tuple[Scalar, Scalar, Scalar]:
+    """H(t), then t + sqrt(1 + t^2), and that root."""
+    root = sqrt(1 + t * t)
+    rise = select(t < 0, 1 / (root - t), root + t)
+    return (t * rise + log(rise)) / 2 + _LEAST_SLOPE * t, rise, root
 
 
 @kernel
@@ -111,11 +139,9 @@ def warp(space: Workspace, table: Buffer, point: Buffer) -> Scalar:
     k = 0
     while k < count:  # too few for SIMD to pay
         i, unit = positions[k], numbers[count + k]
-        t = point[i]
-        root = sqrt(1 + t * t)
-        rise = select(t < 0, 1 / (root - t), root + t)
+        height, rise, root = _height(point[i])
         slope = rise + _LEAST_SLOPE
-        point[i] = numbers[k] + unit * ((t * rise + log(rise)) / 2 + _LEAST_SLOPE * t)
+        point[i] = numbers[k] + unit * height
         space.warp_slopes[k], space.warp_shifts[k] = unit * slope, rise / (root * slope)
         log_jacobian += log(slope * abs(unit))
         k += 1

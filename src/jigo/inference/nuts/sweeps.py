@@ -1,6 +1,6 @@
 """Sweeps over the blocks of crossed effects, as machine code.
 
-A block's update is a NUTS transition of the hyperparameters with the block integrated out, and then a draw of the
+A block's update is a NUTS transition of its hyperparameters with the block integrated out, and then a draw of the
 block. Each is reversible for the quadratic form that `hierarchy` extracted, which lacks any prior that is not normal.
 So a sweep is a proposal, and Metropolis and Hastings's rule accepts it by the program's own density. The reverse of a
 sweep takes the blocks in the opposite order, which is therefore the order after a rejection (Gustafson 1998, A guided
@@ -36,6 +36,7 @@ from jigo.inference.hierarchy.collapsing import Block, draw_block, hold_others
 from jigo.inference.hierarchy.native import Fields, Ints, Reals, call_entry, compiled, copy, gather, scatter
 from jigo.inference.nuts.chain import Tuning
 from jigo.inference.nuts.layout import Header, Statistic, Task
+from jigo.inference.nuts.skew import unwarp
 from jigo.inference.nuts.vectors import draw_normals
 from jigo.messages import hierarchy as say
 
@@ -52,55 +53,60 @@ class Tally(IntEnum):
     SIZE = 4
 
 
+class Update(NamedTuple):
+    """One chain's integers and arrays for one block, which machine code reads from a table."""
+
+    block: Ints  # the table of its `Block`
+    dim: int
+    hypers: Ints  # the positions of those that it moves
+    # For NUTS.
+    geometry: int  # the address of a table
+    tuning: Reals
+    memory: Reals
+    origin: Reals
+    transitions: int  # in each update
+    # The `Draws` of the hyperparameters, for each row of the output.
+    moves: Reals
+    gradients: Reals
+    statistics: Reals
+
+
 class Sweep(NamedTuple):
-    """One chain's integers and arrays, which machine code reads from a table."""
+    """The same for the chain as a whole."""
 
     density: int  # the address of the program's entry point
     state: int
     weights: Reals
     total_count: int
+    sampler: int  # the address of NUTS
     dim: int
     point: Reals  # the program's, and then a 1
     tally: Reals
     is_corrected: int  # 0 early in the warm-up, when the quadratic form is near enough
-    hyper_count: int
-    hypers: Ints
-    # NUTS, and its memory.
-    sampler: int
-    memory: Reals
-    origin: Reals
-    transitions: int  # in each update
-    # These have a row for each block.
     block_count: int
-    blocks: Ints  # the address of its table
-    geometries: Ints  # and of its table for NUTS
-    tunings: Reals
-    # These have the `Draws` of the hyperparameters, for each row of the output and each block.
-    moves: Reals
-    move_gradients: Reals
-    move_statistics: Reals
+    updates: Ints  # the addresses of their tables
 
 
 @kernel
-def _update(sweep: Fields, block: Integer, row: Integer, record: Buffer) -> Scalar:
+def _update(sampler: Integer, update: Fields, point: Buffer, row: Integer, record: Buffer) -> Scalar:
     """Move the point, add to the `record` of its statistics, and give the quadratic form's log density there."""
-    count, transitions, point = sweep.number("hyper_count"), sweep.number("transitions"), sweep.reals("point")
-    table, memory, first = sweep.integers("blocks").follow(block, INT), sweep.reals("memory"), row * transitions
-    moves, gradients = (sweep.reals(name).view(first * count) for name in ("moves", "move_gradients"))
-    statistics, tuning = sweep.reals("move_statistics").view(first * _STATISTICS), sweep.reals("tunings")
+    dim, transitions, memory = update.number("dim"), update.number("transitions"), update.reals("memory")
+    moves, gradients = (update.reals(name).view(row * transitions * dim) for name in ("moves", "gradients"))
+    table, statistics = update.integers("block"), update.reals("statistics").view(row * transitions * _STATISTICS)
     hold_others(table, point)
-    gather(sweep.reals("origin"), point, sweep.integers("hypers"), count)
-    copy(memory, tuning.view(block * _TUNING), _TUNING)
-    arguments = memory, sweep.integers("geometries")[block], allocate(1), int(Task.SAMPLE), moves, gradients, statistics
-    call_entry(sweep.number("sampler"), *arguments, transitions, 1, 1, writes=(0, 2, 4, 5, 6))
+    gather(update.reals("origin"), point, update.integers("hypers"), dim)
+    unwarp(update.integers("geometry"), update.reals("origin"))
+    copy(memory, update.reals("tuning"), _TUNING)
+    arguments = memory, update.number("geometry"), allocate(1), int(Task.SAMPLE), moves, gradients, statistics
+    call_entry(sampler, *arguments, transitions, 1, 1, writes=(0, 2, 4, 5, 6))
     check(memory[Header.FAILURE] == 0, say.NO_CONDITIONAL, status=Status.FAULT)
-    copy(tuning.view(block * _TUNING), memory, _TUNING)
+    copy(update.reals("tuning"), memory, _TUNING)
 
-    hypers, last = moves.view((transitions - 1) * count), statistics.view((transitions - 1) * _STATISTICS)
+    hypers, last = moves.view((transitions - 1) * dim), statistics.view((transitions - 1) * _STATISTICS)
     divergent = maximum(record[Statistic.DIVERGENT], last[Statistic.DIVERGENT])
     copy(record, last, _STATISTICS)
     record[Statistic.DIVERGENT] = divergent
-    scatter(point, sweep.integers("hypers"), hypers, count)
+    scatter(point, update.integers("hypers"), hypers, dim)
     half = Fields(table, Block._fields).number("size") // 2 + 1
     noise = allocate(2 * half)
     draw_normals(noise.view(0, half), noise.view(half, half))
@@ -135,7 +141,8 @@ def run_sweeps(table: Buffer, count: Integer, thin: Integer, points: Buffer, sta
             height: Scalar = 0.0
             for k in range(blocks):
                 block = select(tally[Tally.BACKWARDS] != 0, blocks - 1 - k, k)
-                height = _update(sweep, block, row * blocks + block, record)
+                update = Fields(sweep.integers("updates").follow(block, INT), Update._fields)
+                height = _update(sweep.number("sampler"), update, sweep.reals("point"), row, record)
             if sweep.number("is_corrected") != 0:
                 _accept_or_reject(sweep, before, height)
         kinetic = record[Statistic.ENERGY] + record[Statistic.LOG_DENSITY]
