@@ -279,7 +279,7 @@ def test_the_plot_has_the_data_and_the_average_curve(fit):
     expected = [np.median(chances(fit, age, is_male * 1)[0][:, is_male].mean(axis=1)) for age in curve.get_xdata()]
     assert (
         curve.get_ydata() == pytest.approx(expected)
-        and list(points.get_xdata()) == TABLE["age"].filter(is_male).to_list()
+        and list(points.get_xdata()) == TABLE["age"].to_numpy()[is_male].tolist()
     )
 
 

@@ -32,6 +32,7 @@ _MOST_WINDOWS = 10  # the last is repeated while the chains drift
 _MOST_REJECTED = 0.25  # of the sweeps; more show that a prior which is not normal matters
 _WIDE, _LONG_TAIL = 0.5, 2.0  # a wider coordinate may have a tail that so short a warm-up misses; its reach
 _LEAST_WARPED = 0.15  # the sd of a scale's logarithm; one that is better known does not come near zero
+_WELL_KNOWN = 0.05  # with sds under this, each transition gives an independent draw, so every second sweep has enough
 _MOST_LENGTHENING = 8  # beyond this, NUTS on all the coordinates is quicker
 
 
@@ -48,6 +49,7 @@ class _Block:
         ]
         self.metric, self.step_size = Metric(np.ones(len(self.hypers))), 0.1
         self.skews: Skews | None = None
+        self.period = 1  # sweeps, for each transition
         self.reach = 1.0  # in whitened sds, how far a trajectory must go
 
     def update(self, chain: int, tuning: Tuning, moves: Draws, transitions: int) -> tuple[Update, Geometry]:
@@ -58,7 +60,9 @@ class _Block:
             np.array(tuning._replace(step_size=self.step_size), float),
         )
         sampler = geometry.table[0], numbers, nuts.memory, nuts.origin, transitions
-        return Update(self._tables[chain], len(self.hypers), self.hypers, *sampler, *moves.of(chain)), geometry
+        return Update(
+            self._tables[chain], len(self.hypers), self.hypers, self.period, *sampler, *moves.of(chain)
+        ), geometry
 
     def learn(self, moves: Draws) -> None:
         """From pairs of transitions with the other blocks fixed, whose differences show the conditional spread."""
@@ -142,6 +146,8 @@ class _Sweeper:
 
     def tune_step_sizes(self, length: int) -> np.ndarray:
         """Gives the chains' points."""
+        for block in self.blocks:
+            block.period = 1
         tunings = [tuning._replace(gain=1.0, explore=0) for tuning in self.tunings()]
         points, _, moves = self.run(len(self.points), length, 1, tunings, is_corrected=True)
         for block, own in zip(self.blocks, moves, strict=True):
@@ -161,7 +167,9 @@ def alternate(ensemble: Ensemble, blocks: Blocks, initial: np.ndarray, radius: f
 
     def sampled(plan: Plan, count: int) -> Outcome:
         thin = options.thin * plan.lengthening
-        ensemble.expect(count * thin * len(sweeper.blocks))
+        for block in sweeper.blocks:
+            block.period = 2 if block.metric.scale.max() < _WELL_KNOWN else 1
+        ensemble.expect(int(count * thin * sum(1 / block.period for block in sweeper.blocks)))
         points, statistics, _ = sweeper.run(ensemble.kept, count, thin, sweeper.tunings(), is_corrected=True)
         return Outcome(plan, points[:, -1], points, statistics, 0, np.zeros(0))
 

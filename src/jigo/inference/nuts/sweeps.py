@@ -50,7 +50,8 @@ class Tally(IntEnum):
     LOG_WEIGHT = 1  # the same, less that of the quadratic form
     BACKWARDS = 2  # 1 if the blocks are taken last to first
     REJECTIONS = 3
-    SIZE = 4
+    SWEEPS = 4
+    SIZE = 5
 
 
 class Update(NamedTuple):
@@ -59,6 +60,7 @@ class Update(NamedTuple):
     block: Ints  # the table of its `Block`
     dim: int
     hypers: Ints  # the positions of those that it moves
+    period: int  # it moves them in one sweep of so many
     # For NUTS.
     geometry: int  # the address of a table
     tuning: Reals
@@ -88,12 +90,11 @@ class Sweep(NamedTuple):
 
 
 @kernel
-def _update(sampler: Integer, update: Fields, point: Buffer, row: Integer, record: Buffer) -> Scalar:
-    """Move the point, add to the `record` of its statistics, and give the quadratic form's log density there."""
+def _move_hypers(sampler: Integer, update: Fields, point: Buffer, row: Integer, record: Buffer) -> None:
+    """A NUTS transition, whose statistics go to the `record`."""
     dim, transitions, memory = update.number("dim"), update.number("transitions"), update.reals("memory")
     moves, gradients = (update.reals(name).view(row * transitions * dim) for name in ("moves", "gradients"))
-    table, statistics = update.integers("block"), update.reals("statistics").view(row * transitions * _STATISTICS)
-    hold_others(table, point)
+    statistics = update.reals("statistics").view(row * transitions * _STATISTICS)
     gather(update.reals("origin"), point, update.integers("hypers"), dim)
     unwarp(update.integers("geometry"), update.reals("origin"))
     copy(memory, update.reals("tuning"), _TUNING)
@@ -107,8 +108,18 @@ def _update(sampler: Integer, update: Fields, point: Buffer, row: Integer, recor
     copy(record, last, _STATISTICS)
     record[Statistic.DIVERGENT] = divergent
     scatter(point, update.integers("hypers"), hypers, dim)
+
+
+@kernel
+def _update(sampler: Integer, update: Fields, point: Buffer, turn: Integer, row: Integer, record: Buffer) -> Scalar:
+    """Move the point, and give the quadratic form's log density there."""
+    table = update.integers("block")
+    hold_others(table, point)
+    if turn % update.number("period") == 0:
+        _move_hypers(sampler, update, point, row, record)
     half = Fields(table, Block._fields).number("size") // 2 + 1
-    noise = allocate(2 * half)
+    hypers, noise = allocate(update.number("dim")), allocate(2 * half)
+    gather(hypers, point, update.integers("hypers"), update.number("dim"))
     draw_normals(noise.view(0, half), noise.view(half, half))
     return draw_block(table, hypers, noise, point)
 
@@ -142,7 +153,9 @@ def run_sweeps(table: Buffer, count: Integer, thin: Integer, points: Buffer, sta
             for k in range(blocks):
                 block = select(tally[Tally.BACKWARDS] != 0, blocks - 1 - k, k)
                 update = Fields(sweep.integers("updates").follow(block, INT), Update._fields)
-                height = _update(sweep.number("sampler"), update, sweep.reals("point"), row, record)
+                turn = int(tally[Tally.SWEEPS]) + block
+                height = _update(sweep.number("sampler"), update, sweep.reals("point"), turn, row, record)
+            tally[Tally.SWEEPS] += 1
             if sweep.number("is_corrected") != 0:
                 _accept_or_reject(sweep, before, height)
         kinetic = record[Statistic.ENERGY] + record[Statistic.LOG_DENSITY]
