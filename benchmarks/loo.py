@@ -26,11 +26,12 @@ table = jigo.Model("plain.stan").fit("data.json", method="nuts", seed={seed}, co
 str(table)
 print(json.dumps([time.process_time(), time.process_time() - start, table.elpd]))
 """
-EARLIER = """
+EARLIER = '''
 import jigo
-model = jigo.Model(code="parameters { vector[3] x; } model { x ~ normal(0, 1); }")
+model = jigo.Model(code="""parameters { real m; real<lower=0> t; vector[3] x; }
+    model { m ~ normal(0, 1); t ~ normal(0, 1); x ~ normal(m, t); [1, 2, 4] ~ normal(x, 1); }""")
 str(model.fit(method="nuts", cores=1))
-"""
+'''
 PEER = """
 import time, json, arviz, stanli
 start = time.process_time()

@@ -15,7 +15,6 @@ from functools import cached_property
 from itertools import pairwise
 
 import numpy as np
-from scipy.special import logsumexp
 
 from jigo.inference.chains import stream
 from jigo.lowering.simulation.outcomes import FITTED, Outcomes, Stated, quoted
@@ -170,7 +169,12 @@ def _score_stretch(series: _Series, ends: tuple[int, int]) -> np.ndarray:
         after = series.log_likelihood(longer, points)
         is_alive = before > -np.inf
         found.append(
-            (logsumexp(log_weights[is_alive] + after[is_alive] - before[is_alive]), k, is_refit, not has_converged)
+            (
+                np.logaddexp.reduce(log_weights[is_alive] + after[is_alive] - before[is_alive]),
+                k,
+                is_refit,
+                not has_converged,
+            )
         )
         if not np.isfinite(found[-1][0]):
             raise NoAnswerError(say.NOT_FINITE(unit=count + 1))

@@ -12,7 +12,6 @@ import copy
 import math
 
 import numpy as np
-from scipy.special import logsumexp
 
 from jigo.inference.chains import stream
 from jigo.library.distributions.table import FAMILIES
@@ -46,6 +45,8 @@ def integrating_own_latents(units: Units, draws: int) -> Units:
         fresh = scenario.points(np.tile(points, (repeats, 1)), stream(key, *_KEY))
         logs = units.at(np.vstack([points, fresh])).reshape(repeats + 1, len(points), -1)
         logs[1:][np.isnan(logs[1:])] = -np.inf
+        from scipy.special import logsumexp  # its import takes longer than most LOOs, which do not come here
+
         return logsumexp(logs, axis=0) - math.log(repeats + 1)
 
     integrated.integral = at
