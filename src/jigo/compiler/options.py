@@ -12,6 +12,7 @@ OPTIMISATIONS = ("simplify", "unroll", "fuse", "stage", "compress", "joint", "ve
 # The sampler's devices, which inference/nuts/devices.py explains. They change the draws, so `all` leaves them on.
 DEVICES = (
     "lbfgs", "multistart", "standardise", "blocks", "warp", "lowrank", "depth", "halving", "repeats", "tails", "jumps",
+    "resampling",
 )  # fmt: skip
 CPUS = ("native", "avx2", "baseline")
 

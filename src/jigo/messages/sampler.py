@@ -101,6 +101,7 @@ REMEDIES = {
     "smaller steps": Text("smaller steps", "ステップ幅の縮小"),
     "deeper trees": Text("trees up to depth {depth}", "木の深さの上限を {depth} に変更"),
     "Stan's adaptation": Text("Stan's own adaptation", "Stan と同じ適応への切り替え"),
+    "resampling": Text("importance resampling of the slowest parameters", "動きの遅いパラメータの重点リサンプリング"),
     "more transitions": Text("{repeats:,} transitions for each draw", "標本 1 個あたり {repeats:,} 回の遷移"),
 }
 

@@ -21,6 +21,7 @@ class Devices(NamedTuple):
     repeats: bool = True  # make several cheap transitions for each draw
     tails: bool = True  # probe the tails, and make radial moves in heavy ones
     jumps: bool = True  # jump between separate modes
+    resampling: bool = True  # give the slowest coordinates new values from a proposal fitted to earlier draws
 
     @classmethod
     def from_environment(cls) -> Devices:

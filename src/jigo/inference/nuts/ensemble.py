@@ -113,5 +113,12 @@ class Ensemble:
     def along(self, geometry: Geometry, paths: np.ndarray, least: float | np.ndarray = -np.inf) -> np.ndarray:
         return self.chains(geometry)[0].along(geometry, paths, least)
 
+    def along_each(self, geometry: Geometry, paths: np.ndarray) -> np.ndarray:
+        """As `along`, with a path for each chain, side by side."""
+        chains, work = self.chains(geometry), paths.shape[1] * geometry.transform.nanoseconds
+        if work < _THREAD_NANOSECONDS:
+            return self.along(geometry, paths)
+        return np.vstack(self.team.each(lambda k: chains[k].along(geometry, paths[[k]], -np.inf), range(len(paths))))
+
     def evaluate(self, geometry: Geometry, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         return self.chains(geometry)[0].evaluate(geometry, points)

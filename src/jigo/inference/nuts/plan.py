@@ -10,6 +10,7 @@ import numpy as np
 from jigo.inference.nuts.chain import Draws
 from jigo.inference.nuts.ensemble import Ensemble
 from jigo.inference.nuts.jumps import Mixture, sample_with_jumps
+from jigo.inference.nuts.resampling import Resampler, sample_with_resampling
 from jigo.inference.nuts.transform import Transform
 from jigo.inference.nuts.warmup import Adaptation, final_tunings
 
@@ -21,6 +22,7 @@ class Plan(NamedTuple):
     mixture: Mixture | None
     repeats: int = 1  # transitions for each that was asked for, because they are cheap
     lengthening: int = 1  # a further factor, because the diagnostics need it
+    resampler: Resampler | None = None  # only with one mode
 
     @property
     def transform(self) -> Transform:
@@ -44,4 +46,6 @@ def draw(ensemble: Ensemble, plan: Plan, points: np.ndarray, count: int) -> Draw
     modes = [k % len(plan.states) for k in range(len(points))]
     geometries = [plan.states[mode].geometries[k] for k, mode in enumerate(modes)]
     own = [tunings[mode][k] for k, mode in enumerate(modes)]
+    if plan.resampler:
+        return sample_with_resampling(ensemble, plan.resampler, (geometries, own), points, count, thin * plan.repeats)
     return ensemble.sample(geometries, points, own, count, thin * plan.repeats, gradients=False)

@@ -18,6 +18,7 @@ from jigo.inference.nuts.assessment import MARGIN, WIDE_MARGIN, Assessment, asse
 from jigo.inference.nuts.chain import Draws
 from jigo.inference.nuts.ensemble import Ensemble
 from jigo.inference.nuts.layout import Statistic
+from jigo.inference.nuts.pilot import effort, is_worth_a_pilot, piloted
 from jigo.inference.nuts.plain import plain_warm_up
 from jigo.inference.nuts.plan import Plan, draw
 from jigo.inference.nuts.tails import with_tails
@@ -26,6 +27,7 @@ from jigo.inference.nuts.warmup import Adaptation, adapt, try_step_size
 _POORLY_TUNED = 3.0  # a shortfall from which more warm-up is likely to be cheaper than a longer run
 _AT_A_WALL = 0.2  # a share of divergent draws that shows a wall or a cusp, which no step is small enough for
 _MOST_ROUNDS = 8
+_MOST_FACTOR_WITH_RESAMPLING = 3  # of lengthening, since a new proposal usually removes most of a shortfall
 _TRIAL = 4 * constants.TRIAL  # a high acceptance rate takes longer to tune to
 
 
@@ -35,6 +37,7 @@ class Remedy(StrEnum):
     STEPS = "smaller steps"
     DEPTH = "deeper trees"
     PLAIN = "Stan's adaptation"
+    RESAMPLING = "resampling"
     LENGTH = "more transitions"
 
 
@@ -71,6 +74,11 @@ def finish(ensemble: Ensemble, outcome: Outcome) -> Outcome:
         affordable = (limit - ensemble.gradients()) / max(outcome.gradients, 1)  # in runs as costly as the last
         if affordable < 1 or (found := _assessed(ensemble, outcome)).is_sound:
             break
+        if Remedy.RESAMPLING not in tried and _may_resample(ensemble, outcome, found):
+            if longer := _with_resampling(ensemble, outcome, found, affordable):
+                outcome = longer
+                continue
+            tried.add(Remedy.RESAMPLING)
         # Where smaller steps have not halved the divergences, these come from a wall or a cusp.
         wanted = _retunings(ensemble, outcome.plan, found, tried, found.divergences < divergences / 2)
         factor = lengthening_for(outcome.plan, found, affordable)
@@ -95,6 +103,27 @@ def _assessed(ensemble: Ensemble, outcome: Outcome) -> Assessment:
     values = constrained_draws(density, outcome.points) if nanoseconds > constants.EXAMINED_NANOSECONDS else None
     found = assess(outcome.points, outcome.statistics, outcome.plan.states[0].most_depth, margin, values)
     return found._replace(divergences=0) if found.divergences > _AT_A_WALL * outcome.points[..., 0].size else found
+
+
+def _may_resample(ensemble: Ensemble, outcome: Outcome, found: Assessment) -> bool:
+    """Whether the only fault is slow mixing, and a run that is long enough without resampling would take long."""
+    steps = outcome.gradients / outcome.points[..., 0].size * min(found.shortfall, constants.MOST_LENGTHENING)
+    has_room = 2 * outcome.plan.lengthening <= constants.MOST_LENGTHENING
+    return (
+        has_room and not (found.divergences or found.is_saturated) and is_worth_a_pilot(ensemble, outcome.plan, steps)
+    )
+
+
+def _with_resampling(ensemble: Ensemble, outcome: Outcome, found: Assessment, affordable: float) -> Outcome | None:
+    """The run continued with a proposal that is fitted to its draws; None if a pilot run shows no gain."""
+    plan, (chains, count, dim) = outcome.plan, outcome.points.shape
+    known = plan.transform.from_unconstrained(outcome.points.reshape(-1, dim)).reshape(chains, count, -1)
+    usual = math.inf if plan.resampler else effort(plan, outcome.gradients / (chains * count), known)
+    if not (new := piloted(ensemble, plan._replace(states=[plan.states[0].at(outcome.last)]), known, usual)):
+        return None
+    most = min(constants.MOST_LENGTHENING // plan.lengthening, int(affordable) + 1, _MOST_FACTOR_WITH_RESAMPLING)
+    outcome = outcome._replace(plan=new, last=new.states[0].points, remedies=(*outcome.remedies, Remedy.RESAMPLING))
+    return _lengthened(ensemble, outcome, min(math.ceil(1.5 * found.shortfall), most))
 
 
 def _retunings(ensemble: Ensemble, plan: Plan, found: Assessment, tried: set[Remedy], steps_help: bool) -> set[Remedy]:
@@ -128,7 +157,8 @@ def _retuned(ensemble: Ensemble, outcome: Outcome, wanted: set[Remedy], limit: i
         before = ensemble.gradients()
         states.append(try_step_size(ensemble, state, _TRIAL))
         cost = max(cost, (ensemble.gradients() - before) / (_TRIAL * len(state.points)))
-    plan = plan._replace(states=states, repeats=1, lengthening=max(plan.repeats * plan.lengthening, 2))
+    # A resampler is left behind, since the further warm-up may have changed the coordinates.
+    plan = Plan(states, plan.mixture, lengthening=max(plan.repeats * plan.lengthening, 2))
     if ensemble.gradients() + cost * outcome.points[..., 0].size * ensemble.options.thin * plan.lengthening > limit:
         return outcome
     again = sampled(ensemble, plan, outcome.last if plan.mixture else states[0].points, outcome.points.shape[1])

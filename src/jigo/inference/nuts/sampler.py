@@ -16,6 +16,7 @@ from jigo.inference.nuts.layout import Statistic
 from jigo.inference.nuts.metric import Metric
 from jigo.inference.nuts.modes import Exploration, explore
 from jigo.inference.nuts.options import Options
+from jigo.inference.nuts.pilot import after_warm_up
 from jigo.inference.nuts.plan import Plan
 from jigo.inference.nuts.remedies import Outcome, Remedy, finish, outcome_of, sampled
 from jigo.inference.nuts.search import Search, Start, search
@@ -147,6 +148,7 @@ def _fit(ensemble: Ensemble, transform: Transform, initial: np.ndarray, radius: 
         rows = warm.pooled.points.reshape(-1, warm.points.shape[1])
         states = [warm.with_geometry(with_tails(ensemble, warm.geometry, rows))]
     plan = Plan(states, mixture, best_repeats(ensemble, states[0], draws * ensemble.options.thin))
+    plan = after_warm_up(ensemble, plan)
     outcome = sampled(ensemble, plan, plan.first_points(ensemble.kept), draws)
     if walled := _walled(ensemble, outcome):
         result = _fit(ensemble, walled, initial, radius, draws)
@@ -248,6 +250,7 @@ def _posterior(density: Density, ensemble: Ensemble, result: _Result, seed: int)
         "standardised": list(plan.transform.names or alternated),
         "integrated": list(plan.transform.integrated or alternated),
         "alternated": list(result.blocks),
+        "resampled": len(plan.resampler.positions) if plan.resampler else 0,
         "moved_chains": [chain + 1 for chain in sorted(result.restarted) if chain < ensemble.kept],
         "remedies": [str(remedy) for remedy in dict.fromkeys(outcome.remedies)],
         "modes": _modes(ensemble, outcome),

@@ -62,13 +62,17 @@ def shaped(tuning: Tuning, depth: int) -> Tuning:
     return tuning._replace(least_depth=min(depth, DEEPEST_FIXED), usual_depth=usual, explore=0.05)
 
 
+def lag_correlations(deviations: np.ndarray) -> np.ndarray:
+    """Each coordinate's lag-one autocorrelation, from (chains, draws, dim) deviations from a mean."""
+    jumps = deviations[:, 1:] - deviations[:, :-1]
+    return 1 - np.einsum("ijk,ijk->k", jumps, jumps) / (np.einsum("ijk,ijk->k", deviations, deviations) + 1e-300) / 2
+
+
 def slowest_correlation(points: np.ndarray) -> float:
     """The largest lag-one autocorrelation of any coordinate, within chains, less what the largest gains by chance."""
-    deviations = points - points.mean(1, keepdims=True)
-    jumps = deviations[:, 1:] - deviations[:, :-1]
-    ratios = np.einsum("ijk,ijk->k", jumps, jumps) / (np.einsum("ijk,ijk->k", deviations, deviations) + 1e-300)
     chains, length, dim = points.shape
-    return 1 - float(ratios.min()) / 2 - 0.6 * math.sqrt(2 * math.log(dim) / (chains * length))
+    largest = float(lag_correlations(points - points.mean(1, keepdims=True)).max())
+    return largest - 0.6 * math.sqrt(2 * math.log(dim) / (chains * length))
 
 
 def repeats_for(correlation: float, once: float, spent: float) -> int:

@@ -81,6 +81,14 @@ def bounded_coordinates(density: Density, transform: Transform) -> np.ndarray:
     return np.flatnonzero(is_bounded[transform.source])
 
 
+def bounded_sides(density: Density, transform: Transform) -> np.ndarray:
+    """For each coordinate of z, whether it is that of a parameter with 0, 1 or 2 bounds."""
+    sides = np.zeros(density.dim + 1, int)  # the last place stands for the coordinates that are none of Stan's
+    for output in density.parameters:
+        sides[output.free] = int(np.isfinite(output.lower).all()) + int(np.isfinite(output.upper).all())
+    return sides[transform.source]
+
+
 class Identity:
     """Stan's own coordinates."""
 
