@@ -137,6 +137,25 @@ KINDS = {
         "vector[24] u;",
         "u ~ multi_normal(0 * x, add_diag(gp_exponential_cov(to_array_1d(x), 1, tau), 1e-3)); y ~ normal(u, sigma);",
         ["u"],
+        [],
+    ),
+    "a kernel of few points": (
+        "vector[6] u;",
+        f"u ~ multi_normal(0 * x[:6], gp_exponential_cov(to_array_1d(x[:6]), 1, tau)); {LIKELIHOOD}",
+        ["u"],
+        ["u"],
+    ),
+    "a kernel under counts": (
+        "real mu; vector[24] u;",
+        """matrix[24, 24] L = cholesky_decompose(gp_exponential_cov(to_array_1d(x), sigma, tau));
+        u ~ std_normal(); k ~ poisson_log(mu + L * u);""",
+        ["u"],
+        [],
+    ),
+    "a diagonal covariance": (
+        "vector[24] u;",
+        "u ~ multi_normal(0 * x, diag_matrix(tau * exp(x))); y ~ normal(u, sigma);",
+        ["u"],
         ["u"],
     ),
     "stochastic volatility": (
@@ -179,6 +198,48 @@ def test_each_kind_is_found_and_has_the_right_jacobian_and_gradient(declarations
         if each.dim == density.dim:
             jacobian = slopes(lambda p, each=each: each.to_unconstrained(p[None], generator)[0][0], point)
             assert excess == pytest.approx(np.linalg.slogdet(jacobian)[1], abs=1e-6)
+
+
+KERNEL = "matrix[24, 24] K = add_diag(gp_exp_quad_cov(to_array_1d(x), 2, tau), 1e-4);"
+KERNEL_SPELLINGS = {
+    "centred": "u ~ multi_normal(0 * x, K); y ~ normal(u, sigma);",
+    "by its factor": "u ~ multi_normal_cholesky(0 * x, cholesky_decompose(K)); y ~ normal(u, sigma);",
+    "non-centred": "u ~ std_normal(); y ~ normal(cholesky_decompose(K) * u, sigma);",
+    "by rows": """matrix[24, 24] L = cholesky_decompose(K); u ~ std_normal();
+        for (n in 1:24) y[n] ~ normal(dot_product(L[n], u), sigma);""",
+}
+
+
+@pytest.mark.parametrize("statements", KERNEL_SPELLINGS.values(), ids=KERNEL_SPELLINGS)
+def test_a_standardised_process_is_independent_of_its_hyperparameters(statements):
+    def expected(point):
+        (sigma, tau), distances = np.exp(point[:2]), DATA["x"][:, None] - DATA["x"]
+        covariance = 4 * np.exp(-((distances / tau) ** 2) / 2) + (1e-4 + sigma**2) * np.eye(N)
+        marginal = stats.multivariate_normal(cov=covariance).logpdf(DATA["y"])
+        return marginal - (sigma**2 + tau**2) / 2 + point[:2].sum() - point[2:] @ point[2:] / 2
+
+    transform = transform_of(bound("vector[24] u;", KERNEL + statements))
+    points = np.random.default_rng(4).normal(0, 0.7, (4, 2 + N))
+    assert np.ptp([evaluate(transform, point)[0] - expected(point) for point in points]) < 1e-6
+    assert evaluate(transform, points[0])[1] == pytest.approx(slopes(expected, points[0]), abs=1e-4)
+
+
+def test_a_process_whose_jitter_is_lost_in_rounding_has_the_posterior_of_its_marginal():
+    x = np.linspace(0, 1, 30)
+    y = 100 * np.sin(5 * x) + np.random.default_rng(5).normal(0, 30, 30)
+    fit = jigo.Model(
+        code="""data { array[30] real x; vector[30] y; } parameters { real<lower=0> rho; vector[30] z; }
+        model { matrix[30, 30] K = add_diag(gp_exp_quad_cov(x, 100, rho), 1e-12);
+            rho ~ lognormal(-1, 0.5); z ~ std_normal(); y ~ normal(cholesky_decompose(K) * z, 30); }"""
+    ).fit({"x": x, "y": y}, seed=1)
+    grid = np.linspace(-3.5, 1.5, 300)
+    covariances = 1e4 * np.exp(-(((x[:, None] - x) / np.exp(grid)[:, None, None]) ** 2) / 2) + 900 * np.eye(30)
+    weights = stats.norm.pdf(grid, -1, 0.5) * [stats.multivariate_normal(cov=each).pdf(y) for each in covariances]
+    mean = np.average(grid, weights=weights)
+    sd = np.average((grid - mean) ** 2, weights=weights) ** 0.5
+    assert fit.warnings == ()
+    assert np.log(fit.draws("rho")).mean() == pytest.approx(mean, abs=0.1 * sd)
+    assert np.log(fit.draws("rho")).std() == pytest.approx(sd, rel=0.1)
 
 
 def test_bounds_that_the_latents_reach_are_rounded_off_with_the_right_jacobian():

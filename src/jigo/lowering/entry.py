@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Hashable, Iterator, Sequence
+from functools import cached_property
 from typing import Any, ClassVar
 
 from jigo.compiler.dsl import INT, INTS, REALS, Buffer, Cell, Integer, Scalar, at_site, trace
 from jigo.compiler.ir.nodes import Function
+from jigo.graph.roots import covariance_roots
 from jigo.graph.term import Term
 from jigo.graph.usage import usage
 from jigo.library import transforms
+from jigo.library.arguments import calling
 from jigo.library.tensor import VECTOR, Packed, Tensor, copy
 from jigo.lowering import storage
 from jigo.lowering.expressions import Site
@@ -107,6 +110,19 @@ class Entry(Blocks):
         is_pure = isinstance(statement, tree.Tilde | tree.Increment) and not tree.holds_terms(statement)
         if not (is_pure and term.index in self.skipped):
             super().visit_term(term, statement)
+
+    def call(self, node: tree.Call, arguments: list[Any]) -> Any:
+        if not self.is_covariance_root(node):
+            return super().call(node, arguments)
+        with calling(node.name, [self.written(node.arguments[0])]):
+            return node.resolved.implementation(*arguments, may_be_singular=True)
+
+    def is_covariance_root(self, node: tree.Call) -> bool:
+        return node.name == "cholesky_decompose" and node in self._covariance_roots
+
+    @cached_property
+    def _covariance_roots(self) -> Collection[tree.Call]:
+        return covariance_roots(self.program)
 
     def increment(self, term: Term | None, value: Scalar) -> None:
         """Hook: a term adds a real to the target. The term is None for the Jacobian of the declared constraints."""

@@ -124,6 +124,7 @@ class _Form:
             constants=np.zeros(len(nodes)),
             held=np.zeros(len(hypers)),
             size=pattern.size,
+            auxiliary=pattern.auxiliary,
             entry_count=len(pattern.rows),
             round_count=len(pattern.starts) - 1,
             starts=pattern.starts,

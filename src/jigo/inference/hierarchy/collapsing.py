@@ -59,6 +59,7 @@ class Block(NamedTuple):
     held: Reals  # θ
     # A Sparsity.
     size: int
+    auxiliary: int
     entry_count: int
     round_count: int
     starts: Ints
@@ -96,16 +97,20 @@ def hold_others(table: Buffer, point: Buffer) -> None:
         slot += 1
 
 
+def _functions(block: Fields) -> Functions:
+    return Functions(block.number("function_address"), block.number("function_state"))
+
+
 @routine
 def _condition(table: Buffer, moved: Buffer, partials: Buffer, factor: Factor, log_determinant: Buffer) -> Scalar:
     """Factorise A at θ, and give the log density at the mean of x. `log_determinant` gets log |A|."""
     block = Fields(table, Block._fields)
     count, constants, sparsity = block.number("node_count"), block.reals("constants"), Sparsity.read(block)
-    values, functions = allocate(count), Functions(block.number("function_address"), block.number("function_state"))
+    values = allocate(count)
     hypers = allocate(block.number("hyper_count"))
     copy(hypers, block.reals("held"), block.number("hyper_count"))
     scatter(hypers, block.integers("moved"), moved, block.number("moved_count"))
-    evaluate(block.integers("nodes"), count, functions, hypers, values, partials)
+    evaluate(block.integers("nodes"), count, _functions(block), hypers, values, partials)
     log_determinant[0] = -2 * factorise(sparsity, block.reals("numbers"), values, factor)
     height = completed_square(sparsity, factor, block.integers("last_row"))
     nodes = block.integers("outside_nodes")
@@ -127,7 +132,7 @@ def marginal_density(table: Buffer, weights: Buffer, moved: Buffer, gradient: Bu
     pull_back_marginal(sparsity, block.reals("numbers"), factor, block.integers("last_row"), by_value)
     by_hyper = allocate(block.number("hyper_count"))
     clear(by_hyper, block.number("hyper_count"))
-    backpropagate(block.integers("nodes"), count, partials, by_value, by_hyper)
+    backpropagate(block.integers("nodes"), count, _functions(block), partials, by_value, by_hyper)
     gather(gradient, by_hyper, block.integers("moved"), block.number("moved_count"))
 
 

@@ -17,12 +17,13 @@ _WIDE_ROUND = 12  # with this many columns, a round's loops run across its colum
 class Pattern:
     """Coordinates are numbered in the order of elimination. The constant is number `size`, and is never eliminated.
 
-    The matrix is stored as its diagonal, then the entries below it, round by round.
+    The matrix is stored as its diagonal, then the entries below it, round by round. Any `auxiliary` coordinates are
+    the first round.
     """
 
-    def __init__(self, order: Ints, starts: Ints, columns: Ints, rows: Ints) -> None:
+    def __init__(self, order: Ints, starts: Ints, columns: Ints, rows: Ints, auxiliary: int) -> None:
         """`starts` says where each round begins in `order`. The entries are given by the original numbers."""
-        self.order, self.starts, self.size = order, starts, len(order)
+        self.order, self.starts, self.size, self.auxiliary = order, starts, len(order), auxiliary
         size, self.numbers = self.size, np.arange(len(order) + 1)
         self.numbers[order] = np.arange(size)
         keys = [self.numbers[columns] * (size + 1) + self.numbers[rows], np.arange(size) * (size + 1) + size]
@@ -32,7 +33,7 @@ class Pattern:
         # These are all in the order of the keys. An entry's depth is the number of entries below it in its column.
         self._depths = np.searchsorted(columns, columns, "right") - np.arange(len(columns)) - 1
         self._rounds = np.repeat(np.arange(len(starts) - 1), np.diff(self.entry_starts))
-        self._is_wide = (np.diff(starts) >= _WIDE_ROUND)[self._rounds]
+        self._is_wide = (np.diff(starts) >= _WIDE_ROUND)[self._rounds] & (columns >= auxiliary)
         stored = np.argsort(self._rounds * (size + 1) + self._depths * self._is_wide, kind="stable")
         self._stored_at = np.empty_like(stored)
         self._stored_at[stored] = np.arange(len(stored))
@@ -88,17 +89,21 @@ def _local_minima(ranks: Ints, low: Ints, high: Ints, is_left: Flags) -> Flags:
     return chosen
 
 
-def eliminate(size: int, first: Ints, second: Ints, postponed: Flags, most_updates: int) -> Pattern | None:
+def eliminate(
+    size: int, first: Ints, second: Ints, postponed: Flags, most_updates: int, auxiliary: int = 0
+) -> Pattern | None:
     """The pattern for a matrix with entries between pairs first <= second, or None if it takes too many updates.
 
-    The `postponed` coordinates come after their other neighbours.
+    The `postponed` coordinates come after their other neighbours. The first `auxiliary` coordinates, between which
+    there is no entry, come before all others.
     """
     is_edge = (first != second) & (second < size)
     keys, scattered = _distinct(first[is_edge] * size + second[is_edge]), _bit_reversed(size)
     is_left, eliminated, columns, rows = np.ones(size, bool), list[Ints](), list[Ints](), list[Ints]()
     while left := int(np.count_nonzero(is_left)):
         low, high = np.divmod(keys, size)
-        if len(keys) == left * (left - 1) // 2 > 0:  # what is left is dense
+        is_auxiliary_round = auxiliary > 0 and not eliminated
+        if len(keys) == left * (left - 1) // 2 > 0 and not is_auxiliary_round:  # what is left is dense
             most_updates -= left**3 // 6
             eliminated += list(np.flatnonzero(is_left)[np.argsort(postponed[is_left], kind="stable"), None])
             is_reversed = postponed[low] > postponed[high]
@@ -112,6 +117,7 @@ def eliminate(size: int, first: Ints, second: Ints, postponed: Flags, most_updat
         ranks = degrees + postponed * size
         plain, spread = (_local_minima(own, low, high, is_left) for own in (ranks, ranks * (2 * size) + scattered))
         chosen = plain if 4 * np.count_nonzero(plain) >= 3 * np.count_nonzero(spread) else spread
+        chosen = np.arange(size) < auxiliary if is_auxiliary_round else chosen
         is_left &= ~chosen
         counts = degrees[chosen]
         eliminated.append(np.flatnonzero(chosen)[np.argsort(counts, kind="stable")])
@@ -128,4 +134,4 @@ def eliminate(size: int, first: Ints, second: Ints, postponed: Flags, most_updat
     if most_updates < 0:
         return None
     starts = np.cumsum([0, *map(len, eliminated)])
-    return Pattern(np.concatenate(eliminated), starts, np.concatenate(columns), np.concatenate(rows))
+    return Pattern(np.concatenate(eliminated), starts, np.concatenate(columns), np.concatenate(rows), auxiliary)

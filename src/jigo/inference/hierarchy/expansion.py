@@ -5,6 +5,10 @@
 Normal terms go into A exactly. Each entry of A is a sum of numbers times *coefficients*, the few distinct functions of
 θ that occur, such as 1 / σ² and τ / σ². The numbers are sums over the data's rows, so they are sufficient statistics.
 The remainder reads x through affine expressions, the *sites*; `sites.py` approximates it by a quadratic in each.
+
+Under a kernel, every element of the factor is a coefficient of its own, so the products of two would number n³. A
+square w (m' x)² then gets an *auxiliary* coordinate instead, with the entries m and the diagonal entry -1 / w.
+Eliminating it adds w m m' to the rest, as its Schur complement, in a few long loops.
 """
 
 from __future__ import annotations
@@ -33,15 +37,17 @@ from jigo.inference.hierarchy.linearity import (
     Summands,
     classify,
     expand,
+    inverse,
     split_total,
     take_multipliers,
     times,
 )
 from jigo.inference.hierarchy.native import Flags, Ints, Reals, compiled, empty_table, keys_of, number_of
-from jigo.inference.hierarchy.tape import node_of
+from jigo.inference.hierarchy.tape import Operation, descendants, node_of
 from jigo.messages import hierarchy as say
 
 _MOST_DENSE = 1000  # coordinates in one square; the dense block that more would make is never worth factorising
+_MOST_AUXILIARY = 8  # for each coordinate; with more rows, sufficient statistics are cheaper than the rows themselves
 
 
 class Treatment(IntFlag):
@@ -49,6 +55,7 @@ class Treatment(IntFlag):
     APPROXIMATE = 2  # it stands for a term that is not normal
     SEPARATED = 4  # its entries between two groups of coordinates are left out of A, and their mean effect is kept
     WHOLE = 8  # its part that does not depend on x is kept too, as the constant's diagonal entry
+    AUXILIARY = 16  # it is a square with an auxiliary coordinate
 
 
 class Products(NamedTuple):
@@ -81,7 +88,10 @@ class Remainder(NamedTuple):
 
 
 class Entries(NamedTuple):
-    """A[row, column] gains number * coefficient, where column <= row. The last row is that of the constant 1."""
+    """A[row, column] gains number * coefficient, where column <= row. The row after x's is that of the constant 1.
+
+    Any later row is an auxiliary coordinate's.
+    """
 
     columns: Ints
     rows: Ints
@@ -158,6 +168,22 @@ def _add_diagonal(matrix: _Matrix, form: Affine, outer: Integer, weight: Scalar)
             matrix.subtract(j, matrix.size, times(matrix.coefficients, coefficient, other), 2 * weight * slope * offset)
 
 
+@routine
+def _add_auxiliary(
+    matrix: _Matrix, form: Affine, row: Integer, outer: Integer, weight: Scalar, treatment: Integer
+) -> None:
+    """weight * outer * form², as the entries of the auxiliary coordinate `row`."""
+    matrix.subtract(row, row, inverse(matrix.coefficients, outer), -0.25 / weight)
+    for f in range(form.slopes.length):
+        j, own, slope = form.slopes.at(f)
+        matrix.subtract(j, row, own, -slope)
+        if treatment & int(Treatment.APPROXIMATE) != 0:
+            matrix.approximate[j] = 1
+    for f in range(form.offsets.length):
+        _, own, offset = form.offsets.at(f)
+        matrix.subtract(matrix.size, row, own, -offset)
+
+
 @compiled(INTS, INTS, INTS, REALS, INTS, INTS, INTS, REALS, INTS, REALS, INTS, INTS, REALS, REALS)
 def _accumulate(
     tape: Buffer,
@@ -187,7 +213,9 @@ def _accumulate(
         first, multiplier, factor = pending.pop()
         budget = expand(nodes, pending, first, left, budget)
         outer, weight = times(table, product[2], multiplier), weights[p] * factor
-        if (product[0] == product[1]) & (left.slopes.length > longest):
+        if product[3] & int(Treatment.AUXILIARY) != 0:
+            _add_auxiliary(matrix, left, size + 1 + p, times(table, outer, multiplier), weight * factor, product[3])
+        elif (product[0] == product[1]) & (left.slopes.length > longest):
             _add_diagonal(matrix, left, times(table, outer, multiplier), weight * factor)
         elif product[0] == product[1]:
             budget -= left.slopes.length * (left.slopes.length + left.offsets.length)
@@ -233,6 +261,17 @@ class Expansion:
         remainder = Remainder(node_of(rest[:, 0]), rest[:, 2], numbers[~is_product], rest[:, 3] != 0, constants)
         return Products(summands[is_product], numbers[is_product]), remainder
 
+    def _with_auxiliaries(self, products: Products) -> Products:
+        """With the squares marked that read a function of a whole matrix, unless they are very many."""
+        table, reads_matrix = products.table, descendants(self.tape, self.tape[:, 0] == Operation.MATRIX)
+        squares = np.flatnonzero((table[:, 0] == table[:, 1]) & (products.weights < 0))
+        squares = squares[reads_matrix[node_of(table[squares, 0])]]
+        if not 0 < len(squares) <= _MOST_AUXILIARY * self.size:
+            return products
+        marked = table.copy()
+        marked[squares, 3] |= Treatment.AUXILIARY
+        return Products(marked, products.weights)
+
     def entries(
         self, products: Products, separation: Separation | None, budget: int, means: tuple[Reals, Reals] | None = None
     ) -> Entries:
@@ -243,6 +282,8 @@ class Expansion:
             (flags, groups, longest), marked = separation, products.table.copy()
             marked[products.treatments & flags == flags, 3] |= Treatment.SEPARATED
             products = Products(marked, products.weights)
+        elif not (products.treatments & Treatment.WHOLE).any():
+            products = self._with_auxiliaries(products)
         sizes = np.array([len(products.weights), self.size, self._room, budget, longest], np.int64)
         means = means or (np.zeros(self.size), np.zeros(self.capacity))
         _accumulate(*self._nodes, sizes, *products, table, numbers, approximate, groups, *means)

@@ -1,6 +1,7 @@
 """The numerical factorisation A = U D U', the map x = U'⁻¹ D^(-1/2) z, and their derivatives in reverse mode.
 
 The last row of A belongs to a constant coordinate, x = 1, so the same substitution adds the conditional mean.
+Auxiliary coordinates (see `expansion.py`) take part in the factorisation alone, where their pivots are negative.
 The reverse pass through the factorisation follows Smith (1995), Differentiation of the Cholesky algorithm.
 """
 
@@ -37,11 +38,16 @@ def scheduled(pattern: Pattern, places: Ints, coefficients: Ints) -> tuple[Tripl
     size, columns, rows = pattern.size, pattern.columns, pattern.rows
     entries = np.arange(len(columns))
     multipliers, sources, update_starts = pattern.updates()
+    auxiliary = pattern.auxiliary
+    first = pattern.entry_starts[1] if auxiliary else 0  # of the entries in the columns of x
     kinds = [
         ((places, np.arange(len(places)), coefficients), np.zeros(1, np.int64)),
         ((entries, size + entries, columns), pattern.entry_starts[:-1]),
         ((pattern.places(rows[multipliers], rows[sources]), multipliers, size + sources), update_starts[:-1]),
-        ((columns, entries, rows), pattern.entry_starts[:-1]),
+        (
+            (columns[first:] - auxiliary, entries[first:], rows[first:] - auxiliary),
+            np.maximum(pattern.entry_starts[:-1] - first, 0),
+        ),
     ]
     offsets = np.cumsum([0, *(len(indices[0]) for indices, _ in kinds)])
     triples = np.empty((offsets[-1], 3), np.int64)
@@ -56,7 +62,8 @@ def scheduled(pattern: Pattern, places: Ints, coefficients: Ints) -> tuple[Tripl
 class Sparsity(NamedTuple):
     """A `Pattern` and its schedule, as kernels see them."""
 
-    size: Integer
+    size: Integer  # of x
+    auxiliary: Integer  # the coordinates before x
     entry_count: Integer
     round_count: Integer
     starts: Buffer  # of each round among the coordinates
@@ -66,8 +73,12 @@ class Sparsity(NamedTuple):
     def read(fields: Fields) -> Sparsity:
         """From a table that has the fields of `Triples` too."""
         triples = StagedTriples(*map(fields.integers, Triples._fields))
-        size, entries, rounds = map(fields.number, ("size", "entry_count", "round_count"))
-        return Sparsity(size, entries, rounds, fields.integers("starts"), triples)
+        size, auxiliary, entries, rounds = map(fields.number, ("size", "auxiliary", "entry_count", "round_count"))
+        return Sparsity(size, auxiliary, entries, rounds, fields.integers("starts"), triples)
+
+    @property
+    def pivot_count(self) -> Integer:
+        return self.auxiliary + self.size
 
     def stage(self, kind: _Stage, round_: Integer) -> Integer:
         return 1 + int(kind) * self.round_count + round_
@@ -77,11 +88,11 @@ class Factor(NamedTuple):
     matrix: Buffer  # D, then U D below its diagonal
     unit: Buffer  # U, below its diagonal
     variances: Buffer  # 1 / D
-    deviations: Buffer  # their roots
+    deviations: Buffer  # their roots, for x alone
 
     @staticmethod
     def empty(sparsity: Sparsity) -> Factor:
-        size, entries = sparsity.size, sparsity.entry_count
+        size, entries = sparsity.pivot_count, sparsity.entry_count
         return Factor(allocate(size + entries), allocate(entries), allocate(size), allocate(size))
 
 
@@ -89,7 +100,7 @@ class Factor(NamedTuple):
 def factorise(sparsity: Sparsity, numbers: Buffer, coefficients: Buffer, factor: Factor) -> Scalar:
     """Assemble A and factorise it. Gives log |dx / dz|, which is NaN unless A is positive definite."""
     (matrix, unit, variances, deviations), size, triples = factor, sparsity.size, sparsity.triples
-    clear(matrix, size + sparsity.entry_count)
+    clear(matrix, sparsity.pivot_count + sparsity.entry_count)
     clear(unit, sparsity.entry_count)
     multiply_add(triples, _ASSEMBLY, 1.0, matrix, numbers, coefficients)
     for round_ in range(sparsity.round_count):
@@ -99,8 +110,8 @@ def factorise(sparsity: Sparsity, numbers: Buffer, coefficients: Buffer, factor:
         multiply_add(triples, sparsity.stage(_Stage.UPDATE, round_), -1.0, matrix, unit, matrix)
     total: Scalar = 0.0
     for j in range(size):
-        deviations[j] = sqrt(variances[j])
-        total += log(variances[j])
+        deviations[j] = sqrt(variances[sparsity.auxiliary + j])
+        total += log(variances[sparsity.auxiliary + j])
     return total / 2
 
 
@@ -134,15 +145,19 @@ def pull_back(
     for round_ in range(sparsity.round_count):
         stage = sparsity.stage(_Stage.SUBSTITUTION, round_)
         multiply_add_adjoint(sparsity.triples, stage, -1.0, gradient, factor.unit, x, by.unit, gradient)
+    by_variances, pivots = by.variances.view(sparsity.auxiliary), factor.matrix.view(sparsity.auxiliary)
     for j in range(sparsity.size):
         gradient[j] = gradient[j] * factor.deviations[j]
-        by.variances[j] = (gradient[j] * z[j] + 1) * factor.matrix[j] / 2
+        by_variances[j] = (gradient[j] * z[j] + 1) * pivots[j] / 2
     _reverse_factorisation(sparsity, numbers, factor, by, by_coefficient)
 
 
 @kernel
 def completed_square(sparsity: Sparsity, factor: Factor, last_row: Buffer) -> Scalar:
-    """b' A⁻¹ b / 2, by which the log density at the mean exceeds that at 0. `last_row` has the constant's entries."""
+    """b' A⁻¹ b / 2, by which the log density at the mean exceeds that at 0. `last_row` has the constant's entries.
+
+    This and `pull_back_marginal` serve the blocks, which have no auxiliary coordinates.
+    """
     total: Scalar = 0.0
     for j in range(sparsity.size):
         total += factor.unit[last_row[j]] ** 2 * factor.matrix[j]
@@ -165,7 +180,8 @@ def pull_back_marginal(
 def _cleared(sparsity: Sparsity) -> Factor:
     """Room for the adjoints of a factor."""
     by = Factor.empty(sparsity)
-    clear(by.matrix, sparsity.size + sparsity.entry_count)
+    clear(by.matrix, sparsity.pivot_count + sparsity.entry_count)
+    clear(by.variances, sparsity.auxiliary)
     clear(by.unit, sparsity.entry_count)
     return by
 

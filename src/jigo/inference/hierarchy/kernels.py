@@ -68,6 +68,7 @@ class Layout(NamedTuple):
     numbers: Reals  # which multiply them in A
     # A Sparsity.
     size: int
+    auxiliary: int
     entry_count: int
     round_count: int
     starts: Ints
@@ -188,7 +189,7 @@ def log_density(table: Buffer, weights: Buffer, point: Buffer, gradient: Buffer,
         squares += work.z[integrated[k]] ** 2
     check(errors * model.integrated_count <= _TOLERANCE**2 * squares, say.NOT_NORMAL)
 
-    backpropagate(model.nodes, model.node_count, work.partials, by_value, by_q)
+    backpropagate(model.nodes, model.node_count, model.functions, work.partials, by_value, by_q)
     gather(gradient, by_q, model.hypers, model.hyper_count)
     gather(gradient.view(model.hyper_count), by_x, model.free, model.free_count)
 

@@ -80,7 +80,7 @@ def times(coefficients: Buffer, a: Integer, b: Integer) -> Integer:
 
 
 @routine(returns=INT)
-def _inverse(coefficients: Buffer, a: Integer) -> Integer:
+def inverse(coefficients: Buffer, a: Integer) -> Integer:
     return UNIT if a == UNIT else number_of(coefficients, int(Operation.DIVIDE), ONE, reference(a), 0)
 
 
@@ -115,7 +115,7 @@ def classify(tape: Buffer, kinds: Buffer, indices: Buffer, factors: Buffer, tabl
             indices[n] = times(table, nodes.coefficient(a), nodes.coefficient(b))
         elif is_quotient:
             factors[n] = nodes.factor(a) / nodes.factor(b)
-            indices[n] = times(table, nodes.coefficient(a), _inverse(table, nodes.coefficient(b)))
+            indices[n] = times(table, nodes.coefficient(a), inverse(table, nodes.coefficient(b)))
         else:
             operands = _among_coefficients(nodes, a), _among_coefficients(nodes, b), _among_coefficients(nodes, c)
             factors[n], indices[n] = 1.0, number_of(table, operation, *operands)
@@ -171,7 +171,7 @@ def _distribute(nodes: Nodes, pending: Summands, operand: Integer, coefficient: 
         pending.push(select(is_first_free, b, a), product, weight * nodes.factor(multiplier))
         return 1
     if (operation == int(Operation.DIVIDE)) & (nodes.kind(b) == int(Kind.NONE)):
-        quotient = times(nodes.coefficients, coefficient, _inverse(nodes.coefficients, nodes.coefficient(b)))
+        quotient = times(nodes.coefficients, coefficient, inverse(nodes.coefficients, nodes.coefficient(b)))
         pending.push(a, quotient, weight / nodes.factor(b))
         return 1
     return 0

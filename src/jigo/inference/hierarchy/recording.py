@@ -24,8 +24,9 @@ from jigo.compiler.ir.nodes import POINTER, Function, Op
 from jigo.compiler.kernels.routines import define
 from jigo.compiler.runtime.context import Context
 from jigo.graph import Term
+from jigo.inference.hierarchy.matrices import recorded_cholesky
 from jigo.inference.hierarchy.native import Ints
-from jigo.inference.hierarchy.rewriting import CAPACITY, COUNT, HEADER, Rewriter, evaluate_function, record_inputs
+from jigo.inference.hierarchy.rewriting import CAPACITY, COUNT, HEADER, Rewriter, record_inputs
 from jigo.inference.hierarchy.surrogates import MULTI_NORMALS, ON_HALF_LINE, ON_UNIT_INTERVAL, summed
 from jigo.inference.hierarchy.tape import (
     WIDTH,
@@ -83,6 +84,7 @@ class Recorder(Entry):
     """With the input `_RECORD`, it writes the tape to `out` and the fields of a Recording to `gradient`.
 
     With the inputs (function, a, b, c), it writes that function's value and three partial derivatives to `out`.
+    With a `Request`, it writes a matrix there.
     """
 
     def build(self, inputs: Buffer, q: Buffer, out: Buffer, *skipped: int) -> None:
@@ -117,6 +119,8 @@ class Recorder(Entry):
             return super().call(node, arguments)
         if node.name in MULTI_NORMALS:
             return MULTI_NORMALS[node.name](*arguments)
+        if node.name == "cholesky_decompose" and isinstance(matrix := arguments[0], Tensor):
+            return recorded_cholesky(matrix)
         formula = (ON_UNIT_INTERVAL | ON_HALF_LINE).get(node.name.removesuffix("_lpdf"))
         variable = tree.root_variable(node.arguments[0]) if formula and self.is_added_density(node) else None
         if formula and variable and variable.declaration in self.unconstrained:
@@ -153,6 +157,6 @@ class Recorder(Entry):
             rewriter.rewrite(plain, [references], tape, {references: record_inputs(tape, q, with_data().dim).pointer})
 
         def body() -> None:
-            branch(inputs[0] == _RECORD, recording, lambda: evaluate_function(rewriter.functions, inputs, tape))
+            branch(inputs[0] == _RECORD, recording, lambda: rewriter.evaluate(inputs, tape))
 
         return define(Function(cls.__name__, params), body)

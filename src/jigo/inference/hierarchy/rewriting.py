@@ -37,6 +37,7 @@ from jigo.compiler.ir.nodes import POINTER, PURE, VOID, Function, Op, Region, ro
 from jigo.compiler.kernels.routines import define
 from jigo.compiler.kernels.values import lift
 from jigo.compiler.options import Options
+from jigo.inference.hierarchy import matrices
 from jigo.inference.hierarchy.tape import (
     OPERANDS,
     WIDTH,
@@ -60,7 +61,13 @@ _ARITHMETIC = {
 _ORDERINGS, _EQUALITIES = frozenset({"lt", "le"}), frozenset({"eq", "ne"})
 _CONNECTIVES = frozenset({"and", "or", "not"})
 _FUNCTIONS = frozenset({"apply", "sqrt", "abs", "copysign"})
-_ON_EVERY_TAPE = {exp: Operation.EXP, log: Operation.LOG}
+_ON_EVERY_TAPE = {
+    exp: Operation.EXP,
+    log: Operation.LOG,
+    matrices.ARGUMENT: Operation.ARGUMENT,
+    matrices.WHOLE_MATRIX: Operation.MATRIX,
+    matrices.ELEMENT: Operation.ELEMENT,
+}
 _Function = tuple[str, Primitive | None, int]  # an operation's kind, its primitive, and its number of arguments
 
 
@@ -116,6 +123,8 @@ def _arithmetic(tape: Buffer, operation: Integer, a: Scalar, b: Scalar) -> Scala
 
 @routine(returns=REAL)
 def _function(tape: Buffer, value: Scalar, operation: Integer, a: Scalar, b: Scalar, c: Scalar) -> Scalar:
+    if operation == int(Operation.ARGUMENT):  # its own number keeps it from being taken for another matrix's
+        return _append(tape, value, operation, a, b, tape[COUNT])
     if not (is_reference(bits(a)) | is_reference(bits(b)) | is_reference(bits(c))):
         return value
     if operation == int(Operation.LOG):
@@ -154,7 +163,7 @@ def _applied(function: _Function, arguments: Sequence[Scalar]) -> Scalar:
     return Value(current().pure(kind, REAL, *(lift(x, REAL) for x in arguments[:count]), attr=primitive))
 
 
-def evaluate_function(functions: Sequence[_Function], inputs: Buffer, out: Buffer) -> None:
+def _evaluate_function(functions: Sequence[_Function], inputs: Buffer, out: Buffer) -> None:
     from jigo.compiler.autodiff.derivatives import PARTIALS  # a cache hit does not need the compiler
 
     def answer(function: _Function) -> None:
@@ -174,6 +183,13 @@ class Rewriter:
     def __init__(self) -> None:
         self.functions: list[_Function] = []
         self.routines: dict[Function, Function] = {}
+        self.has_matrices = False
+
+    def evaluate(self, inputs: Buffer, out: Buffer) -> None:
+        """Answer a tape's call for any function that has been recorded."""
+        _evaluate_function(self.functions, inputs, out)
+        if self.has_matrices:
+            branch(inputs[0] == int(Operation.MATRIX), lambda: matrices.answer_request(inputs, out))
 
     def optimised(self, function: Function) -> Function:
         """A copy with invariants out of their loops. The point is known to be valid, so nothing need reject it."""
@@ -212,6 +228,7 @@ class Rewriter:
         return self.routines[function]
 
     def number(self, function: _Function) -> int:
+        self.has_matrices |= function[1] is matrices.WHOLE_MATRIX
         if function[1] in _ON_EVERY_TAPE:
             return int(_ON_EVERY_TAPE[function[1]])
         if function not in self.functions:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import TypeVar
@@ -24,6 +25,7 @@ PER_TRIPLE = 0.7  # and for one of the triples of `sparse.py`, if most of them a
 _STEPS_PER_NODE, _FEWEST_STEPS = 40, 50_000_000  # the work that expanding may take, against the length of the tape
 _LEAST_CAPACITY, _GROWTH, _MOST_CAPACITY = 2**9, 4, 2**25
 _BASE_UPDATES, _UPDATES_EACH = 3_000_000, 100  # in all and for each coordinate: listing one takes about 100 bytes
+_KERNEL_UPDATES = 10_000_000  # about 300 points; without its transform, such a process hardly mixes
 _MOST_POSTPONED = 32  # coordinates that are not normal, and are eliminated last so that the others integrate out
 
 _Result = TypeVar("_Result")
@@ -34,6 +36,7 @@ class Structure:
     """Arrays over x follow the order of elimination."""
 
     variables: Sequence[Candidate]
+    order: Ints  # each x's number in the expansion
     positions: Ints  # of x in the program's point
     bounds: Reals  # a row for each x, which is infinite if x is the unconstrained coordinate itself
     expansion: Expansion
@@ -76,8 +79,8 @@ class Structure:
         )
         means = None
         if self.separation is not None:
-            x, everything = np.empty(self.pattern.size), self.expansion.coefficients
-            x[self.pattern.order] = self.values(points).mean(0)
+            x, everything = np.empty(len(self.order)), self.expansion.coefficients
+            x[self.order] = self.values(points).mean(0)
             tape = Tape(everything, np.arange(len(everything)), self.coefficients.functions)
             means = x, tape.values(points.mean(0, keepdims=True))[0]
         entries = self.expansion.entries(products, self.separation, _budget(self.expansion), means)
@@ -86,6 +89,16 @@ class Structure:
 
 def _budget(expansion: Expansion) -> int:
     return max(_STEPS_PER_NODE * len(expansion.tape), _FEWEST_STEPS)
+
+
+def _with_auxiliaries_first(entries: Entries, size: int) -> tuple[Ints, Ints, int]:
+    """Each entry's column and row, numbered with the auxiliary coordinates before x; and the count of those."""
+    columns, rows = entries.columns, entries.rows
+    auxiliaries = np.unique(rows[rows > size])
+    if not len(auxiliaries):
+        return columns, rows, 0
+    first, second = (np.where(k > size, auxiliaries.searchsorted(k), k + len(auxiliaries)) for k in (columns, rows))
+    return np.minimum(first, second), np.maximum(first, second), len(auxiliaries)
 
 
 class Analysis:
@@ -155,22 +168,29 @@ class Analysis:
         entries = expansion.entries(sites.unfitted(exact), separation, _budget(expansion))
         if not len(entries.rows):
             return None
-        coupling = self._coupling(entries)
+        first, second, auxiliary = _with_auxiliaries_first(entries, expansion.size)
+        coupling = math.inf if auxiliary else self._coupling(entries)
         if PER_TRIPLE * len(entries.rows) > budget(coupling):
             return None
-        postponed = entries.approximate & (entries.approximate.sum() <= min(_MOST_POSTPONED, expansion.size // 2))
-        most_updates = int(min(budget(coupling) / PER_TRIPLE, _BASE_UPDATES + _UPDATES_EACH * expansion.size))
-        pattern = eliminate(expansion.size, entries.columns, entries.rows, postponed, most_updates)
+        is_approximate = np.append(np.zeros(auxiliary, bool), entries.approximate)
+        postponed = is_approximate & (is_approximate.sum() <= min(_MOST_POSTPONED, expansion.size // 2))
+        most = _KERNEL_UPDATES if auxiliary else _BASE_UPDATES + _UPDATES_EACH * expansion.size
+        most_updates = int(min(budget(coupling) / PER_TRIPLE, most))
+        pattern = eliminate(len(is_approximate), first, second, postponed, most_updates, auxiliary)
         if pattern is None:
             return None
+        eliminated = pattern.order[auxiliary:] - auxiliary
+        # A kernel is often singular but for rounding, and then its factor on the tape is only near the program's.
+        is_normal = ~pattern.downstream(is_approximate[pattern.order])[auxiliary:] & (auxiliary == 0)
         coefficients = Tape(expansion.coefficients, entries.coefficients, self._recording.functions).pruned()
-        places = pattern.places(pattern.numbers[entries.columns], pattern.numbers[entries.rows])
+        places = pattern.places(pattern.numbers[first], pattern.numbers[second])
         order = np.argsort(coefficients.outputs * (places.max() + 1) + places)
         triples, nanoseconds = scheduled(pattern, places[order], coefficients.outputs[order])
         return Structure(
             self._variables,
-            np.concatenate([variable.positions for variable in self._variables])[pattern.order],
-            np.concatenate([variable.bounds for variable in self._variables])[pattern.order],
+            eliminated,
+            np.concatenate([variable.positions for variable in self._variables])[eliminated],
+            np.concatenate([variable.bounds for variable in self._variables])[eliminated],
             expansion,
             exact,
             sites,
@@ -178,7 +198,7 @@ class Analysis:
             bool(entries.approximate.any()),
             coefficients,
             pattern,
-            ~pattern.downstream(entries.approximate[pattern.order]),
+            is_normal,
             coupling,
             triples,
             order,

@@ -6,8 +6,9 @@ from collections.abc import Callable
 from functools import partial
 
 from jigo.compiler.dsl import Integer, Scalar, choose, log, log1p, real, sqrt, total
+from jigo.inference.hierarchy.matrices import recorded_cholesky, recorded_inverse
 from jigo.library.distributions.multivariate import member
-from jigo.library.linear_algebra import cholesky, invert_lower, log_diagonal
+from jigo.library.linear_algebra import cholesky, log_diagonal
 from jigo.library.tensor import Tensor, dense
 
 _MOST_FACTORISED = 12  # rows; the tape grows as their cube
@@ -40,8 +41,8 @@ def _multi_normal(
 
 
 MULTI_NORMALS: dict[str, Callable[..., Scalar]] = {
-    "multi_normal_lpdf": partial(_multi_normal, lambda matrix: invert_lower(cholesky(matrix)), True),
-    "multi_normal_cholesky_lpdf": partial(_multi_normal, invert_lower, True),
+    "multi_normal_lpdf": partial(_multi_normal, lambda matrix: recorded_inverse(recorded_cholesky(matrix)), True),
+    "multi_normal_cholesky_lpdf": partial(_multi_normal, recorded_inverse, True),
     "multi_normal_prec_lpdf": partial(_multi_normal, lambda matrix: matrix, False),
 }
 

@@ -2,6 +2,10 @@
 
 A node is four integers: its operation and three operands. An operand is the bits of a constant, or a reference to a
 node. References have the bits of a NaN that no arithmetic produces, so they can travel through a program's variables.
+
+A function of a matrix takes three kinds of node: a linked list of ARGUMENT nodes for the lower triangle, by columns;
+one MATRIX node; and an ELEMENT node for each number of the result. An element's value and adjoint pass through the
+ARGUMENT node at the same place in the triangle.
 """
 
 from __future__ import annotations
@@ -14,6 +18,7 @@ import numpy as np
 from jigo.compiler.dsl import (
     INT,
     INTS,
+    NAN,
     REALS,
     Buffer,
     Integer,
@@ -29,11 +34,13 @@ from jigo.compiler.dsl import (
     poll,
     routine,
     select,
+    to_int,
 )
 from jigo.inference.hierarchy.native import KEY_WIDTH, Flags, Ints, Reals, compiled, gather
 
 WIDTH = KEY_WIDTH  # so that a hash table's keys are a tape
 OPERANDS = (1, 2, 3)
+_RESULT = 2  # the place, among an ARGUMENT's partial derivatives, that holds its element of the result
 _TAG_SHIFT = 48
 _TAG = 0x7FFC
 _NODE_MASK = 2**_TAG_SHIFT - 1
@@ -50,7 +57,20 @@ class Operation(IntEnum):
     CHOOSE = 5  # the second operand if the first is positive, else the third
     EXP = 6
     LOG = 7
-    FUNCTION = 8
+    ARGUMENT = 8  # an element of a matrix, and the ARGUMENT before it
+    MATRIX = 9  # the last ARGUMENT, the number of rows, and which function of `matrices.py` to apply
+    ELEMENT = 10  # the MATRIX, and the ARGUMENT at its place
+    FUNCTION = 11
+
+
+class Request(IntEnum):
+    """What a MATRIX node passes to the program's `Functions`."""
+
+    OPERATION = 0
+    FUNCTION = 1
+    SIZE = 2
+    IS_ADJOINT = 3
+    MATRICES = 4  # the argument; or the result, and then its adjoint
 
 
 class Functions(NamedTuple):
@@ -89,6 +109,35 @@ def clear(buffer: Buffer, size: Integer) -> None:
 
 
 @routine
+def _call_matrix(
+    nodes: Buffer, n: Integer, functions: Functions, given: Buffer, partials: Buffer, is_adjoint: Integer
+) -> None:
+    """Run the MATRIX node n forwards, on the values in `given`; or backwards, on the adjoints there."""
+    node = nodes.view(WIDTH * n)
+    size = to_int(from_bits(node[2]))
+    request, answer = allocate(int(Request.MATRICES) + 2 * size * size), allocate(size * size)
+    arguments, matrices = allocate(size * size, INT), request.view(int(Request.MATRICES))
+    clear(matrices, 2 * size * size)
+    request[Request.OPERATION], request[Request.FUNCTION] = float(Operation.MATRIX), from_bits(node[3])
+    request[Request.SIZE], request[Request.IS_ADJOINT] = float(size), float(is_adjoint)
+    argument = node_of(node[1])
+    for j in range(size - 1, -1, -1):
+        for place in range((j + 1) * size - 1, j * size + j - 1, -1):
+            arguments[place], matrices[size * size + place] = argument, given[argument]
+            matrices[place] = select(is_adjoint != 0, partials[len(OPERANDS) * argument + _RESULT], given[argument])
+            argument = node_of(nodes[WIDTH * argument + 2])
+    status = call_address(
+        functions.address, context(), functions.state, request, 0, 0, answer, returns=INT, writes=(5,)
+    )
+    for j in range(size):
+        for place in range(j * size + j, (j + 1) * size):
+            if is_adjoint != 0:
+                given[arguments[place]] = answer[place]
+            else:
+                partials[len(OPERANDS) * arguments[place] + _RESULT] = select(status == 0, answer[place], NAN)
+
+
+@routine
 def evaluate(
     nodes: Buffer, count: Integer, functions: Functions, inputs: Buffer, values: Buffer, partials: Buffer
 ) -> None:
@@ -115,6 +164,13 @@ def evaluate(
             values[n] = slopes[0] = exp(a)
         elif operation == int(Operation.LOG):
             values[n], slopes[0] = log(a), 1 / a
+        elif operation == int(Operation.ARGUMENT):
+            values[n], slopes[0], slopes[1] = a, 1.0, 0.0
+        elif operation == int(Operation.ELEMENT):
+            values[n], slopes[0], slopes[1] = partials[len(OPERANDS) * node_of(node[2]) + _RESULT], 0.0, 1.0
+        elif operation == int(Operation.MATRIX):
+            values[n] = 0.0
+            _call_matrix(nodes, n, functions, values, partials, 0)
         else:
             request[0], request[1], request[2], request[3] = float(operation), a, b, value_of(node[3], values)
             call_address(functions.address, context(), functions.state, request, 0, 0, answer, returns=INT, writes=(5,))
@@ -124,12 +180,16 @@ def evaluate(
 
 
 @routine
-def backpropagate(nodes: Buffer, count: Integer, partials: Buffer, adjoints: Buffer, gradient: Buffer) -> None:
+def backpropagate(
+    nodes: Buffer, count: Integer, functions: Functions, partials: Buffer, adjoints: Buffer, gradient: Buffer
+) -> None:
     """Reverse mode: from the `adjoints` of some nodes, add to the `gradient` of the inputs."""
     for n in range(count - 1, -1, -1):
         node, adjoint = nodes.view(WIDTH * n), adjoints[n]
         if node[0] == int(Operation.INPUT):
             gradient[node[1]] += adjoint
+        elif node[0] == int(Operation.MATRIX):
+            _call_matrix(nodes, n, functions, adjoints, partials, 1)
         elif adjoint != 0:  # which must stay zero even against an infinite derivative
             for k in OPERANDS:
                 if is_reference(node[k]):
@@ -153,6 +213,23 @@ def ancestors(nodes: Ints, outputs: Ints) -> Flags:
     return marks != 0
 
 
+@compiled(INTS, INT, INTS)
+def _mark_descendants(nodes: Buffer, count: Integer, marks: Buffer) -> None:
+    for n in range(count):
+        for k in OPERANDS:
+            if is_reference(nodes[WIDTH * n + k]):
+                marks[n] = marks[n] | marks[node_of(nodes[WIDTH * n + k])]
+
+
+def descendants(nodes: Ints, sources: Flags) -> Flags:
+    """Which nodes depend on the sources, themselves included."""
+    if not sources.any():
+        return sources
+    marks = sources.astype(np.int64)
+    _mark_descendants(nodes, len(nodes), marks)
+    return marks != 0
+
+
 def renumbered(nodes: Ints, numbers: Ints) -> Ints:
     """A copy of these nodes in which each reference to node n is one to numbers[n]."""
     nodes = nodes.copy()
@@ -173,16 +250,17 @@ def _run_rows(
     gradients: Buffer,
 ) -> None:
     rows, count, dim, output_count, seed_count = sizes[0], sizes[1], sizes[2], sizes[3], sizes[4]
+    functions = Functions(sizes[5], sizes[6])
     values, adjoints, partials = allocate(count + 1), allocate(count), allocate(len(OPERANDS) * count)
     for row in range(rows):
         poll()
-        evaluate(nodes, count, Functions(sizes[5], sizes[6]), points.view(row * dim), values, partials)
+        evaluate(nodes, count, functions, points.view(row * dim), values, partials)
         gather(results.view(row * output_count), values, outputs, output_count)
         if seed_count > 0:
             clear(adjoints, count)
             for k in range(seed_count):
                 adjoints[seeded[k]] += seeds[row * seed_count + k]
-            backpropagate(nodes, count, partials, adjoints, gradients.view(row * dim))
+            backpropagate(nodes, count, functions, partials, adjoints, gradients.view(row * dim))
 
 
 class Tape(NamedTuple):

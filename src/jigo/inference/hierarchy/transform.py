@@ -30,7 +30,9 @@ from jigo.model.density import Native
 if TYPE_CHECKING:
     from jigo.model.density import Density
 
-_MOST_ERROR = 0.02  # in the log density of a draw, beyond its rounding
+# In the log density of a draw, beyond its rounding. It is a tenth of the error at which an evaluation is rejected, so
+# that the draws show a loss of precision before it can keep the chains out of a region.
+_MOST_ERROR = 1e-3
 _ROUNDING = 1e-12
 _PROBES, _BEYOND = 64, 1.05  # how many draws are moved outward, besides the extreme ones, and how far
 _NEWTON_STEPS, _NEWTON_GAIN = 20, 0.25  # it stops at this gain in log density for each coordinate
@@ -241,7 +243,7 @@ class Conditioning:
         free, integrated = np.flatnonzero(~self._is_integrated), np.flatnonzero(self._is_integrated)
         bounded, tape = np.flatnonzero(np.isfinite(structure.bounds).any(1)), structure.coefficients
         # Irregular values, so that no error in A cancels by symmetry.
-        fixed = np.sin(1.0 + np.arange(pattern.size) ** 2.0) * (_NEAR_MEAN if len(bounded) else 1.0)
+        fixed = np.sin(1.0 + np.arange(len(structure.positions)) ** 2.0) * (_NEAR_MEAN if len(bounded) else 1.0)
         return kernels.Layout(
             density=density.native.address,
             state=density.native.state,
@@ -264,7 +266,8 @@ class Conditioning:
             node_count=len(tape.nodes),
             nodes=tape.nodes,
             numbers=numbers,
-            size=pattern.size,
+            size=len(structure.positions),
+            auxiliary=pattern.auxiliary,
             entry_count=len(pattern.rows),
             round_count=len(pattern.starts) - 1,
             starts=pattern.starts,

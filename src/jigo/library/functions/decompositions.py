@@ -50,8 +50,8 @@ def _finite(a: Tensor) -> Packed:
 
 
 @function("cholesky_decompose", "matrix -> matrix", effect=effects.CUBIC_SAME_SHAPE)
-def cholesky_decompose(a: Tensor, position: int = 0) -> Packed:
-    return algebra.cholesky(_symmetric(a, position), *argument(position))
+def cholesky_decompose(a: Tensor, position: int = 0, may_be_singular: bool = False) -> Packed:
+    return algebra.cholesky(_symmetric(a, position), *argument(position), may_be_singular=may_be_singular)
 
 
 @function("chol2inv", "matrix -> matrix", effect=effects.CUBIC_SAME_SHAPE)

@@ -46,15 +46,20 @@ from jigo.library.linear_algebra.views import is_tiny, lower_triangle, transpose
 from jigo.library.tensor import MATRIX, Packed, Stored, Tensor, copy, empty, filled, packed
 from jigo.messages import library as say
 
+_ROUNDING = 2.0**-52
 
-def cholesky(a: Tensor, *name: Part, status: Status = Status.REJECTED) -> Packed:
-    """The L with L L' = A, from the lower triangle of A. `name` names A if it is not positive definite."""
+
+def cholesky(a: Tensor, *name: Part, status: Status = Status.REJECTED, may_be_singular: bool = False) -> Packed:
+    """The L with L L' = A, from the lower triangle of A. `name` names A if it is not positive definite.
+
+    With `may_be_singular`, a factorisation that fails is tried again with a margin for rounding.
+    """
     size = a.shape[0]
     factor = empty(MATRIX, (size, size))
     if is_tiny(size):
         _factorise_inline(factor, a)
     else:
-        _factorise(factor, packed(a))
+        (_factorise_with_retry if may_be_singular else _factorise)(factor, packed(a))
 
     def check_pivot(j: Integer) -> None:
         is_positive = (factor[j, j] > 0) & (factor[j, j] < INF)
@@ -62,6 +67,12 @@ def cholesky(a: Tensor, *name: Part, status: Status = Status.REJECTED) -> Packed
 
     loop(size, check_pivot)
     return factor
+
+
+def _with_rounding_margin(a: Tensor) -> Tensor:
+    """A with its diagonal raised by the share n ε, the bound on the error of L L' (Higham 2002, theorem 10.3)."""
+    share = _ROUNDING * a.shape[0]
+    return Tensor(MATRIX, a.shape, lambda i, j: a[i, j] * select(i == j, 1 + share, 1.0))
 
 
 def solve_cholesky(factor: Tensor, b: Tensor) -> Stored:
@@ -140,8 +151,14 @@ def _solve_corner(g: Block, lower: Block, n: Integer) -> None:
 
 
 def _factorise_adjoint(arguments: tuple[Packed, Packed], adjoints: tuple[Packed, Packed | None]) -> None:
-    # A = L L' gives L̄ = the lower triangle of G L, where G is Ā below the diagonal and 2 Ā on it.
-    (factor, _), (g, a_bar) = arguments, adjoints
+    cholesky_adjoint(arguments[0], *adjoints)
+
+
+def cholesky_adjoint(factor: Packed, g: Packed, a_bar: Packed | None) -> None:
+    """Add to the adjoint of A. On entry `g` is that of L, and it is overwritten.
+
+    A = L L' gives L̄ = the lower triangle of G L, where G is Ā below the diagonal and 2 Ā on it.
+    """
     solve_symmetric(g, factor)
     accumulate(a_bar, Tensor(MATRIX, g.shape, lambda i, j: select(i > j, g[i, j], select(i == j, 0.5 * g[i, j], 0.0))))
 
@@ -179,6 +196,13 @@ def _factorise(factor: Packed, a: Packed) -> None:
     for j in range(n):
         for i in range(j):
             factor[i, j] = 0.0
+
+
+@routine(adjoint=_factorise_adjoint)
+def _factorise_with_retry(factor: Packed, a: Packed) -> None:
+    _factorise(factor, a)
+    if total(a.shape[0], lambda j: select(factor[j, j] > 0, 0.0, 1.0)) > 0:
+        _factorise(factor, copy(_with_rounding_margin(a)))
 
 
 def _invert_adjoint(arguments: tuple[Packed, Packed], adjoints: tuple[Packed, Packed | None]) -> None:
