@@ -5,6 +5,8 @@ import pytest
 from scipy import integrate, special, stats
 
 import jigo
+from jigo.inference import quadrature
+from jigo.inference.quadrature.conditional import conditional_quantiles
 from jigo.marginals import Drawn
 from jigo.messages.errors import ImproperError, NoAnswerError
 
@@ -161,3 +163,29 @@ def test_data_of_size_1e12_is_not_taken_for_rounding():
     model, y = jigo.Model(code=code), np.random.default_rng(1).normal(1, 1.4, size=30)
     small, large = (model.fit({"unit": unit, "y": unit * y}, method="quadrature")["s"].mean() for unit in (1, 1e12))
     assert large == pytest.approx(1e12 * small, rel=1e-6)
+
+
+def _with_narrow_mode(a):
+    narrow = 0.002 * stats.norm.pdf(a, 0.3, 0.002)
+    return narrow / (narrow + 0.998 * stats.norm.pdf(a))
+
+
+CONDITIONAL_CDFS = {
+    "a ~ normal(0, 1); b ~ normal(a^2, exp(a / 2));": lambda a, b: stats.norm.cdf(b, a**2, np.exp(a / 2)),
+    "a ~ normal(0, 1); target += log_mix(inv_logit(a), normal_lpdf(b | -5, 0.2), normal_lpdf(b | 5, 1));": (
+        lambda a, b: (np.exp(a) * stats.norm.cdf(b, -5, 0.2) + stats.norm.cdf(b, 5)) / (1 + np.exp(a))
+    ),
+    """target += log_mix(0.002, normal_lpdf(a | 0.3, 0.002) + normal_lpdf(b | 9, 1), std_normal_lpdf([a, b]));""": (
+        lambda a, b: _with_narrow_mode(a) * stats.norm.cdf(b, 9) + (1 - _with_narrow_mode(a)) * stats.norm.cdf(b)
+    ),
+}
+
+
+@pytest.mark.parametrize("statements", CONDITIONAL_CDFS, ids=["curved", "two modes", "a mode between two lines"])
+def test_interpolated_quantiles_are_those_of_the_conditional_distribution(statements):
+    density = jigo.Model(code=f"parameters {{ real a, b; }} model {{ {statements} }}").bind({})
+    sweep, generator = quadrature.solve(density).sweeps[0], np.random.default_rng(1)
+    a, shares = sweep.grid.rvs(4000, generator), generator.random(4000)
+    with np.errstate(all="ignore"):
+        b = conditional_quantiles(sweep, a, shares)
+    assert CONDITIONAL_CDFS[statements](a, b) == pytest.approx(shares, abs=1e-3)

@@ -16,7 +16,7 @@ from jigo.marginals import Marginal
 from jigo.marginals.base import logistic
 
 if TYPE_CHECKING:
-    from jigo.inference.quadrature.integral import Sweep
+    from jigo.inference.quadrature.sweep import Sweep
     from jigo.model.density import Density
     from jigo.posterior import Posterior
 

@@ -20,6 +20,7 @@ _EDGES = np.r_[-_EDGES_OUT[::-1], 0, _EDGES_OUT]
 _MOST_PEAKS = 12
 _MOST_PANELS = 200  # that are still being split, on one line
 _NEGLIGIBLE = 32.0
+_BISECTIONS = 30
 
 
 class Rows:
@@ -172,20 +173,26 @@ class Rows:
         below = np.bincount(asked, areas, len(u)) + np.exp(self.tails[0] - self.offset)[lines]
         return np.nan_to_num(below * np.exp(self.offset - self.logs)[lines])
 
-    def draw(self, rng: np.random.Generator) -> np.ndarray:
-        """One position on each line: choose a panel or a tail by its mass, and invert the panel's integral."""
-        (line, low, high, series), count = self.panels, len(self.logs)
-        owners = np.r_[line, np.arange(count), np.arange(count)]
-        races = np.r_[np.log(self.masses), np.nan_to_num((self.tails - self.offset).ravel(), nan=-np.inf)]
-        races += rng.gumbel(size=len(races))
-        winners = np.lexsort((races, owners))[np.cumsum(np.bincount(owners)) - 1]
-        beyond = np.array(self.limits)[:, None] + rng.standard_exponential(count) / self.rates * [[-1], [1]]
-        inside, result = winners < len(line), np.r_[self.peak[line], beyond.ravel()][winners]
-        result[races[winners] < -1e300] = self.peak[races[winners] < -1e300]
-        panel = winners[inside]
-        areas = chebyshev.chebint(series[panel].T, lbnd=-1)
-        wanted, z = areas.sum(axis=0) * rng.random(len(panel)), np.zeros(len(panel))
-        for step in 0.5 ** np.arange(1, 36):
+    def quantile(self, lines: np.ndarray, shares: np.ndarray) -> np.ndarray:
+        """The u below which each share of a line's mass lies; the peak of a line that has no panels."""
+        line, low, high, series = self.panels
+        if not len(line):
+            return self.peak[lines]
+        order = np.lexsort((low, line))
+        scales = np.exp(self.offset - self.logs)
+        below, above = np.nan_to_num(np.exp(self.tails - self.logs))[:, lines]
+        starts = np.r_[0, np.cumsum(self.masses[order] * scales[line[order]])]  # of the panels, line after line
+        first, after = (line[order].searchsorted(lines, side) for side in ("left", "right"))
+        wanted = starts[first] + shares - below
+        rank = np.clip(starts.searchsorted(wanted, "right") - 1, first, after - 1).clip(0)
+        panel = order[rank]
+        areas = chebyshev.chebint(series.T, lbnd=-1)[:, panel]
+        wanted = areas.sum(axis=0) * (wanted - starts[rank]) / (starts[rank + 1] - starts[rank])
+        z = np.zeros(len(lines))
+        for step in 0.5 ** np.arange(1, _BISECTIONS):
             z += np.where(chebyshev.chebval(z, areas, tensor=False) < wanted, step, -step)
-        result[inside] += self.width[inside] * np.sinh(low[panel] + (high - low)[panel] * (1 + z) / 2)
-        return result
+        inside = self.peak[lines] + self.width[lines] * np.sinh(low[panel] + (high - low)[panel] * (1 + z) / 2)
+        # Beyond the limits, the density falls exponentially.
+        under = self.limits[0] + np.log(shares / below) / self.rates[0, lines]
+        over = self.limits[1] - np.log((1 - shares) / above) / self.rates[1, lines]
+        return np.select([first == after, shares < below, 1 - shares < above], [self.peak[lines], under, over], inside)
