@@ -94,7 +94,7 @@ def _budget(expansion: Expansion) -> int:
 def _with_auxiliaries_first(entries: Entries, size: int) -> tuple[Ints, Ints, int]:
     """Each entry's column and row, numbered with the auxiliary coordinates before x; and the count of those."""
     columns, rows = entries.columns, entries.rows
-    auxiliaries = np.unique(rows[rows > size])
+    auxiliaries = size + 1 + np.flatnonzero(np.bincount(rows[rows > size] - size - 1))
     if not len(auxiliaries):
         return columns, rows, 0
     first, second = (np.where(k > size, auxiliaries.searchsorted(k), k + len(auxiliaries)) for k in (columns, rows))
