@@ -177,3 +177,12 @@ def test_one_poor_element_of_a_long_parameter_is_named(fault):
         draws[..., 77] = np.repeat(draws[:, :40, 77], 25, axis=1)
         draws[0, 0, 77] += 1e3 * fault.endswith("outlier")
     assert "x[78]" in Posterior("nuts", [Variable("x", PARAMETERS, (600,))], {"x": draws}).warnings[0]
+
+
+def test_no_move_takes_a_chain_where_the_gradient_is_undefined():
+    """Beyond 3 the gradient is NaN, so a chain that a radial move took there would never leave."""
+    code = """data { real one; } parameters { real x; }
+        model { x ~ student_t(2, 0, 1); if (x > 3) target += asin(x / (one * x)) - pi() / 2; }"""
+    posterior = sample(jigo.Model(code=code).bind({"one": 1}), seed=1, extra_gradients=0)
+    assert posterior.draws("x").max() <= 3 and posterior.draws("x").min(1).max() < -3
+    assert "divergent" in posterior.warnings[0]

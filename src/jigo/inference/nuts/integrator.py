@@ -60,7 +60,10 @@ def _part(space: Workspace, condition: Scalar, a: Buffer, b: Buffer) -> Buffer:
 def leapfrog(
     memory: Buffer, table: Buffer, totals: Buffer, source: Scalar, target: Scalar, kick: Scalar, drift: Scalar
 ) -> None:
-    """Write the state `target`: p += kick * g, y += drift * p, p += kick * g. An invalid point gets density zero."""
+    """Write the state `target`: p += kick * g, y += drift * p, p += kick * g.
+
+    An invalid point gets density zero. So does one whose gradient is NaN, since no trajectory could leave it.
+    """
     poll()
     space = Workspace(memory, table[Table.DIM])
     old, new = space.state(source), space.state(target)
@@ -80,15 +83,16 @@ def leapfrog(
     space.header[Header.GRADIENTS] += 1
     if status > int(Status.REJECTED):
         space.header[Header.FAILURE] = status
-    lp = select((status == 0) & (totals[0] < INF), totals[0], -INF)
 
     warp_gradient(space, table, new.raw_gradient)
     if rank != 0:
         if not dense:
             project(space.coefficients, outer_rows, new.raw_gradient, rank)
         combine(space.extra, inner_rows, _part(space, dense, new.raw_gradient, space.coefficients), rank, False)
-    new.values[Value.KINETIC] = _kick(new.momentum, new.gradient, new.raw_gradient, space.extra, scale, kick)
+    kinetic = _kick(new.momentum, new.gradient, new.raw_gradient, space.extra, scale, kick)
     restore_gradient(space, table, new.raw_gradient)
+    lp = select((status == 0) & (totals[0] < INF) & (kinetic == kinetic), totals[0], -INF)
+    new.values[Value.KINETIC] = kinetic
     new.values[Value.LP] = lp
     new.values[Value.LOG_DENSITY] = lp + log_jacobian
 
