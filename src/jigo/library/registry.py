@@ -14,11 +14,13 @@ import importlib
 import importlib.util
 import pkgutil
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from functools import cache, lru_cache
 from typing import Any, NamedTuple, TypeVar
 
 from jigo.library.effects import OTHER, Effect
 from jigo.library.signatures import Signature, match_signature
+from jigo.library.tensor import Tensor
 from jigo.library.types import Type
 
 _PACKAGES = ("jigo.library.functions", "jigo.library.distributions")
@@ -39,6 +41,20 @@ class Resolution(NamedTuple):
     result: Type
     arguments: tuple[Type, ...]  # after promotion
     data_only: tuple[int, ...] = ()  # positions, from 0, that must not depend on parameters
+
+
+Factorise = Callable[[Tensor], tuple[Tensor, ...]]
+
+
+@dataclass(frozen=True)
+class PartOf:
+    """The implementation of a function that gives one part of a matrix's factorisation."""
+
+    factorise: Factorise
+    position: int
+
+    def __call__(self, matrix: Tensor) -> Tensor:
+        return self.factorise(matrix)[self.position]
 
 
 _table: dict[str, list[Overload]] = {}

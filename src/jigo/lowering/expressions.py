@@ -8,7 +8,9 @@ from typing import Any
 
 from jigo.compiler.dsl import Scalar, at_site, branch, is_scalar, real, select, to_int, truth
 from jigo.library.arguments import Written, calling
+from jigo.library.registry import PartOf
 from jigo.library.tensor import MATRIX, ROW_VECTOR, Record, Tensor, copy, dense, empty
+from jigo.lowering.factorisations import Factorisations
 from jigo.lowering.indexing import Axis, Pick, axis_of, take
 from jigo.lowering.storage import Parts, computed, load, promote, stack
 from jigo.messages import running as say
@@ -44,6 +46,7 @@ class Expressions:
 
     def __init__(self) -> None:
         self.variables: dict[Declaration, Any] = {}
+        self.factorisations = Factorisations()
         self._elements: dict[Expression, Parts] = {}
 
     def call_function(self, call: tree.Call, arguments: list[Any]) -> Any:
@@ -90,7 +93,9 @@ class Expressions:
             return self.call_function(node, arguments)
         name = OPERATOR(symbol=node.operator) if node.operator else node.name
         with calling(name, [self.written(argument) for argument in node.arguments]):
-            result = node.resolved.implementation(*arguments)
+            if isinstance(implementation := node.resolved.implementation, PartOf):
+                return self.factorisations.part(node, implementation, *arguments)
+            result = implementation(*arguments)
         return computed(result) if node.name.endswith("_rng") else result
 
     def written(self, node: Expression) -> Written:

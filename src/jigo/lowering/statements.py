@@ -17,6 +17,7 @@ from jigo.library.distributions.vectorised import added_to_target
 from jigo.library.tensor import MATRIX, SCALAR, Packed, Record, Tensor, copy, dense, packed
 from jigo.lowering import storage
 from jigo.lowering.expressions import Expressions, Site
+from jigo.lowering.factorisations import Factorisations
 from jigo.lowering.printing import message
 from jigo.lowering.recursion import as_routine, blank
 from jigo.lowering.slots import Slot, assemble, slots
@@ -63,14 +64,18 @@ class Lowering(Expressions):
     def run(self, statements: Sequence[Statement], read_after: Collection[Declaration] = ()) -> None:
         """Build a list of statements. `read_after` lists variables of theirs that the caller will read."""
         definitions = plan(statements, read_after)
+        outer, self.factorisations = self.factorisations, Factorisations()
         for statement in statements:
+            self.factorisations.before(statement)
             with at_site(Site(statement.span)):
                 if statement in definitions:
                     self._define(statement, definitions[statement])
                 else:
                     self._visit(statement)
+            self.factorisations.after(statement)
             if self.flow.stopped:
-                return
+                break
+        self.factorisations = outer
 
     def _visit(self, statement: Statement) -> None:
         term = self._term_at(statement)

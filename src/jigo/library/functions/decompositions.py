@@ -12,7 +12,7 @@ from jigo.library.arguments import argument, require, same_extent, square_size
 from jigo.library.effects import Action, Effect
 from jigo.library.linear_algebra import powers, spectral
 from jigo.library.linear_algebra.householder import decompose_qr
-from jigo.library.registry import function
+from jigo.library.registry import Factorise, PartOf, function
 from jigo.library.tensor import Packed, Record, Tensor, dense, packed
 from jigo.library.transforms.checks import check_lower_triangular, check_symmetric
 from jigo.messages import distributions as domain_wording
@@ -102,13 +102,13 @@ function("mdivide_left_tri_low", _LEFT, effect=Effect(Action.DIVIDES, (1, 0)))(
 )
 
 
-def _factorisation(whole: str, parts: dict[str, str], factorise: Callable[[Tensor], tuple[Tensor, ...]]) -> None:
+def _factorisation(whole: str, parts: dict[str, str], factorise: Factorise) -> None:
     """Register a function that gives a tuple, and one for each member."""
     function(whole, f"matrix -> tuple({', '.join(parts.values())})", effect=effects.CUBIC)(
         lambda a: Record(factorise(a))
     )
     for position, (name, result) in enumerate(parts.items()):
-        function(name, f"matrix -> {result}", effect=effects.CUBIC)(lambda a, position=position: factorise(a)[position])
+        function(name, f"matrix -> {result}", effect=effects.CUBIC)(PartOf(factorise, position))
 
 
 _factorisation(
