@@ -37,6 +37,7 @@ STUDIES = {
     "crossed_ratings": ("nuts", {"row": np.arange(1400) % 70 + 1, "column": np.arange(1400) ** 2 % 997 % 60 + 1}),
     "horseshoe": ("nuts", {"X": np.sin(np.outer(np.arange(1, 21), np.arange(1, 7)))}),
     "process": ("nuts", {"x": 2 * line(10)}),
+    "long_process": ("nuts", {"x": 2 * line(24)}),
     "trend": ("nuts", {"N": 15}),
     "beta_rates": ("nuts", {"n": [5, 10, 10, 20, 20, 40, 80, 160]}),
     "gamma_rates": ("nuts", {"hours": [0.5, 1, 2, 2, 5, 10, 20, 50]}),
